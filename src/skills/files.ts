@@ -1,0 +1,33 @@
+import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
+
+export const SKILL_FILE = "SKILL.md";
+export const PLAIN_MODE = 0o644;
+export const EXECUTABLE_MODE = 0o755;
+
+export interface SkillFile {
+  bytes: Buffer;
+  /** Permission bits. */
+  mode: number;
+}
+
+/** A skill's files by their path within its folder. */
+export type SkillFiles = Map<string, SkillFile>;
+
+export function hashOf(content: Buffer | string): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export function isText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
+}
+
+export function isExecutable(mode: number): boolean {
+  return (mode & 0o100) !== 0;
+}
+
+/** Equal as git sees it: other permission bits vary with the umask and are nobody's edit. */
+export function sameFile(a: SkillFile | undefined, b: SkillFile | undefined): boolean {
+  if (!a || !b) return a === b;
+  return isExecutable(a.mode) === isExecutable(b.mode) && a.bytes.equals(b.bytes);
+}

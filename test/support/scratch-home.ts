@@ -1,0 +1,14 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+
+// Every default path starts at one of these, so no test or child process can reach the real home.
+const home = realpathSync(mkdtempSync(join(tmpdir(), "skillgate-home-")));
+process.env.HOME = home;
+for (const name of Object.keys(process.env)) {
+  const locatesUserFiles = /^(XDG_|HERMES_|CODEX_|CLAUDE_|SLACK_|SKILLGATE_)/.test(name);
+  if (locatesUserFiles && name !== "SKILLGATE_CORPUS") delete process.env[name];
+}
+
+afterAll(() => rmSync(home, { recursive: true, force: true }));

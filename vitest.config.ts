@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { setupFiles: ["test/support/scratch-home.ts"], testTimeout: 60_000, hookTimeout: 60_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/corpus/**"] } },
+      { test: { ...shared, name: "corpus", include: ["test/corpus/**/*.test.ts"], testTimeout: 600_000 } },
+    ],
+  },
+});
