@@ -1,0 +1,134 @@
+import { type Dirent, existsSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { SKILL_FILE } from "./files.js";
+import { pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
+import { listFolder, unlessAbsent } from "./read.js";
+
+interface Listing {
+  modifiedAt: number;
+  /** File times tick coarsely, so a listing made just after a write may have missed a second one. */
+  trusted: boolean;
+  isSkill: boolean;
+  skills: Set<string>;
+  categories: string[];
+}
+
+const CLOCK_TICK_MS = 20;
+const COARSE_CLOCK_TICK_MS = 2000;
+const MAX_DEPTH = 32;
+
+/**
+ * Finds skills in category folders at any depth. A category is listed again only when its folder
+ * has changed, so a look-up costs one `stat` a category, however many skills there are.
+ */
+export class SkillIndex {
+  readonly #root: string;
+  readonly #hidden: string;
+  readonly #listings = new Map<string, Listing>();
+
+  /** `hidden` is a folder never to look in. */
+  constructor(root: string, hidden: string) {
+    this.#root = root;
+    this.#hidden = hidden;
+  }
+
+  /** Paths within the store. A skill inside another counts as files of the outer one. */
+  all(): string[] {
+    return this.#collect((listing) => listing.skills).sort();
+  }
+
+  /** The folders that hold skills without being one, the store's own ("") first. */
+  categories(): string[] {
+    const folders: string[] = [];
+    this.#walk("", (folder) => folders.push(folder));
+    return folders;
+  }
+
+  named(name: string): string[] {
+    return this.#collect((listing) => (listing.skills.has(name) ? [name] : [])).filter((path) => this.holds(path));
+  }
+
+  /** Also looks inside skills, which takes a walk of the whole store. */
+  nestedNamed(name: string): string[] {
+    const found: string[] = [];
+    const visit = (folder: string) => {
+      for (const entry of listFolder(join(this.#root, folder))) {
+        if (!entry.isDirectory() || !this.#isLoaded(folder, entry)) continue;
+        const path = below(folder, entry.name);
+        if (entry.name === name && this.holds(path)) found.push(path);
+        visit(path);
+      }
+    };
+    visit("");
+    return found;
+  }
+
+  holds(path: string): boolean {
+    return existsSync(join(this.#root, path, SKILL_FILE));
+  }
+
+  /** Drops what is remembered, for when a skill may have become a category. */
+  forget(): void {
+    this.#listings.clear();
+  }
+
+  #collect(namesIn: (listing: Listing) => Iterable<string>): string[] {
+    const paths: string[] = [];
+    this.#walk("", (folder, listing) => {
+      for (const name of namesIn(listing)) paths.push(below(folder, name));
+    });
+    return paths;
+  }
+
+  #walk(folder: string, visit: (folder: string, listing: Listing) => void, depth = 0): void {
+    const listing = this.#listing(folder);
+    if (!listing || depth > MAX_DEPTH) return;
+    for (const name of [...listing.categories]) {
+      if (this.#listing(below(folder, name))?.isSkill) {
+        listing.categories = listing.categories.filter((category) => category !== name);
+        listing.skills.add(name);
+      }
+    }
+    visit(folder, listing);
+    for (const name of listing.categories) this.#walk(below(folder, name), visit, depth + 1);
+  }
+
+  #listing(folder: string): Listing | undefined {
+    const absolute = join(this.#root, folder);
+    const modifiedAt = unlessAbsent(() => statSync(absolute, { throwIfNoEntry: false }))?.mtimeMs;
+    if (modifiedAt === undefined) return undefined;
+    const known = this.#listings.get(folder);
+    if (known?.trusted && known.modifiedAt === modifiedAt) return known;
+
+    const tick = modifiedAt % 1000 === 0 ? COARSE_CLOCK_TICK_MS : CLOCK_TICK_MS;
+    const trusted = Date.now() - modifiedAt > tick;
+    const listing: Listing = { modifiedAt, trusted, isSkill: false, skills: new Set(), categories: [] };
+    for (const entry of listFolder(absolute)) {
+      if (known?.skills.has(entry.name)) listing.skills.add(entry.name);
+      else if (entry.name === SKILL_FILE) listing.isSkill = true;
+      else if (entry.isFile() || !this.#isLoaded(folder, entry)) continue;
+      else if (this.holds(below(folder, entry.name))) listing.skills.add(entry.name);
+      else if (entry.isDirectory() || this.#isLinkedCategory(folder, entry)) listing.categories.push(entry.name);
+    }
+    this.#listings.set(folder, listing);
+    return listing;
+  }
+
+  #isLoaded(folder: string, entry: Dirent): boolean {
+    if (UNLOADED_FOLDERS.has(entry.name)) return false;
+    return entry.name !== basename(this.#hidden) || join(this.#root, folder, entry.name) !== this.#hidden;
+  }
+
+  /** One link out of the store is followed, so that its skills are known. More could run in circles. */
+  #isLinkedCategory(folder: string, entry: Dirent): boolean {
+    const link = join(this.#root, folder, entry.name);
+    if (!existsSync(link) || !statSync(link).isDirectory()) return false;
+    const [root, target] = [resolveLinks(this.#root), resolveLinks(link)];
+    const startsInside = pathWithin(root, resolveLinks(join(this.#root, folder))) !== undefined;
+    return startsInside && pathWithin(root, target) === undefined && pathWithin(target, root) === undefined;
+  }
+}
+
+function below(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}

@@ -1,0 +1,94 @@
+import { parseDocument } from "yaml";
+import { messageOf } from "./fault.js";
+import { quoted, Refusal } from "./refusal.js";
+
+export interface Frontmatter {
+  fields: Record<string, unknown>;
+  body: string;
+}
+
+// The YAML parser is slow on large input, and real frontmatter stays under a few kilobytes.
+const MAX_LENGTH = 32 * 1024;
+const MAX_ALIASES = 20;
+const MAX_REPAIRS = 8;
+const REMEDY = 'Start SKILL.md with a line "---", then "name:" and "description:" lines, then another "---".';
+
+/** Only plain YAML is ever parsed: some readers run a block that opens with `---js`. */
+export function readFrontmatter(text: string): Frontmatter | Refusal {
+  const opening = /^\uFEFF?---([^\n]*)\n/.exec(text);
+  if (!opening) return unreadable(`SKILL.md has no frontmatter. ${REMEDY}`);
+  const language = opening[1]?.trim();
+  if (language) {
+    return unreadable(
+      `The frontmatter opens with ${quoted(`---${language}`)}, which some readers run as code. Only YAML is accepted. ${REMEDY}`,
+    );
+  }
+
+  const rest = text.slice(opening[0].length);
+  const closing = /(?:^|\n)---[ \t]*(?:\r?\n|$)/.exec(rest);
+  if (!closing) return unreadable(`The frontmatter is never closed. ${REMEDY}`);
+  if (closing.index > MAX_LENGTH) {
+    return unreadable("The frontmatter is longer than 32 KiB. Move the detail into the body of SKILL.md.");
+  }
+
+  const fields = parseLeniently(rest.slice(0, closing.index).replace(/\r$/gm, "").split("\n"));
+  return fields instanceof Refusal ? fields : { fields, body: rest.slice(closing.index + closing[0].length) };
+}
+
+/** A field as text, or undefined when it is missing, blank or not a single value. */
+export function textField(fields: Record<string, unknown>, key: string): string | undefined {
+  const value = fields[key];
+  if (typeof value !== "string" && typeof value !== "number" && typeof value !== "boolean") return undefined;
+  return String(value).trim() || undefined;
+}
+
+function parseLeniently(original: string[]): Record<string, unknown> | Refusal {
+  let lines = original;
+  for (let repairs = 0; ; repairs++) {
+    const source = lines.join("\n");
+    const document = parseDocument(source, { uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
+    const [error] = document.errors;
+    if (!error) {
+      try {
+        const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+        const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
+        return isMapping ? { ...value } : unreadable(`The frontmatter is not a list of "key: value" lines. ${REMEDY}`);
+      } catch (failure) {
+        // A value such as `*bold* text` reads as an alias that nothing defines.
+        const aliased = lines.findIndex((line) => /^[\w-]+:[ \t]+\*/.test(line));
+        const repaired = repairs < MAX_REPAIRS && quoteValueAt(lines, aliased);
+        if (!repaired) return unreadable(`The frontmatter cannot be read (${messageOf(failure)}). Spell aliases out.`);
+        lines = repaired;
+        continue;
+      }
+    }
+
+    const line = source.slice(0, error.pos[0]).split("\n").length - 1;
+    const repaired = repairs < MAX_REPAIRS && quoteValueAt(lines, line);
+    if (!repaired) {
+      return unreadable(
+        `The frontmatter is not valid YAML at line ${line + 2} of SKILL.md (${error.message.slice(0, 120)}). Write each field as "key: value" and quote values that hold punctuation.`,
+      );
+    }
+    lines = repaired;
+  }
+}
+
+/** Quotes the top-level value that covers this line, keeping the line count so that errors stay true. */
+function quoteValueAt(lines: string[], line: number): string[] | undefined {
+  const continues = (index: number) => index < lines.length && /^(\s|$)/.test(lines[index] ?? "");
+  let first = line;
+  while (first > 0 && continues(first)) first--;
+  let end = first + 1;
+  while (continues(end)) end++;
+
+  const entry = /^([\w.-]+):(?:\s(.*))?$/s.exec(lines[first] ?? "");
+  if (!entry) return undefined;
+  const parts = [entry[2] ?? "", ...lines.slice(first + 1, end)].map((part) => part.trim());
+  const value = JSON.stringify(parts.filter(Boolean).join(" "));
+  return lines.toSpliced(first, end - first, `${entry[1]}: ${value}`, ...parts.slice(1).map(() => ""));
+}
+
+function unreadable(error: string): Refusal {
+  return new Refusal("invalid_frontmatter", error);
+}

@@ -1,0 +1,62 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt, unlessAbsent } from "./read.js";
+
+/** Reads the files that Hermes keeps beside its skills. Only Hermes may write them: it holds a lock on them. */
+export class HermesRecords {
+  readonly #root: string;
+  readonly #cache = new Map<string, { stamp: string; entries: Map<string, unknown> }>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  isPinned(name: string): boolean {
+    const usage = this.#usageOf(name);
+    return Boolean(usage.get("pinned") || usage.get("locked"));
+  }
+
+  /** When the skill was last used, or else first recorded. Undefined where Hermes has no record of it. */
+  idleSince(name: string): number | undefined {
+    const usage = this.#usageOf(name);
+    const time = Date.parse(String(usage.get("last_used_at") ?? usage.get("created_at")));
+    return Number.isNaN(time) ? undefined : time;
+  }
+
+  /** Who installed the skill, with a value that changes whenever they update it. */
+  supplierOf(name: string): { kind: "bundled" | "hub"; version: string } | undefined {
+    const installed = this.#read(".hub/lock.json", (text) => entriesOf(entriesOf(JSON.parse(text)).get("installed")));
+    if (installed.has(name)) return { kind: "hub", version: JSON.stringify(installed.get(name)) };
+    const bundled = this.#read(".bundled_manifest", (text) => {
+      return new Map(text.split("\n").map((line) => [line.split(":")[0]?.trim() ?? "", line.trim()]));
+    });
+    return bundled.has(name) ? { kind: "bundled", version: String(bundled.get(name)) } : undefined;
+  }
+
+  #usageOf(name: string): Map<string, unknown> {
+    return entriesOf(this.#read(".usage.json", (text) => entriesOf(JSON.parse(text))).get(name));
+  }
+
+  #read(file: string, parse: (text: string) => Map<string, unknown>): Map<string, unknown> {
+    const path = join(this.#root, file);
+    const entry = entryAt(path);
+    if (!entry) return new Map();
+    const stamp = `${entry.ino}:${entry.size}:${entry.ctimeMs}`;
+    const cached = this.#cache.get(file);
+    if (cached?.stamp === stamp) return cached.entries;
+
+    const text = unlessAbsent(() => readFileSync(path, "utf8"))?.replace(/^\uFEFF/, "") ?? "";
+    try {
+      const entries = parse(text);
+      this.#cache.set(file, { stamp, entries });
+      return entries;
+    } catch {
+      // Hermes itself takes a broken record as none. What was last read is the safer guess.
+      return cached?.entries ?? new Map();
+    }
+  }
+}
+
+function entriesOf(value: unknown): Map<string, unknown> {
+  return new Map(typeof value === "object" && value !== null ? Object.entries(value) : []);
+}

@@ -1,0 +1,69 @@
+import { basename, join } from "node:path";
+import { SKILL_FILE } from "./files.js";
+import { SkillIndex } from "./find.js";
+import { readFrontmatter, textField } from "./frontmatter.js";
+import { HermesRecords } from "./hermes-records.js";
+import { parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
+import { entryAt, readSkill, readStoreFile, type SkillFolder } from "./read.js";
+import { quoted, Refusal } from "./refusal.js";
+
+/** A folder of skills, as it is on disk. A skill is known by its folder's path within the store. */
+export class SkillStore {
+  readonly root: string;
+  readonly index: SkillIndex;
+  readonly hermes: HermesRecords;
+  readonly #pendingDir: string;
+
+  constructor(root: string, pendingDir: string) {
+    this.root = root;
+    this.#pendingDir = pendingDir;
+    this.index = new SkillIndex(root, pendingDir);
+    this.hermes = new HermesRecords(root);
+  }
+
+  /** The skills that a name, or a path such as `category/name`, could mean. */
+  candidates(name: string, { nested }: { nested: boolean }): string[] {
+    if (name.includes("/") && this.index.holds(name)) return [name];
+    const fits = (path: string) => path === name || path.endsWith(`/${name}`);
+    const found = this.index.named(basename(name)).filter(fits);
+    const all = found.length > 0 || !nested ? found : this.index.nestedNamed(basename(name)).filter(fits);
+    if (all.length < 2) return all;
+    // A link to a skill elsewhere in the store is another name for it, not a second skill.
+    return [...new Map(all.map((path) => [resolveLinks(join(this.root, path)), path])).values()];
+  }
+
+  /** Where a skill's folder really is, or would be. Refused when that is not a place for skills in this store. */
+  realPathOf(path: string): string | Refusal {
+    const target = resolveLinks(join(this.root, path));
+    const inside = pathWithin(resolveLinks(this.root), target);
+    if (!inside) {
+      return new Refusal(
+        "link_leaves_store",
+        `${quoted(path)} is reached through a link that leaves the store (to ${quoted(target)}), and nothing is written through such a link. Replace the link with the folder itself, or gate the folder that holds the target as a store of its own.`,
+      );
+    }
+    const isHidden = pathWithin(resolveLinks(this.#pendingDir), target) !== undefined;
+    if (isHidden || inside.split("/").some((segment) => UNLOADED_FOLDERS.has(segment))) {
+      return new Refusal("invalid_path", `${quoted(path)} lies in a folder that holds no live skills. Choose another.`);
+    }
+    const obstacle = [inside, ...parentsOf(inside)].find(
+      (part) => entryAt(join(this.root, part))?.isDirectory() === false,
+    );
+    if (obstacle === undefined) return inside;
+    return new Refusal(
+      "invalid_path",
+      `${quoted(obstacle)} is a file or a broken link, not a folder. Choose another name.`,
+    );
+  }
+
+  read(path: string): SkillFolder {
+    return readSkill(join(this.root, path));
+  }
+
+  /** The frontmatter's description, where it can be read. */
+  descriptionOf(path: string): string | undefined {
+    const file = readStoreFile(resolveLinks(join(this.root, path)), SKILL_FILE);
+    const parsed = typeof file === "object" ? readFrontmatter(file.bytes.toString()) : undefined;
+    return !parsed || parsed instanceof Refusal ? undefined : textField(parsed.fields, "description");
+  }
+}

@@ -1,0 +1,120 @@
+import { isText, SKILL_FILE, type SkillFiles } from "./files.js";
+import { readFrontmatter, textField } from "./frontmatter.js";
+import { parentsOf } from "./paths.js";
+import { quoted, Refusal } from "./refusal.js";
+
+const MIB = 1024 * 1024;
+export const MAX_FILE_BYTES = 4 * MIB;
+const MAX_SKILL_BYTES = 16 * MIB;
+const MAX_FILES = 1000;
+const MAX_DESCRIPTION = 1024;
+const HERMES_MAX_NEW_DESCRIPTION = 60;
+const HERMES_MAX_TEXT = 100_000;
+
+export interface Flaw {
+  /** The same before and after a change, when the flaw is the same. */
+  key: string;
+  message: string;
+  /** The refusal's code. A flaw without one is only a warning. */
+  code?: string;
+}
+
+export interface Standard {
+  folderName: string;
+  /** Hermes' own rules apply as well. */
+  hermes: boolean;
+}
+
+/** Judges a skill as a change would leave it. Returns the warnings; flaws that it already had do not count. */
+export function validateSkill(before: SkillFiles, after: SkillFiles, standard: Standard): string[] | Refusal {
+  const existed = before.has(SKILL_FILE);
+  const flaws = flawsOf(after, standard, !existed);
+  const known = new Set(flaws.length > 0 && existed ? flawsOf(before, standard).map((flaw) => flaw.key) : []);
+  const introduced = flaws.filter((flaw) => !known.has(flaw.key));
+  const blocking = introduced.find((flaw) => flaw.code);
+  return blocking?.code ? new Refusal(blocking.code, blocking.message) : introduced.map((flaw) => flaw.message);
+}
+
+export function flawsOf(files: SkillFiles, standard: Standard, isNew = false): Flaw[] {
+  return [...sizeFlaws(files, standard), ...layoutFlaws(files), ...skillFileFlaws(files, standard, isNew)];
+}
+
+function* sizeFlaws(files: SkillFiles, standard: Standard): Iterable<Flaw> {
+  const code = "too_large";
+  let total = 0;
+  for (const [path, { bytes }] of files) {
+    total += bytes.length;
+    if (bytes.length > MAX_FILE_BYTES) {
+      yield { key: `size:${path}`, code, message: `${quoted(path)} is larger than 4 MiB. Shorten or split it.` };
+    }
+    if (standard.hermes && bytes.length > HERMES_MAX_TEXT && isText(bytes) && codePoints(bytes) > HERMES_MAX_TEXT) {
+      const message = `${quoted(path)} is longer than Hermes' limit of 100,000 characters. Split it into files under references/.`;
+      yield { key: `length:${path}`, code, message };
+    }
+  }
+  if (files.size > MAX_FILES) yield { key: "count", code, message: "The skill has more than 1,000 files. Split it." };
+  if (total > MAX_SKILL_BYTES) yield { key: "total", code, message: "The skill is larger than 16 MiB. Split it." };
+}
+
+function codePoints(utf8: Buffer): number {
+  let count = 0;
+  for (let index = 0; index < utf8.length; index++) if (((utf8[index] ?? 0) & 0xc0) !== 0x80) count++;
+  return count;
+}
+
+function* layoutFlaws(files: SkillFiles): Iterable<Flaw> {
+  const code = "invalid_path";
+  const spellings = new Map<string, string>();
+  for (const path of files.keys()) {
+    const folded = path.normalize().toLowerCase();
+    const twin = spellings.get(folded);
+    spellings.set(folded, path);
+    if (twin) {
+      const message = `${quoted(twin)} and ${quoted(path)} are one file on macOS and Windows. Rename one of them.`;
+      yield { key: `twin:${folded}`, code, message };
+    }
+    const file = parentsOf(path).find((parent) => files.has(parent));
+    if (file) {
+      yield { key: `clash:${file}`, code, message: `${quoted(file)} cannot be both a file and a folder. Rename one.` };
+    }
+  }
+}
+
+function* skillFileFlaws(files: SkillFiles, standard: Standard, isNew: boolean): Iterable<Flaw> {
+  const code = "invalid_frontmatter";
+  const skillFile = files.get(SKILL_FILE);
+  if (!skillFile) {
+    const message = 'A skill needs a SKILL.md. Include one, or use the action "delete" to remove the whole skill.';
+    yield { key: "missing", code: "invalid_skill", message };
+    return;
+  }
+  const parsed = isText(skillFile.bytes)
+    ? readFrontmatter(skillFile.bytes.toString())
+    : new Refusal(code, "SKILL.md is not UTF-8 text. Save it as UTF-8.");
+  if (parsed instanceof Refusal) {
+    // Frontmatter that runs as code is a new flaw even in a file that was already unreadable.
+    const opening = /^\uFEFF?---(\S*)/.exec(skillFile.bytes.toString("utf8", 0, 64))?.[1] ?? "";
+    yield { key: `unreadable:${opening}`, code, message: parsed.error };
+    return;
+  }
+
+  const name = textField(parsed.fields, "name");
+  const description = textField(parsed.fields, "description");
+  for (const [key, value] of Object.entries({ name, description })) {
+    if (!value) yield { key, code, message: `The frontmatter has no ${key}. Add a line "${key}: …" to it.` };
+  }
+  if (name && name !== standard.folderName) {
+    yield { key: `renamed:${name}`, message: "The name in the frontmatter differs from the folder's name." };
+  }
+
+  const hermesCode = standard.hermes ? { code: "invalid_skill" } : {};
+  const limit = standard.hermes && isNew ? HERMES_MAX_NEW_DESCRIPTION : MAX_DESCRIPTION;
+  const length = [...(description ?? "")].length;
+  if (length > limit) {
+    const message = `The description has ${length} characters; the limit is ${limit}. Move the detail into the body.`;
+    yield { key: "long-description", message, ...hermesCode };
+  }
+  if (!parsed.body.trim()) {
+    yield { key: "empty", message: "SKILL.md has no instructions. Write them below the frontmatter.", ...hermesCode };
+  }
+}

@@ -1,0 +1,126 @@
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { SKILL_FILE, type SkillFile } from "./files.js";
+import { CACHE_FOLDERS, parentsOf } from "./paths.js";
+import { entryAt, listFolder, unlessAbsent } from "./read.js";
+
+export interface FileWrite {
+  /** Within the store. The caller has checked that no link is on the way. */
+  path: string;
+  /** Absent removes the file. */
+  file: SkillFile | undefined;
+}
+
+/**
+ * Writes durably. All content reaches the disk under inert names before the first live file moves,
+ * so a full disk changes nothing, and a skill is loadable only once it is whole.
+ */
+export function writeFiles(root: string, tag: string, writes: readonly FileWrite[]): void {
+  const staged = new Map<FileWrite, string>();
+  const touched = new Set<string>();
+  try {
+    for (const [index, write] of writes.entries()) {
+      if (!write.file) continue;
+      const temporary = join(nearestFolder(root, write.path), `${temporaryPrefix(tag)}${index}.tmp`);
+      staged.set(write, temporary);
+      writeDurably(temporary, write.file);
+    }
+    for (const write of writes.toSorted((a, b) => turnOf(a) - turnOf(b))) {
+      const temporary = staged.get(write);
+      if (temporary === undefined) touched.add(remove(root, write.path));
+      else for (const folder of moveIntoPlace(temporary, join(root, write.path))) touched.add(folder);
+      staged.delete(write);
+    }
+  } finally {
+    for (const temporary of staged.values()) rmSync(temporary, { force: true });
+  }
+  for (const folder of touched) unlessAbsent(() => syncFolder(folder));
+}
+
+/** Removes what a killed `writeFiles` left behind: temporary files and empty folders. */
+export function sweepInterrupted(root: string, tag: string, paths: readonly string[]): void {
+  for (const folder of new Set(["", ...paths.flatMap(parentsOf)])) {
+    for (const { name } of listFolder(join(root, folder))) {
+      if (name.startsWith(temporaryPrefix(tag))) unlinkSync(join(root, folder, name));
+    }
+  }
+  for (const path of paths) pruneFolders(root, path);
+}
+
+function temporaryPrefix(tag: string): string {
+  return `.skillgate-${tag}-`;
+}
+
+/** Removals make way for writes; SKILL.md is the first to go and the last to come. */
+function turnOf({ path, file }: FileWrite): number {
+  const isSkillFile = basename(path) === SKILL_FILE;
+  if (!file) return isSkillFile ? 0 : 1;
+  return isSkillFile ? 3 : 2;
+}
+
+function nearestFolder(root: string, path: string): string {
+  return join(root, parentsOf(path).find((parent) => entryAt(join(root, parent))?.isDirectory()) ?? "");
+}
+
+function writeDurably(path: string, file: SkillFile): void {
+  const descriptor = openSync(path, "wx", 0o600);
+  try {
+    writeFileSync(descriptor, file.bytes);
+    fchmodSync(descriptor, file.mode);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Returns the folders whose entries changed. */
+function moveIntoPlace(temporary: string, target: string): string[] {
+  const folders = [dirname(temporary)];
+  for (let folder = dirname(target); folder.length > dirname(temporary).length; folder = dirname(folder)) {
+    folders.push(folder);
+  }
+  mkdirSync(dirname(target), { recursive: true });
+  if (entryAt(target)?.isDirectory()) rmdirSync(target);
+  renameSync(temporary, target);
+  return folders;
+}
+
+/** Returns the nearest folder that is left. */
+function remove(root: string, path: string): string {
+  unlessAbsent(() => unlinkSync(join(root, path)));
+  pruneFolders(root, path);
+  return nearestFolder(root, path);
+}
+
+/** Removes the folders above a path that hold nothing, or nothing but caches. */
+function pruneFolders(root: string, path: string): void {
+  for (const parent of parentsOf(path)) {
+    const folder = join(root, parent);
+    if (!entryAt(folder)?.isDirectory()) continue;
+    const disposable = (name: string) => CACHE_FOLDERS.includes(name) || name === ".DS_Store";
+    if (!listFolder(folder).every((entry) => disposable(entry.name))) return;
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function syncFolder(folder: string): void {
+  // Windows cannot open a folder, and journals a rename by itself.
+  if (process.platform === "win32") return;
+  const descriptor = openSync(folder, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
