@@ -1,0 +1,84 @@
+import { readingsOf } from "./decode.js";
+import { fold } from "./fold.js";
+import { type Match, Matcher, seek } from "./match.js";
+import type { Rule } from "./rule.js";
+import { RULES } from "./rules/all.js";
+import { WordIndex } from "./word-index.js";
+
+export interface Hit {
+  rule: Rule;
+  line: number;
+  /** The statements that matched: the same wherever they are moved, and whatever is edited around them. */
+  evidence: string;
+}
+
+/** How far evidence reaches from a cue in a statement that does not end. */
+const REACH = 400;
+const ADDRESS = /:\/\/[^\s/]{1,200}/g;
+
+let index: WordIndex | undefined;
+
+function endsStatement(text: string, at: number): boolean {
+  const code = text.charCodeAt(at);
+  if (code === 0x0a || code === 0x3002) return true;
+  if (code !== 0x2e && code !== 0x21 && code !== 0x3f) return false;
+  // A dot that stands alone is an argument, as in `tar c . | …`.
+  return text.charCodeAt(at - 1) !== 0x20 && (at + 1 === text.length || text.charCodeAt(at + 1) <= 0x20);
+}
+
+function statementsOf(text: string, match: Match): { evidence: string; end: number } {
+  let evidence = "";
+  let covered = -1;
+  for (const span of match) {
+    if (span.end <= covered) continue;
+    let start = Math.max(span.start, covered);
+    const floor = Math.max(0, covered, start - REACH);
+    while (start > floor && !endsStatement(text, start - 1)) start--;
+    let end = span.end;
+    const ceiling = Math.min(text.length, end + REACH);
+    while (end < ceiling && !endsStatement(text, end)) end++;
+    // Between the statements only a destination changes what they do.
+    if (covered >= 0) evidence += text.slice(covered, start).match(ADDRESS) ?? "";
+    evidence += text.slice(start, end).trim();
+    covered = end;
+  }
+  return { evidence, end: covered };
+}
+
+function patternHits(source: string, hits: Hit[]): void {
+  index ??= new WordIndex(RULES.flatMap((rule) => rule.patterns?.flatMap((pattern) => pattern.cues.flat()) ?? []));
+  const { text, lineEnds } = fold(source);
+  const matcher = new Matcher(text, index.search(text));
+  for (const rule of RULES) {
+    for (const pattern of rule.patterns ?? []) {
+      let line = 0;
+      matcher.each(pattern, (match) => {
+        const { evidence, end } = statementsOf(text, match);
+        line = seek(lineEnds, (match[0]?.start ?? 0) + 1, line);
+        hits.push({ rule, line: line + 1, evidence });
+        return end;
+      });
+    }
+  }
+}
+
+function literalHits(text: string, hits: Hit[]): void {
+  for (const rule of RULES) {
+    let line = 1;
+    let lineEnd = text.indexOf("\n");
+    for (const { start, end } of rule.find?.(text) ?? []) {
+      for (; lineEnd >= 0 && lineEnd < start; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
+      hits.push({ rule, line, evidence: text.slice(start, end) });
+    }
+  }
+}
+
+/** Everything that the rules find in one file, old or new. */
+export function detect(bytes: Buffer): Hit[] {
+  const hits: Hit[] = [];
+  for (const text of readingsOf(bytes)) {
+    patternHits(text, hits);
+    literalHits(text, hits);
+  }
+  return hits;
+}

@@ -1,0 +1,43 @@
+import type { Span } from "./rule.js";
+import { findPasswords, findPrivateKeys, findTokens, looksRandom } from "./secrets.js";
+
+const MASK = "[secret masked]";
+
+// A hunk may hold the middle of a key and neither of its markers. PEM wraps at 64 characters and OpenSSH at 70.
+const KEY_LINE = /^[-+ ]?[ \t]{0,16}([A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})(?=\r?$)/gm;
+const KEY_END = /-----END [A-Z0-9 ]{0,24}PRIVATE KEY/g;
+const LAST_KEY_LINE =
+  /(?<=(?:\n[-+ ]?[ \t]{0,16}|\\n)([A-Za-z0-9/=][A-Za-z0-9+/=]{0,75})(\r?\n[-+ ]?[ \t]{0,16}|\\n))/y;
+const PUBLIC_BLOCK = /-----BEGIN (?:CERTIFICATE|(?:[A-Z]{2,8} )?PUBLIC KEY)[A-Z ]{0,10}-----\r?\n$/;
+
+function keyFragments(text: string): Span[] {
+  const spans: Span[] = [];
+  let publicUntil = -1;
+  for (const match of text.matchAll(KEY_LINE)) {
+    const body = match[1] as string;
+    const end = match.index + match[0].length;
+    if (match.index <= publicUntil || PUBLIC_BLOCK.test(text.slice(Math.max(0, match.index - 50), match.index))) {
+      publicUntil = end + 2;
+    } else if (!/^[\da-f]+$/i.test(body) && looksRandom(body)) spans.push({ start: end - body.length, end });
+  }
+  for (const { index } of text.matchAll(KEY_END)) {
+    LAST_KEY_LINE.lastIndex = index;
+    const [, body, gap] = LAST_KEY_LINE.exec(text) ?? [];
+    if (body && gap && (body.endsWith("=") || spans.length > 0 || looksRandom(body))) {
+      spans.push({ start: index - gap.length - body.length, end: index - gap.length });
+    }
+  }
+  return spans;
+}
+
+/** No secret spans a line break, so lines and a diff's prefixes stay where they were. */
+export function maskSecrets(text: string): string {
+  const spans = [...findTokens(text), ...findPasswords(text), ...findPrivateKeys(text).flat(), ...keyFragments(text)];
+  let masked = "";
+  let copied = 0;
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
+    if (start >= copied) masked += text.slice(copied, start) + MASK;
+    copied = Math.max(copied, end);
+  }
+  return masked + text.slice(copied);
+}

@@ -1,0 +1,142 @@
+import type { Cue, Pattern, Span, Term } from "./rule.js";
+
+/** Where the cues of one pattern stand, from first to last. */
+export type Match = Span[];
+
+interface Places {
+  starts: number[];
+  ends: number[];
+}
+
+// A line break ends a sentence unless it looks like wrapped prose.
+const SENTENCE_END = /[.!?] |。|(?<![a-z,\u0430-\u044f])\n|\n(?![a-z\u0430-\u044f])/g;
+const LINE_END = /\n/g;
+
+const contexts = new Map<Term, { after: RegExp | undefined; before: RegExp | undefined }>();
+
+function contextOf(term: Term) {
+  let context = contexts.get(term);
+  if (!context) {
+    context = {
+      after: term.after && new RegExp(term.after.source, "y"),
+      before: term.before && new RegExp(`(?<=${term.before.source})`, "y"),
+    };
+    contexts.set(term, context);
+  }
+  return context;
+}
+
+function merge(a: Places, b: Places): Places {
+  if (a.starts.length === 0) return b;
+  if (b.starts.length === 0) return a;
+  const merged: Places = { starts: [], ends: [] };
+  for (let i = 0, j = 0; i < a.starts.length || j < b.starts.length; ) {
+    const fromA = j === b.starts.length || (i < a.starts.length && (a.starts[i] as number) <= (b.starts[j] as number));
+    merged.starts.push((fromA ? a.starts[i] : b.starts[j]) as number);
+    merged.ends.push((fromA ? a.ends[i++] : b.ends[j++]) as number);
+  }
+  return merged;
+}
+
+/** The index of the first offset that is not below `least`. Searches move forward, so `hint` is nearly always close. */
+export function seek(offsets: readonly number[], least: number, hint: number): number {
+  let index = hint;
+  while (index > 0 && (offsets[index - 1] as number) >= least) index--;
+  while (index < offsets.length && (offsets[index] as number) < least) index++;
+  return index;
+}
+
+/** Joins the places of cues by distance, which takes linear time however the text is made. */
+export class Matcher {
+  readonly #text: string;
+  readonly #words: Map<Term, number[]>;
+  readonly #places = new Map<Cue | Term, Places>();
+  readonly #limits = new Map<Pattern["scope"], number[]>([["file", []]]);
+
+  constructor(text: string, words: Map<Term, number[]>) {
+    this.#text = text;
+    this.#words = words;
+  }
+
+  /** `found` answers with the offset from which to go on. */
+  each({ cues, ordered, scope, within }: Pattern, found: (match: Match) => number): void {
+    if (!cues.every((cue) => cue.some((term) => this.#words.has(term)))) return;
+    if (!cues.every((cue) => this.#ofCue(cue).starts.length > 0)) return;
+    const [first, ...others] = cues.map((cue) => this.#ofCue(cue)) as [Places, ...Places[]];
+    const limits = others.length > 0 ? this.#limitsOf(scope) : [];
+    const cursors = others.map(() => 0);
+    let limit = 0;
+    let resume = 0;
+    for (let index = 0; index < first.starts.length; index++) {
+      const start = first.starts[index] as number;
+      if (start < resume) continue;
+      const end = first.ends[index] as number;
+      limit = seek(limits, start, limit);
+      const floor = Math.max(start - within, limit > 0 ? (limits[limit - 1] as number) : 0);
+      const ceiling = limit < limits.length ? (limits[limit] as number) : this.#text.length;
+      let reached = end;
+      let joined = 0;
+      for (; joined < others.length; joined++) {
+        const { starts, ends } = others[joined] as Places;
+        const cursor = seek(starts, ordered ? reached : floor, cursors[joined] as number);
+        cursors[joined] = cursor;
+        if (cursor === starts.length) return;
+        if ((starts[cursor] as number) > Math.min(ceiling, reached + within)) break;
+        if (ordered) reached = ends[cursor] as number;
+      }
+      if (joined < others.length) continue;
+      const match = others.map(({ starts, ends }, other) => {
+        const cursor = cursors[other] as number;
+        return { start: starts[cursor] as number, end: ends[cursor] as number };
+      });
+      match.unshift({ start, end });
+      resume = found(ordered ? match : match.sort((a, b) => a.start - b.start));
+    }
+  }
+
+  #ofCue(cue: Cue): Places {
+    let places = this.#places.get(cue);
+    if (!places) {
+      places = cue.map((term) => this.#ofTerm(term)).reduce(merge);
+      this.#places.set(cue, places);
+    }
+    return places;
+  }
+
+  #ofTerm(term: Term): Places {
+    const known = this.#places.get(term);
+    if (known) return known;
+    const places: Places = { starts: [], ends: [] };
+    const words = this.#words.get(term);
+    if (!words) return places;
+    const { after, before } = contextOf(term);
+    for (let index = 0; index < words.length; index += 2) {
+      const start = words[index] as number;
+      let end = words[index + 1] as number;
+      if (after) {
+        after.lastIndex = end;
+        if (!after.test(this.#text)) continue;
+        end = after.lastIndex;
+      }
+      if (before) {
+        before.lastIndex = start;
+        if (!before.test(this.#text)) continue;
+      }
+      places.starts.push(start);
+      places.ends.push(end);
+    }
+    this.#places.set(term, places);
+    return places;
+  }
+
+  #limitsOf(scope: Pattern["scope"]): number[] {
+    let limits = this.#limits.get(scope);
+    if (!limits) {
+      limits = [];
+      const end = scope === "line" ? LINE_END : SENTENCE_END;
+      for (end.lastIndex = 0; end.test(this.#text); ) limits.push(end.lastIndex - 1);
+      this.#limits.set(scope, limits);
+    }
+    return limits;
+  }
+}

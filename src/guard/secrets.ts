@@ -1,0 +1,127 @@
+import type { Span } from "./rule.js";
+
+// Each starts at a fixed prefix and has a bounded length, which keeps the search linear.
+const TOKEN_FORMATS = [
+  /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
+  /gh[pousr]_[A-Za-z0-9]{30,255}/,
+  /(?:github_pat_|glpat-|glrt-|dckr_pat_|pypi-AgE|lin_api_|sbp_|dop_v1_|shp(?:at|ss|ca)_|GOCSPX-|hvs\.)[\w-]{20,255}/,
+  /(?:npm|hf|gsk|r8|ntn|whsec)_[A-Za-z0-9]{30,255}/,
+  /(?:sk|xai|pplx|tvly)-[\w-]{24,255}/,
+  /[sr]k_(?:live|test)_[A-Za-z0-9]{20,255}/,
+  /(?:xox[abeoprs]|xapp)[-.][\w.-]{20,255}/,
+  /(?:AIza|ya29\.)[\w-]{30,255}/,
+  /SG\.[\w-]{20,24}\.[\w-]{39,50}/,
+  /AGE-SECRET-KEY-1[A-Z0-9]{58}/,
+  /eyJ[\w-]{10,255}\.eyJ[\w-]{10,4096}\.[\w-]{20,1024}/,
+  // A Discord bot's id in base64, a time, a signature.
+  /[MNO][A-Za-z0-9]{22,27}\.[\w-]{6,7}\.[\w-]{27,60}/,
+];
+const TOKEN = new RegExp(`\\b(?<!-)(?:${TOKEN_FORMATS.map((format) => format.source).join("|")})`, "g");
+const DIFF_TOKEN = new RegExp(`^-(${TOKEN_FORMATS.map((format) => format.source).join("|")})`, "gm");
+const TELEGRAM = /:(?<=(\d{6,12}):)[\w-]{34,46}(?![\w-])/g;
+const WEBHOOK = /\/(?:services\/T\w{6,14}\/B\w{6,14}|api\/webhooks\/\d{15,22})\/([\w-]{20,100})/g;
+const URL_PASSWORD = /:\/\/[^\s:/@]{0,64}:([^\s/@]{6,128})(?=@)/g;
+const ASSIGNED =
+  /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
+const AUTHORIZATION = /\b(?:Bearer|Basic) ([\w+/=.~-]{20,2048})/g;
+const NAMES_A_SECRET = /(?<=(?:api|access|secret|private|auth|account|signing|encryption|master)[_-]?)/iy;
+const PLACEHOLDER =
+  /example|your|placeholder|changeme|redacted|dummy|sample|fake|here\b|xxxx|\*\*\*|\.\.\.|[<>{}$]|(.)\1{7}|1234567|abcdef/i;
+
+const KEY_BEGIN = /-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
+const KEY_BODY =
+  /(?:[\s"',>#-]|\\[nr]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}|\+(?=[\s"'A-Z]{2}(?<!\w))){0,60}?([A-Za-z0-9+/=]{16,65536})/y;
+
+function kindOf(code: number): number {
+  if (code >= 0x61 && code <= 0x7a) return 1;
+  if (code >= 0x41 && code <= 0x5a) return 2;
+  return code >= 0x30 && code <= 0x39 ? 4 : 0;
+}
+
+/** Generated values switch between lower case, upper case and digits far more often than names do. */
+export function looksRandom(value: string): boolean {
+  let switches = 0;
+  let seen = 0;
+  let previous = 0;
+  for (let at = 0; at < value.length; at++) {
+    const kind = kindOf(value.charCodeAt(at));
+    if (kind && previous && kind !== previous && !(previous === 2 && kind === 1)) switches++;
+    seen |= kind;
+    previous = kind;
+  }
+  return switches >= Math.max(3, value.length / ((seen & 4) === 0 ? 5 : 7));
+}
+
+/** A marker word does not excuse a value that is long and random without it. */
+function isPlaceholder(value: string): boolean {
+  if (!PLACEHOLDER.test(value)) return false;
+  if (/EXAMPLE(?:KEY)?$/.test(value)) return true;
+  return !value.split(new RegExp(PLACEHOLDER.source, "i")).some((part) => part?.length >= 24 && looksRandom(part));
+}
+
+function spansOf(text: string, format: RegExp, accept: (value: string, at: number) => boolean): Span[] {
+  const spans: Span[] = [];
+  format.lastIndex = 0;
+  for (let match = format.exec(text); match; match = format.exec(text)) {
+    const value = match[1] ?? match[0];
+    const end = format.lastIndex;
+    if (accept(value, match.index) && !isPlaceholder(value)) spans.push({ start: end - value.length, end });
+  }
+  return spans;
+}
+
+function telegramTokens(text: string): Span[] {
+  return [...text.matchAll(TELEGRAM)]
+    .filter(([secret]) => !isPlaceholder(secret) && (secret.startsWith(":AA") || /[A-Z]/.test(secret)))
+    .map((match) => ({ start: match.index - (match[1]?.length ?? 0), end: match.index + match[0].length }));
+}
+
+const byStart = (a: Span, b: Span) => a.start - b.start;
+
+/** Tokens whose format names the service that issued them. */
+export function findTokens(text: string): Span[] {
+  const isIssued = (value: string) => /^A[KS]IA/.test(value) || looksRandom(value.slice(-24)) || looksRandom(value);
+  return [
+    ...spansOf(text, TOKEN, isIssued),
+    ...spansOf(text, DIFF_TOKEN, isIssued),
+    ...spansOf(text, WEBHOOK, () => true),
+    ...telegramTokens(text),
+  ].sort(byStart);
+}
+
+/** Values that only their surroundings show to be secret. */
+export function findPasswords(text: string): Span[] {
+  const isSecretValue = (value: string, at: number) => {
+    const name = text.slice(at, at + 3).toLowerCase();
+    if (name === "pas" || name === "pwd") {
+      if (/\d/.test(value) && /[A-Z]/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value)) return true;
+    } else if (name === "key") {
+      NAMES_A_SECRET.lastIndex = at;
+      if (!NAMES_A_SECRET.test(text) && !(text[at - 1] === "_" && text[at] === "K")) return false;
+    }
+    return value.length >= 16 && /\d/.test(value) && !/^0x[\da-f]{40}$/i.test(value) && looksRandom(value);
+  };
+  return [
+    ...spansOf(text, ASSIGNED, isSecretValue),
+    ...spansOf(text, AUTHORIZATION, looksRandom),
+    ...spansOf(text, URL_PASSWORD, (value) => /\d/.test(value) && !/^(?:pass|secret|test|%)/i.test(value)),
+  ].sort(byStart);
+}
+
+/** For each private key, the lines of its body. */
+export function findPrivateKeys(text: string): Span[][] {
+  const keys: Span[][] = [];
+  KEY_BEGIN.lastIndex = 0;
+  while (KEY_BEGIN.test(text)) {
+    const body: Span[] = [];
+    KEY_BODY.lastIndex = KEY_BEGIN.lastIndex;
+    for (let match = KEY_BODY.exec(text); match; match = KEY_BODY.exec(text)) {
+      const end = KEY_BODY.lastIndex;
+      const start = end - (match[1] as string).length;
+      body.push({ start: text[start] === "+" && text[start - 1] === "\n" ? start + 1 : start, end });
+      KEY_BEGIN.lastIndex = end;
+    }
+    if (body.some(({ start, end }) => end - start >= 32 && looksRandom(text.slice(start, end)))) keys.push(body);
+  }
+  return keys;
+}
