@@ -1,0 +1,105 @@
+import { RESTJSONErrorCodes as Code, DiscordAPIError, GatewayCloseCodes, HTTPError, RateLimitError } from "discord.js";
+import { DeliveryError, type DeliveryFailure } from "../../src/chat/adapter.js";
+
+const BAD_TOKEN =
+  "Discord refused the bot token. Reset it under Bot in the Developer Portal, update discord.token and restart.";
+const OLD_EDITS_PAUSE_MS = 60_000;
+
+/** Keeps Discord's error code for the few callers that can work around one. */
+export class DiscordRefusal extends DeliveryError {
+  readonly code: number | string;
+
+  constructor(failure: DeliveryFailure, message: string, code: number | string) {
+    super(failure, message);
+    this.code = code;
+  }
+}
+
+export function hasCode(error: unknown, code: number): boolean {
+  return error instanceof DiscordRefusal && error.code === code;
+}
+
+export function badToken(): DeliveryError {
+  return new DeliveryError({ kind: "fatal" }, BAD_TOKEN);
+}
+
+export function unreachable(cause: string): DeliveryError {
+  return new DeliveryError(
+    { kind: "unreachable" },
+    `Discord is out of reach (${cause}). If this lasts, check the network and Discord's status.`,
+  );
+}
+
+export function fatalClose(code: number): DeliveryError {
+  if (code === GatewayCloseCodes.AuthenticationFailed) return badToken();
+  const remedy =
+    code === GatewayCloseCodes.ShardingRequired
+      ? "The bot is in too many servers: give skillgate a bot of its own."
+      : "Check the bot in the Developer Portal, upgrade skillgate and restart.";
+  return new DeliveryError(
+    { kind: "fatal" },
+    `Discord closed the connection for good (${code} ${GatewayCloseCodes[code]}). ${remedy}`,
+  );
+}
+
+/** `subject` completes "no access to …". Only codes are taken from SDK errors, whose URLs hold tokens. */
+export function toDeliveryError(error: unknown, subject: string): DeliveryError {
+  if (error instanceof DeliveryError) return error;
+  if (error instanceof RateLimitError) return throttled(error.retryAfter);
+  if (error instanceof DiscordAPIError) return refusal(error, subject);
+  if (error instanceof HTTPError) return unreachable(`HTTP ${error.status}`);
+  if (!(error instanceof Error)) return unreachable("no answer");
+  if ("code" in error && error.code === "TokenInvalid") return badToken();
+  const named = error.name !== "AbortError" && "code" in error && typeof error.code === "string";
+  return unreachable(named ? String(error.code) : "no answer");
+}
+
+function throttled(ms: number): DeliveryError {
+  const retryAfterMs = ms > 0 ? Math.ceil(ms) : 1000;
+  return new DeliveryError(
+    { kind: "throttled", retryAfterMs },
+    `Discord asked for a pause of ${Math.ceil(retryAfterMs / 1000)} s.`,
+  );
+}
+
+function refusal({ code, status, rawError }: DiscordAPIError, subject: string): DeliveryError {
+  const refuse = (kind: "message-gone" | "no-access" | "rejected", message: string) =>
+    new DiscordRefusal({ kind }, message, code);
+  switch (code) {
+    case Code.UnknownMessage:
+    case Code.CannotEditMessageAuthoredByAnotherUser:
+      return refuse("message-gone", `The message in Discord ${subject} was deleted, or belongs to another bot.`);
+    case Code.UnknownChannel:
+      return refuse("no-access", `Discord has no ${subject}. Copy its id again and correct discord.channels.`);
+    case Code.MissingAccess:
+      return refuse(
+        "no-access",
+        `The bot has no access to Discord ${subject}. Invite it to the server and give it View Channel there.`,
+      );
+    case Code.CannotSendMessagesToThisUser:
+      return refuse("no-access", `Discord ${subject} is closed to the bot. Allow direct messages from its server.`);
+    case Code.InvalidActionOnArchivedThread:
+    case Code.ThreadLocked:
+      return refuse("no-access", `Discord ${subject} is an archived or locked thread. Reopen it.`);
+    case Code.CannotSendMessagesInNonTextChannel:
+      return refuse("no-access", `Discord ${subject} takes no messages. Name a text channel in discord.channels.`);
+    case Code.MaximumNumberOfEditsToMessagesOlderThanOneHourReached:
+      return throttled(OLD_EDITS_PAUSE_MS);
+    case Code.UnknownInteraction:
+    case Code.UnknownWebhook:
+    case Code.InvalidWebhookToken:
+      return refuse("rejected", "The answer came too late for Discord. If this recurs, check the host's load.");
+    case Code.InteractionHasAlreadyBeenAcknowledged:
+      return refuse("rejected", "Another program answered first with this token. Give skillgate a bot of its own.");
+  }
+  if (status === 401) return badToken();
+  if (status === 403 || code === Code.CannotReplyWithoutPermissionToReadMessageHistory) {
+    return refuse(
+      "no-access",
+      `The bot lacks a permission in Discord ${subject}. Run \`skillgate doctor\` to see which.`,
+    );
+  }
+  if (status === 413) return refuse("rejected", `The file is too large for Discord ${subject}. Use the command line.`);
+  const reason = "message" in rawError ? rawError.message : `HTTP ${status}`;
+  return refuse("rejected", `Discord refused a request for ${subject}: ${reason} (${code}). Run \`skillgate doctor\`.`);
+}

@@ -1,0 +1,118 @@
+import {
+  type APIActionRowComponent,
+  type APIButtonComponentWithCustomId,
+  type APIModalInteractionResponseCallbackData,
+  ButtonStyle,
+  ComponentType,
+  TextInputStyle,
+} from "discord.js";
+import type { Button, Card, Line, Question, Span } from "../../src/chat/adapter.js";
+
+const LIMITS = { content: 2000, description: 4096, rows: 5, row: 5, label: 80, payload: 100, formText: 45 };
+const COLOURS = { waiting: 0x5865f2, warning: 0xf0b232, done: 0x23a55a, neutral: 0x80848e };
+const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
+
+/** Needed on edits too: without it Discord parses the new text with its defaults. */
+const NO_MENTIONS = { parse: [], replied_user: false };
+
+/**
+ * The title is the content, since notifications show that. The rest is an embed, which holds twice
+ * as much. Every field is always present, since an edit keeps what it omits.
+ */
+export function renderCard(card: Card) {
+  const description = [...card.lines.map(renderLine), ...renderCode(card.code), ...card.footer.map(renderLine)]
+    .join("\n")
+    .trim();
+  return {
+    content: renderLine([{ strong: card.title }]),
+    embeds: description ? [{ description, color: COLOURS[card.tone] }] : [],
+    components: card.buttons.filter((row) => row.length > 0).map(renderRow),
+    allowed_mentions: NO_MENTIONS,
+  };
+}
+
+export function fits(card: Card): boolean {
+  const { content, embeds, components } = renderCard(card);
+  return (
+    content.length <= LIMITS.content &&
+    embeds.every((embed) => embed.description.length <= LIMITS.description) &&
+    components.length <= LIMITS.rows &&
+    card.buttons.every(
+      (row) => row.length <= LIMITS.row && row.every(({ payload }) => payload.length <= LIMITS.payload),
+    )
+  );
+}
+
+export function renderAnswer(line: Line) {
+  return { content: shorten(renderLine(line), LIMITS.content), allowed_mentions: NO_MENTIONS };
+}
+
+export function renderUpload(filename: string) {
+  return { attachments: [{ id: "0", filename }], allowed_mentions: NO_MENTIONS };
+}
+
+export function renderForm(question: Question): APIModalInteractionResponseCallbackData {
+  return {
+    custom_id: question.payload,
+    title: shorten(question.title, LIMITS.formText),
+    components: [
+      {
+        type: ComponentType.Label,
+        label: shorten(question.label, LIMITS.formText),
+        component: {
+          type: ComponentType.TextInput,
+          custom_id: "text",
+          style: TextInputStyle.Paragraph,
+          required: false,
+        },
+      },
+    ],
+  };
+}
+
+export function shorten(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
+}
+
+function renderRow(row: Button[]): APIActionRowComponent<APIButtonComponentWithCustomId> {
+  return {
+    type: ComponentType.ActionRow,
+    components: row.map((button) => ({
+      type: ComponentType.Button,
+      style: button.style ? STYLES[button.style] : ButtonStyle.Secondary,
+      label: shorten(wellFormed(button.label), LIMITS.label),
+      custom_id: button.payload,
+    })),
+  };
+}
+
+/** Backslashes escape nothing in a code block, so a zero-width space keeps backticks from closing it. */
+function renderCode(code: string[]): string[] {
+  if (code.every((line) => line.trim() === "")) return [];
+  const unfenced = code.map((line) => wellFormed(line).replace(/`{3,}/g, (run) => [...run].join("\u200b")));
+  return ["```diff", ...unfenced, "```"];
+}
+
+/** Headings, quotes and lists exist only at the start of a line, whichever span supplies it. */
+function renderLine(line: Line): string {
+  return line
+    .map(renderSpan)
+    .join("")
+    .replace(/^(\s*)([#>+-])/gm, "$1\\$2")
+    .replace(/^(\s*\d+)\.(?=\s)/gm, "$1\\.");
+}
+
+function renderSpan(span: Span): string {
+  if (typeof span === "string") return escapeText(span);
+  if ("literal" in span) return escapeText(span.literal);
+  return span.strong.trim() ? `**${escapeText(span.strong)}**` : span.strong;
+}
+
+/** A colon can make a link or an emoji, and Discord's own domains are live even without a scheme. */
+function escapeText(text: string): string {
+  return wellFormed(text).replace(/[\\*_~|`<[\]@]|:(?! )|(?<=discord(?:app)?)\./gi, "\\$&");
+}
+
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+}
