@@ -1,0 +1,81 @@
+import type { ApiError } from "grammy/types";
+import { DeliveryError } from "../../src/chat/adapter.js";
+
+const OWN_BOT =
+  "The agent's own bot token was probably reused. Give skillgate its own bot: " +
+  "send /newbot to @BotFather and put the new token in telegram.token.";
+
+export const WEBHOOK_PROBLEM = `This Telegram bot has a webhook, so another program receives its messages. ${OWN_BOT}`;
+
+const POLLER_PROBLEM =
+  `Another program is reading this Telegram bot's messages, and only one can (409). ${OWN_BOT} ` +
+  "If the bot is skillgate's own, stop the other `skillgate serve` and start this one again.";
+
+const GONE = /message to edit not found|message can't be edited|MESSAGE_ID_INVALID/i;
+const NO_TOPIC = /message thread not found|TOPIC_(CLOSED|DELETED)/i;
+const NO_FILES = /rights to send documents|CHAT_SEND_(DOCS|MEDIA)_FORBIDDEN/i;
+const NO_CHAT = /chat not found|PEER_ID_INVALID|blocked by the user|initiate conversation/i;
+const NO_RIGHTS = /rights|CHAT_(WRITE_FORBIDDEN|RESTRICTED|ADMIN_REQUIRED)|CHANNEL_PRIVATE|deactivated/i;
+
+export function movedProblem(from: string, to: number): string {
+  return `Telegram group ${from} became a supergroup. Replace its id with ${to} in telegram.channels.`;
+}
+
+/** Explains an error answer. `chat` is the chat that the request was about, if any. */
+export function refusal({ error_code: code, description = "", parameters }: ApiError, chat = ""): DeliveryError {
+  const noAccess = (remedy: string) =>
+    new DeliveryError(
+      { kind: "no-access" },
+      `The bot cannot write to Telegram chat ${chat} (${description}). ${remedy}`,
+    );
+
+  if (code === 429) {
+    const seconds = parameters?.retry_after ?? 5;
+    const failure = { kind: "throttled", retryAfterMs: seconds * 1000 } as const;
+    return new DeliveryError(failure, `Telegram asked for a pause of ${seconds} s.`);
+  }
+  // A token of the wrong shape matches no route, hence the 404.
+  if (code === 401 || code === 404) {
+    const remedy = "Send /token to @BotFather and put its answer in telegram.token.";
+    return new DeliveryError({ kind: "fatal" }, `Telegram does not accept the bot token. ${remedy}`);
+  }
+  if (code === 409) {
+    return new DeliveryError({ kind: "fatal" }, /webhook/i.test(description) ? WEBHOOK_PROBLEM : POLLER_PROBLEM);
+  }
+  if (!(code >= 400 && code < 500)) {
+    const message = `Telegram has a fault of its own (${description || "no reason given"}). It should pass by itself.`;
+    return new DeliveryError({ kind: "unreachable" }, message);
+  }
+  const movedTo = parameters?.migrate_to_chat_id;
+  if (movedTo) return new DeliveryError({ kind: "moved", channel: String(movedTo) }, movedProblem(chat, movedTo));
+  if (GONE.test(description)) return cardGone(chat);
+  if (NO_FILES.test(description)) {
+    const remedy = "Allow it in the group's permissions, or run `skillgate diff`.";
+    return new DeliveryError({ kind: "rejected" }, `The bot may not send files to Telegram chat ${chat}. ${remedy}`);
+  }
+  if (NO_TOPIC.test(description)) return noAccess("Reopen the topic, or correct its thread in telegram.channels.");
+  if (NO_CHAT.test(description)) {
+    return noAccess("Check the id with /skills whoami. Add the bot to a group; in a private chat, press Start.");
+  }
+  if (code === 403 || NO_RIGHTS.test(description)) return noAccess("Add the bot to it and let it send messages.");
+  return new DeliveryError(
+    { kind: "rejected" },
+    `Telegram refused the request (${description}). \`skillgate review\` works without it.`,
+  );
+}
+
+export function cardGone(chat: string): DeliveryError {
+  const message = `A card in Telegram chat ${chat} was deleted or can no longer be edited. /skills review shows what waits.`;
+  return new DeliveryError({ kind: "message-gone" }, message);
+}
+
+/** Only the system's error code is kept: the rest of a network error quotes the URL, which holds the token. */
+export function noAnswer(cause: unknown): DeliveryError {
+  const code = cause instanceof Error && "code" in cause && typeof cause.code === "string" ? ` (${cause.code})` : "";
+  const remedy = "If this lasts, check the network, and telegram.api_url if it is set.";
+  return new DeliveryError({ kind: "unreachable" }, `Telegram did not answer${code}. ${remedy}`);
+}
+
+export function asDeliveryError(error: unknown): DeliveryError {
+  return error instanceof DeliveryError ? error : noAnswer(error);
+}

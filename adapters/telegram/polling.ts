@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Api } from "grammy";
+import type { Update } from "grammy/types";
+import type { Connection } from "../../src/chat/adapter.js";
+import { createClient, type TelegramSettings } from "./client.js";
+import { asDeliveryError } from "./errors.js";
+
+const LONG_POLL_SECONDS = 30;
+/** Keeps the loop cool against a server that does not hold requests open. */
+const MIN_EMPTY_POLL_MS = 250;
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 30_000;
+
+interface Receiver {
+  onUpdate(update: Update): void;
+  onConnection(connection: Connection): void;
+}
+
+/**
+ * Long polling. grammy's own loop is not used: it deletes any webhook, hides outages, and handles one
+ * update at a time.
+ */
+export class Poller {
+  readonly #settings: TelegramSettings;
+  readonly #signal: AbortSignal;
+  readonly #receiver: Receiver;
+  readonly #api: Api;
+  /** Set only until Telegram has seen it: after a quiet week, ids restart anywhere, also below it. */
+  #offset: number | undefined;
+
+  constructor(settings: TelegramSettings, signal: AbortSignal, receiver: Receiver) {
+    this.#settings = settings;
+    this.#signal = signal;
+    this.#receiver = receiver;
+    this.#api = createClient(settings, LONG_POLL_SECONDS + 10, signal);
+  }
+
+  /** Rejects if the first poll fails. After that, polls until the signal aborts or a fault is fatal. */
+  async start(): Promise<void> {
+    await this.#poll(0);
+    this.#receiver.onConnection({ state: "connected" });
+    void this.#run();
+  }
+
+  /** Tells Telegram which updates were handled, so that the next start does not get them again. */
+  async confirm(): Promise<void> {
+    const offset = this.#offset;
+    if (offset === undefined) return;
+    this.#offset = undefined;
+    const api = createClient(this.#settings, 1, new AbortController().signal);
+    // A failure costs a repeated event, and a change is decided only once.
+    await api.getUpdates({ offset, limit: 1, timeout: 0 }).catch(() => {});
+  }
+
+  async #run(): Promise<void> {
+    let failures = 0;
+    while (!this.#signal.aborted) {
+      try {
+        // After a failure a short poll shows at once that the connection is back.
+        await this.#poll(failures > 0 ? 0 : LONG_POLL_SECONDS);
+        if (failures > 0) this.#receiver.onConnection({ state: "connected" });
+        failures = 0;
+      } catch (error) {
+        if (this.#signal.aborted) return;
+        const { failure, message: problem } = asDeliveryError(error);
+        if (failure.kind === "fatal") {
+          // Even a last confirming poll would cut off the program that now has the token.
+          this.#offset = undefined;
+          return this.#receiver.onConnection({ state: "failed", problem });
+        }
+        if (failures === 0) this.#receiver.onConnection({ state: "reconnecting", problem });
+        const backoff = Math.min(FIRST_RETRY_MS * 2 ** failures++, LAST_RETRY_MS);
+        await this.#pause(failure.kind === "throttled" ? Math.max(failure.retryAfterMs, backoff) : backoff);
+      }
+    }
+  }
+
+  async #poll(timeout: number): Promise<void> {
+    const began = performance.now();
+    const updates = await this.#api.getUpdates({
+      offset: this.#offset,
+      timeout,
+      allowed_updates: ["message", "callback_query"],
+    });
+    const last = updates.at(-1);
+    this.#offset = last && last.update_id + 1;
+    for (const update of updates) this.#receiver.onUpdate(update);
+    if (!last && timeout > 0) await this.#pause(MIN_EMPTY_POLL_MS - (performance.now() - began));
+  }
+
+  async #pause(ms: number): Promise<void> {
+    if (ms > 0) await sleep(ms, undefined, { signal: this.#signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,4 @@
+import { startTelegramFake } from "../fakes/telegram.js";
+import { adapterContract } from "./contract.js";
+
+adapterContract(startTelegramFake);
