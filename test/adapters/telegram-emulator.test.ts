@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import TelegramServer from "telegram-test-api";
+import { expect, it, onTestFinished } from "vitest";
+import { createTelegramAdapter } from "../../adapters/telegram/adapter.js";
+import type { ChatEvent } from "../../src/chat/adapter.js";
+import { acknowledge, card, eventually } from "./harness.js";
+
+/** The emulator reads port 0 as its default, 9000. */
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+it("posts, hears and updates against an emulator written by others", async () => {
+  const token = "666:emulated";
+  const server = new TelegramServer({ host: "127.0.0.1", port: await freePort() });
+  await server.start();
+  const adapter = createTelegramAdapter({ token, apiUrl: server.config.apiURL });
+  onTestFinished(async () => {
+    await adapter.stop();
+    await server.stop();
+  });
+  const events: ChatEvent[] = [];
+  const states: string[] = [];
+  await adapter.start({
+    commands: [],
+    onEvent: (event) => {
+      events.push(event);
+      return acknowledge(event);
+    },
+    suggest: () => [],
+    onConnection: ({ state }) => states.push(state),
+    onProblem: () => {},
+  });
+
+  const id = await adapter.post({ channel: "11" }, card());
+  const [posted] = server.storage.botMessages;
+  const owner = server.getClient(token, { userId: 11, chatId: 11 });
+  const { callback_data } = posted.message.reply_markup.inline_keyboard[0][0];
+  await owner.sendCallback(owner.makeCallbackQuery(callback_data, { message: { message_id: posted.messageId } }));
+  await owner.sendCommand(owner.makeCommand("/skills review"));
+  await eventually(() =>
+    expect(events).toMatchObject([
+      { kind: "tap", message: id, payload: "apply:a1b2c3:1", user: { id: "11" }, direct: true },
+      { kind: "command", text: "review" },
+    ]),
+  );
+
+  await adapter.update(id, card({ title: "Applied", tone: "done", buttons: [] }));
+  expect(posted.message).toMatchObject({
+    text: expect.stringContaining("Applied"),
+    reply_markup: { inline_keyboard: [] },
+  });
+  expect(states).toEqual(["connected"]);
+});
