@@ -1,0 +1,4 @@
+import { startDiscordFake } from "../fakes/discord.js";
+import { adapterContract } from "./contract.js";
+
+adapterContract(startDiscordFake);
