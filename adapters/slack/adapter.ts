@@ -52,11 +52,8 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
       const content = render(card);
       const message = await send(place, options?.replyTo, async (thread) => {
         // A phone hides a thread behind a small link, so a reply to a card shows in the channel too.
-        const placement = !thread
-          ? {}
-          : thread === place.thread
-            ? { thread_ts: thread }
-            : { thread_ts: thread, reply_broadcast: true };
+        const broadcast = thread !== undefined && thread !== place.thread;
+        const placement = broadcast ? { thread_ts: thread, reply_broadcast: true } : { thread_ts: thread };
         const { channel, ts, message } = await web.client.chat.postMessage({
           ...content,
           ...placement,
@@ -70,7 +67,7 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
         // Slack's word counts: it posts to the channel when the thread is gone.
         return toMessageId({ channel, ts, parent: message ? message.thread_ts : thread });
       });
-      questions.note(message, card);
+      if (options?.replyTo) questions.replied(message, card);
       return message;
     },
 
@@ -78,7 +75,7 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
       const { channel, ts } = fromMessageId(message);
       const content = render(card);
       await web.call({ channel }, (client) => client.chat.update({ ...content, channel, ts, parse: "none" }));
-      questions.note(message, card);
+      questions.updated(message, card);
     },
 
     async upload(place, { name, text }, options) {

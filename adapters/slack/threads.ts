@@ -10,14 +10,16 @@ const REMEMBERED = 1000;
 export class ThreadQuestions {
   readonly #open = new Set<MessageId>();
 
-  /** Call after each post and update. */
-  note(message: MessageId, card: Card): void {
-    if (fromMessageId(message).parent && card.buttons.flat().length > 0) this.#open.add(message);
-    else this.#open.delete(message);
+  replied(message: MessageId, card: Card): void {
+    if (hasButtons(card)) this.#open.add(message);
     for (const oldest of this.#open) {
       if (this.#open.size <= REMEMBERED) break;
       this.#open.delete(oldest);
     }
+  }
+
+  updated(message: MessageId, card: Card): void {
+    if (!hasButtons(card)) this.#open.delete(message);
   }
 
   /** What a reply in this thread answers: its latest open question, else its first message. */
@@ -28,4 +30,8 @@ export class ThreadQuestions {
     });
     return question ?? toMessageId({ channel, ts: thread });
   }
+}
+
+function hasButtons(card: Card): boolean {
+  return card.buttons.some((row) => row.length > 0);
 }
