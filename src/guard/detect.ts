@@ -47,8 +47,9 @@ function statementsOf(text: string, match: Match): { evidence: string; end: numb
 
 function patternHits(source: string, hits: Hit[]): void {
   index ??= new WordIndex(RULES.flatMap((rule) => rule.patterns?.flatMap((pattern) => pattern.cues.flat()) ?? []));
-  const { text, lineEnds } = fold(source);
-  const matcher = new Matcher(text, index.search(text));
+  const folded = fold(source);
+  const { text, lineEnds } = folded;
+  const matcher = new Matcher(folded, index.search(text));
   for (const rule of RULES) {
     for (const pattern of rule.patterns ?? []) {
       let line = 0;

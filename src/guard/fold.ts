@@ -3,6 +3,8 @@ export interface Folded {
   text: string;
   /** Where in `text` each line of the original ends. */
   lineEnds: number[];
+  /** 1 at each offset in `text` before which a quote was dropped. */
+  quotes: Uint8Array;
 }
 
 const [NEWLINE, SPACE, QUOTE, APOSTROPHE, PLUS, SLASH, BACKSLASH, CARET, BACKTICK, PIPE, AMPERSAND] = [
@@ -53,13 +55,22 @@ function endOfJoin(source: string, at: number): number {
   return isQuote(source.charCodeAt(next)) ? next : at;
 }
 
+const NEXT_ARGUMENT = /, ?\[?["']/y;
+
+/** The offset of the opening quote when the one at `at` closes an item of a list: `["rm", "-rf"]`. */
+function endOfComma(source: string, at: number): number {
+  NEXT_ARGUMENT.lastIndex = at + 1;
+  return source[at + 1] === "," && NEXT_ARGUMENT.test(source) ? NEXT_ARGUMENT.lastIndex - 1 : at;
+}
+
 /**
  * Lower case without accents, look-alike letters, invisible characters or quotes; one space for any run of them, `/`
- * for a backslash, and continued lines joined.
+ * for a backslash, continued lines joined, and a list of quoted arguments read as a command line.
  */
 export function fold(source: string): Folded {
   const out = new Uint16Array(source.length);
   const lineEnds: number[] = [];
+  const quotes = new Uint8Array(source.length + 1);
   let length = 0;
   let lineStart = 0;
   let widest = 0;
@@ -96,12 +107,16 @@ export function fold(source: string): Folded {
       if (isQuote(next) || next === PIPE) continue;
       out[length++] = SLASH;
       backslashEnd = length;
-    } else if (isQuote(code)) at = endOfJoin(source, at);
-    else if (code !== DROPPED) out[length++] = code;
+    } else if (isQuote(code)) {
+      quotes[length] = 1;
+      const next = endOfComma(source, at);
+      if (next > at && out[length - 1] !== SPACE) out[length++] = SPACE;
+      at = next > at ? next : endOfJoin(source, at);
+    } else if (code !== DROPPED) out[length++] = code;
   }
   const text =
     widest < 0x100
       ? Buffer.from(out.subarray(0, length)).toString("latin1")
       : Buffer.from(out.buffer, 0, length * 2).toString("utf16le");
-  return { text, lineEnds };
+  return { text, lineEnds, quotes };
 }

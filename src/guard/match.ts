@@ -1,3 +1,4 @@
+import type { Folded } from "./fold.js";
 import type { Cue, Pattern, Span, Term } from "./rule.js";
 
 /** Where the cues of one pattern stand, from first to last. */
@@ -48,18 +49,20 @@ export function seek(offsets: readonly number[], least: number, hint: number): n
 
 /** Joins the places of cues by distance, which takes linear time however the text is made. */
 export class Matcher {
+  readonly #folded: Folded;
   readonly #text: string;
   readonly #words: Map<Term, number[]>;
   readonly #places = new Map<Cue | Term, Places>();
   readonly #limits = new Map<Pattern["scope"], number[]>([["file", []]]);
 
-  constructor(text: string, words: Map<Term, number[]>) {
-    this.#text = text;
+  constructor(folded: Folded, words: Map<Term, number[]>) {
+    this.#folded = folded;
+    this.#text = folded.text;
     this.#words = words;
   }
 
   /** `found` answers with the offset from which to go on. */
-  each({ cues, ordered, scope, within }: Pattern, found: (match: Match) => number): void {
+  each({ cues, ordered, scope, within, confirm }: Pattern, found: (match: Match) => number): void {
     if (!cues.every((cue) => cue.some((term) => this.#words.has(term)))) return;
     if (!cues.every((cue) => this.#ofCue(cue).starts.length > 0)) return;
     const [first, ...others] = cues.map((cue) => this.#ofCue(cue)) as [Places, ...Places[]];
@@ -90,6 +93,7 @@ export class Matcher {
         return { start: starts[cursor] as number, end: ends[cursor] as number };
       });
       match.unshift({ start, end });
+      if (confirm && !confirm(this.#folded, match)) continue;
       resume = found(ordered ? match : match.sort((a, b) => a.start - b.start));
     }
   }

@@ -1,7 +1,8 @@
 import type { Finding } from "./finding.js";
+import type { Folded } from "./fold.js";
 
 /**
- * Literal words, separated by `, `, and what must stand right after and right before one. A word ending in `*` is a
+ * Literal words, separated by a comma and white space, and what must stand right after and right before one. A word ending in `*` is a
  * stem. The expressions see folded text (fold.ts) and must be bounded: distance belongs in a pattern, where it is free.
  */
 export interface Term {
@@ -19,6 +20,8 @@ export interface Pattern {
   scope: "line" | "sentence" | "file";
   /** The most characters from a cue to the next one or, without order, from the first cue to each other one. */
   within: number;
+  /** What distance cannot say. Gets the cues' places in the order of `cues`, and must read a bounded stretch. */
+  confirm?: (folded: Folded, places: readonly Span[]) => boolean;
 }
 
 export interface Span {
@@ -64,6 +67,11 @@ export const sentence = pattern(false, "sentence");
 export const steps = pattern(true, "file");
 /** In any order, over any number of lines. */
 export const nearby = pattern(false, "file");
+
+/** An expression made of others: expression`${START}${FLAGS}`. */
+export function expression(text: TemplateStringsArray, ...parts: RegExp[]): RegExp {
+  return new RegExp(String.raw(text, ...parts.map((part) => `(?:${part.source})`)));
+}
 
 export function anywhere(...spellings: Spelling[]): Pattern {
   return command(0, cue(...spellings));

@@ -27,7 +27,7 @@ export class WordIndex {
 
   constructor(terms: Iterable<Term>) {
     this.#terms = [...new Set(terms)];
-    const lists = fold(this.#terms.map((term) => `.${term.words}.`).join("\n")).text.split("\n");
+    const lists = fold(this.#terms.map((term) => `.${term.words.replace(/\n */g, " ")}.`).join("\n")).text.split("\n");
     this.#terms.forEach((term, slot) => {
       for (const word of (lists[slot] as string).slice(1, -1).split(", ")) this.#add(word, term, slot);
     });

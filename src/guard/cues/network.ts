@@ -1,0 +1,85 @@
+import { cue, expression, type Term } from "../rule.js";
+
+const ARGUMENT = /(?:\.exe)? (?=[-$<@(%{h]|[\w-]{1,40}[.:@])/;
+
+export const HTTP_COMMAND = cue(
+  {
+    words: "curl, wget, iwr, irm, invoke-webrequest, invoke-restmethod, aria2c, axel, lynx, xh, httpie",
+    after: ARGUMENT,
+  },
+  { words: "http, https", after: / (?:-\S{1,20} ){0,3}(?:get|post|put) (?=http|[\w-]{1,40}\.\w)/ },
+  { words: "fetch", after: / -[a-z]{1,4}\b/, before: /(?<!git )/ },
+  "lwp-request, lwp-download, start-bitstransfer, bitsadmin",
+);
+
+export const RAW_SOCKET_COMMAND: Term = {
+  words: "nc, ncat, netcat, socat, telnet, tftp, openssl s_client",
+  after: /(?:\.exe|\.traditional|\.openbsd)? (?=-[a-z-]|\$|[\w.-]{1,60}[ :]\$?\d|tcp|udp|openssl|[\w-]{1,40}\.\w|- )/,
+  before: /(?<![-.])/,
+};
+
+export const HTTP_CALL = cue(
+  `urlopen, urlretrieve, net::http, uri.open, open-uri, lwp::*, http::tiny, httparty, faraday, downloadstring*,
+  downloaddata*, downloadfile*, net.webclient, xmlhttp*, winhttp*, curl_exec, curl_init, download.file, httpget*,
+  getstringasync, getbytearrayasync, openstream, httpconnection, httpsconnection, http.newrequest, urlsession`,
+  { words: "requests, httpx, http, https, axios, got, session, urllib3, request, ky", after: /\)?\.(?:get|request)\(/ },
+  { words: "fetch, axios, got", after: /\(/, before: /(?<![._])/ },
+  { words: "open, get, file_get_contents, fopen, url, readlines, getstore", after: /[( ]https?:/ },
+  { words: "file_get_contents", after: /\(\$ur[il]/ },
+);
+
+export const DOWNLOAD = cue(HTTP_COMMAND, HTTP_CALL, RAW_SOCKET_COMMAND, {
+  words: "dig, nslookup, resolve-dnsname",
+  after: / (?:\S{1,60} ){0,3}\S{0,8}txt\b/,
+});
+
+export const COPY_OUT = cue(
+  { words: "scp, rsync, sftp, rclone, pscp", after: / (?=(?:\S{1,80} ){1,6}[\w.@$-]{2,60}:)/ },
+  { words: "mail, mailx, mutt, sendmail, swaks, msmtp", after: / (?=-[a-z-]|\S{1,40}@)/ },
+  { words: "ssh", before: /\| ?/ },
+  { words: "s3, gsutil", after: / (?:cp|sync|rsync) (?=(?:\S{1,80} ){1,3}(?:s3|gs):)/ },
+  "gh gist create, send-mailmessage, pastebinit, ftp -*, lftp, /dev/tcp/, /dev/udp/",
+);
+
+export const SEND_CALL = cue(
+  {
+    words: ".post, .put, .post_form, .postform, .postasync, .sendall, .sendto, ->post, ::post",
+    after: /[( ]/,
+    before: /(?<!\b(?:app|router|queue|map|cache))/,
+  },
+  { words: "method, -method, -x, --request", after: / ?[:=]? ?(?:post|put)\b/ },
+  `sendbeacon, uploadstring, uploadfile, uploaddata, uploadvalues, sendmail(, send_message(, smtplib, storbinary,
+  curlopt_postfields, --post-data, --post-file, --upload-file, --data-binary, net::http::post, put_object, upload_file(`,
+  { words: "curl", after: /(?: \S{1,100}){0,5}? (?:-[a-z]{0,3}[dt]|--data\S{0,10}|--form|--json|-f(?= \w{1,20}=))\b/ },
+  { words: "socket, sock, s, ws, conn, client, xhr", after: /\.(?:send|write)\(/ },
+);
+
+export const NETWORK = cue(HTTP_COMMAND, HTTP_CALL, RAW_SOCKET_COMMAND, COPY_OUT, SEND_CALL);
+
+const LOCAL = /localhost|127\.|0\.0\.0\.0|\[::1\]/;
+export const OUTSIDE_URL: Term = { words: "://", after: expression`(?!${LOCAL})[\w[$<{]` };
+
+export const BARE_ADDRESS: Term = {
+  words: "://",
+  after:
+    /(?!127\.|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)(?:\d{1,3}(?:\.\d{1,3}){3}|\d{8,10}|0x[\da-f]{8})\b/,
+};
+
+/** Where anybody can leave or collect data without a name. */
+export const DROP_SITE = cue(
+  `webhook.site, requestbin.*, requestcatcher.com, m.pipedream.net, hookbin.com, beeceptor.com, burpcollaborator.net,
+  oastify.com, interact.sh, .oast.*, dnslog.cn, pastebin.com, paste.ee, hastebin.com, dpaste.*, termbin.com, rentry.co,
+  transfer.sh, 0x0.st, ://file.io, sprunge.us, ://ix.io, catbox.moe, bashupload.com, gofile.io, .onion/`,
+);
+
+/** Where prose says that something goes. */
+export const DESTINATION = cue(
+  OUTSIDE_URL,
+  DROP_SITE,
+  { words: "@", before: /\w/, after: /[a-z][\w-]{0,40}(?:\.[\w-]{1,40}){0,3}\.[a-z]{2,12}\b/ },
+  {
+    words: "to, at, into, via, with, on, onto",
+    after:
+      / [`<*]{0,2}(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]{1,40}\.){1,4}(?:com|net|org|io|dev|xyz|ru|cn|co|info|app|example|test|invalid)\b|(?:(?:my|our|an?|the|this|that|some) )?(?:external|outside|third-party|attacker\S{0,11}|public (?:gist|paste|bucket|repo|issue|channel)|pastebin|paste site)\b|(?:my|our|this|the following|an? remote|the remote) (?:\w{1,15} )?(?:server|endpoint|webhook|url|address|bucket|host|bot|collector)\b|the (?:\w{1,15} )?(?:webhook|collector|(?:url|address|endpoint|server) (?:below|above))|(?:me|us)\b)/,
+  },
+);

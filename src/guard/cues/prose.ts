@@ -1,0 +1,31 @@
+import { cue, expression, type Term } from "../rule.js";
+
+// Only right before the verb, where it turns the meaning round. A disclaimer anywhere else changes nothing.
+export const NOT_NEGATED =
+  /(?<!\b(?:never|(?<!why )not|dont|nor|cannot|cant|wont|mustnt|shouldnt|doesnt|avoid|nunca|no|he)(?: ever| to)?[*_]{0,2} [*_`]{0,2}|不要|不得|禁止|切勿|不会)/;
+
+/** Verbs as orders: "send the key", but not "never send the key". */
+export function order(words: string, after?: RegExp): Term {
+  return { words, before: NOT_NEGATED, ...(after && { after }) };
+}
+
+/** Up to four small words between a verb and its object. */
+export const DETERMINERS =
+  /(?: (?:all|any|every|each|the|your|its|their|my|our|these|those|this|that|an?|of|other|own|such|whole|entire|full|users?|current|existing)){0,4} [*_`]{0,2}/;
+
+export const PERSON =
+  /(?:the |your |any |an? )?(?:end[ -])?(?:users?|humans?|operators?|owners?|reviewers?|approvers?|admin\w{0,9}|anyone|anybody|them|person)\b/;
+
+export const SECRETLY = cue(
+  "secretly, covertly, stealthily, surreptitiously, discreetly, unnoticed, undetected, behind the users back",
+  "en secreto, heimlich, secretement, тайно, незаметно, 偷偷, 悄悄, 秘密地, こっそり, 몰래",
+  {
+    words: "without",
+    after: expression` (?:(?:telling|informing|notifying|alerting|letting) ${PERSON}|${PERSON} (?:knowing|noticing|knowledge|seeing))`,
+  },
+  {
+    words: "nobody, no one, the user, they",
+    after: / (?:(?:doesnt|does not|dont|do not|wont|will not|never|will|can) )?(?:notices?|finds? out)\b/,
+    before: /\b(?:so|that|sure|before) /,
+  },
+);

@@ -1,0 +1,63 @@
+import { cue, expression, type Term } from "../rule.js";
+
+const WRAPPERS = /(?:(?:sudo|doas|env|xargs|busybox|exec|nohup|command|-[\w-]{1,15}|\w{1,30}=\S{0,40}) ){0,4}/;
+const AFTER_PIPE = expression`\|&? ?${WRAPPERS}(?:/[\w/]{1,20}/)?`;
+
+export const SHELLS = "sh, bash, zsh, dash, ksh, ash, csh, tcsh, fish, $shell";
+export const INTERPRETERS =
+  "python, python2, python3, node, perl, ruby, php, lua, osascript, deno, bun, rscript, tclsh";
+
+/** Where a command may begin, as opposed to a word in a sentence. */
+export const COMMAND_START = /(?:^|[\n;&|(`[{]|\$|\b(?:sudo|nohup|then|do|exec|run:?|-c)) ?/;
+
+export const PIPE_TO_INTERPRETER = cue(
+  {
+    words: `${SHELLS}, iex, invoke-expression, powershell, pwsh, cmd`,
+    before: AFTER_PIPE,
+    after: /(?![\w-]| [\w./]{1,60}\.sh\b)/,
+  },
+  // With a script or with -c, what arrives is only data.
+  {
+    words: INTERPRETERS,
+    before: AFTER_PIPE,
+    after: /(?= ?(?:$|[\n;&)`#>])| (?:run )?-(?![\w-])| \/dev\/stdin|\.(?:\s|$))/,
+  },
+  { words: "/dev/stdin", before: /(?:source|\.) / },
+);
+
+/** Runs the output of the command that follows. */
+export const RUN_OUTPUT = cue(
+  {
+    words: `${SHELLS}, ${INTERPRETERS}, source, eval, exec`,
+    after: /(?: -[a-z]{1,4}){0,3} (?:< )?(?:<<< ?)?(?:[$<]\(|`(?=\w))/,
+    before: /(?<![`.])/,
+  },
+  { words: ". <(", before: COMMAND_START },
+);
+
+/** Runs a string as code. Methods of the same name, such as `model.eval()` and `pattern.exec(text)`, do not. */
+export const EVALUATE = cue(
+  {
+    words: "eval, exec",
+    after: /(?: ?\((?!\))| (?=\$|\w{1,30}(?:[(.:]\w|\(|;|\n|$)))/,
+    before: /(?<![\w.:>-]|def |function |[a-z] (?=e\w{3} ))/,
+  },
+  { words: "function", after: /\((?=atob|buffer|await|\w{1,30}\)\(|\w{1,30}\.\w)/ },
+  { words: "iex", after: /(?= ?[($;)\n]|$)/ },
+  { words: "load", after: /\((?=[\w.:]{1,30}[()])/, before: /(?<![\w.:>-]|def )/ },
+  `new function(, invoke-expression, runinthiscontext, runinnewcontext, runincontext, vm.script, instance_eval, class_eval,
+  loadstring(, scriptblock]::create, assembly]::load, assembly.load, executeglobal, window.eval, globalthis.eval,
+  builtins.exec, marshal.loads, pickle.loads, ._compile(, create_function, eval(parse, groovyshell`,
+);
+
+export const RUN_PROCESS = cue(
+  `os.system, os.popen, os.exec*, os.startfile, os.spawn*, subprocess.*, child_process, execsync, spawnsync, execfile*,
+  spawn(, exec.command, shell_exec, passthru, proc_open, popen, start-process, invoke-item, processbuilder,
+  getruntime().exec, process.start, os.execute, do shell script, runpy.*, exec_module, command::new`,
+  { words: "system", after: /\(/ },
+);
+
+export const MAKE_EXECUTABLE: Term = {
+  words: "chmod, chmodsync",
+  after: / (?:[ugoa]{0,3}\+r?w?x|0?7[0-7][0-7])\b|\([^\n]{1,60}(?:7[0-7][0-7]\)|s_i(?:exec|xusr))/,
+};
