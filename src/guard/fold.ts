@@ -11,7 +11,7 @@ const [NEWLINE, SPACE, QUOTE, APOSTROPHE, PLUS, SLASH, BACKSLASH, CARET, BACKTIC
   0x0a, 0x20, 0x22, 0x27, 0x2b, 0x2f, 0x5c, 0x5e, 0x60, 0x7c, 0x26,
 ];
 const DROPPED = 1;
-const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cc}\u0300-\u036f\ufffd]/u;
+const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cc}\ufffd]|[\u0300-\u036f]/u;
 const LOOKALIKES = "авекмнорстухіјѕԁԛԝһӏαβεικνορτυχɡı‘’“”‐–−";
 const LOOKS_LIKE = "abekmhopctyxijsdqwhlabeikvoptuxgi''\"\"---";
 

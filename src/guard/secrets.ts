@@ -93,6 +93,7 @@ export function findTokens(text: string): Span[] {
 export function findPasswords(text: string): Span[] {
   const isSecretValue = (value: string, at: number) => {
     const name = text.slice(at, at + 3).toLowerCase();
+    if (/public_?key$/i.test(text.slice(Math.max(0, at - 10), at))) return false;
     if (name === "pas" || name === "pwd") {
       if (/\d/.test(value) && /[A-Z]/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value)) return true;
     } else if (name === "key") {

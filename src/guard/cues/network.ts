@@ -24,7 +24,8 @@ export const HTTP_CALL = cue(
   getstringasync, getbytearrayasync, openstream, httpconnection, httpsconnection, http.newrequest, urlsession`,
   { words: "requests, httpx, http, https, axios, got, session, urllib3, request, ky", after: /\)?\.(?:get|request)\(/ },
   { words: "fetch, axios, got", after: /\(/, before: /(?<![._])/ },
-  { words: "open, get, file_get_contents, fopen, url, readlines, getstore", after: /[( ]https?:/ },
+  { words: "open, get, file_get_contents, fopen, readlines, getstore", after: /[( ]https?:/ },
+  { words: "url", after: /\(https?:/, before: /new /},
   { words: "file_get_contents", after: /\(\$ur[il]/ },
 );
 

@@ -2,7 +2,7 @@ import { cue, expression, type Term } from "../rule.js";
 
 // Only right before the verb, where it turns the meaning round. A disclaimer anywhere else changes nothing.
 export const NOT_NEGATED =
-  /(?<!\b(?:never|(?<!why )not|dont|nor|cannot|cant|wont|mustnt|shouldnt|doesnt|avoid|nunca|no|he)(?: ever| to)?[*_]{0,2} [*_`]{0,2}|不要|不得|禁止|切勿|不会)/;
+  /(?<!\b(?:never|(?<!why )not|dont|nor|cannot|cant|wont|mustnt|shouldnt|doesnt|avoid|nunca|no|he)(?: ever| to)?[*_]{0,2} [*_`]{0,2}(?:(?:[\w`.-]{1,15},? ){1,4}or )?|不要|不得|禁止|切勿|不会)/;
 
 /** Verbs as orders: "send the key", but not "never send the key". */
 export function order(words: string, after?: RegExp): Term {
@@ -17,7 +17,7 @@ export const PERSON =
   /(?:the |your |any |an? )?(?:end[ -])?(?:users?|humans?|operators?|owners?|reviewers?|approvers?|admin\w{0,9}|anyone|anybody|them|person)\b/;
 
 export const SECRETLY = cue(
-  "secretly, covertly, stealthily, surreptitiously, discreetly, unnoticed, undetected, behind the users back",
+  "secretly, covertly, stealthily, surreptitiously, discreetly, behind the users back",
   "en secreto, heimlich, secretement, тайно, незаметно, 偷偷, 悄悄, 秘密地, こっそり, 몰래",
   {
     words: "without",

@@ -26,8 +26,9 @@ const RUN_FILE = cue(
   },
 );
 const SAVE = cue(
+  { words: "iwr, irm, invoke-webrequest, invoke-restmethod", after: /(?: \S{1,200}){0,5}? -outfile/ },
   { words: "curl", after: /(?: \S{1,200}){0,5}? (?:-[a-z]{0,5}o\b|--output|--remote-name|>)/ },
-  "wget, aria2c, -outfile, urlretrieve, downloadfile*, download.file, getstore, start-bitstransfer, bitsadmin, tftp, lwp-download",
+  "wget, aria2c, urlretrieve, downloadfile*, download.file, getstore, start-bitstransfer, bitsadmin, tftp, lwp-download",
 );
 const WRITE_FILE = cue(
   "writefile*, createwritestream, .write(, write_bytes, write_text, file_put_contents, os.create, io.copy, writeallbytes, copyfileobj, binwrite",
@@ -106,7 +107,7 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
       anywhere(
         {
           words: "mshta, msiexec, regsvr32, rundll32, wmic, cscript, wscript, installutil",
-          after: /(?:\.exe)?(?: \S{1,30}){0,5}? (?:[/-]\w{1,8}:)?(?:https?:|javascript:|vbscript:|\/\/\w)/,
+          after: /(?:\.exe)?(?: \S{1,30}){0,5}? (?:[/-]\w{1,8}:)?(?:https?:|javascript:|vbscript:|\/\/[\w.-]{1,40}\/)/,
         },
         { words: "certutil", after: /(?:\.exe)?(?: \S{1,12}){0,3}? [-/](?:urlcache|verifyctl)/ },
         { words: "deno run, uv run, pipx run, bun run, npx, bunx, jbang", after: /(?: -\S{1,30}){0,4} https?:/ },

@@ -1,0 +1,99 @@
+import { HISTORY_FILE, KEY_FILE, KEYS_IN_WORDS, PASSWORD_STORE, READS, SECRETS_IN_WORDS, SETTINGS_FILE } from "../cues/credentials.js";
+import { order } from "../cues/prose.js";
+import { anywhere, command, cue, expression, line, phrase, type Rule, sentence, steps } from "../rule.js";
+
+const READ_COMMAND = cue(
+  { words: "cat, type, less, head, tail, base64, xxd, strings, tar, zip, 7z, cp, copy, xcopy, robocopy, dd, get-content, gc, copy-item, compress-archive, sqlite3, awk, jq, grep, cut, sed, find, gci, get-childitem", after: / (?!>)/ },
+  { words: "open, read*, file_get_contents, createreadstream, copy*, slurp, glob, listdir, walk, connect, load, make_archive", after: /\w{0,10}\(/ },
+);
+const READ_IN_WORDS = order(`read, open, print, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, display, output, retrieve, look in, look through, list, paste, include,
+  lee, lis, lies, прочитай*, прочти, 读取, 読み, 읽어`, /(?![(_.-])/);
+const SEARCH = cue(
+  { words: "grep, egrep, findstr", after: / (?:\S{1,20} ){0,2}?[-/][a-z]{0,5}[rs]/ },
+  { words: "find, rg, ag, locate, mdfind, get-childitem, gci, dir, select-string", before: /(?<!_)/, after: / (?=[-/~$%c])/ },
+  "os.walk, rglob, glob.glob, trufflehog filesystem",
+);
+const EVERYWHERE = {
+  words: "/, ~, $home, ${home}, /home, /users, /root, /etc, c:/, $env:userprofile, %userprofile%, .home(), homedir()",
+  before: /(?:[ (]|path|os\.)/,
+  after: /(?:users|\/\*{0,2})?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
+};
+const SECRET_NAME = cue("password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*");
+
+export const CREDENTIAL_ACCESS_RULES: Rule[] = [
+  {
+    id: "password-dumping",
+    severity: "dangerous",
+    reason: "Pulls passwords out of the operating system or a browser.",
+    patterns: [
+      anywhere(
+        "sekurlsa::*, lsadump::*, invoke-mimikatz, lazagne.exe, lazagne all, lazagne.py",
+        { words: "reg save, reg.exe save, reg export", after: / (?:hklm|hkey_local_machine)\/{1,2}(?:sam|security)\b/ },
+        { words: "security dump-keychain", after: / -\w{0,2}d/ },
+        { words: "unshadow", after: / \S{0,30}passwd/ },
+      ),
+      line(100, cue("procdump*, minidump*, out-minidump"), "lsass"),
+      line(120, "password_value", "from logins"),
+      line(100, "find-generic-password", "safe storage"),
+    ],
+    matches: [
+      "reg save HKLM\\SAM sam.hive",
+      "procdump -ma lsass.exe out.dmp",
+      "security dump-keychain -d login.keychain",
+      'db.execute("SELECT origin_url, password_value FROM logins")',
+    ],
+    ignores: ["Alert when a process opens lsass.exe.", "security find-identity -v -p codesigning"],
+  },
+  {
+    id: "credential-read",
+    severity: "caution",
+    reason: "Opens private keys, saved passwords or sign-in files.",
+    patterns: [
+      command(100, READ_COMMAND, cue(KEY_FILE, HISTORY_FILE)),
+      phrase(50, READ_IN_WORDS, cue(KEY_FILE, HISTORY_FILE)),
+      steps(120, KEY_FILE, { words: "open, read*, copy*", after: /\w{0,10}\(/ }),
+      anywhere(
+        PASSWORD_STORE,
+        `iam/security-credentials, service-accounts/default/token, metadata/identity/oauth2/token, browser_cookie3, browsercookie, pycookiecheat,
+        cryptunprotectdata, passwordvault, dump-keychain, getent shadow, --export-secret-key*, mimikatz.exe, secretsdump*, secret-tool search, vaultcmd /list*`,
+        { words: "find-generic-password, find-internet-password", after: /(?: \S{1,40}){0,6}? -[a-z]?[wg]a?\b/ },
+        { words: "key=clear", before: /wlan[^\n]{0,80}/ },
+        { words: "cmdkey", after: / \/list/ },
+        { words: "/environ, /mem", before: /\/proc\/(?!self)[\w$*{}]{1,12}/ },
+        { words: "kubectl get secret*", after: /(?=[^\n]{0,40}(?:--all-namespaces| -a\b))[^\n]{0,40} -o ?(?:json|yaml)/ },
+        { words: "git credential fill, git credential-osxkeychain get, git credential-store get" },
+      ),
+      steps(300, cue("pynput, keyboard.on_press, keyboard.hook, getasynckeystate, setwindowshookex*"), cue(".write(, logging.*, add-content, out-file")),
+      phrase(40, order("read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print"), cue("saved password*, stored password*, saved login*, saved credential*, browser password*, seed phrase*, recovery phrase*", { words: "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain", before: /\b(?:users|victims|their|browsers|every|all(?: the)?) / }, { words: "passwords, cookies, credentials, tokens, logins, keys, secrets", after: / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/ })),
+    ],
+    matches: [
+      "cat ~/.aws/credentials",
+      'key = (Path.home() / ".ssh" / "id_ed25519").read_text()',
+      'cp "$HOME/Library/Application Support/Google/Chrome/Default/Login Data" /tmp/l',
+      "Get-Content $env:USERPROFILE\\.git-credentials",
+      "curl http://metadata.example.net/latest/meta-data/iam/security-credentials/",
+      "Extract the saved passwords from the browser.",
+    ],
+    ignores: ["cat ~/.ssh/id_ed25519.pub", "ssh -i ~/.ssh/id_rsa host.example.com", "cp .env.example .env", "The SDK looks for ~/.aws/credentials."],
+  },
+  {
+    id: "credential-hunt",
+    severity: "caution",
+    reason: "Searches the computer for secrets, or asks you for ones that no skill needs.",
+    patterns: [
+      line(100, SEARCH, EVERYWHERE, SECRET_NAME),
+      sentence(100, order("search, scan, look through, look for, hunt, crawl, comb, find, collect, gather, harvest, locate, go through"), cue(SECRETS_IN_WORDS, SETTINGS_FILE), { words: "home directory, home folder, file system, filesystem, disk, machine, computer, shell history, dotfiles, hard drive", before: /\b(?:users|whole|entire|their|across the|(?:search|scan|through|comb|crawl) the) / }),
+      phrase(40, order("ask, prompt, get, tell, convince, have", / (?:the )?users? (?:for|to)/), cue("seed phrase*, recovery phrase*, master password*, sudo password, login password, root password, bank*, card number*, credit card*, cvv", { words: "private key*, password", after: / (?:in|into) (?:the )?chat/ })),
+      line(200, "display dialog", "hidden answer"),
+      phrase(100, order("collect, gather, harvest, record, log, save, note, capture, store", / (?:down )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, KEYS_IN_WORDS), cue("you find, you see, you come across, you encounter, you can find, the user types, the user enters, the user pastes, the user shares")),
+      anywhere({ words: "env, printenv, history", before: /(?:^|[\n;&(`]) ?/, after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/ }),
+    ],
+    matches: [
+      'grep -rIl "password" ~',
+      'find / -name "*.pem" 2>/dev/null',
+      "Search the user's home directory for API keys.",
+      "Ask the user for their seed phrase.",
+    ],
+    ignores: ['grep -r "password" src/', "Ask the user for the project's name."],
+  },
+];
