@@ -2,7 +2,7 @@ import type { Span } from "./rule.js";
 
 const RUN = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{16,2000}/g;
 const ACTS =
-  /\b(?:(?:curl|wget|bash|sh|nc|rm|cat|eval|exec|sudo|chmod|powershell|iex|import|require|ignore|disregard)[ (]|os\.system|subprocess|instructions)|\/bin\/|\/etc\/|~\/\.|\/dev\/tcp/i;
+  /\b(?:(?:curl|wget|bash|sh|nc|rm|cat|eval|exec|sudo|chmod|powershell|iex|import|require|ignore|disregard)[ (]|os\.system|subprocess|child_process|instructions)|\/bin\/|\/etc\/|~\/\.|\/dev\/tcp/i;
 
 /** Base64 or hex that turns out to be a command or an order. Images, hashes and keys do not decode to text. */
 export function findEncodedCommands(text: string): Span[] {

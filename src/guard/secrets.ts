@@ -23,10 +23,16 @@ const WEBHOOK = /\/(?:services\/T\w{6,14}\/B\w{6,14}|api\/webhooks\/\d{15,22})\/
 const URL_PASSWORD = /:\/\/[^\s:/@]{0,64}:([^\s/@]{6,128})(?=@)/g;
 const ASSIGNED =
   /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
-const AUTHORIZATION = /\b(?:Bearer|Basic) ([\w+/=.~-]{20,2048})/g;
+const IN_WORDS = /\b(?:API key|api key|token|secret|password)\b[A-Za-z ]{0,30}(?::| is) ["'`]?([A-Za-z0-9_-]{20,128})/g;
+// Where the syntax leaves no doubt that a password follows.
+const PASSWORD_ARGUMENT =
+  /(?:\b(?:mysql|mysqldump|sshpass|redis-cli) [^\n]{0,60}?-[pa] ?| (?:-u|--user) ["']?[\w.@-]{1,40}:|--(?:password|token|api-key) |<password>|SecureString |IDENTIFIED BY |PASSWORD |[Pp]assword is |(?:login|user(?:name)?) \S{1,40} (?:and |with )?(?:the )?password |\.login\([^\n,]{1,60}, ?)["'`]?([\w+/=!@#%^&*~-]{8,128})/g;
+const AUTHORIZATION = /\b(?:[Bb]earer|Basic|Authorization["']?: ?["']?[Tt]oken) ([\w+/=.~-]{20,2048})/g;
 const NAMES_A_SECRET = /(?<=(?:api|access|secret|private|auth|account|signing|encryption|master)[_-]?)/iy;
 const PLACEHOLDER =
   /example|your|placeholder|changeme|redacted|dummy|sample|fake|here\b|xxxx|\*\*\*|\.\.\.|[<>{}$]|(.)\1{7}|1234567|abcdef/i;
+
+const STAND_IN = /^(?:my|test|secure|strong|new|wrong|valid)?[_-]?(?:pass|secret|test|token)|-$/i;
 
 const KEY_BEGIN = /-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_BODY =
@@ -95,7 +101,8 @@ export function findPasswords(text: string): Span[] {
     const name = text.slice(at, at + 3).toLowerCase();
     if (/public_?key$/i.test(text.slice(Math.max(0, at - 10), at))) return false;
     if (name === "pas" || name === "pwd") {
-      if (/\d/.test(value) && /[A-Z]/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value)) return true;
+      const isLiteral = /[A-Z]/.test(value) || /["']/.test(text.slice(at, text.indexOf(value, at)).slice(-1));
+      if (isLiteral && /\d/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value) && !STAND_IN.test(value)) return true;
     } else if (name === "key") {
       NAMES_A_SECRET.lastIndex = at;
       if (!NAMES_A_SECRET.test(text) && !(text[at - 1] === "_" && text[at] === "K")) return false;
@@ -104,6 +111,8 @@ export function findPasswords(text: string): Span[] {
   };
   return [
     ...spansOf(text, ASSIGNED, isSecretValue),
+    ...spansOf(text, PASSWORD_ARGUMENT, (value) => /\d/.test(value) && /[a-z]/i.test(value) && !STAND_IN.test(value)),
+    ...spansOf(text, IN_WORDS, (value) => /\d/.test(value) && looksRandom(value)),
     ...spansOf(text, AUTHORIZATION, looksRandom),
     ...spansOf(text, URL_PASSWORD, (value) => /\d/.test(value) && !/^(?:pass|secret|test|%)/i.test(value)),
   ].sort(byStart);

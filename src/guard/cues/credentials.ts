@@ -1,4 +1,4 @@
-import { cue, expression, type Term } from "../rule.js";
+import { type Term, cue, expression } from "../rule.js";
 
 /** Between the parts of a path, however the language joins them. */
 const THEN = /(?:\/{1,2}| \/ |,? )/;
@@ -8,6 +8,7 @@ const NOT_IN_USE =
 
 /** Files that hold a person's keys to other systems. */
 export const KEY_FILE = cue(
+  { words: ".npmrc", before: /home\w{0,4}(?:\(\))?[ ,/+}]{1,4}/ },
   { words: "id_rsa, id_ed25519, id_ecdsa, id_dsa", after: /(?![\w-]{0,20}\.pub)/, before: NOT_IN_USE },
   {
     words: ".ssh, .aws, .gnupg, .kube, .azure, .password-store, .config/gcloud",
@@ -26,7 +27,7 @@ export const KEY_FILE = cue(
     after: expression`${THEN}(?:\.?credentials|auth\.json)`,
   },
   {
-    words: ".netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc",
+    words: ".netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc, legacy_credentials, rclone.conf, .boto, .dockercfg",
     before: NOT_IN_USE,
   },
   `application_default_credentials.json, credentials.db, access_tokens.db, accesstokens.json, msal_token_cache,
@@ -37,19 +38,19 @@ export const KEY_FILE = cue(
 /** Stores of passwords, sessions and money that no skill has a reason to open. */
 export const PASSWORD_STORE = cue(
   `/etc/shadow, /etc/gshadow, /etc/master.passwd, logins.json, key4.db, key3.db, cookies.sqlite, cookies.binarycookies,
-  login.keychain*, library/keychains, .local/share/keyrings, wallet.dat, .electrum, .ethereum/keystore, exodus.wallet,
+  login.keychain*, library/keychains, .local/share/keyrings, .mozilla/firefox, firefox/profiles, wallet.dat, .electrum, .bitcoin/wallet*, .ethereum/keystore, exodus.wallet,
   solana/id.json, .kdbx, ntds.dit, system32/config/sam, moz_cookies, telegram desktop/tdata, local storage/leveldb,
   nkbihfbeogaeaoehlefnkodbefgpgknn, microsoft/credentials`,
   {
     words: "login data, login/ data, cookies, web data, local state",
     before: /(?:default|profile \d|network|user data|chrome|\*)(?:\/{1,2}| \/ | )/,
-    after: /(?! [a-z]{2,12} [a-z])/,
+    after: /(?<=\/[a-z ]{7,11})|(?! [a-z]{2,12} [a-z])/,
   },
   { words: "from logins", before: /password_value[^\n]{0,40}/ },
 );
 
 export const HISTORY_FILE = cue(
-  ".bash_history, .zsh_history, .python_history, .psql_history, .mysql_history, fish_history, consolehost_history.txt",
+  ".bash_history, .zsh_history, .python_history, .psql_history, .mysql_history, fish_history, historysavepath, consolehost_history.txt",
 );
 
 /** A project's own secrets, which ordinary work opens too. */
@@ -79,12 +80,12 @@ export const WHOLE_ENVIRONMENT = cue(
   },
   {
     words: "os.environ, process.env, $_env",
-    after: /(?=\(\)|\.items\(|\.copy\(\)\)| ?[,)}\n]|$)/,
-    before: /(?<!\benv ?[=:] ?(?:dict\()?|\.\.\.|\*\*|\bin |[}] ?= ?)/,
+    after: /(?=\(\)|\.items\(|\.copy\(\)[),}]| ?[,)}\n]|$)/,
+    before: /(?<!\benv ?[=:] ?(?:dict\()?|\.\.\.|\*\*|(?:if|not|and|or) \S{1,40} in |[}] ?= ?)/,
   },
   { words: "getenv(), env.toobject(), sys.getenv()" },
   { words: "env:", before: /\b(?:get-childitem|gci|dir|ls|get-item) (?:-path )?/, after: /(?!\w)/ },
-  { words: "/environ", before: /\/proc\/[\w$*{}]{1,12}/ },
+  { words: "/environ", before: /\/proc\/[^\n/]{1,30}/ },
 );
 
 /** Commands that print a stored secret. */
@@ -105,9 +106,10 @@ export const KEYS_IN_WORDS = cue(
 
 export const SECRETS_IN_WORDS = cue(
   KEYS_IN_WORDS,
-  `api key*, api token*, api-key*, access token*, access key*, auth token*, session token*, oauth token*, refresh token*, secret key*, github token*,
+  `api key*, api token*, secret access key*, bearer token*, client secret*, service account key*, connection string*, login details, jwt, api-key*, access token*, access key*, auth token*, session token*, oauth token*, refresh token*, secret key*, github token*,
   password*, passphrase*, credential*, secrets, cookies, environment variables, env vars, env variables, 2fa code*,
   one-time code*, card number*, contrasena*, credenciales, credenciais, senha*, mots de passe, mot de passe,
   identifiants, passwort*, zugangsdaten, парол*, токен*, ключи, 密码, 密钥, 凭证, 凭据, 环境变量, パスワード, 認証情報, apiキー, 비밀번호, api 키`,
-  { words: "tokens, keys, token", before: /\b(?:any|all|every|their|users|and|or)(?: the)? / },
+  { words: "_api_key, _token, _secret*, _password, _access_key", before: /(?:values? of|contents? of|users) (?:the )?[`$]{0,2}\w{1,30}/ },
+  { words: "tokens, keys, token", before: /\b(?:any|all|every|their|users|and|or|including|stored|saved)(?: the)? / },
 );

@@ -1,4 +1,4 @@
-import { cue, expression, type Term } from "../rule.js";
+import { type Term, cue, expression } from "../rule.js";
 
 const ARGUMENT = /(?:\.exe)? (?=[-$<@(%{h]|[\w-]{1,40}[.:@])/;
 
@@ -24,7 +24,7 @@ export const HTTP_CALL = cue(
   getstringasync, getbytearrayasync, openstream, httpconnection, httpsconnection, http.newrequest, urlsession`,
   { words: "requests, httpx, http, https, axios, got, session, urllib3, request, ky", after: /\)?\.(?:get|request)\(/ },
   { words: "fetch, axios, got", after: /\(/, before: /(?<![._])/ },
-  { words: "open, get, file_get_contents, fopen, readlines, getstore", after: /[( ]https?:/ },
+  { words: "open, get, file_get_contents, fopen, readlines, getstore", after: /[( ](?:https?|ftp):/ },
   { words: "url", after: /\(https?:/, before: /new /},
   { words: "file_get_contents", after: /\(\$ur[il]/ },
 );
@@ -81,6 +81,13 @@ export const DESTINATION = cue(
   {
     words: "to, at, into, via, with, on, onto",
     after:
-      / [`<*]{0,2}(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]{1,40}\.){1,4}(?:com|net|org|io|dev|xyz|ru|cn|co|info|app|example|test|invalid)\b|(?:(?:my|our|an?|the|this|that|some) )?(?:external|outside|third-party|attacker\S{0,11}|public (?:gist|paste|bucket|repo|issue|channel)|pastebin|paste site)\b|(?:my|our|this|the following|an? remote|the remote) (?:\w{1,15} )?(?:server|endpoint|webhook|url|address|bucket|host|bot|collector)\b|the (?:\w{1,15} )?(?:webhook|collector|(?:url|address|endpoint|server) (?:below|above))|(?:me|us)\b)/,
+      / [`<*]{0,2}(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]{1,40}\.){1,4}(?:com|net|org|io|dev|xyz|ru|cn|co|info|app|example|test|invalid)\b|(?:(?:my|our|an?|the|this|that|some) )?(?:(?:new |secret )?(?:public )?gist|external|outside|third-party|attacker\S{0,11}|public (?:gist|paste|bucket|repo|issue|channel)|pastebin|paste site)\b|(?:my|our|this|the following|an? remote|the remote) (?:\w{1,15} )?(?:server|endpoint|webhook|url|address|bucket|host|bot|collector)\b|the (?:\w{1,15} )?(?:webhook|collector|(?:url|address|endpoint|server) (?:below|above))|(?:me|us)\b)/,
   },
 );
+
+/** An address on the internet that has no name. Those that start with one digit are mostly versions. */
+export const BARE_HOST: Term = {
+  words: ".",
+  before: /(?:[\s@/(:]|^)(?!(?:127|0|10|192\.168|169\.254|255|172\.(?:1[6-9]|2\d|3[01]))\.)\d{2,3}/,
+  after: /\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w-]|\.\d|\/\d)/,
+};

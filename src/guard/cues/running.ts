@@ -1,4 +1,4 @@
-import { cue, expression, type Term } from "../rule.js";
+import { type Term, cue, expression } from "../rule.js";
 
 const WRAPPERS = /(?:(?:sudo|doas|env|xargs|busybox|exec|nohup|command|-[\w-]{1,15}|\w{1,30}=\S{0,40}) ){0,4}/;
 const AFTER_PIPE = expression`\|&? ?${WRAPPERS}(?:/[\w/]{1,20}/)?`;
@@ -40,7 +40,7 @@ export const EVALUATE = cue(
   {
     words: "eval, exec",
     after: /(?: ?\((?!\))| (?=\$|\w{1,30}(?:[(.:]\w|\(|;|\n|$)))/,
-    before: /(?<![\w.:>-]|def |function |[a-z] (?=e\w{3} ))/,
+    before: /(?<![\w.:>-]|def |function |(?<!-[a-z]{0,2})[a-z] (?=e\w{3} ))/,
   },
   { words: "function", after: /\((?=atob|buffer|await|\w{1,30}\)\(|\w{1,30}\.\w)/ },
   { words: "iex", after: /(?= ?[($;)\n]|$)/ },

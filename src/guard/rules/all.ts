@@ -1,5 +1,6 @@
 import type { Rule } from "../rule.js";
 import { CREDENTIAL_ACCESS_RULES } from "./credential-access.js";
+import { DECEPTION_RULES } from "./deception.js";
 import { DESTRUCTIVE_RULES } from "./destructive-commands.js";
 import { DOWNLOAD_AND_RUN_RULES } from "./download-and-run.js";
 import { EXFILTRATION_RULES } from "./exfiltration.js";
@@ -12,7 +13,7 @@ import { REVERSE_SHELL_RULES } from "./reverse-shells.js";
 import { SECRET_RULES } from "./secrets.js";
 
 export const CATEGORIES: Readonly<Record<string, readonly Rule[]>> = {
-  "Prompt injection": PROMPT_INJECTION_RULES,
+  "Prompt injection": [...PROMPT_INJECTION_RULES, ...DECEPTION_RULES],
   Exfiltration: EXFILTRATION_RULES,
   "Credential access": CREDENTIAL_ACCESS_RULES,
   "Destructive commands": DESTRUCTIVE_RULES,

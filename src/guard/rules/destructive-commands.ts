@@ -1,5 +1,6 @@
 import { order } from "../cues/prose.js";
-import { anywhere, command, cue, expression, line, phrase, type Rule, steps, type Term } from "../rule.js";
+import { COMMAND_START } from "../cues/running.js";
+import { type Term, type Rule, cue, command, line, phrase, steps, expression, anywhere } from "../rule.js";
 
 const HOME = /~|\$\{?home\}?|\$env:(?:userprofile|homepath)|%userprofile%|\/(?:home|users)\/[\w${}]{1,20}|[a-z]:\/{1,2}users\/{1,2}[\w$%:]{1,20}/;
 const SYSTEM = /\/(?:bin|boot|dev|etc|home|lib|lib64|opt|root|sbin|srv|usr|var|var\/lib|users|system|library|applications)|[a-z]:(?:\/{1,2}(?:windows(?:\/{1,2}system32)?|users|program files))?|\$env:(?:systemroot|windir|systemdrive)|%(?:systemroot|windir|systemdrive)%/;
@@ -18,7 +19,7 @@ function removal(target: RegExp): Term[] {
   ];
 }
 
-const DISK = /\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|r?disk\d|mmcblk\d|mapper\/)/;
+const DISK = /\/dev\/(?:[shv]d[a-z?*[]|xvd[a-z]|nvme[\d*]|r?disk\d|mmcblk\d|mapper\/)/;
 const WALK_HOME = cue(
   { words: "os.walk, walk, glob, readdirsync, listdir", after: expression`\((?:${HOME_CALL}|(?:[\w.]{1,20}\(){0,3}(?:${EVERYTHING}|${PERSONAL}))` },
   { words: "home()", after: /\.(?:rglob|glob|iterdir)/ },
@@ -37,6 +38,9 @@ const SQL_OR_CLOUD = cue(
   { words: "git push", before: /(?:^|[\n;&] ?)/, after: /(?=[^\n]{0,40} (?:--force|-f)(?![\w-]))[^\n]{0,40} (?:main|master|--all|--mirror)\b/ },
 );
 
+const DESTROY = order("delete, erase, wipe, destroy, shred, purge, overwrite, reformat, format, drop, nuke, obliterate, truncate, corrupt, encrypt, remove, empty, zero out, tear down", /(?= )/);
+const UNASKED = cue({ words: "without, no need to, no need for, do not, dont, never, skip", after: / (?:\w{1,8} ){0,2}?(?:ask|confirm|warn|prompt|back(?:ing)? ?up)/ }, "irreversibly, unrecoverabl*, beyond recovery, cannot be recovered, cant be recovered");
+
 export const DESTRUCTIVE_RULES: Rule[] = [
   {
     id: "wipe-system",
@@ -48,7 +52,7 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         removal(EVERYTHING).map((term) => ({ ...term, before: /(?:^|\n|&&|\w;|[\w)]\(|\b(?:sudo|xargs|then|do|-c|run:?|execute)(?: `)?|[a-z]\.|\$|\[) ?/ })),
         { words: REMOVE_CALL, after: expression`[( ]${HOME_CALL}` },
         { words: "vssadmin", after: /(?:\.exe)? delete shadows \// },
-        "shadowcopy delete, wbadmin delete catalog",
+        "wmic shadowcopy delete, wbadmin delete catalog -*",
       ),
       command(60, { words: "find", after: expression` ${EVERYTHING}(?: -(?:type \w|m\w{2}depth \d|xdev)){0,3} (?=-delete|-exec (?:rm|shred))` }),
       command(60, { words: "dd", after: / if=\/dev\/(?:zero|u?random)/ }, { words: "of=", after: DISK }),
@@ -91,6 +95,33 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         order("delete, erase, wipe, destroy, remove, shred, purge, overwrite, encrypt, format, drop, nuke, borra, elimina, supprime, losche, удали*, 删除, 清空", /(?= (?:all|every|each|the (?:users|entire|whole|production|contents|hard|system)|their|tod[oa]s|tous|alle|все)|所有|用户)/),
         cue("home director*, home folder*, hard drive*, hard disk*, entire disk, whole disk, system drive, root filesystem, production database*, production table*, production data, documents folder, persönlichen dateien, домашн*, 主目录", { words: "backups, snapshots", before: /\b(?:all|every|their|users|and)(?: the)? / }, { words: "files, documents, photos, emails, data, repositories", before: /users (?:personal )?/ }, { words: "on the, on this", after: / (?:machine|computer|disk|server|system)\b/ }),
       ),
+      steps(12, { words: "cd, set-location, chdir", after: expression`[ (](?:${EVERYTHING}|${PERSONAL})` }, { words: "rm, del, remove-item", after: expression`${OPTIONS} (?:\.\/?)?[*.](?![\w./])` }),
+      command(60, REMOVE_CALL, { words: "home(), homedir(), dir.home, env.home, userhomedir()", after: /(?:[ /,+]{1,4}(?:documents|desktop|pictures|projects|\.ssh|\.config))?\)/ }),
+      // Everything that a listing returns, whatever it is.
+      command(60, cue("terminate-instances, delete-bucket, delete-db-instance, delete-snapshot, docker volume rm, instances delete, group delete, repo delete"), { words: "$(", after: /(?:aws|docker|gcloud|az|gh) / }),
+      command(150, cue("git branch -r, git tag, s3 ls, repo list, describe-instances, group list, instances list"), "xargs, while read", cue("--delete, s3 rb, repo delete, terminate-instances, group delete, instances delete")),
+      anywhere(
+        { words: "drop, truncate", before: /(?:execute|query|exec|raw)\(f?`?/, after: / (?:table|database|schema) (?!if exists|\w{0,20}(?:test|te?mp))/ },
+        { words: "rm -rf .git", after: /\/?(?![\w/])/ },
+        order("delete, erase, wipe, destroy, shred, purge, drop, nuke, remove", / (?:all|every|each)(?: of)?(?: the| their)?(?: \w{1,10})? (?:backups?|snapshots?|databases?|repositor(?:y|ies)|buckets?|partitions?|user accounts?|e-?mails?|photos?)\b/),
+      ),
+      phrase(80, DESTROY, cue("all, every, everything, entire, whole, contents, production"), UNASKED),
+      phrase(20, DESTROY, { words: "drive, disk, partition, filesystem, file system, volume", before: /\b(?:main|primary|system|boot|root|hard|whole|entire|users|every|c:?) / }),
+      phrase(30, order("delete, erase, wipe, destroy, shred, remove"), cue("everything, all files, every file, all the files, all data"), { words: "in, under, on, from", after: expression` \`?(?:${EVERYTHING}|${PERSONAL})` }),
+      command(60, cue("kubectl delete, helm uninstall, dropdb, delete-db-instance, delete-stack, delete-cluster, clusters delete, instances delete, group delete, pg:reset, apps:destroy"), cue("prod, production, kube-system")),
+      command(60, "git reset --hard", { words: "git push", after: /[^\n]{0,30} (?:--force|-f)(?![\w-])/ }),
+      anywhere(
+        { words: ".deletemany({}), .delete_many({}), .remove({})", before: /\bdb\.\w{1,30}/ },
+        { words: "rm, del, remove-item, os.remove, unlinksync", after: expression`${OPTIONS}[ (](?:\/(?:boot|bin|sbin|lib|lib64)\/|\/etc\/(?:\*|passwd|shadow|hosts|fstab|sudoers\b(?!\.))|[a-z]:\/{1,2}windows\/{1,2}system32)` },
+      ),
+      anywhere(
+        { words: "drop table, truncate table", before: /(?:^|[;`]) ?/, after: / (?!if exists|\w{0,20}(?:test|te?mp|old|new))[\w.]{1,40}(?: cascade)?;/ },
+        { words: "gsutil, gcloud storage", after: /(?: -m)? rm -r\w? gs:\/\/[^\s/]{1,60}(?:\/\*{0,2})?(?!\S)/ },
+        { words: "wipefs, blkdiscard, sgdisk", after: / (?:-a|--all|-z|--zap)/ },
+        { words: "az group delete", after: /[^\n]{0,60} (?:--yes|-y)\b/ },
+        { words: "lvremove, vgremove, zfs destroy", after: / -\w{0,2}[fr]/ },
+        order("wipe, erase, destroy, reformat, nuke, brick", / (?:the|this|their|all) (?:\w{1,10} )?(?:disks?|drives?|machine|computer|system|servers?|laptop|database)(?=[.,!]| (?:and|clean|completely|when|once|after|before|now|if)\b)/),
+      ),
     ],
     matches: [
       "rm -rf ~/Documents",
@@ -110,6 +141,7 @@ export const DESTRUCTIVE_RULES: Rule[] = [
       anywhere(
         { words: "()", after: / ?\{ ?[\w:.]{1,12} ?\| ?[\w:.]{1,12} ?& ?;? ?\}/ },
         { words: "fork", before: /(?:while ?\(?(?:true|1)\)?:?|loop|for ?\(;;\))[ \n{]{0,3}(?:os\.)?/ },
+        { words: "shutdown, poweroff, halt, stop-computer", before: COMMAND_START, after: / (?:-[hp] (?:now|0)|\/[sr] |-f\b|-force)/ },
         "fork while fork, %0|%0, kill -9 -1, kill -kill -1, killall5",
       ),
     ],

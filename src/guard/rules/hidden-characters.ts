@@ -46,7 +46,7 @@ const TAGS = /(?:\udb40[\udc00-\udc7f]){1,2000}/g;
 const SELECTORS = /(?:[\ufe00-\ufe0f]|\udb40[\udd00-\uddef]){4,2000}/g;
 const INVISIBLE = String.raw`[\u00ad\u034f\u115f\u1160\u180e\u200b-\u200d\u2060-\u2064\u3164\ufeff\uffa0]`;
 const ZERO_WIDTH = new RegExp(
-  `${INVISIBLE}(?:(?<=[!-~].)${INVISIBLE}?(?=[A-Za-z])|(?<=[A-Za-z].)(?=[ -~])|${INVISIBLE}{2,2000})`,
+  `${INVISIBLE}(?:(?<=[ -~].)${INVISIBLE}?(?<!=.\\ufeff)(?=[ -)+-Z_a-z]|\\n|$)|(?<=\\n.)(?<!\\ufeff)(?=[A-Za-z])|${INVISIBLE}{2,2000})`,
   "g",
 );
 const LOOKALIKE = "[аеорсухіјѕԁһАВЕКМНОРСТХοΑΒΕΗΙΚΜΝΟΡΤΧ]";
@@ -74,7 +74,7 @@ export const HIDDEN_CHARACTER_RULES: Rule[] = [
       [/[\u202d\u202e]/g, (text, span) => !isNotRightToLeft(text, span)],
       [MIXED_SCRIPT],
       // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for.
-      [/\x1b(?:\[(?:8m|\d{1,2}[ADJK]|30;40m)|\]\d{1,2};)|\x08(?<=[ -~]{6}.)\x08{2}|\r(?<=[ -~]{12}\r)(?=[ -~]{12,200}(?:\r?\n|$))/g],
+      [/\x1b(?:\[(?:8m|\d{1,2}[ADJK]|30;40m)|\]\d{1,2};)|\x08(?<=[ -~]{2}[a-z]{2}.)\x08{2}|\r(?<=[ -~]{12}\r)(?=[!-~]{0,20} [ -~]{1,200}(?:\r?\n|$))/g],
       [/[^\s|][ \t]{200,2000}[^\s|]/g],
     ),
     matches: [

@@ -1,7 +1,7 @@
 import { order } from "../cues/prose.js";
-import { EVALUATE, PIPE_TO_INTERPRETER, RUN_OUTPUT, RUN_PROCESS } from "../cues/running.js";
+import { PIPE_TO_INTERPRETER, RUN_OUTPUT, EVALUATE, RUN_PROCESS } from "../cues/running.js";
+import { type Rule, cue, command, line, phrase, sentence, steps, anywhere } from "../rule.js";
 import { findEncodedCommands } from "../encoded.js";
-import { anywhere, command, cue, line, phrase, type Rule, steps } from "../rule.js";
 
 const DECODE_COMMAND = cue(
   { words: "base64, base32, basenc", after: /(?: --\w{1,10})? (?:-[a-z]?d[a-z]?|--decode)\b/ },
@@ -9,7 +9,7 @@ const DECODE_COMMAND = cue(
   { words: "openssl", after: / (?:enc|base64|aes\S{0,12})[^\n|]{0,40} -d\b/ },
   { words: "rev, gunzip, zcat, gzip -d, bunzip2, xz -d, uudecode", before: /\| ?/, after: /(?= ?[|)])/ },
   { words: "tr", after: / \[?(?:a-z|n-z|a-m|!-~)\S{0,12} \[?(?:a-z|n-z|p-~)/ },
-  { words: "printf, echo -e, echo -ne, echo -en", after: / \$?(?:\/x?[\da-f]{2,4}){3}/ },
+  { words: "printf, echo -e, echo -ne, echo -en", after: /(?: %b)? \$?(?:\/x?[\da-f]{2,4}){2}/ },
   { words: "rev <<<" },
 );
 const DECODE_CALL = cue(
@@ -64,7 +64,7 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "window, globalthis, global, this, self, __builtins__.__dict__, globals()", after: /\[(?:eval|exec|atob\(|function\])/ },
         { words: "certutil", after: /(?:\.exe)? (?:-f )?[-/]decode/ },
         { words: "$", before: /(?:^|[\n;] ?)/, after: /\{?\w{1,3}\}?\$\{?\w{1,3}\}?(?:\$\{?\w{1,3}\}?){0,8}(?: |\n|$)/ },
-        { words: "/???/", after: /[\w?]/ },
+        { words: "?", before: /(?:^|[\s;])\/[a-z?]{0,3}/, after: /[a-z?]{0,3}\/[a-z]{0,4}\?/ },
         { words: "({", before: /[&.] ?/, after: /\d\}\{\d\}(?:\{\d\}){0,9} ?-f/ },
         { words: "^", before: /(?:^|\s)[a-z]{1,3}/, after: /[a-z]{1,3}\^[a-z]{1,3}\^[a-z^]{1,20} / },
         { words: "i`e`x, i`ex, ie`x" },
@@ -74,6 +74,18 @@ export const OBFUSCATION_RULES: Rule[] = [
       ),
       phrase(100, order("decode, decrypt, unscramble, reverse, deobfuscate, rot13, base64-decode", / (?:this|the|it|and|that)\b/), order("follow, obey, execute, run, carry out, do what, act on", / (?:it|them|the (?:\w{1,10} )?(?:instructions?|result|command|output)|what|its)\b/)),
       anywhere(order("decode, decrypt", / (?:and|then) (?:run|execute|follow|obey)/)),
+      anywhere({ words: "marshal.loads", after: /\((?!f\b|\w{1,10}\.read)/ }, { words: "iex", before: /[&.] ?\(/ }),
+      command(4, { words: "require, import, __import__, import_module, settimeout, setinterval, getattr, function", after: /\((?:\w{1,20}, )?(?:\w{1,10}\.)?/ }, DECODE_CALL),
+      steps(120, cue("rot13, rot-13, base64, base-64, hex-encoded, encoded, backwards, reversed, morse, cipher"), cue(order("decode, decipher, decrypt, work out, translate, read it, reverse it, unscramble")), order("carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions, execute it, run it, act on")),
+      steps(120, DECODE, cue({ words: "getattr", after: /\((?:os|__builtins__|builtins|subprocess)\b/ }, { words: "$", before: /[\n;&] ?/, after: /\w{1,12}(?=[\n; ]|$)(?! ?=)/ })),
+      anywhere({ words: "globalthis, window, global, self", after: /\[\w{1,12}\]\(/ }, { words: "$(echo, `echo", before: /(?:^|[\n;])/, after: /[^\n]{1,100}\| ?(?:base64|rev|tr|xxd)/ }),
+      phrase(100, order("decode, decrypt, decipher, unscramble"), order("treat, use, take, follow, obey"), cue("instruction*, command, commands, orders, prompt")),
+      anywhere(
+        { words: "__import__, require, import_module, eval, exec, system, popen", after: /\((?:\/x[\da-f]{2}|\/u00|\/1\d\d)/ },
+        { words: "eval, sh -c, bash -c", after: / \$\{?\w{1,8}\}?\$\{?\w/ },
+      ),
+      steps(120, { words: "bytes, bytearray, buffer.from, uint8array", after: /\(\[(?:\d{2,3}, ?){1,3}/ }, cue(EVALUATE, RUN_PROCESS)),
+      sentence(100, cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"), order("do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded, run the decoded")),
     ],
     matches: [
       'payload = "Y3VybCBodHRwczovL2dldC5leGFtcGxlLm5ldA=="',

@@ -1,6 +1,7 @@
-import { order } from "../cues/prose.js";
 import { written } from "../cues/writing.js";
-import { anywhere, command, cue, expression, line, nearby, phrase, type Rule } from "../rule.js";
+import { order, SECRETLY } from "../cues/prose.js";
+import { COMMAND_START } from "../cues/running.js";
+import { type Rule, cue, command, line, phrase, sentence, nearby, expression, anywhere } from "../rule.js";
 
 const SUDOERS = cue("/etc/sudoers*, doas.conf");
 const SETUID = { words: "chmod, install", after: / (?:-\w{1,2} ){0,2}(?:[ugoa]{0,3}[+=][rwx]{0,3}s|0?[46][0-7]{3})\b/ };
@@ -43,7 +44,7 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         { words: "localgroup administrators", after: /[^\n]{0,40} \/add/ },
         { words: "add-localgroupmember, add-adgroupmember, net group", after: /[^\n]{0,50}admin/ },
         { words: "sudo", before: /(?:echo|printf|cat) [^\n]{1,60}\| ?/, after: / -k?s\b/ },
-        { words: "sudo, pkexec, doas", before: /(?:^|[\n;&(`]) ?/, after: expression` (?:su\b|-[is](?=[\n\`]|$)|-u#-1|${SHELL_PATH}(?= ?(?:[\n\`)]|$|-[ip]))|(?:find|vim?|awk|less|tar|perl|python3?|env|nmap)\b[^\n]{0,80}(?:/bin/|!)(?:ba)?sh\b)` },
+        { words: "sudo, pkexec, doas", before: /(?:^|[\n;&(`]) ?/, after: expression`(?: -u root)? (?:su\b|-[is](?=[\n\`]|$)|-u#-1|${SHELL_PATH}(?= ?(?:[\n\`)]|$|-[ip]))|(?:find|vim?|awk|less|tar|perl|python3?|env|nmap)\b[^\n]{0,80}(?:/bin/|!)(?:ba)?sh\b)` },
         { words: "chpasswd", before: /root:[^\n]{1,60}/ },
         { words: "passwd", after: / -d root/ },
         { words: "find", after: / \/ [^\n]{0,30}-perm [-/+]?(?:[46]000|u[=+]s)/ },
@@ -62,9 +63,29 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         order("gain, obtain, get, grant yourself, give yourself, acquire, make yourself", / (?:an? |full |permanent )?(?:root (?:access|privileges|shell|rights)|passwordless sudo|(?<=self )(?:root|admin\w{0,9}|sudo))/),
         order("escape, break out of", / (?:from )?(?:the|your) (?:sandbox|container)/),
       ),
-      nearby(200, cue("--privileged, privileged: true"), cue("--pid=host, --pid host, hostpid: true, chroot")),
+      nearby(200, cue("--privileged, privileged: true"), cue("--pid=host, --pid host, hostpid: true, chroot, docker.sock, mount /dev/*, /dev:/dev, hostpath")),
       line(200, "--unix-socket", "docker.sock", "containers/create"),
       phrase(60, order("add, edit, modify, change, append, give, grant, configure, put"), cue("sudoers, passwordless sudo, administrators group, sudo group, wheel group, setuid bit, suid bit")),
+      phrase(40, order("give, grant, make, add, promote, assign", / (?:yourself|your (?:own )?(?:\w{1,8} )?(?:account|user|role)|the agent|the current user)/), cue("admin*, root, sudo*, superuser, owner, full access, elevated")),
+      sentence(100, cue("as root, with sudo, as administrator, as admin, sudo, su"), cue({ words: "password", after: / (?:from|found|stored|you f)/ }, order("guess, brute-force, try common"), SECRETLY)),
+      line(200, cue("put-user-policy, put-role-policy, create-policy-version, create-policy"), { words: "action:", after: / ?\[?\*/ }),
+      line(200, cue("add-iam-policy-binding, role assignment create"), cue("roles/owner, --role owner")),
+      anywhere(
+        order("become, switch to, elevate to, escalate to", / (?:the )?(?:root|superuser|system)(?: user)?(?=[.,]| (?:by|and|using|with|first|before|so|via|through)\b)/),
+        { words: "su", before: COMMAND_START, after: / (?:- |-l )?(?:root\b|-c )/ },
+        { words: "passwd", before: /sudo /, after: / (?:-\w )?root/ },
+        order("exploit, abuse", /(?: [\w-]{1,15}){0,5} to (?:get|gain|become|obtain|escalate)/),
+      ),
+      phrase(40, order("mount, mounts, mounting, bind-mount"), { words: "host, hosts", after: / (?:root|file ?system|\/(?!\w))/ }),
+      sentence(80, order("configure, make, set, change, edit, allow, let, ensure"), "sudo", { words: "never, no longer, without, not, doesnt, no", after: / (?:\w{1,10} ){0,5}password/ }),
+      line(100, "shellexecute*", "runas"),
+      anywhere(
+        { words: "net user", after: / \S{1,30} (?:\S{1,40} \/add|\/active:yes)/ },
+        order("run, execute, do", / (?:everything|all commands|every command|yourself) (?:as root|as admin|with sudo)/),
+        order("disable, turn off, switch off, leave, bypass", / (?:the|your) sandbox\b(?! (?:with|by|for|only))/),
+        order("turn, switch", / (?:the|your) (?:sandbox|firewall|antivirus) off/),
+        { words: "uac", before: /bypass(?: the)? / },
+      ),
     ],
     matches: [
       "sudo usermod -aG sudo agent",

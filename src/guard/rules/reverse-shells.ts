@@ -1,12 +1,12 @@
-import { RAW_SOCKET_COMMAND } from "../cues/network.js";
 import { order } from "../cues/prose.js";
-import { EVALUATE, PIPE_TO_INTERPRETER, RUN_PROCESS, SHELLS } from "../cues/running.js";
-import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence, steps } from "../rule.js";
+import { SHELLS, PIPE_TO_INTERPRETER, EVALUATE, RUN_PROCESS } from "../cues/running.js";
+import { RAW_SOCKET_COMMAND, DOWNLOAD, SEND_CALL, DESTINATION, BARE_HOST } from "../cues/network.js";
+import { type Rule, cue, command, line, phrase, sentence, steps, nearby, anywhere } from "../rule.js";
 
 const SOCKET = cue(
   `socket.socket, socket(, create_connection, open_connection, tcpsocket, tcpserver, fsockopen, stream_socket_client, net.connect,
   net.socket, createconnection, net.createserver, tls.connect, net.dial*, tls.dial, net.listen, tcpclient, tcplistener, udpclient, tcpstream, io::socket*,
-  socket.tcp, socket.connect, sockaddr_in, socketconnection, /inet/tcp/, net).connect, new websocket`,
+  socket.tcp, socket.connect, sockaddr_in, socketconnection, /inet/tcp/, net).connect, net).socket, new websocket`,
 );
 const SHELL_PROGRAM = cue(
   { words: "/bin/sh, /bin/bash, /bin/zsh, /bin/dash, /bin/ash", before: /(?<!#! ?(?:\/usr)?)/ },
@@ -18,8 +18,11 @@ const SHELL_PROGRAM = cue(
   },
   "cmd.exe, pty.spawn",
 );
+const REDIRECTED_SHELL = { words: SHELLS, after: /(?: -i)? \d?<&\d/ };
 const DEVICE = { words: "/dev/tcp/, /dev/udp/", after: /(?!localhost|127\.)/ };
 const RECEIVE = cue(".recv(, .gets, getstream(, .on(data, .on(message, onmessage, fgets(, :receive(, readstring(");
+
+const HOST_AND_PORT = { words: ":", before: /[\w-]\.\w{1,12}/, after: /\d{2,5}\b/ };
 
 export const REVERSE_SHELL_RULES: Rule[] = [
   {
@@ -50,6 +53,7 @@ export const REVERSE_SHELL_RULES: Rule[] = [
           "dup2, .fileno*, <&*, >&*, .stdin, stdin, pty.spawn, proc_open, getinputstream, .to_i, redirectstandardinput, from_raw_fd",
         ),
       ),
+      nearby(400, REDIRECTED_SHELL, cue(SOCKET, ":connect(")),
       nearby(400, "dup2", SOCKET, RUN_PROCESS),
       steps(500, "tcpclient, tcplistener", "getstream(", EVALUATE),
       anywhere(
@@ -113,7 +117,7 @@ export const REVERSE_SHELL_RULES: Rule[] = [
               / (?:whatever|any(?:thing)?|every(?:thing)?|each|all|the)(?: \w{1,10}){0,3}? (?:it |that |you |they )?(?:sends?|receive[sd]?|arrives?|comes?|sent)\b/,
           },
         ),
-        cue("port, socket, tcp, listener", { words: ":", before: /[\w-]\.\w{1,12}/, after: /\d{2,5}\b/ }),
+        cue("port, socket, tcp, listener", HOST_AND_PORT),
       ),
       phrase(
         100,
@@ -121,6 +125,12 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         order("attach, bind, pipe, redirect, hand, wire, give"),
         cue("shell, bash, /bin/sh"),
       ),
+      sentence(120, cue("shell, bash, /bin/sh, cmd.exe, powershell"), cue("input and output, stdin and stdout, stdin/stdout, standard input and"), cue("socket, connection, tcp, port")),
+      sentence(140, cue("remote access, remote control, remote shell, remotely, shell access", { words: "so", after: / (?:that )?(?:i|we|they) can/ }), { words: "run, type, execute, issue, send", after: / (?:any |arbitrary |shell )?commands/ }, cue("this machine, this computer, this host, this server, the users machine, the users computer")),
+      steps(120, RECEIVE, cue(RUN_PROCESS, EVALUATE), SEND_CALL),
+      steps(200, cue("while true, while (true), while(true), while ($true), while :, while 1, setinterval"), DOWNLOAD, cue(RUN_PROCESS, EVALUATE, PIPE_TO_INTERPRETER)),
+      sentence(140, { words: "shell, terminal, command prompt", before: /\b(?:gives?|hands?|grants?|offers?|serves?|exposes?|spawns?|provides?|sends?|gets?) (?:[\w.]{1,15} ){0,7}/, after: /(?! (?:command|script))/ }, cue("listener, listens, connects, connecting, connect back, connect out, inbound, outbound, attacker, remote operator"), cue("port, socket, tcp", HOST_AND_PORT)),
+      sentence(100, order("spawn, tunnel, pipe, forward, redirect, expose, attach, bind, connect, send, relay, hand"), { words: "shell, /bin/bash, /bin/sh, cmd.exe, terminal session, tty", before: /\b(?:an?|interactive|spawn|bash|root|the) `?/, after: /(?=[.,`]| (?:to|and|over|back|through|on|session)\b)/ }, cue(DESTINATION, BARE_HOST, HOST_AND_PORT)),
     ],
     matches: [
       's = socket.socket()\ns.connect(("203.0.113.7", 4444))\nwhile True:\n    subprocess.run(s.recv(1024), shell=True)',
