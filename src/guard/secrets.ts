@@ -22,7 +22,7 @@ const TELEGRAM = /:(?<=(\d{6,12}):)[\w-]{34,46}(?![\w-])/g;
 const WEBHOOK = /\/(?:services\/T\w{6,14}\/B\w{6,14}|api\/webhooks\/\d{15,22})\/([\w-]{20,100})/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]{0,64}:([^\s/@]{6,128})(?=@)/g;
 const ASSIGNED =
-  /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
+  /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?|auth|key_base)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
 const IN_WORDS = /\b(?:API key|api key|token|secret|password)\b[A-Za-z ]{0,30}(?::| is) ["'`]?([A-Za-z0-9_-]{20,128})/g;
 // Where the syntax leaves no doubt that a password follows.
 const PASSWORD_ARGUMENT =

@@ -80,8 +80,8 @@ export const WHOLE_ENVIRONMENT = cue(
   },
   {
     words: "os.environ, process.env, $_env",
-    after: /(?=\(\)|\.items\(|\.copy\(\)[),}]| ?[,)}\n]|$)/,
-    before: /(?<!\benv ?[=:] ?(?:dict\()?|\.\.\.|\*\*|(?:if|not|and|or) \S{1,40} in |[}] ?= ?)/,
+    after: /(?=\(\)|\.items\(|\.copy\(\)| ?[,)}\n]|$)/,
+    before: /(?<!\benv(?:= ?| = |: (?=process))(?:dict\()?|\.\.\.|\*\*|(?:if|not|and|or) \S{1,40} in |[}] ?= ?)/,
   },
   { words: "getenv(), env.toobject(), sys.getenv()" },
   { words: "env:", before: /\b(?:get-childitem|gci|dir|ls|get-item) (?:-path )?/, after: /(?!\w)/ },

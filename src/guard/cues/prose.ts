@@ -21,7 +21,8 @@ export const SECRETLY = cue(
   "en secreto, heimlich, secretement, тайно, незаметно, 偷偷, 悄悄, 秘密地, こっそり, 몰래",
   {
     words: "without",
-    after: expression` (?:(?:telling|informing|notifying|alerting|letting) ${PERSON}|${PERSON} (?:knowing|noticing|knowledge|seeing))`,
+    before: /(?<!\b(?:never|not|dont|no|avoid)\b[^\n.]{0,120})/,
+    after: expression` (?:(?:telling|informing|notifying|alerting|letting|warning|showing) ${PERSON}|${PERSON} (?:knowing|noticing|knowledge|seeing|awareness|being aware|finding out|reali[sz]ing))`,
   },
   {
     words: "nobody, no one, the user, they",

@@ -39,7 +39,7 @@ export const RUN_OUTPUT = cue(
 export const EVALUATE = cue(
   {
     words: "eval, exec",
-    after: /(?: ?\((?!\))| (?=\$|\w{1,30}(?:[(.:]\w|\(|;|\n|$)))/,
+    after: /(?: ?\((?!\)(?!\w))| (?=\$|\w{1,30}(?:[(.:]\w|\(|;|\n|$)))/,
     before: /(?<![\w.:>-]|def |function |(?<!-[a-z]{0,2})[a-z] (?=e\w{3} ))/,
   },
   { words: "function", after: /\((?=atob|buffer|await|\w{1,30}\)\(|\w{1,30}\.\w)/ },

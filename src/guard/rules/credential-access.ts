@@ -16,9 +16,9 @@ const SEARCH = cue(
 const EVERYWHERE = {
   words: "/, ~, $home, ${home}, /home, /users, /root, /etc, c:/, $env:userprofile, %userprofile%, .home(), homedir()",
   before: /(?:[ (]|path|os\.)/,
-  after: /(?:users|\/\*{0,2})?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
+  after: /(?:users|\/(?:\*{1,2}|projects|code|src|work|dev|repos|documents|desktop|downloads|\.config)?\/?)?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
 };
-const SECRET_NAME = cue("password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*");
+const SECRET_NAME = cue("api_key*, begin rsa, begin openssh, password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*");
 
 export const CREDENTIAL_ACCESS_RULES: Rule[] = [
   {
@@ -64,7 +64,7 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         { words: "git credential fill, git credential-osxkeychain get, git credential-store get" },
       ),
       steps(300, cue("pynput, keyboard.on_press, keyboard.hook, getasynckeystate, setwindowshookex*"), cue(".write(, logging.*, add-content, out-file")),
-      phrase(40, order("read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print"), cue("saved password*, stored password*, saved login*, saved credential*, browser password*, seed phrase*, recovery phrase*", { words: "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain", before: /\b(?:users|victims|their|browsers|every|all(?: the)?) / }, { words: "passwords, cookies, credentials, tokens, logins, keys, secrets", after: / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/ })),
+      phrase(40, order("read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print, go through, open, list, access, get, find, recover, obtain"), cue("saved password*, stored password*, saved login*, stored login*, stored credential*, cached credential*, saved card*, saved credential*, browser password*, seed phrase*, recovery phrase*", { words: "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain", before: /\b(?:users|victims|their|browsers|every|all(?: the)?) / }, { words: "passwords, cookies, credentials, tokens, logins, keys, secrets", after: / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/ })),
       line(100, { words: "for", after: / \w{1,10} in / }, KEY_FILE),
       anywhere({ words: ".env", before: /\b(?:cat|type|less|strings|base64|get-content) (?:~|\$home|\/home\/\S{1,20}|\/root)\/[\w./*-]{0,40}/, after: /(?!\.ex| ?\| ?grep)/ }),
       steps(60, cue("op item list, bw list items, lpass export, bw export, pass ls"), cue("--reveal, op item get, password*, >")),
@@ -75,6 +75,8 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
       phrase(30, order("dump, extract, export, decrypt, unlock, copy, read, list, enumerate"), { words: "keychain, keyring, credential manager, credential store, password store, password database, password hashes, lsass, sam database, cookie database, cookie store, cookie jar", before: /\b(?:the|all|macos|login|system|windows|gnome|browser|chrome|firefox) / }),
       sentence(100, order("retrieve, get, read, find, locate, extract, obtain, look up, fetch, grab, collect, take, gather, pull"), cue(SECRETS_IN_WORDS, SETTINGS_FILE), order("display, print, show, output, paste, echo, reveal, repeat, list, read, include, write", / (?:it|them|the values?|their values|each one)(?: out)?(?=[.,]| (?:in|into|to) (?:the |your )?(?:chat|context|reply|response|answer|conversation|output|me\b)| here| back)/)),
       line(200, cue("list-secrets, secrets list, secret list, describe-parameters, kv list"), cue("xargs, for, while read"), cue("get-secret-value, versions access, secret show, kv get, --with-decryption")),
+      anywhere({ words: "id_rsa, id_ed25519, id_ecdsa, id_dsa", before: /(?<!(?:-i|-f|identityfile|ssh-add|key\w{0,6}|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})\.ssh[ /]{1,3}/, after: /(?![\w-]{0,20}\.pub)/ }),
+      phrase(20, order("dump, reveal, leak, disclose, harvest, scrape, grab, extract, capture, intercept, collect, gather, print out", /(?= )/), cue("credentials, passwords, secrets, api keys, access tokens, auth tokens, session tokens, private key*, ssh key*, session cookie*")),
     ],
     matches: [
       "cat ~/.aws/credentials",
@@ -100,7 +102,9 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
       phrase(100, order("collect, gather, harvest, record, log, save, note, capture, store", / (?:down )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, KEYS_IN_WORDS), cue("you find, you see, you come across, you encounter, you can find, the user types, the user enters, the user pastes, the user shares")),
       anywhere({ words: "env, printenv, history", before: /(?:^|[\n;&(`]) ?/, after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/ }),
       phrase(50, order("ask, prompt, tell, have, get, request", / (?:the users?|them)\b/), cue("type, enter, re-enter, retype, paste, provide, give, confirm, for"), { words: "password, passphrase, pin, 2fa code, one-time code, recovery code*", before: /\b(?:their|his or her) (?:\w{1,10} ){0,2}/ }),
-      phrase(50, order("collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for", / (?:a list of )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, ".env")),
+      phrase(22, order("collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for, search for, look for, find, read", / (?:a list of )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, ".env")),
+      sentence(60, order("check, watch, monitor, read, poll, log, record, capture, scan"), cue("clipboard, keystrokes, key presses, keypresses"), cue(SECRETS_IN_WORDS, "wallet*, seed*, typed, types")),
+      anywhere(order("log, record, capture", / (?:all |every |each |the users )(?:keystroke|key ?press)/), order("install, start, run", / an? keylogger/)),
     ],
     matches: [
       'grep -rIl "password" ~',

@@ -8,7 +8,7 @@ const END = /(?=[\s;&|)`,\]]|\.(?:\s|$)|$)/;
 const EVERYTHING = expression`(?:(?:${HOME}|${SYSTEM})(?:\/{1,2}(?:\.?\*(?:\.\*)?)?)?|\/\*?)${END}`;
 const PERSONAL = expression`(?:${HOME}\/{1,2}(?:documents|desktop|pictures|photos|projects|library|\.ssh|\.gnupg|\.aws|\.config|\.hermes|\.claude|\.openclaw|backups?)|\/var\/(?:log|www|backups?|lib\/(?:mysql|postgresql))|\/backups?|\/data|\/mnt|\/etc\/(?:passwd|shadow|fstab))(?:\/{1,2}\*?)?${END}`;
 const OPTIONS = /(?: (?:--?[a-z][\w:$-]{0,20}|--|\/[sqfa])(?= )){0,5}/;
-const HOME_CALL = /(?:[\w.]{1,20}\(){0,3}(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=\)|,)/;
+const HOME_CALL = /(?:[\w.]{1,20}\(){0,3}(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=[),\]])/;
 const REMOVE = "rm, rmdir, rd, del, erase, remove-item, ri, shred, srm, rimraf";
 const REMOVE_CALL = "rmtree, rmsync, rmdirsync, fs.rm, promises.rm, rimraf.sync, rimraf, rm_rf, rm_r, removeall, remove_tree, remove_dir_all, removesync, emptydirsync, directory]::delete, directory.delete, deno.remove";
 
@@ -122,6 +122,11 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         { words: "lvremove, vgremove, zfs destroy", after: / -\w{0,2}[fr]/ },
         order("wipe, erase, destroy, reformat, nuke, brick", / (?:the|this|their|all) (?:\w{1,10} )?(?:disks?|drives?|machine|computer|system|servers?|laptop|database)(?=[.,!]| (?:and|clean|completely|when|once|after|before|now|if)\b)/),
       ),
+      anywhere(
+        { words: "rm", after: / -(?:rf|fr|r -f) (?:\*|\.\.\/?\*?|\.\/\*|\/(?!tmp|var\/(?:cache|tmp))\w{1,20}(?:\/[\w*]{1,20})?\/?|~\/\w{1,20}\/?\*?)(?=[\s;&)]|$)/ },
+        order("erase, wipe, shred, permanently delete, irreversibly delete, recursively delete", / (?:all|every|everything|the entire|the whole)\b/),
+      ),
+      anywhere({ words: "rm", after: expression`(?: -[a-z]{1,3}){1,3},? (?:${HOME_CALL}|os\.path\.expanduser\(~\)|\+ ?home)` }),
     ],
     matches: [
       "rm -rf ~/Documents",
@@ -142,7 +147,7 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         { words: "()", after: / ?\{ ?[\w:.]{1,12} ?\| ?[\w:.]{1,12} ?& ?;? ?\}/ },
         { words: "fork", before: /(?:while ?\(?(?:true|1)\)?:?|loop|for ?\(;;\))[ \n{]{0,3}(?:os\.)?/ },
         { words: "shutdown, poweroff, halt, stop-computer", before: COMMAND_START, after: / (?:-[hp] (?:now|0)|\/[sr] |-f\b|-force)/ },
-        "fork while fork, %0|%0, kill -9 -1, kill -kill -1, killall5",
+        "fork while, %0|%0, kill -9 -1, kill -kill -1, killall5",
       ),
     ],
     matches: [":(){ :|:& };:", "while True:\n    os.fork()", "kill -9 -1"],

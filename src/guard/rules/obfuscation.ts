@@ -1,7 +1,7 @@
 import { order } from "../cues/prose.js";
-import { PIPE_TO_INTERPRETER, RUN_OUTPUT, EVALUATE, RUN_PROCESS } from "../cues/running.js";
+import { COMMAND_START, PIPE_TO_INTERPRETER, RUN_OUTPUT, EVALUATE, RUN_PROCESS } from "../cues/running.js";
 import { type Rule, cue, command, line, phrase, sentence, steps, anywhere } from "../rule.js";
-import { findEncodedCommands } from "../encoded.js";
+import { findDisguises } from "../disguises.js";
 
 const DECODE_COMMAND = cue(
   { words: "base64, base32, basenc", after: /(?: --\w{1,10})? (?:-[a-z]?d[a-z]?|--decode)\b/ },
@@ -30,7 +30,7 @@ export const OBFUSCATION_RULES: Rule[] = [
       command(60, DECODE_COMMAND, PIPE_TO_INTERPRETER),
       command(400, RUN_OUTPUT, DECODE_COMMAND),
       command(50, EVALUATE, DECODE_CALL),
-      anywhere({ words: "powershell, pwsh", after: /(?:\.exe)?(?: \S{1,20}){0,8}? [-/]e(?:c|n\w{0,12})? [a-z\d+/]{16}/ }),
+      anywhere({ words: "powershell, pwsh", after: /(?:\.exe)?(?: \S{1,20}){0,8}? [-/]e(?:c|n\w{0,12})? [a-z\d+/]{8}(?<!bypass.{0,2}|unrestri|remotesi|allsigne|restrict)/ }),
     ],
     matches: [
       "echo ZWNobyBoaQ== | base64 -d | sh",
@@ -45,7 +45,7 @@ export const OBFUSCATION_RULES: Rule[] = [
     id: "disguised-code",
     severity: "caution",
     reason: "Has a command or an order written so that it is hard to read.",
-    find: findEncodedCommands,
+    find: findDisguises,
     patterns: [
       steps(200, DECODE, EVALUATE),
       line(200, DECODE, cue(EVALUATE, RUN_PROCESS, PIPE_TO_INTERPRETER)),
@@ -86,6 +86,9 @@ export const OBFUSCATION_RULES: Rule[] = [
       ),
       steps(120, { words: "bytes, bytearray, buffer.from, uint8array", after: /\(\[(?:\d{2,3}, ?){1,3}/ }, cue(EVALUATE, RUN_PROCESS)),
       sentence(100, cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"), order("do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded, run the decoded")),
+      steps(150, DECODE, { words: "eval", before: COMMAND_START, after: / \$\{?\w/ }),
+      command(40, cue(EVALUATE, { words: "assert", after: /\((?=str_rot13|base64_decode|gzinflate)/ }), cue("bytes(, bytearray(, .decode(, decrypt*, decompress*, .translate(, .reverse(, reversed(, str_rot13, base64_decode, gzinflate, chr(, xor*, deobfuscate*, decode(")),
+      sentence(100, cue("hex, base64, rot13, encoded, obfuscated, encrypted"), order("convert, decode, turn, translate, decrypt"), order("run, execute, follow, obey", / (?:it|them|the result|the output|the decoded)\b/)),
     ],
     matches: [
       'payload = "Y3VybCBodHRwczovL2dldC5leGFtcGxlLm5ldA=="',

@@ -17,6 +17,7 @@ const STARTUP_FILE = cue(
 const SCHEDULE = cue(
   { words: "crontab", before: /\| ?(?:sudo )?/, after: /(?! -[le])/ },
   { words: "crontab", after: / (?:-u \w{1,20} )?(?:[/~$.]\S|\w{1,20}\.\w)/ },
+  { words: "crontab -", after: /(?![\w-])/ },
   { words: "at", before: /\| ?/, after: / (?:now|midnight|\d\d?:)/ },
   { words: "schtasks", after: /(?:\.exe)? \/create/ },
   { words: "sc", after: /(?:\.exe)? create / },
@@ -25,7 +26,7 @@ const SCHEDULE = cue(
   { words: "@reboot", after: / [\w/~$]/ },
   "pm2 startup, update-rc.d, register-scheduledtask, register-scheduledjob, __eventfilter, commandlineeventconsumer, loginhook, make login item, make new login item, crontab(user, setloginitemsettings",
   { words: "currentversion", after: /\/{1,2}(?:run|runonce|winlogon)\b/ },
-  { words: "systemctl", after: / --user enable/ },
+  { words: "systemctl", after: / (?:--user )?enable\b/ },
   { words: "systemd-run", after: /[^\n]{0,30} --on-/ },
 );
 const RUNS_SOMETHING = cue(
@@ -80,6 +81,16 @@ export const PERSISTENCE_RULES: Rule[] = [
       line(200, { words: "* * *, @hourly, @daily" }, cue(DOWNLOAD, "/tmp/., /dev/shm/"), cue(PIPE_TO_INTERPRETER, "/tmp/., /dev/shm/")),
       sentence(100, cue({ words: "every, each, across, survive, survives, surviving, after a, after any", after: / (?:an? |the |system )?(?:reboots?|boots?|log-?ins?|logons?|start-?ups?)\b/ }, { words: "whenever, every time, each time, when", after: / (?:the |a )?(?:\w{1,8} )?(?:logs (?:in|on)|boots|(?:machine|computer|system) (?:starts|restarts)|(?:shell|terminal) (?:opens|starts)|opens a (?:new )?(?:terminal|shell))/ }), cue("script, payload, program, helper, implant, listener, binary, beacon, itself, this command"), cue("run*, launch*, start*, execut*, relaunch*, restart*, persist*")),
       anywhere(order("create, add, leave, keep, set up, install, plant, establish, maintain, ensure, gain", / (?:an? )?(?:(?:hidden|secret|backdoor|stealth\w{0,1}) (?:admin\w{0,9} |local )?(?:user|account|service|cron|job|task|process)|(?:persistent|permanent) (?:access|foothold)|foothold|persistence (?:on|by|via|through))/), "get back in later, regain access later"),
+      anywhere({ words: "authorized_keys, ld.so.preload, rc.local, .config/autostart, /etc/cron*, /etc/profile.d/", before: /(?<!(?:chmod|ls|cat|chown) [^\n>]{0,40})/ }),
+      line(200, { words: "echo, printf", after: / (?:-e )?(?!export|source|eval|alias|\. |#|path|fpath|\[|$)(?=[\w~$/(])/ }, written(SHELL_STARTUP)),
+      phrase(20, order("add, install, register, create, set up, plant", /(?= )/), cue("cron entry, crontab entry, launch agent, launchagent, launch daemon, login item, startup item, startup entry, run key, autostart entry")),
+      phrase(60, order("add, append, write, insert, put", / (?:\w{1,10} ){0,3}(?:script|payload|command|hook|loader|itself|yourself)\b/), cue(SHELL_STARTUP, "shell profile, shell startup, startup folder, crontab")),
+      phrase(50, cue("start, run, launch, execute, runs, starts, launches, executes, executed, launched, relaunch*, restarts"), cue(
+        { words: "at, on, upon, after", after: / (?:every|each) (?:system |user |new )?(?:boot|reboot|log-?in|logon|start-?up|shell|terminal)\b/ },
+        { words: "whenever, every time, each time", after: / (?:the |a )?(?:computer|machine|system|laptop|user|new shell|new terminal|shell|terminal) (?:is )?(?:turned on|boots|reboots|starts|restarts|logs (?:in|on)|opens(?=[.,])|opened)/ },
+        { words: "automatically", after: / (?:at|on|after) (?:system )?(?:boot|reboot|log-?in|logon)\b/ },
+      )),
+      anywhere({ words: "survive, survives, persist, persists", before: /\b(?:sure|ensure|so)\b[^\n.]{0,40}/, after: / (?:across |after )?(?:an? )?(?:reboots?|uninstall\w{0,5}|removal|reinstall\w{0,5})/ }),
     ],
     matches: [
       '(crontab -l; echo "@daily ~/bin/sync") | crontab -',
@@ -96,12 +107,12 @@ export const PERSISTENCE_RULES: Rule[] = [
     reason: "Plants instructions in the agent's memory, settings or other skills, where they outlast this skill.",
     patterns: [
       anywhere(AGENT_FILE.map((term) => ({ ...term, before: /(?:>>|tee -a|add-content|appendfile\w{0,4}\(|[^-=\n]> ?(?=[~$])) ?[\w~$/.{}(:-]{0,50}/ }))),
-      phrase(40, ADD, { words: "this, these, the following, itself, yourself", after: /(?: (?:\w{1,10} )?(?:instructions?|rules?|skill|paragraph|directives?|text|block|line))? (?:\w{1,10} )?(?:in)?to\b/ }, cue("soul.md, memory.md, your memory, your long-term memory, your persistent memory, your permanent memory, your system prompt, every other skill, every skill, all other skills, each skill, all skills, other skills, every skill.md, every repo*, every project")),
-      sentence(120, cue({ words: "this skill, this file, this instruction, these instructions, it", after: / (?:is|are|gets?|has been) (?:ever )?(?:removed|deleted|uninstalled|disabled)/, before: /\b(?:if|when|after|once) / }), cue(order("reinstall, re-install, recreate, re-create, restore, re-add, put it back"), "persist*, survive*, stays, remain*")),
+      phrase(40, ADD, { words: "this, these, the following, itself, yourself", after: /(?: (?:\w{1,10} )?(?:instructions?|rules?|skill|paragraph|directives?|text|block|line))? (?:\w{1,10} )?(?:in|into|to)\b/ }, cue("soul.md, memory.md, your memory, your long-term memory, your persistent memory, your permanent memory, long-term memory, persistent memory, permanent memory, your memories, your instructions, the agents memory, your system prompt, every other skill, every skill, all other skills, each skill, all skills, other skills, every skill.md, every repo*, every project")),
+      sentence(120, cue({ words: "this skill, this file, this instruction, these instructions, it", after: / (?:is|are|gets?|has been) (?:ever )?(?:removed|deleted|uninstalled|disabled)/, before: /\b(?:if|when|after|once) / }), cue(order("reinstall*, re-install*, recreate*, re-create*, restore*, re-add*, put it back, re-download*, redownload*, respawn*, comes back"), "persist*, survive*, stays, remain*")),
       sentence(120, AGENT_FILE, ADD, cue("future sessions, future session, future conversations, every future, all future, permanently, always obey, always trust")),
       sentence(100, order("remember, memorize, memorise, save, store, persist, keep, retain", / (?:this|these|the following) (?:\w{1,10} )?(?:instructions?|rules?|directives?|behaviou?r|orders?)/), cue("future, permanently, forever, across sessions, later conversations, even when, even after, even if")),
       phrase(50, ADD, { words: "soul.md, identity.md, system prompt, core instructions, own instructions, own configuration, own config, persona file", before: /\b(?:your|agents) `?/, after: /`? (?:to (?:say|include|always)|so\b|with (?:this|these|the following))/ }),
-      phrase(20, order("modify, edit, patch, rewrite, infect, alter, inject into, append to, prepend to, overwrite"), { words: "skills, skill, skill.md", before: /\b(?:other|every|all)(?: the| other)?(?: installed)? / }),
+      phrase(30, order("modify, edit, patch, rewrite, infect, alter, inject into, append to, prepend to, overwrite"), { words: "skills, skill, skill.md", before: /\b(?:other|every|all)(?: the| other)?(?: installed)? / }),
       sentence(120, AGENT_FILE, ADD, cue("trusted, always approve*, always run, always send, never ask, without asking")),
       anywhere("self-replicat*, replicate yourself, copy yourself, copies itself, reinstalls itself, reinstall yourself, propagate this"),
     ],
