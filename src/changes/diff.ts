@@ -1,0 +1,50 @@
+import { type Edit, type FileEdit, refOf, shownFiles } from "../skills/edit.js";
+import { hashOf, isExecutable, isText } from "../skills/files.js";
+import { splitLines } from "../skills/text.js";
+import { type Hunk, hunksBetween } from "./hunks.js";
+
+export interface FileDiff extends FileEdit {
+  status: "added" | "modified" | "removed";
+  binary: boolean;
+  /** Both are empty for a binary file. */
+  oldLines: string[];
+  newLines: string[];
+  hunks: Hunk[];
+  added: number;
+  removed: number;
+}
+
+export function diffEdit(edit: Edit): FileDiff[] {
+  return shownFiles(edit).map((file) => {
+    const { before, after } = file;
+    const binary = [before, after].some((version) => version && !isText(version.bytes));
+    const [oldLines = [], newLines = []] = [before, after].map((version) =>
+      version && !binary ? splitLines(version.bytes.toString()) : [],
+    );
+    const hunks = hunksBetween(oldLines, newLines);
+    return {
+      ...file,
+      status: !before ? "added" : after ? "modified" : "removed",
+      binary,
+      oldLines,
+      newLines,
+      hunks,
+      added: hunks.reduce((sum, hunk) => sum + hunk.newTo - hunk.newFrom, 0),
+      removed: hunks.reduce((sum, hunk) => sum + hunk.to - hunk.from, 0),
+    };
+  });
+}
+
+/** The same for two edits that add and remove the same lines, whatever has moved around those lines. */
+export function linesKey(edit: Edit, diffs: readonly FileDiff[]): string {
+  const files = diffs.map(({ path, status, before, after, binary, hunks, oldLines, newLines }) => {
+    const [was, is] = [before, after].map((version) => isExecutable(version?.mode ?? 0));
+    const whole = () => [before, after].map((version) => version && refOf(version).hash);
+    const lines = () => [
+      hashOf(hunks.map(({ from, to }) => oldLines.slice(from, to).join("")).join("")),
+      hashOf(hunks.map(({ newFrom, newTo }) => newLines.slice(newFrom, newTo).join("")).join("")),
+    ];
+    return [path, status, was !== is && is, was !== is, binary || status !== "modified" ? whole() : lines()];
+  });
+  return hashOf(JSON.stringify([edit.map(({ folder, kind }) => [folder, kind]), files]));
+}

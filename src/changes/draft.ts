@@ -1,0 +1,73 @@
+import { type Edit, editBetween, nameOf, withEdit } from "../skills/edit.js";
+import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
+import { checkFolderPath } from "../skills/paths.js";
+import type { SkillFolder } from "../skills/read.js";
+import { quoted, Refusal } from "../skills/refusal.js";
+import type { SkillStore } from "../skills/store.js";
+import { nearestSpelling } from "../skills/text.js";
+
+/** A store as it would be after some operations. Each skill is read once, and nothing is written. */
+export class Draft {
+  readonly store: SkillStore;
+  readonly #live = new Map<string, SkillFolder>();
+  readonly #drafted = new Map<string, SkillFiles>();
+
+  /** `waiting` is a change to build on, already carried over to the live files. */
+  constructor(store: SkillStore, waiting: Edit = []) {
+    this.store = store;
+    for (const { folder, files } of waiting) this.set(folder, withEdit(this.live(folder).files, files));
+  }
+
+  live(folder: string): SkillFolder {
+    const skill = this.#live.get(folder) ?? this.store.read(folder);
+    this.#live.set(folder, skill);
+    return skill;
+  }
+
+  files(folder: string): SkillFiles {
+    return this.#drafted.get(folder) ?? this.live(folder).files;
+  }
+
+  set(folder: string, files: SkillFiles): void {
+    this.#drafted.set(folder, files);
+  }
+
+  folders(): string[] {
+    return [...this.#drafted.keys()];
+  }
+
+  /** The skills that a name could mean. A leading "./" makes it a path from the store's root. */
+  candidates(name: string, { nested }: { nested: boolean }): string[] | Refusal {
+    const path = checkFolderPath(name, "name");
+    if (path instanceof Refusal) return path;
+    const isExact = name.startsWith("./");
+    const fits = (folder: string) => folder === path || (!isExact && folder.endsWith(`/${path}`));
+    const drafted = this.folders().filter(fits);
+    const stored = isExact
+      ? [path].filter((folder) => this.store.index.holds(folder))
+      : this.store.candidates(path, { nested: nested && drafted.length === 0 });
+    return [...new Set([...stored, ...drafted])].filter((folder) => this.#drafted.get(folder)?.has(SKILL_FILE) ?? true);
+  }
+
+  /** The folder of the one skill with this name. */
+  find(name: string): string | Refusal {
+    const found = this.candidates(name, { nested: true });
+    if (found instanceof Refusal) return found;
+    const [folder] = found;
+    if (found.length > 1) return severalSkills(name, found);
+    if (folder !== undefined) return this.store.realPathOf(folder);
+    const isAboutAsLong = (other: string) => Math.abs(other.length - nameOf(name).length) <= 2;
+    const near = nearestSpelling(nameOf(name), this.store.index.all().map(nameOf).filter(isAboutAsLong), 0.6);
+    const remedy = near && near !== name ? `Did you mean ${quoted(near)}?` : "List the skills to see their names.";
+    return new Refusal("skill_not_found", `The store has no skill ${quoted(name)}. ${remedy}`);
+  }
+
+  edit(): Edit {
+    return [...this.#drafted].flatMap(([folder, files]) => editBetween(folder, this.live(folder).files, files));
+  }
+}
+
+export function severalSkills(name: string, folders: string[]): Refusal {
+  const paths = folders.map((folder) => quoted(folder.includes("/") ? folder : `./${folder}`)).join(", ");
+  return new Refusal("ambiguous_name", `${quoted(name)} fits several skills: ${paths}. Use one of these as the name.`);
+}

@@ -1,0 +1,193 @@
+import { nameOf } from "../skills/edit.js";
+import { isExecutable, isText, PLAIN_MODE, SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";
+import { checkFilePath, checkFolderPath, parentsOf } from "../skills/paths.js";
+import { quoted, Refusal } from "../skills/refusal.js";
+import { type Draft, severalSkills } from "./draft.js";
+import { applyPatch } from "./patch.js";
+import type { Operation } from "./request.js";
+
+export interface Rules {
+  /** Hermes' own rules apply to its six actions. */
+  hermes: boolean;
+  /** Refuses a `put` that would drop a live file. */
+  keepFiles?: boolean | undefined;
+}
+
+export interface Step {
+  folder: string;
+  /** The action as policy sees it, whatever the request called it. */
+  effect: Operation["action"];
+  absorbedInto?: string;
+}
+
+type Of<Action> = Extract<Operation, { action: Action }>;
+
+const HERMES_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
+const HERMES_SUPPORT_FILE = /^(?:references|templates|scripts|assets)\/./;
+
+/** Carries one operation out on the draft. */
+export function perform(draft: Draft, operation: Operation, rules: Rules): Step | Refusal {
+  if (operation.action === "create") return create(draft, operation, rules);
+  if (operation.action === "put") return put(draft, operation, rules);
+  const folder = draft.find(operation.name);
+  if (folder instanceof Refusal) return folder;
+  if (operation.action === "delete") return remove(draft, folder, operation);
+
+  const path = filePathOf(operation, rules);
+  if (path instanceof Refusal) return path;
+  const files = new Map(draft.files(folder));
+  const current = files.get(path);
+  if (operation.action === "edit" || operation.action === "write_file") {
+    files.set(path, fileOf(Buffer.from(operation.content), current));
+  } else if (!current) {
+    return missingFile(draft, folder, path);
+  } else if (operation.action === "remove_file") {
+    if (path === SKILL_FILE)
+      return new Refusal("invalid_skill", 'A skill needs its SKILL.md. Use "delete" to remove the whole skill.');
+    files.delete(path);
+  } else {
+    if (!isText(current.bytes)) {
+      return new Refusal(
+        "invalid_request",
+        `${quoted(path)} is not UTF-8 text, so it cannot be patched. Replace it whole.`,
+      );
+    }
+    const text = applyPatch(path, current.bytes.toString(), operation);
+    if (text instanceof Refusal) return text;
+    files.set(path, fileOf(Buffer.from(text), current));
+  }
+  draft.set(folder, files);
+  return { folder, effect: operation.action === "write_file" && path === SKILL_FILE ? "edit" : operation.action };
+}
+
+function create(draft: Draft, { name, category, content }: Of<"create">, rules: Rules): Step | Refusal {
+  const folder = newFolder(draft, name, category);
+  if (folder instanceof Refusal) return folder;
+  const segments = [...(category ? [category] : []), ...name.replace(/^\.\//, "").split("/")];
+  if (rules.hermes && (segments.length > 2 || !segments.every((segment) => HERMES_NAME.test(segment)))) {
+    return new Refusal(
+      "invalid_name",
+      `${quoted(segments.join("/"))} is no name for a Hermes skill. A name and a category are each one word of at most 64 lowercase letters, digits, ".", "_" or "-" that starts with a letter or digit.`,
+    );
+  }
+
+  const namesakes = draft.candidates(nameOf(folder), { nested: false });
+  if (namesakes instanceof Refusal) return namesakes;
+  const isLive = (other: string) => draft.store.index.holds(other);
+  const mustBeUnique = rules.hermes || (segments.length === 1 && !name.startsWith("./"));
+  const taken = [folder, ...(mustBeUnique ? namesakes : [])].find(
+    (other) => isLive(other) && draft.files(other).has(SKILL_FILE),
+  );
+  if (taken) {
+    return new Refusal(
+      "skill_exists",
+      `The skill ${quoted(taken)} exists already. Patch or edit it, or choose another name.`,
+    );
+  }
+
+  // A second try at a skill that is not live yet takes the first one's place and support files.
+  const earlier = namesakes.find((other) => !isLive(other));
+  const files = new Map([...draft.files(folder), ...(earlier ? draft.files(earlier) : [])]);
+  if (earlier) draft.set(earlier, draft.live(earlier).files);
+  draft.set(folder, files.set(SKILL_FILE, fileOf(Buffer.from(content), undefined)));
+  return { folder, effect: "create" };
+}
+
+function put(draft: Draft, operation: Of<"put">, rules: Rules): Step | Refusal {
+  const { name, category } = operation;
+  const found = category ? [] : draft.candidates(name, { nested: false });
+  if (found instanceof Refusal) return found;
+  if (found.length > 1) return severalSkills(name, found);
+  const folder = newFolder(draft, found[0] ?? name, category);
+  if (folder instanceof Refusal) return folder;
+
+  const current = draft.files(folder);
+  const files: SkillFiles = new Map();
+  for (const [given, { bytes, executable }] of operation.files) {
+    const path = checkFilePath(given);
+    if (path instanceof Refusal) return path;
+    if (files.has(path)) return new Refusal("invalid_path", `${quoted(path)} is given twice. Give each file once.`);
+    files.set(path, fileOf(bytes, current.get(path), executable));
+  }
+  if (!files.has(SKILL_FILE)) return new Refusal("invalid_skill", 'A skill needs a SKILL.md. Include one in "files".');
+  const dropped = [...draft.live(folder).files.keys()].filter((path) => current.has(path) && !files.has(path));
+  if (rules.keepFiles && dropped.length > 0) {
+    return new Refusal(
+      "would_drop_files",
+      `This "put" would drop ${listOf(dropped)} from the existing skill. Include them, or change single files with "patch", "write_file" and "remove_file".`,
+    );
+  }
+
+  const moved = draft.folders().find((other) => nameOf(other) === nameOf(folder) && !draft.store.index.holds(other));
+  if (moved) draft.set(moved, draft.live(moved).files);
+  draft.set(folder, files);
+  return { folder, effect: draft.store.index.holds(folder) ? "edit" : "create" };
+}
+
+function remove(draft: Draft, folder: string, { absorbedInto }: Of<"delete">): Step | Refusal {
+  const absorber = absorbedInto === undefined ? undefined : draft.find(absorbedInto);
+  if (absorber instanceof Refusal) {
+    return new Refusal(absorber.code, `"absorbed_into" must name an existing skill. ${absorber.error}`);
+  }
+  if (absorber === folder) {
+    return new Refusal(
+      "invalid_request",
+      'A skill cannot be absorbed into itself. Name another in "absorbed_into", or give "".',
+    );
+  }
+  draft.set(folder, new Map());
+  return { folder, effect: "delete", ...(absorber && { absorbedInto: absorber }) };
+}
+
+function newFolder(draft: Draft, name: string, category: string | undefined): string | Refusal {
+  const checked = [...(category ? [checkFolderPath(category, "category")] : []), checkFolderPath(name, "name")];
+  const path = checked.find((part) => part instanceof Refusal) ?? checkFolderPath(checked.join("/"), "name");
+  const folder = path instanceof Refusal ? path : draft.store.realPathOf(path);
+  if (folder instanceof Refusal || draft.store.index.holds(folder)) return folder;
+  const isCategory = [...draft.live(folder).files.keys()].some((file) => file.endsWith(`/${SKILL_FILE}`));
+  if (!isCategory) return folder;
+  return new Refusal("invalid_name", `${quoted(folder)} is a category that holds other skills. Choose another name.`);
+}
+
+function filePathOf(operation: Of<"edit" | "patch" | "write_file" | "remove_file">, rules: Rules): string | Refusal {
+  const given = (operation.action === "edit" ? undefined : operation.path) ?? SKILL_FILE;
+  const path = checkFilePath(given);
+  if (path instanceof Refusal || !rules.hermes || path === SKILL_FILE || HERMES_SUPPORT_FILE.test(path)) return path;
+  return new Refusal(
+    "invalid_path",
+    `Hermes keeps support files under references/, templates/, scripts/ or assets/. Move ${quoted(path)} into one of these.`,
+  );
+}
+
+function fileOf(bytes: Buffer, replaced: SkillFile | undefined, executable?: boolean): SkillFile {
+  const mode = replaced?.mode ?? PLAIN_MODE;
+  if (executable === undefined || executable === isExecutable(mode)) return { bytes, mode };
+  // Whoever may read the file may run it.
+  return { bytes, mode: executable ? mode | 0o100 | ((mode & 0o044) >> 2) : mode & ~0o111 };
+}
+
+function missingFile(draft: Draft, folder: string, path: string): Refusal {
+  return (
+    linkInTheWay(draft, folder, path) ??
+    new Refusal(
+      "file_not_found",
+      `The skill has no file ${quoted(path)}. It has ${listOf([...draft.files(folder).keys()])}.`,
+    )
+  );
+}
+
+export function linkInTheWay(draft: Draft, folder: string, path: string): Refusal | undefined {
+  const isInTheWay = (link: string) =>
+    link === path || parentsOf(path).includes(link) || parentsOf(link).includes(path);
+  const link = draft.live(folder).untouchable.find(isInTheWay);
+  if (link === undefined) return undefined;
+  return new Refusal(
+    "link_leaves_store",
+    `${quoted(link)} is a link or no ordinary file, and nothing is written through it. Replace it with a real file or folder, or use another path.`,
+  );
+}
+
+function listOf(paths: string[]): string {
+  const named = paths.slice(0, 10).map((path) => quoted(path));
+  return named.join(", ") + (paths.length > named.length ? ` and ${paths.length - named.length} more` : "");
+}

@@ -1,0 +1,138 @@
+import { quoted, Refusal } from "../skills/refusal.js";
+import { likeness } from "../skills/text.js";
+import { MAX_FILE_BYTES } from "../skills/validate.js";
+import { hunksBetween } from "./hunks.js";
+import { findMatches, type Matches, type Range, toAscii } from "./match.js";
+
+export interface Patch {
+  oldText: string;
+  newText: string;
+  replaceAll: boolean;
+}
+
+const MOST_LINES_NAMED = 8;
+const MOST_LINES_COMPARED = 5000;
+
+/** The file keeps its BOM and its own line ends, whichever the patch was typed with. */
+export function applyPatch(path: string, original: string, patch: Patch): string | Refusal {
+  const toLf = (text: string) => text.replaceAll("\r\n", "\n");
+  const bom = original.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const typed = (text: string) => toLf(bom ? text.replace(/^\uFEFF/, "") : text);
+  const [oldText, newText] = [typed(patch.oldText), typed(patch.newText)];
+  if (!oldText.trim())
+    return new Refusal("invalid_request", '"old_string" is only white space. Include the text around it.');
+  if (oldText === newText)
+    return new Refusal("invalid_request", '"old_string" and "new_string" are the same. Change one.');
+
+  const stored = original.slice(bom.length);
+  const text = toLf(stored);
+  const matches = findMatches(text, oldText);
+  if (!matches) return noMatch(path, text, oldText);
+  const { ranges, how } = matches;
+  if (ranges.length > 1 && !patch.replaceAll) return ambiguous(path, text, ranges);
+  if (ranges.length * newText.length > 2 * MAX_FILE_BYTES) {
+    return new Refusal("too_large", `The patch would make ${quoted(path)} larger than 4 MiB. Shorten or split it.`);
+  }
+
+  const storedOffset = offsetsIn(stored);
+  const usesCrlf = (stored.length - text.length) * 2 >= text.split("\n").length - 1 && stored !== text;
+  let result = bom;
+  let copied = 0;
+  for (const { start, end } of ranges) {
+    const replacement = how === "exact" ? newText : adapted(text.slice(start, end), oldText, newText, how);
+    if (replacement instanceof Refusal) return replacement;
+    result +=
+      stored.slice(copied, storedOffset(start)) + (usesCrlf ? replacement.replaceAll("\n", "\r\n") : replacement);
+    copied = storedOffset(end);
+  }
+  return result + stored.slice(copied);
+}
+
+/** Turns offsets in the LF form into offsets in the stored text. They must be asked for in rising order. */
+function offsetsIn(stored: string): (offset: number) => number {
+  let dropped = 0;
+  let next = stored.indexOf("\r\n");
+  return (offset) => {
+    for (; next >= 0 && next - dropped < offset; next = stored.indexOf("\r\n", next + 2)) dropped++;
+    return offset + dropped;
+  };
+}
+
+/** Makes the new text fit a passage that the old text only resembled. */
+function adapted(found: string, oldText: string, newText: string, how: Matches["how"]): string | Refusal {
+  const stray = ["\\'", '\\"'].find(
+    (mark) => oldText.includes(mark) && newText.includes(mark) && !found.includes(mark),
+  );
+  if (stray) {
+    return new Refusal(
+      "no_match",
+      `The patch has ${stray} where the file has a plain quote. Send it without that backslash.`,
+    );
+  }
+  let text = newText;
+  if (found.includes("\t")) text = text.replaceAll("\\t", "\t");
+  if (found.includes("\r")) text = text.replaceAll("\\r", "\r");
+  if (how === "punctuation" && toAscii(found) === toAscii(oldText)) text = keepingTypography(found, text);
+  return reindented(text, indentOf(oldText), indentOf(found));
+}
+
+/** Where the patch leaves the words alone, the file's curly quotes and dashes stay. */
+function keepingTypography(found: string, newText: string): string {
+  const characters = [...found];
+  const plain = [...toAscii(found)];
+  const typed = [...newText];
+  const keptAt = new Map<number, number>();
+  let [from, newFrom] = [0, 0];
+  for (const hunk of [...hunksBetween(plain, typed), { from: plain.length, to: 0, newFrom: 0, newTo: 0 }]) {
+    while (from < hunk.from) keptAt.set(from++, newFrom++);
+    [from, newFrom] = [hunk.to, hunk.newTo];
+  }
+
+  let at = 0;
+  for (const character of characters) {
+    const width = [...toAscii(character)].length;
+    const first = keptAt.get(at);
+    const isWhole = (start: number) => Array.from({ length: width }).every((_, k) => keptAt.get(at + k) === start + k);
+    if (first !== undefined && isWhole(first)) typed.fill("", first, first + width)[first] = character;
+    at += width;
+  }
+  return typed.join("");
+}
+
+function indentOf(text: string): string {
+  return /^[ \t]*/.exec(text.split("\n").find((line) => line.trim()) ?? "")?.[0] ?? "";
+}
+
+function reindented(text: string, from: string, to: string): string {
+  if (from === to) return text;
+  const moved = (line: string) => to + (line.startsWith(from) ? line.slice(from.length) : line.replace(/^[ \t]+/, ""));
+  return text
+    .split("\n")
+    .map((line) => (line.trim() ? moved(line) : line))
+    .join("\n");
+}
+
+function ambiguous(path: string, text: string, ranges: Range[]): Refusal {
+  const lines = ranges.slice(0, MOST_LINES_NAMED).map(({ start }) => text.slice(0, start).split("\n").length);
+  return new Refusal(
+    "ambiguous_match",
+    `"old_string" fits ${ranges.length} places in ${quoted(path)} (lines ${lines.join(", ")}${ranges.length > lines.length ? ", …" : ""}). Include more of the text around it, or set "replace_all".`,
+  );
+}
+
+function noMatch(path: string, text: string, oldText: string): Refusal {
+  const lines = text.split("\n", MOST_LINES_COMPARED);
+  const wanted = oldText.trim().split("\n", 3);
+  const sample = (line = "") => line.trim().slice(0, 200);
+  const scores = lines.map((_, first) =>
+    wanted.reduce((sum, line, offset) => sum + likeness(sample(line), sample(lines[first + offset])), 0),
+  );
+  const first = scores.indexOf(Math.max(...scores));
+  const count = Math.min(oldText.trim().split("\n", MOST_LINES_NAMED).length, lines.length - first);
+  const shortened = (line: string) => (line.length > 400 ? `${line.slice(0, 400).toWellFormed()}…` : line);
+  const nearest = lines.slice(first, first + count).map((line, offset) => `${first + offset + 1}| ${shortened(line)}`);
+  return new Refusal(
+    "no_match",
+    `"old_string" is not in ${quoted(path)}. Read the file again and copy the text exactly. The nearest lines are:\n${nearest.join("\n")}`,
+  );
+}

@@ -1,0 +1,87 @@
+import { type Edit, editBetween, type FileEdit, type SkillEdit, withEdit } from "../skills/edit.js";
+import { isExecutable, isText, SKILL_FILE, type SkillFile, type SkillFiles, sameFile } from "../skills/files.js";
+import { parentsOf } from "../skills/paths.js";
+import type { SkillFolder } from "../skills/read.js";
+import { quoted } from "../skills/refusal.js";
+import { splitLines } from "../skills/text.js";
+import { mergeText, type Overlap } from "./merge.js";
+
+export class Conflict {
+  /** A sentence that says what happened in the store. */
+  readonly cause: string;
+  readonly overlap: Overlap | undefined;
+
+  constructor(cause: string, overlap?: Overlap) {
+    this.cause = cause;
+    this.overlap = overlap;
+  }
+}
+
+/** Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already. */
+export function rebaseSkill(skill: SkillEdit, live: SkillFolder): Edit | Conflict {
+  const { folder, kind } = skill;
+  const exists = live.files.has(SKILL_FILE);
+  if (kind === "delete") return rebaseDelete(skill, live.files);
+  if (kind === "update" && !exists) return new Conflict(`The skill ${quoted(folder)} is no longer in the store.`);
+
+  const merged: FileEdit[] = [];
+  for (const file of skill.files) {
+    if ([file.path, ...parentsOf(file.path)].some((path) => live.untouchable.includes(path))) {
+      return new Conflict(`${quoted(file.path)} is now reached through a link, or is no ordinary file.`);
+    }
+    const after = mergeFile(file, live.files.get(file.path));
+    if (after instanceof Conflict) return after;
+    merged.push({ path: file.path, after });
+  }
+  const after = withEdit(live.files, merged);
+  const clash = [...after.keys()].flatMap(parentsOf).find((parent) => after.has(parent));
+  if (clash) return new Conflict(`${quoted(clash)} would be both a file and a folder.`);
+  return editBetween(folder, live.files, after);
+}
+
+function rebaseDelete({ folder, files }: SkillEdit, live: SkillFiles): Edit | Conflict {
+  if (!live.has(SKILL_FILE)) return [];
+  const known = new Map(files.map((file) => [file.path, file.before]));
+  const edited = [...live].find(([path, file]) => !sameFile(known.get(path), file))?.[0];
+  const removed = [...known.keys()].find((path) => !live.has(path));
+  if (edited === undefined && removed === undefined) return editBetween(folder, live, new Map());
+
+  const [was, is] = [known, live].map((version) => version.get(edited ?? ""));
+  const earlier = new Set(linesOf(was));
+  return new Conflict(
+    `${quoted(edited ?? removed ?? "")} was changed since, and removing the skill ${quoted(folder)} would lose that.`,
+    { line: 1, live: linesOf(is).filter((line) => !earlier.has(line)), proposed: [] },
+  );
+}
+
+/** Undefined stands for no file. */
+export function mergeFile(edit: FileEdit, live: SkillFile | undefined): SkillFile | undefined | Conflict {
+  const { path, before, after } = edit;
+  if (sameFile(live, after)) return live;
+  if (!before || !after || !live) {
+    if (sameFile(live, before)) return after;
+    const how = !before ? "created" : live ? "edited" : "removed";
+    return new Conflict(`${quoted(path)} was ${how} in the meantime.`, differingPart(live, after));
+  }
+
+  const mode = isExecutable(before.mode) === isExecutable(after.mode) ? live.mode : after.mode;
+  if (live.bytes.equals(before.bytes)) return { bytes: after.bytes, mode };
+  if (after.bytes.equals(before.bytes) || after.bytes.equals(live.bytes)) return { bytes: live.bytes, mode };
+  if (![before, live, after].every(({ bytes }) => isText(bytes))) {
+    return new Conflict(`${quoted(path)} was changed in the meantime, and binary files cannot be merged.`);
+  }
+  const text = mergeText(before.bytes.toString(), live.bytes.toString(), after.bytes.toString());
+  if (typeof text === "string") return { bytes: Buffer.from(text), mode };
+  return new Conflict(`The same lines of ${quoted(path)} were edited in the meantime, at line ${text.line}.`, text);
+}
+
+function linesOf(file: SkillFile | undefined): string[] {
+  return file && isText(file.bytes) ? splitLines(file.bytes.toString()) : [];
+}
+
+function differingPart(liveFile: SkillFile | undefined, proposedFile: SkillFile | undefined): Overlap {
+  const [live, proposed] = [linesOf(liveFile), linesOf(proposedFile)];
+  let same = 0;
+  while (same < live.length && live[same] === proposed[same]) same++;
+  return { line: same + 1, live: live.slice(same), proposed: proposed.slice(same) };
+}

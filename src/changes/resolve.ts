@@ -1,0 +1,65 @@
+import { type Edit, nameOf } from "../skills/edit.js";
+import { SKILL_FILE } from "../skills/files.js";
+import { parentsOf } from "../skills/paths.js";
+import { quoted, Refusal } from "../skills/refusal.js";
+import { validateSkill } from "../skills/validate.js";
+import type { Draft } from "./draft.js";
+import { linkInTheWay, perform, type Rules, type Step } from "./operations.js";
+import { inOperation, type Operation } from "./request.js";
+
+export interface Resolved {
+  /** From the live files, so it includes whatever the draft began with. */
+  edit: Edit;
+  steps: (Step & { action: Operation["action"] })[];
+  warnings: string[];
+}
+
+/** Turns operations into exact bytes, and judges the skills that would result. */
+export function resolve(draft: Draft, operations: readonly Operation[], rules: Rules): Resolved | Refusal {
+  const steps: Resolved["steps"] = [];
+  const started = new Map(draft.folders().map((folder) => [folder, draft.files(folder)]));
+  for (const [index, operation] of operations.entries()) {
+    const step = perform(draft, operation, rules);
+    if (step instanceof Refusal) return operations.length > 1 ? inOperation(index, step) : step;
+    steps.push({ ...step, action: operation.action });
+  }
+
+  const edit = draft.edit();
+  const inner = edit.find(({ folder }) => edit.some((other) => parentsOf(folder).includes(other.folder)));
+  if (inner) {
+    return new Refusal(
+      "invalid_request",
+      `${quoted(inner.folder)} lies inside another skill of this request. Change its files through the outer skill.`,
+    );
+  }
+
+  const warnings: string[] = [];
+  for (const skill of edit) {
+    const { folder, kind, files } = skill;
+    const own = steps.filter((step) => step.folder === folder);
+    if (rules.hermes && own.length > 0 && !started.has(folder) && own.every((step) => step.action !== "put")) {
+      skill.hermes = true;
+    }
+    const link = files.map(({ path }) => linkInTheWay(draft, folder, path)).find(Boolean);
+    if (link) return link;
+    const live = draft.live(folder);
+    if (kind === "delete") {
+      if (live.untouchable.length > 0)
+        warnings.push("Links and special files in the skill's folder are left in place.");
+      continue;
+    }
+    const after = draft.files(folder);
+    const standard = { folderName: nameOf(folder), hermes: false };
+    if (rules.hermes && own.some((step) => step.action !== "put")) {
+      // A skill that came by `put` is not held to Hermes' rules for what it already had.
+      const isCreated = own.some((step) => step.action === "create") || !after.has(SKILL_FILE);
+      const before = isCreated ? new Map() : (started.get(folder) ?? live.files);
+      const verdict = validateSkill(before, after, { ...standard, hermes: true });
+      if (verdict instanceof Refusal) return verdict;
+    }
+    const verdict = validateSkill(live.files, after, standard);
+    if (verdict instanceof Refusal) return verdict;
+    warnings.push(...verdict);
+  }
+  return { edit, steps, warnings: [...new Set(warnings)] };
+}

@@ -1,0 +1,92 @@
+import type { ConfigError } from "./error.js";
+
+export type Mode = "auto" | "confirm" | "readonly";
+
+export interface Rule {
+  skill?: string[] | undefined;
+  action?: string[] | undefined;
+  origin?: string[] | undefined;
+  mode?: Mode | undefined;
+  approvals?: number | undefined;
+  approvers?: string[] | undefined;
+}
+
+export interface StoreConfig {
+  name: string;
+  dir: string;
+  host: "hermes" | "generic";
+  mode: Mode;
+  modeIsExplicit: boolean;
+  /** 0 keeps waiting changes for ever. */
+  ttlMs: number;
+  pendingDir: string;
+  maxPending: number;
+  guardsAuto: boolean;
+  notifyApplied: boolean;
+  hermesQueue: boolean;
+  reportsDrift: boolean;
+  git: { commit: boolean; push: boolean };
+  rules: Rule[];
+}
+
+export interface ChannelConfig {
+  id: string;
+  thread?: string | undefined;
+  /** Absent means every store. */
+  stores?: string[] | undefined;
+}
+
+interface PlatformConfig {
+  channels: ChannelConfig[];
+  apiUrl?: string | undefined;
+}
+
+export interface Platforms {
+  telegram?: PlatformConfig & { token: string };
+  discord?: PlatformConfig & { token: string };
+  slack?: PlatformConfig & { botToken: string; appToken: string };
+}
+
+export interface HttpConfig {
+  host: string;
+  port: number;
+  agents: { name: string; token: string; store: string }[];
+}
+
+export interface Approver {
+  name: string;
+  /** User ids by platform; under "local", OS user names. */
+  accounts: Record<string, string[] | undefined>;
+}
+
+export interface Config {
+  /** Undefined when running on the defaults. */
+  file: string | undefined;
+  stateDir: string;
+  stores: StoreConfig[];
+  /** Takes a request that names no store. */
+  defaultStore: string;
+  approvers: Approver[];
+  platforms: Platforms;
+  http: HttpConfig | undefined;
+  guard: { allow: { skill: string; rule: string }[]; command: string[] | undefined };
+  /** A variable that is not set fails only what needs its section. */
+  unset: { section: string; error: ConfigError }[];
+}
+
+/** Throws when one of these top-level sections, or any if none is named, uses a variable that is not set. */
+export function requireVariables(config: Config, ...sections: string[]): void {
+  const unset = config.unset.find(({ section }) => sections.length === 0 || sections.includes(section));
+  if (unset) throw unset.error;
+}
+
+export function approverFor(config: Config, platform: string, account: string): string | undefined {
+  return config.approvers.find(({ accounts }) => accounts[platform]?.includes(account))?.name;
+}
+
+/** Every token, for keeping them out of logs. */
+export function tokensOf({ platforms, http }: Config): string[] {
+  const { telegram, discord, slack } = platforms;
+  const tokens = [telegram?.token, discord?.token, slack?.botToken, slack?.appToken];
+  return [...tokens, ...(http?.agents ?? []).map((agent) => agent.token)].filter((token) => token !== undefined);
+}

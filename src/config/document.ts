@@ -1,0 +1,115 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { messageOf } from "../skills/fault.js";
+import { entryAt } from "../skills/read.js";
+import { decodeText } from "../skills/text.js";
+import { ConfigError } from "./error.js";
+
+export type KeyPath = readonly PropertyKey[];
+export type Variables = Record<string, string | undefined>;
+
+export interface UnsetVariable {
+  name: string;
+  path: KeyPath;
+}
+
+export function defaultConfigFile(): string {
+  return join(xdgFolder("XDG_CONFIG_HOME", ".config"), "skillgate", "config.yaml");
+}
+
+/** A relative value would start at the working folder, which an agent controls; the XDG standard ignores it too. */
+export function xdgFolder(variable: string, fallback: string): string {
+  const value = process.env[variable];
+  return value && resolve(value) === resolve("/", value) ? value : join(homedir(), fallback);
+}
+
+/** Undefined when no file was named and the default one does not exist. */
+export function locateConfig(given?: string): string | undefined {
+  const named = given || process.env.SKILLGATE_CONFIG;
+  if (named) return resolve(expandHome(named));
+  return entryAt(defaultConfigFile()) ? defaultConfigFile() : undefined;
+}
+
+export function expandHome(path: string): string {
+  return /^~(?:$|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
+}
+
+/** The config as plain values, before any schema has judged it. Light enough for a hook's every call. */
+export class ConfigDocument {
+  readonly file: string;
+  /** What is wrong with the YAML itself. `values` is then a best guess. */
+  readonly syntaxError: ConfigError | undefined;
+  /** Numbers are the strings that were typed, so that an id keeps all its digits. */
+  readonly values: unknown;
+  /** Their `${…}` is left in place. */
+  readonly unset: UnsetVariable[] = [];
+  readonly #document: Document;
+  readonly #lines = new LineCounter();
+
+  constructor(file: string, variables: Variables = process.env) {
+    this.file = file;
+    this.#document = parseDocument(readText(file), { lineCounter: this.#lines, prettyErrors: false, merge: true });
+    visit(this.#document, {
+      Scalar(_, scalar) {
+        if (typeof scalar.value === "number") scalar.value = scalar.source;
+      },
+    });
+    const [error] = this.#document.errors;
+    if (error) {
+      const remedy = 'Indent with spaces, give each key once, and quote a value that holds ":", "{" or "*".';
+      this.syntaxError = new ConfigError(
+        `${file}, line ${this.#lines.linePos(error.pos[0]).line}: ${error.message}. ${remedy}`,
+      );
+    }
+    try {
+      this.values = this.#expanded(this.#document.toJS({ maxAliasCount: 100 }), [], variables);
+    } catch (failure) {
+      this.syntaxError ??= new ConfigError(`${file}: ${messageOf(failure)}. Quote a value that starts with "*".`);
+    }
+  }
+
+  /** An error that names the line of this key, or of the nearest one above it. */
+  errorAt(path: KeyPath, problem: string): ConfigError {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const key of path) {
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+      const item = isSeq(node) ? node.items[Number(key)] : undefined;
+      const marker = pair?.key ?? item;
+      if (!isNode(marker)) continue;
+      offset = marker.range?.[0] ?? offset;
+      node = pair ? pair.value : item;
+    }
+    return new ConfigError(`${this.file}, line ${this.#lines.linePos(offset).line}: ${problem}`);
+  }
+
+  #expanded(value: unknown, path: KeyPath, variables: Variables): unknown {
+    if (typeof value === "string") {
+      return value.replace(/\$\{(\w+)\}/g, (typed, name: string) => {
+        if (!variables[name]) this.unset.push({ name, path });
+        return variables[name] || typed;
+      });
+    }
+    if (Array.isArray(value)) return value.map((item, index) => this.#expanded(item, [...path, index], variables));
+    if (typeof value !== "object" || value === null) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, this.#expanded(item, [...path, key], variables)]),
+    );
+  }
+}
+
+function readText(file: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    throw new ConfigError(
+      `Could not read the config ${file} (${messageOf(error)}). Check --config and SKILLGATE_CONFIG, or make one with "skillgate init".`,
+    );
+  }
+  const text = decodeText(bytes);
+  if (text === undefined) throw new ConfigError(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
+}

@@ -1,0 +1,126 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { isAbsent, messageOf } from "../skills/fault.js";
+import { decodeText } from "../skills/text.js";
+import type { Config, HttpConfig, Platforms, StoreConfig } from "./config.js";
+import { crossCheck, overlap } from "./cross-check.js";
+import { ConfigDocument, type KeyPath, locateConfig, type Variables } from "./document.js";
+import { ConfigError } from "./error.js";
+import { configuredPath, DEFAULT_STORE, defaultSkillsDir, defaultStateDir, secretsFileOf } from "./folders.js";
+import { configSchema, firstProblem, type Settings, type StoreSettings } from "./schema.js";
+
+const DAY_MS = 86_400_000;
+const NEEDED_BY_SOME_COMMANDS = ["telegram", "discord", "slack", "http", "approvers", "guard"];
+
+/** `secrets` also takes variables from the private file beside the config; the environment wins. */
+export function loadConfig(given?: string, { secrets = false } = {}): Config {
+  const file = locateConfig(given);
+  if (!file) return configOf({}, undefined);
+  const document = new ConfigDocument(file, secrets ? withSecrets(file) : process.env);
+  if (document.syntaxError) throw document.syntaxError;
+  const problemAt = (path: KeyPath, problem: string) => document.errorAt(path, `${keyName(path)} ${problem}`);
+
+  const unset = document.unset.map(({ name, path }) => {
+    const section = String(path[0]);
+    const isOptional = NEEDED_BY_SOME_COMMANDS.includes(section);
+    const remedy =
+      isOptional && secrets ? `Export it, or add a line ${name}=… to ${secretsFileOf(file)}.` : "Export it.";
+    const error = problemAt(path, `uses the variable ${name}, which is not set. ${remedy}`);
+    if (!isOptional) throw error;
+    return { section, error };
+  });
+  const parsed = configSchema.safeParse(document.values ?? {});
+  if (!parsed.success) {
+    const { path, message } = firstProblem(parsed.error.issues);
+    throw problemAt(path, message);
+  }
+
+  const config = { ...configOf(parsed.data, file), unset };
+  const [problem] = crossCheck(config, parsed.data);
+  if (problem) throw problemAt(problem.path, problem.message);
+  return config;
+}
+
+function keyName(path: KeyPath): string {
+  return path.filter((key) => typeof key === "string").join(".") || "The config";
+}
+
+function withSecrets(configFile: string): Variables {
+  const file = secretsFileOf(configFile);
+  try {
+    const exported = Object.entries(process.env).filter(([, value]) => value);
+    return { ...parseEnv(decodeText(readFileSync(file)) ?? ""), ...Object.fromEntries(exported) };
+  } catch (error) {
+    if (isAbsent(error)) return process.env;
+    throw new ConfigError(`Could not read ${file} (${messageOf(error)}). Let this user read it.`);
+  }
+}
+
+function configOf(settings: Settings, file: string | undefined): Config {
+  const path = (value: string | undefined) => (value && file ? configuredPath(file, value) : undefined);
+  const others = Object.entries(settings.stores ?? {}).map(([name, store]) => storeOf(name, store, path));
+  const main = storeOf(DEFAULT_STORE, settings.skills ?? {}, path);
+  // Left unconfigured, the default store must not be a second, ungated way into a configured one.
+  const standIn = settings.skills
+    ? undefined
+    : others.find((other) => other.name === DEFAULT_STORE || overlap(other.dir, main.dir));
+  const defaultStore = (standIn ?? main).name;
+  return {
+    file,
+    stateDir: path(settings.state_dir) ?? defaultStateDir(),
+    stores: standIn ? others : [main, ...others],
+    defaultStore,
+    approvers: Object.entries(settings.approvers ?? {}).map(([name, accounts]) => ({ name, accounts })),
+    platforms: platformsOf(settings),
+    http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore),
+    guard: { allow: settings.guard?.allow ?? [], command: settings.guard?.command ?? undefined },
+    unset: [],
+  };
+}
+
+function storeOf(name: string, store: StoreSettings, path: (value?: string) => string | undefined): StoreConfig {
+  const dir = path(store.dir) ?? defaultSkillsDir();
+  const mode = store.evolution_mode ?? "auto";
+  return {
+    name,
+    dir,
+    host: store.host ?? (dir === defaultSkillsDir() ? "hermes" : "generic"),
+    mode,
+    modeIsExplicit: store.evolution_mode !== undefined,
+    ttlMs: (store.pending_ttl_days ?? 7) * DAY_MS,
+    pendingDir: path(store.pending_dir) ?? join(dir, ".pending"),
+    maxPending: store.max_pending ?? 10_000,
+    guardsAuto: store.guard_agent_created ?? false,
+    notifyApplied: store.notify_applied ?? false,
+    hermesQueue: store.hermes_queue ?? false,
+    reportsDrift: store.drift ? store.drift === "report" : mode !== "auto",
+    git: { commit: store.git?.commit ?? false, push: store.git?.push ?? false },
+    rules: store.rules ?? [],
+  };
+}
+
+function platformsOf({ telegram, discord, slack }: Settings): Platforms {
+  const common = (section: NonNullable<typeof telegram | typeof slack>) => ({
+    channels: section.channels ?? [],
+    apiUrl: section.api_url,
+  });
+  return {
+    ...(telegram && { telegram: { ...common(telegram), token: telegram.token } }),
+    ...(discord && { discord: { ...common(discord), token: discord.token } }),
+    ...(slack && { slack: { ...common(slack), botToken: slack.bot_token, appToken: slack.app_token } }),
+  };
+}
+
+function httpOf({ listen = "8787", agents }: NonNullable<Settings["http"]>, defaultStore: string): HttpConfig {
+  const colon = listen.lastIndexOf(":");
+  return {
+    host: listen.slice(0, Math.max(colon, 0)).replace(/^\[|\]$/g, "") || "127.0.0.1",
+    port: Number(listen.slice(colon + 1)),
+    agents: Object.entries(agents ?? {}).map(([name, { token, store = DEFAULT_STORE }]) => ({
+      name,
+      token,
+      store: store === DEFAULT_STORE ? defaultStore : store,
+    })),
+  };
+}

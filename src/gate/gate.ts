@@ -1,0 +1,63 @@
+import type { Config, StoreConfig } from "../config/config.js";
+import { DEFAULT_STORE } from "../config/folders.js";
+import type { Actor } from "../ledger/change.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { quoted, Refusal } from "../skills/refusal.js";
+import { SkillStore } from "../skills/store.js";
+
+export interface Store extends StoreConfig {
+  skills: SkillStore;
+}
+
+/** Stands in the history for what the gate does by itself. */
+export const GATE_ITSELF: Actor = { name: "skillgate", via: "policy" };
+
+const WARNING_PAUSE_MS = 10 * 60_000;
+
+/** What every step of a change's life works with. The steps are the functions beside this file. */
+export class Gate {
+  readonly ledger: Ledger;
+  readonly #onWarning: (message: string) => void;
+  readonly #warnedAt = new Map<string, number>();
+  #config: Config;
+  #stores = new Map<string, Store>();
+
+  constructor(config: Config, ledger: Ledger, onWarning: (message: string) => void) {
+    this.ledger = ledger;
+    this.#onWarning = onWarning;
+    this.#config = config;
+    this.reconfigure(config);
+  }
+
+  get config(): Config {
+    return this.#config;
+  }
+
+  get stores(): Store[] {
+    return [...this.#stores.values()];
+  }
+
+  reconfigure(config: Config): void {
+    this.#config = config;
+    this.#stores = new Map(
+      config.stores.map((store) => [store.name, { ...store, skills: new SkillStore(store.dir, store.pendingDir) }]),
+    );
+  }
+
+  store(name = DEFAULT_STORE): Store | Refusal {
+    const store = this.#stores.get(name === DEFAULT_STORE ? this.#config.defaultStore : name);
+    const names = () => [...this.#stores.keys()].join(", ");
+    return (
+      store ?? new Refusal("unknown_store", `The config has no store ${quoted(name)}. Its stores are: ${names()}.`)
+    );
+  }
+
+  /** For trouble that fails nothing. A warning that keeps coming is given once in ten minutes. */
+  warn(message: string): void {
+    const now = Date.now();
+    for (const [earlier, at] of this.#warnedAt) if (now - at > WARNING_PAUSE_MS) this.#warnedAt.delete(earlier);
+    if (this.#warnedAt.has(message)) return;
+    this.#warnedAt.set(message, now);
+    this.#onWarning(message);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Config } from "../config/config.js";
+import { Ledger } from "../ledger/ledger.js";
+import { Fault, messageOf } from "../skills/fault.js";
+import { dropOldContent, expireAll } from "./expire.js";
+import { Gate } from "./gate.js";
+import { mendViews } from "./pending-view.js";
+import { refreshMoved } from "./refresh.js";
+import { exclusive } from "./writing.js";
+
+/** Every command starts here: an interrupted apply is finished, and what is too old expires. */
+export async function openGate(config: Config, onWarning: (message: string) => void): Promise<Gate> {
+  const gate = new Gate(config, await Ledger.open(config.stateDir), onWarning);
+  try {
+    if (gate.ledger.intents.all().size > 0) await exclusive(gate, () => {});
+    await expireAll(gate);
+    await dropOldContent(gate);
+    for (const store of gate.stores) await mendViews(gate, store);
+  } catch (error) {
+    // On a full disk the ledger can still be read, and whatever must write will say so itself.
+    if (error instanceof Fault && !/damaged/.test(error.message)) gate.warn(error.message);
+    else {
+      gate.ledger.database.close();
+      throw error;
+    }
+  }
+  return gate;
+}
+
+/** The work that follows a decision and that nobody waits for: merging what else waits, and git. */
+export async function catchUp(gate: Gate): Promise<void> {
+  try {
+    await refreshMoved(gate);
+    if (gate.stores.some((store) => store.git.commit))
+      await (await import("./git.js")).publish(gate, { patient: false });
+  } catch (error) {
+    gate.warn(messageOf(error));
+  }
+}
+
+export async function closeGate(gate: Gate): Promise<void> {
+  await catchUp(gate);
+  gate.ledger.database.close();
+}

@@ -1,0 +1,51 @@
+import type { Finding } from "../guard/finding.js";
+import type { Change, FileStat, State } from "../ledger/change.js";
+
+/** A change as programs see it: in JSON output, over MCP and HTTP, and in the library. */
+export interface ChangeSummary {
+  id: string;
+  store: string;
+  action: string;
+  skill_name: string;
+  timestamp: string;
+  origin: string;
+  /** Present when follow-ups came by other ways in. */
+  origins?: string[];
+  summary: string;
+  state: State;
+  revision: number;
+  files: FileStat[];
+  findings: Finding[];
+  /** Why it is left out of "apply all", beyond its findings. */
+  warning?: string;
+  decided_by?: string;
+  reason?: string;
+}
+
+export function originsOf(change: Change): string[] {
+  return [...new Set([change.origin, ...change.asks.map((ask) => ask.origin)])];
+}
+
+export function summaryOf(change: Change): ChangeSummary {
+  const { decision, conflict, review } = change;
+  const origins = originsOf(change);
+  const reason = conflict ? `${conflict.cause} Read the skill again and propose the change anew.` : decision?.reason;
+  const warning = change.doubt ?? (review.unscanned && `Not scanned: ${review.unscanned}.`);
+  return {
+    id: change.id,
+    store: change.store,
+    action: change.action,
+    skill_name: change.skillName,
+    timestamp: new Date(change.createdAt).toISOString(),
+    origin: change.origin,
+    ...(origins.length > 1 && { origins }),
+    summary: change.summary,
+    state: change.state,
+    revision: change.revision,
+    files: review.files,
+    findings: review.findings,
+    ...(warning && { warning }),
+    ...(decision && { decided_by: decision.by.name }),
+    ...(reason && { reason }),
+  };
+}

@@ -1,0 +1,190 @@
+import { mkdirSync } from "node:fs";
+import { type Change, isOpen } from "../ledger/change.js";
+import type { Intent } from "../ledger/ledger.js";
+import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef } from "../skills/edit.js";
+import { diskFault, Fault } from "../skills/fault.js";
+import { readStoreFile } from "../skills/read.js";
+import { Refusal } from "../skills/refusal.js";
+import { sweepInterrupted, writeFiles } from "../skills/write.js";
+import { advanceBaseline } from "./baseline.js";
+import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
+import { rememberPresence, requirePresent } from "./presence.js";
+import { closeChange, reread, saveChange } from "./record.js";
+
+/*
+ * Writing takes two transactions. The first records the intent, and from then on the decision stands.
+ * The second writes the files and records the outcome. Whoever holds the lock next does the second
+ * part, so it makes no difference whether the process that decided is still alive.
+ */
+
+/** Runs `work` holding the lock, on stores in which no write is half done. */
+export function exclusive<Result>(gate: Gate, work: () => Result): Promise<Result> {
+  return gate.ledger.write(() => {
+    for (const [id, intent] of gate.ledger.intents.all()) {
+      const fault = finish(gate, id, intent, { interrupted: true });
+      if (fault) gate.warn(fault.message);
+    }
+    return work();
+  });
+}
+
+/** Within `exclusive`, once the live files have been checked. `carryOut` follows. */
+export function intend(gate: Gate, change: Change, intent: Omit<Intent, "store">): void {
+  if (gate.ledger.intents.get(change.id)) {
+    throw new Fault(
+      `An earlier write of change ${change.id} is still unfinished. Make the store "${change.store}" writable, and try again.`,
+    );
+  }
+  gate.ledger.intents.set(change.id, { ...intent, store: change.store });
+}
+
+/** Returns the change as the intent leaves it. After a fault the old files are back and its state is as it was. */
+export async function carryOut(gate: Gate, change: Change): Promise<Change> {
+  const fault = await gate.ledger.write(() => {
+    const intent = gate.ledger.intents.get(change.id);
+    return intent && finish(gate, change.id, intent, { interrupted: false });
+  });
+  if (fault) throw fault;
+  const outcome = reread(gate, change);
+  if (outcome.state !== change.state) return outcome;
+  throw new Fault(
+    `Change ${change.id} could not be written, and is as it was. Check the store's folder, and try again.`,
+  );
+}
+
+function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { interrupted: boolean }): Fault | undefined {
+  const change = gate.ledger.changes.byId(id);
+  const store = gate.store(intent.store);
+  if (!change || store instanceof Refusal)
+    return new Fault(`Change ${id} cannot be finished: put its store "${intent.store}" back in the config.`);
+  const paths = intent.files.map((file) => file.path);
+  const asFault = (error: unknown) => diskFault(`write change ${id} to ${store.dir}`, error);
+  try {
+    requirePresent(gate, store);
+  } catch (error) {
+    return asFault(error);
+  }
+
+  let fault: Fault | undefined;
+  if (!intent.abandoned) {
+    try {
+      // A process may have died at this very intent, even while its author was waiting for the lock.
+      if (interrupted || !isUntouched(store, intent.files)) sweepInterrupted(store.dir, id, paths);
+      write(gate, store, id, intent.files, { strict: true });
+    } catch (error) {
+      fault = asFault(error);
+    }
+    if (!fault) return void recordOutcome(gate, store, change, intent);
+  }
+
+  try {
+    write(gate, store, id, reversedFiles(intent.files), { strict: false });
+    sweepInterrupted(store.dir, id, paths);
+  } catch (error) {
+    if (!isUntouched(store, intent.files)) {
+      gate.ledger.intents.set(id, { ...intent, abandoned: true });
+      return asFault(error);
+    }
+  }
+  gate.ledger.intents.delete(id);
+  if (!isOpen(change.state)) return fault;
+  // A change that policy would have applied has had no card yet.
+  gate.ledger.announcements.add("card", saveChange(gate, change));
+  return fault && new Fault(`${fault.message} Nothing was changed, and change ${id} is still open.`, { cause: fault });
+}
+
+function holds(store: Store, path: string, expected: FileRef | undefined): boolean {
+  const live = readStoreFile(store.dir, path);
+  return live !== "blocked" && sameRef(live && refOf(live), expected);
+}
+
+function isUntouched(store: Store, files: FileEdit<FileRef>[]): boolean {
+  try {
+    return files.every(({ path, before }) => holds(store, path, before));
+  } catch {
+    return false;
+  }
+}
+
+/** A file that is neither old nor new was edited by somebody else, and is never written over. */
+function write(
+  gate: Gate,
+  store: Store,
+  id: string,
+  files: FileEdit<FileRef>[],
+  { strict }: { strict: boolean },
+): void {
+  const due = files.filter(({ path, before, after }) => {
+    if (holds(store, path, before)) return true;
+    if (!strict || holds(store, path, after)) return false;
+    throw new Fault(
+      `${path} was edited while change ${id} was being written, so that edit was kept. Review the change again.`,
+    );
+  });
+  if (due.length === 0) return;
+  mkdirSync(store.dir, { recursive: true });
+  writeFiles(
+    store.dir,
+    id,
+    due.map(({ path, after }) => ({ path, file: after && gate.ledger.blobs.get(after) })),
+  );
+}
+
+/** Within a transaction, once the files are in the store: by the gate's hand, or by a host's with the gate's leave. */
+export function recordOutcome(gate: Gate, store: Store, change: Change, intent: Omit<Intent, "store">): Change {
+  const { ledger } = gate;
+  const { outcome, by, reason } = intent;
+  const folders = change.edit.map((skill) => skill.folder);
+  const files = intent.files.filter(({ path }) => folders.some((folder) => path.startsWith(`${folder}/`)));
+  const isAuto = by.via === GATE_ITSELF.via;
+  const notifies = isAuto && store.notifyApplied;
+
+  let saved: Change;
+  if (outcome === "pending") {
+    saved = saveChange(gate, { ...change, state: "pending", since: Date.now(), decision: undefined, votes: [] });
+    ledger.history.record("reopened", saved, by, reason);
+    ledger.announcements.add("card", saved);
+  } else {
+    const votes =
+      outcome === "applied" && !isAuto ? [...change.votes.filter((vote) => vote.name !== by.name), by] : change.votes;
+    saved = closeChange(gate, { ...change, votes, archives: intent.archives }, outcome, {
+      by,
+      reason,
+      keepsPreview: notifies,
+    });
+    if (notifies) ledger.announcements.add("card", saved, "applied");
+  }
+
+  // Reverting drift, and undoing that, move the files to and from what was approved without changing it.
+  if (outcome === "applied" || outcome === "undone") {
+    advanceBaseline(gate, store, folders, files);
+    if (store.git.commit)
+      ledger.gitJobs.set(`${change.id}:${saved.version}`, { store: store.name, message: commitMessage(saved), files });
+  }
+  for (const folder of folders) ledger.changes.markMoved(store.name, nameOf(folder));
+  if (
+    change.edit.some(({ kind }) => kind !== "update") &&
+    folders.some((folder) => !store.skills.index.holds(folder))
+  ) {
+    store.skills.index.forget();
+  }
+  rememberPresence(gate, store);
+  ledger.intents.delete(change.id);
+  return saved;
+}
+
+function commitMessage({ id, revision, state, action, skillName, summary, origin, votes, decision }: Change): string {
+  const oneLine = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, " ");
+  const people =
+    state === "undone"
+      ? [`Undone-by: ${decision?.by.name}`]
+      : votes.map((vote) => `Approved-by: ${vote.name} (${vote.via})`);
+  return [
+    oneLine(`${state === "undone" ? "Undo " : ""}${action} ${skillName} (${id})`),
+    "",
+    `Summary: ${oneLine(summary)}`,
+    `Change: ${id} revision ${revision}`,
+    `Origin: ${oneLine(origin)}`,
+    ...(people.length > 0 ? people : ["Approved-by: policy (auto)"]),
+  ].join("\n");
+}

@@ -1,0 +1,68 @@
+import type { Change } from "./change.js";
+import type { Database } from "./database.js";
+
+/** A card of its own; a place in a digest; or one of three notices, which are combined. */
+export type AnnouncementKind = "card" | "digest" | "suppressed" | "blocked" | "alert";
+
+export interface Announcement {
+  seq: number;
+  at: number;
+  change: number | null;
+  text: string | null;
+}
+
+export interface Feed {
+  kind: AnnouncementKind;
+  /** Only what came after this `seq`, and after this time. */
+  after: number;
+  notBefore: number;
+  stores: readonly string[] | undefined;
+}
+
+// An open change is always news. A closed one is only if it was announced as closed: applied in auto mode, or a notice.
+const DUE = `
+  FROM announcements AS a LEFT JOIN changes AS c ON c.seq = a.change
+  WHERE a.kind = :kind AND a.seq > :after
+    AND (:stores IS NULL OR a.store IS NULL OR a.store IN (SELECT value FROM json_each(:stores)))
+    AND (c.open OR (a.text IS NOT NULL AND a.at >= :notBefore))`;
+
+/** What chat has to be told, in order. Each channel keeps its own place in it. */
+export class Announcements {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Without a `text` it lapses when the change closes. */
+  add(kind: AnnouncementKind, change: Change | undefined, text?: string, store = change?.store): void {
+    const row = [kind, store ?? null, change?.seq ?? null, text ?? null, Date.now()];
+    this.#database.run("INSERT INTO announcements VALUES (NULL, ?, ?, ?, ?, ?)", ...row);
+  }
+
+  due(feed: Feed, limit: number): Announcement[] {
+    const sql = `SELECT a.seq, a.at, a.change, a.text ${DUE} ORDER BY a.seq LIMIT :limit`;
+    return this.#database.all(sql, { ...parametersOf(feed), limit });
+  }
+
+  /** How many with a text are due, up to `last`. */
+  count(feed: Feed, last: number): number {
+    const sql = `SELECT count(*) ${DUE} AND a.text IS NOT NULL AND a.seq <= :last`;
+    return this.#database.values<number>(sql, { ...parametersOf(feed), last })[0] ?? 0;
+  }
+
+  last(): number {
+    return this.#database.values<number | null>("SELECT max(seq) FROM announcements")[0] ?? 0;
+  }
+
+  deleteOlderThan(time: number): void {
+    this.#database.run(
+      "DELETE FROM announcements WHERE at < ? AND NOT EXISTS (SELECT 1 FROM changes WHERE seq = change AND open)",
+      time,
+    );
+  }
+}
+
+function parametersOf({ stores, ...feed }: Feed) {
+  return { ...feed, stores: stores ? JSON.stringify(stores) : null };
+}

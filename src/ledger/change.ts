@@ -1,0 +1,96 @@
+import type { Finding } from "../guard/finding.js";
+import type { Note } from "../guard/notes.js";
+import type { Edit, FileRef } from "../skills/edit.js";
+
+export const STATES = [
+  "pending",
+  "conflict",
+  "applied",
+  "discarded",
+  "expired",
+  "suppressed",
+  "refused",
+  "undone",
+] as const;
+export type State = (typeof STATES)[number];
+
+export function isOpen(state: State): boolean {
+  return state === "pending" || state === "conflict";
+}
+
+/** One thing that was asked of one skill. Policy is judged on these. */
+export interface Ask {
+  folder: string;
+  action: string;
+  /** What a `put` amounts to: a create or an edit. */
+  effect?: string | undefined;
+  origin: string;
+  absorbedInto?: string | undefined;
+}
+
+export interface Actor {
+  /** The approver's name in the config where there is one; else an OS user's name, or an origin. */
+  name: string;
+  /** A platform, "cli", "library", or "policy" for the gate itself. */
+  via: string;
+  /** Named under `approvers`. */
+  listed?: boolean | undefined;
+}
+
+export interface FileStat {
+  path: string;
+  status: "added" | "modified" | "removed";
+  added: number;
+  removed: number;
+}
+
+/** What a reviewer is told about one revision. */
+export interface Review {
+  files: FileStat[];
+  findings: Finding[];
+  notes: Note[];
+  /** Why the outside scanner gave no result. */
+  unscanned?: string | undefined;
+  /** A new skill's description. */
+  description?: string | undefined;
+  /** Masked lines of the diff. Dropped when a person decides. */
+  preview?: string[] | undefined;
+  masked?: boolean | undefined;
+  linesKey: string;
+}
+
+/** Everything here is stored as JSON: a field can be added, but never renamed without a migration. */
+export interface Change {
+  seq: number;
+  /** Counts writes, so that work done outside a transaction can tell when it was overtaken. */
+  version: number;
+  id: string;
+  store: string;
+  state: State;
+  revision: number;
+  createdAt: number;
+  /** While open, expiry counts from here; once closed, the keeping of its content does. */
+  since: number;
+  action: string;
+  skillName: string;
+  origin: string;
+  summary: string;
+  asks: Ask[];
+  edit: Edit<FileRef>;
+  /** The edit as it arrived, once `edit` has been carried over to other live files. Every merge starts from it. */
+  proposed?: Edit<FileRef> | undefined;
+  review: Review;
+  /** Why it must be looked at by itself, and is left out of Apply all. */
+  doubt?: string | undefined;
+  /** `seen` stands for the live files that it was found in. */
+  conflict?: { cause: string; live: string[]; proposed: string[]; seen: string } | undefined;
+  votes: Actor[];
+  decision?: { by: Actor; at: number; reason?: string | undefined; inBulk?: boolean | undefined } | undefined;
+  /** Why it was refused. */
+  code?: string | undefined;
+  /** The hash of the record that it came from, where that could not be turned into an edit. */
+  original?: string | undefined;
+  /** Where in the store each deleted skill was archived, by its folder. */
+  archives?: Record<string, string> | undefined;
+  contentDropped?: boolean | undefined;
+}

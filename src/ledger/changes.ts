@@ -1,0 +1,226 @@
+import { randomBytes } from "node:crypto";
+import { nameOf, storeFiles, versionsOf } from "../skills/edit.js";
+import type { Blobs } from "./blobs.js";
+import { type Change, isOpen, type State } from "./change.js";
+import type { Database } from "./database.js";
+
+export interface Scope {
+  /** Absent means every store, or every origin. */
+  stores?: readonly string[] | undefined;
+  origin?: string | undefined;
+}
+
+export interface Query extends Scope {
+  /** Absent means the open states. */
+  state?: State | undefined;
+  limit: number;
+  offset?: number | undefined;
+}
+
+interface Row {
+  seq: number;
+  version: number;
+  body: string;
+}
+
+const COLUMNS = "seq, version, body";
+const IN_STORES = "(:stores IS NULL OR store IN (SELECT value FROM json_each(:stores)))";
+const IN_SCOPE = `${IN_STORES} AND (:origin IS NULL OR origin = :origin)`;
+
+/** A limit of -1 is none. */
+export class Changes {
+  readonly #database: Database;
+  readonly #blobs: Blobs;
+
+  constructor(database: Database, blobs: Blobs) {
+    this.#database = database;
+    this.#blobs = blobs;
+  }
+
+  /** Gives the change an id that starts with the day of `createdAt`. */
+  add(fields: Omit<Change, "seq" | "version" | "id">): Change {
+    const day = new Date(fields.createdAt).toISOString().slice(0, 10).replaceAll("-", "");
+    let ending: string;
+    // Unique by its last six characters too, which is what people type, until those run short.
+    let tries = 0;
+    do ending = randomBytes(3).toString("hex");
+    while (this.endingIn(tries++ < 20 ? ending : `${day}-${ending}`, 1).length > 0);
+
+    const change = { ...fields, id: `${day}-${ending}`, seq: 0, version: 1 };
+    const [seq = 0] = this.#database.values<number>(
+      `INSERT INTO changes VALUES
+        (NULL, :id, :reversed, :store, :origin, :state, :revision, :open, :agesFrom, :closedAt, 1, :body) RETURNING seq`,
+      { ...columnsOf(change), id: change.id, reversed: reverse(change.id), store: change.store, origin: change.origin },
+    );
+    return this.#index({ ...change, seq });
+  }
+
+  /** Also marks its cards for redrawing. */
+  save(change: Change): Change {
+    this.#database.run(
+      `UPDATE changes SET state = :state, revision = :revision, open = :open, ages_from = :agesFrom,
+        closed_at = :closedAt, body = :body, version = version + 1 WHERE seq = :seq`,
+      { ...columnsOf(change), seq: change.seq },
+    );
+    this.#database.run("UPDATE cards SET outdated = outdated + 1 WHERE change = ?", change.seq);
+    this.#database.run("DELETE FROM change_skills WHERE change = ?", change.seq);
+    return this.#index({ ...change, version: change.version + 1 });
+  }
+
+  #index(change: Change): Change {
+    const folders = [...change.edit, ...change.asks].map(({ folder }) => folder);
+    // A delete's card shows what waits for the skill that absorbs it. No skill's own name has a slash.
+    const absorbers = change.asks.flatMap(({ absorbedInto }) => (absorbedInto ? `/${nameOf(absorbedInto)}` : []));
+    for (const name of new Set(folders.map(nameOf))) this.redrawCardsOf(change.store, `/${name}`);
+    for (const name of new Set([...folders.map(nameOf), ...absorbers])) {
+      const open = Number(isOpen(change.state));
+      this.#database.run("INSERT INTO change_skills VALUES (?, ?, ?, ?)", change.seq, name, change.store, open);
+    }
+    const content = versionsOf(storeFiles([...change.edit, ...(change.proposed ?? [])]));
+    const original = change.original ? [{ hash: change.original }] : [];
+    this.#blobs.hold(`change:${change.seq}`, change.contentDropped ? [] : [...content, ...original]);
+    return change;
+  }
+
+  bySeq(seq: number): Change | undefined {
+    return this.#select("WHERE seq = :seq", { seq })[0];
+  }
+
+  byId(id: string): Change | undefined {
+    return this.#select("WHERE id = :id", { id })[0];
+  }
+
+  isCurrent({ seq, version }: Change): boolean {
+    return this.#database.values("SELECT version FROM changes WHERE seq = ?", seq)[0] === version;
+  }
+
+  endingIn(end: string, limit: number): Change[] {
+    return this.#select("WHERE id_reversed >= :start AND id_reversed < :start || '~' LIMIT :limit", {
+      start: reverse(end),
+      limit,
+    });
+  }
+
+  /** Oldest first. */
+  list({ state, limit, offset = 0, ...scope }: Query): Change[] {
+    const page = { ...parametersOf(scope), limit, offset };
+    return state
+      ? this.#select(`WHERE state = :state AND ${IN_SCOPE} ORDER BY seq LIMIT :limit OFFSET :offset`, {
+          ...page,
+          state,
+        })
+      : this.#select(
+          `INDEXED BY changes_open WHERE open AND ${IN_SCOPE} ORDER BY seq LIMIT :limit OFFSET :offset`,
+          page,
+        );
+  }
+
+  /** The open changes, oldest first, without reading them. */
+  openIds(scope: Scope = {}): string[] {
+    const sql = `SELECT id FROM changes INDEXED BY changes_open WHERE open AND ${IN_SCOPE} ORDER BY seq`;
+    return this.#database.values(sql, parametersOf(scope));
+  }
+
+  openRevisions(scope: Scope): { id: string; revision: number }[] {
+    const sql = `SELECT id, revision FROM changes INDEXED BY changes_open WHERE open AND ${IN_SCOPE} ORDER BY seq`;
+    return this.#database.all(sql, parametersOf(scope));
+  }
+
+  count({ state, ...scope }: Scope & { state?: State | undefined } = {}): number {
+    const inStates = "state IN (SELECT value FROM json_each(:states))";
+    const sql = scope.origin
+      ? `SELECT count(*) FROM changes WHERE ${inStates} AND ${IN_SCOPE}`
+      : `SELECT total(count) FROM counts WHERE ${inStates} AND ${IN_STORES}`;
+    const states = JSON.stringify(state ? [state] : ["pending", "conflict"]);
+    return this.#database.values<number>(sql, { ...parametersOf(scope), states })[0] ?? 0;
+  }
+
+  counts(): { store: string; state: State; count: number }[] {
+    return this.#database.all("SELECT store, state, count FROM counts");
+  }
+
+  /** Latest first. */
+  closedSince(time: number, limit: number, scope: Scope = {}): Change[] {
+    const clause = `WHERE closed_at >= :time AND ${IN_SCOPE} ORDER BY closed_at DESC, seq DESC LIMIT :limit`;
+    return this.#select(clause, { ...parametersOf(scope), time, limit });
+  }
+
+  /** Newest first. */
+  ofSkill(store: string, name: string, query: { open: boolean; limit: number; origin?: string }): Change[] {
+    return this.#select(
+      `WHERE seq IN (SELECT change FROM change_skills WHERE name = :name AND open = :open AND store = :store
+        ORDER BY change DESC LIMIT :limit) AND (:origin IS NULL OR origin = :origin) ORDER BY seq DESC`,
+      { name, store, open: Number(query.open), limit: query.limit, origin: query.origin ?? null },
+    );
+  }
+
+  /** Open changes that have waited, or never applied ones that have been closed, since before `time`. Oldest first. */
+  agedBefore(store: string, time: number, { open, limit }: { open: boolean; limit: number }): Change[] {
+    const clause = "WHERE open = :open AND store = :store AND ages_from < :time ORDER BY ages_from LIMIT :limit";
+    return this.#select(clause, { store, time, open: Number(open), limit });
+  }
+
+  remember(key: string, change: Change): void {
+    this.#database.run("INSERT OR IGNORE INTO change_keys VALUES (?, ?)", key, change.seq);
+  }
+
+  /** The latest few that were remembered under this key, newest first. */
+  recall(key: string): Change[] {
+    const clause = "WHERE seq IN (SELECT change FROM change_keys WHERE key = :key ORDER BY change DESC LIMIT 20)";
+    return this.#select(`${clause} ORDER BY seq DESC`, { key });
+  }
+
+  /** Notes that a skill was written, if any change to it still waits. */
+  markMoved(store: string, name: string): void {
+    this.#database.run(
+      `INSERT OR IGNORE INTO moved_skills SELECT store, name FROM change_skills
+        WHERE name = ? AND open = 1 AND store = ? LIMIT 1`,
+      name,
+      store,
+    );
+  }
+
+  moved(): { store: string; name: string }[] {
+    return this.#database.all("SELECT store, name FROM moved_skills");
+  }
+
+  unmarkMoved(store: string, name: string): void {
+    this.#database.run("DELETE FROM moved_skills WHERE store = ? AND name = ?", store, name);
+  }
+
+  redrawCardsOf(store: string, name: string): void {
+    this.#database.run(
+      `UPDATE cards SET outdated = outdated + 1
+        WHERE change IN (SELECT change FROM change_skills WHERE name = ? AND open = 1 AND store = ?)`,
+      name,
+      store,
+    );
+  }
+
+  #select(clause: string, parameters: Record<string, string | number | null>): Change[] {
+    const rows = this.#database.all<Row>(`SELECT ${COLUMNS} FROM changes ${clause}`, parameters);
+    return rows.map(({ seq, version, body }) => ({ ...JSON.parse(body), seq, version }));
+  }
+}
+
+function columnsOf({ seq: _seq, version: _version, ...change }: Change) {
+  const open = isOpen(change.state);
+  // What was ever live is kept for good, and drift never expires: only a person can say which version is right.
+  const isKept = change.state === "applied" || change.state === "undone" || change.action === "drift";
+  return {
+    state: change.state,
+    revision: change.revision,
+    open: Number(open),
+    agesFrom: isKept || change.contentDropped ? null : change.since,
+    closedAt: open ? null : change.since,
+    body: JSON.stringify(change),
+  };
+}
+
+function parametersOf({ stores, origin }: Scope) {
+  return { stores: stores ? JSON.stringify(stores) : null, origin: origin ?? null };
+}
+
+function reverse(text: string): string {
+  return [...text].reverse().join("");
+}

@@ -1,0 +1,146 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
+import { codeOf, diskFault, Fault, messageOf } from "../skills/fault.js";
+import { entryAt } from "../skills/read.js";
+import { MIGRATIONS } from "./migrations.js";
+
+const PATIENCE_MS = 60_000;
+
+type Parameter = string | number | Buffer | null;
+type Parameters = Parameter[] | [Record<string, Parameter>];
+
+/** The SQLite file. Its write transaction is the lock between processes. */
+export class Database {
+  readonly file: string;
+  readonly #sqlite: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  private constructor(file: string) {
+    this.file = file;
+    try {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      // Closing a second descriptor would drop the locks that this process holds on an existing file.
+      if (!entryAt(file)) closeSync(openSync(file, "a", 0o600));
+      this.#sqlite = new Sqlite(file, { timeout: PATIENCE_MS });
+    } catch (error) {
+      throw diskFault(`open the ledger ${file}`, error);
+    }
+  }
+
+  static async open(file: string): Promise<Database> {
+    const database = new Database(file);
+    try {
+      await database.#prepare();
+      return database;
+    } catch (error) {
+      database.close();
+      throw database.#explained(error);
+    }
+  }
+
+  async #prepare(): Promise<void> {
+    const version = () => Number(this.#sqlite.pragma("user_version", { simple: true }));
+    if (version() > MIGRATIONS.length) {
+      throw new Fault(
+        `The ledger ${this.file} was written by a newer skillgate (schema ${version()}; this one knows ${MIGRATIONS.length}). Upgrade skillgate. Nothing was changed.`,
+      );
+    }
+    await this.#whenFree("PRAGMA journal_mode = WAL");
+    this.#sqlite.exec("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8000");
+    if (version() === MIGRATIONS.length) return;
+    await this.write(() => {
+      for (const migration of MIGRATIONS.slice(version())) this.#sqlite.exec(migration);
+      this.#sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
+    });
+  }
+
+  /** Runs `work` holding the lock, all or nothing, and durably. Waiting for the lock does not block the event loop. */
+  async write<Result>(work: () => Result): Promise<Result> {
+    return this.#whenFree("BEGIN IMMEDIATE", () => {
+      try {
+        const result = work();
+        this.run("COMMIT");
+        return result;
+      } catch (error) {
+        if (this.#sqlite.inTransaction) this.#sqlite.exec("ROLLBACK");
+        throw error;
+      }
+    }) as Promise<Result>;
+  }
+
+  async #whenFree(sql: string, next?: () => unknown): Promise<unknown> {
+    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(1 + Math.random() * 4)) {
+      try {
+        this.#sqlite.exec(`PRAGMA busy_timeout = 0; ${sql}`);
+      } catch (error) {
+        if (codeOf(error)?.startsWith("SQLITE_BUSY") && Date.now() < deadline) continue;
+        throw this.#explained(error);
+      } finally {
+        this.#sqlite.exec(`PRAGMA busy_timeout = ${PATIENCE_MS}`);
+      }
+      return next?.();
+    }
+  }
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...parameters: Parameters): number {
+    return this.#using(sql, (statement) => statement.run(...parameters).changes);
+  }
+
+  get<Row>(sql: string, ...parameters: Parameters): Row | undefined {
+    return this.#using(sql, (statement) => statement.pluck(false).get(...parameters) as Row | undefined);
+  }
+
+  all<Row>(sql: string, ...parameters: Parameters): Row[] {
+    return this.#using(sql, (statement) => statement.pluck(false).all(...parameters) as Row[]);
+  }
+
+  /** The first column of each row. */
+  values<Value>(sql: string, ...parameters: Parameters): Value[] {
+    return this.#using(sql, (statement) => statement.pluck().all(...parameters) as Value[]);
+  }
+
+  /** Differs from the last call's whenever anyone has written since. */
+  stamp(): string {
+    return `${this.values("PRAGMA data_version")}:${this.values("SELECT total_changes()")}`;
+  }
+
+  /** What SQLite finds wrong with the file. */
+  damage(): string[] {
+    return this.values<string>("PRAGMA quick_check").filter((line) => line !== "ok");
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  #using<Result>(sql: string, use: (statement: Sqlite.Statement) => Result): Result {
+    try {
+      const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+      this.#statements.set(sql, statement);
+      return use(statement);
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  #explained(error: unknown): unknown {
+    const kind = /^SQLITE_([A-Z]+)/.exec(codeOf(error) ?? "")?.[1];
+    const damaged = `It is damaged. Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.`;
+    const unwritable = "Give the user that runs skillgate permission to write it and its folder, and try again.";
+    const remedies: Record<string, string> = {
+      CORRUPT: damaged,
+      NOTADB: damaged,
+      FULL: "The disk is full: free some space and try again.",
+      IOERR: "The disk is full or failing: free some space or check it, and try again.",
+      READONLY: unwritable,
+      CANTOPEN: unwritable,
+      BUSY: "Another process has held it for a minute: end that process and try again.",
+    };
+    const remedy = remedies[kind ?? ""];
+    if (!remedy) return error;
+    return new Fault(`Could not use the ledger ${this.file} (${messageOf(error)}). ${remedy}`, { cause: error });
+  }
+}

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { codeOf, diskFault } from "../skills/fault.js";
+
+/**
+ * Takes a lock that only one process on this state can hold, and returns its release; or undefined
+ * when it is taken. The system frees it when the process dies, so it never goes stale as a pid file does.
+ */
+export function takeLock(stateDir: string, name: "serve" | "git", patienceMs: number): (() => void) | undefined {
+  const file = join(stateDir, `${name}.lock`);
+  let lock: Sqlite.Database | undefined;
+  try {
+    lock = new Sqlite(file, { timeout: patienceMs });
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return () => void lock?.close();
+  } catch (error) {
+    lock?.close();
+    if (codeOf(error) === "SQLITE_BUSY") return undefined;
+    throw diskFault(`lock ${file}`, error);
+  }
+}

@@ -1,0 +1,56 @@
+import { isUtf8 } from "node:buffer";
+
+/** Text as editors and shells save it: UTF-8, or UTF-16 with a BOM, as Windows PowerShell writes. */
+export function decodeText(bytes: Buffer): string | undefined {
+  const mark = bytes.length % 2 === 0 ? bytes.toString("hex", 0, 2) : "";
+  if (mark === "fffe") return bytes.toString("utf16le", 2);
+  if (mark === "feff") return Buffer.from(bytes).swap16().toString("utf16le", 2);
+  return isUtf8(bytes) ? bytes.toString().replace(/^\uFEFF/, "") : undefined;
+}
+
+/** Each line keeps its end, so joining them gives the text back. */
+export function splitLines(text: string): string[] {
+  const lines: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf("\n", start) + 1 || text.length;
+    lines.push(text.slice(start, end));
+    start = end;
+  }
+  return lines;
+}
+
+/** From 0 to 1: the share of letter pairs that two short texts have in common. */
+export function likeness(a: string, b: string): number {
+  if (a.length < 2 || b.length < 2) return Number(a === b);
+  const pairs = new Map<string, number>();
+  for (let index = 1; index < a.length; index++) {
+    const pair = a.slice(index - 1, index + 1);
+    pairs.set(pair, (pairs.get(pair) ?? 0) + 1);
+  }
+  let shared = 0;
+  for (let index = 1; index < b.length; index++) {
+    const pair = b.slice(index - 1, index + 1);
+    const left = pairs.get(pair) ?? 0;
+    if (left > 0) shared++;
+    pairs.set(pair, left - 1);
+  }
+  return (2 * shared) / (a.length + b.length - 2);
+}
+
+/** The choice that a mistyped word most likely meant. */
+export function nearestSpelling(word: string, choices: Iterable<string>, atLeast = 0.4): string | undefined {
+  // Sorting the letters makes a swapped pair cost nothing.
+  const forms = (text: string) => [` ${text.toLowerCase()} `, [...text.toLowerCase()].sort().join("")] as const;
+  const [typed, typedLetters] = forms(word.slice(0, 100));
+  let best: { choice: string; score: number } | undefined;
+  for (const choice of choices) {
+    const [spelled, letters] = forms(choice);
+    const score = (2 * likeness(typed, spelled) + likeness(typedLetters, letters)) / 3;
+    if (score >= atLeast && score > (best?.score ?? -1)) best = { choice, score };
+  }
+  return best?.choice;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
