@@ -22,13 +22,9 @@ export async function post(api: Api, place: Place, card: Card, options: PostOpti
   const subject = `channel ${channel}`;
   const body = { ...renderCard(card), ...sendOptions("card", channel, options) };
   const sent = await api.request<APIMessage>("Post", Routes.channelMessages(channel), subject, { body });
-  // Without Embed Links, Discord keeps the buttons and silently drops what they would apply.
-  if (body.embeds.length > 0 && sent.embeds?.length === 0) {
+  if (lostEmbed(body, sent)) {
     await api.request("Delete", Routes.channelMessage(channel, sent.id), subject).catch(() => {});
-    throw new DeliveryError(
-      { kind: "no-access" },
-      `Discord dropped a card's text in ${subject}. Give the bot the Embed Links permission there.`,
-    );
+    throw noEmbeds(subject);
   }
   return toMessageId(channel, sent.id);
 }
@@ -37,8 +33,11 @@ export async function update(api: Api, id: MessageId, card: Card): Promise<void>
   const target = parseMessageId(id);
   if (!target) throw new DeliveryError({ kind: "message-gone" }, `"${id}" names no Discord message.`);
   const subject = `channel ${target.channel}`;
-  const edit = () =>
-    api.request("Patch", Routes.channelMessage(target.channel, target.message), subject, { body: renderCard(card) });
+  const route = Routes.channelMessage(target.channel, target.message);
+  const body = renderCard(card);
+  const edit = async () => {
+    if (lostEmbed(body, await api.request<APIMessage>("Patch", route, subject, { body }))) throw noEmbeds(subject);
+  };
   try {
     await edit();
   } catch (error) {
@@ -68,6 +67,18 @@ export async function upload(api: Api, place: Place, file: Attachment, options: 
       `Discord refused a file in ${subject}. Give the bot the Attach Files permission there.`,
     );
   }
+}
+
+/** Without Embed Links, Discord keeps a card's buttons and silently drops what they would apply. */
+function lostEmbed(wanted: { embeds: unknown[] }, stored: Partial<APIMessage>): boolean {
+  return wanted.embeds.length > 0 && stored.embeds?.length === 0;
+}
+
+function noEmbeds(subject: string): DeliveryError {
+  return new DeliveryError(
+    { kind: "no-access" },
+    `Discord dropped a card's text in ${subject}. Give the bot the Embed Links permission there.`,
+  );
 }
 
 /** Discord matches a nonce against all that the bot sent lately, so it has to differ by channel and kind. */
