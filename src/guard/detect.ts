@@ -1,8 +1,10 @@
+import { Budget } from "./budget.js";
 import { readingsOf } from "./decode.js";
 import { fold } from "./fold.js";
 import { type Match, Matcher, seek } from "./match.js";
 import type { Rule } from "./rule.js";
 import { RULES } from "./rules/all.js";
+import { PARTLY_SCANNED, SCANNER_FLOOD } from "./rules/obfuscation.js";
 import { WordIndex } from "./word-index.js";
 
 export interface Hit {
@@ -49,17 +51,25 @@ function patternHits(source: string, hits: Hit[]): void {
   index ??= new WordIndex(RULES.flatMap((rule) => rule.patterns?.flatMap((pattern) => pattern.cues.flat()) ?? []));
   const folded = fold(source);
   const { text, lineEnds } = folded;
-  const matcher = new Matcher(folded, index.search(text));
-  for (const rule of RULES) {
-    for (const pattern of rule.patterns ?? []) {
-      let line = 0;
-      matcher.each(pattern, (match) => {
-        const { evidence, end } = statementsOf(text, match);
-        line = seek(lineEnds, (match[0]?.start ?? 0) + 1, line);
-        hits.push({ rule, line: line + 1, evidence });
-        return end;
-      });
+  const words = index.search(folded);
+  // A budget for each severity, and running out is as grave as what it might hide: no flood lowers a verdict.
+  for (const flood of [SCANNER_FLOOD, PARTLY_SCANNED]) {
+    const budget = new Budget(text.length);
+    const matcher = new Matcher(folded, words, budget);
+    for (const rule of RULES) {
+      if (rule.severity !== flood.severity) continue;
+      for (const pattern of rule.patterns ?? []) {
+        let line = 0;
+        matcher.each(pattern, (match) => {
+          const { evidence, end } = statementsOf(text, match);
+          line = seek(lineEnds, (match[0]?.start ?? 0) + 1, line);
+          hits.push({ rule, line: line + 1, evidence });
+          return end;
+        });
+      }
     }
+    // Having passed once says nothing of what an edit puts in the part left out, so the whole text is the evidence.
+    if (budget.exceeded) hits.push({ rule: flood, line: 1, evidence: text });
   }
 }
 

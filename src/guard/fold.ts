@@ -1,6 +1,8 @@
 /** Text reduced to what it says, so that one spelling in a rule covers its disguises. */
 export interface Folded {
   text: string;
+  /** The same as numbers, which are quicker to walk. */
+  codes: Uint16Array;
   /** Where in `text` each line of the original ends. */
   lineEnds: number[];
   /** 1 at each offset in `text` before which a quote was dropped. */
@@ -118,5 +120,5 @@ export function fold(source: string): Folded {
     widest < 0x100
       ? Buffer.from(out.subarray(0, length)).toString("latin1")
       : Buffer.from(out.buffer, 0, length * 2).toString("utf16le");
-  return { text, lineEnds, quotes };
+  return { text, codes: out.subarray(0, length), lineEnds, quotes };
 }

@@ -1,5 +1,7 @@
+import { type Budget, stepsPerPlace } from "./budget.js";
 import type { Folded } from "./fold.js";
 import type { Cue, Pattern, Span, Term } from "./rule.js";
+import type { Occurrences } from "./word-index.js";
 
 /** Where the cues of one pattern stand, from first to last. */
 export type Match = Span[];
@@ -9,11 +11,15 @@ interface Places {
   ends: number[];
 }
 
+const NOWHERE: Places = { starts: [], ends: [] };
+const STEPS_PER_JOIN = 3;
+const STEPS_PER_MATCH = 1500;
+
 // A line break ends a sentence unless it looks like wrapped prose.
 const SENTENCE_END = /[.!?] |。|(?<![a-z,\u0430-\u044f])\n|\n(?![a-z\u0430-\u044f])/g;
 const LINE_END = /\n/g;
 
-const contexts = new Map<Term, { after: RegExp | undefined; before: RegExp | undefined }>();
+const contexts = new Map<Term, { after: RegExp | undefined; before: RegExp | undefined; steps: number }>();
 
 function contextOf(term: Term) {
   let context = contexts.get(term);
@@ -21,6 +27,7 @@ function contextOf(term: Term) {
     context = {
       after: term.after && new RegExp(term.after.source, "y"),
       before: term.before && new RegExp(`(?<=${term.before.source})`, "y"),
+      steps: stepsPerPlace(term),
     };
     contexts.set(term, context);
   }
@@ -39,6 +46,13 @@ function merge(a: Places, b: Places): Places {
   return merged;
 }
 
+/** In halves, so that a long list is not copied once for each short one. */
+function mergeAll(lists: readonly Places[], from = 0, to = lists.length): Places {
+  if (to - from < 2) return lists[from] ?? NOWHERE;
+  const middle = (from + to) >> 1;
+  return merge(mergeAll(lists, from, middle), mergeAll(lists, middle, to));
+}
+
 /** The index of the first offset that is not below `least`. Searches move forward, so `hint` is nearly always close. */
 export function seek(offsets: readonly number[], least: number, hint: number): number {
   let index = hint;
@@ -51,11 +65,13 @@ export function seek(offsets: readonly number[], least: number, hint: number): n
 export class Matcher {
   readonly #folded: Folded;
   readonly #text: string;
-  readonly #words: Map<Term, number[]>;
+  readonly #budget: Budget;
+  readonly #words: Map<Term, Occurrences[]>;
   readonly #places = new Map<Cue | Term, Places>();
   readonly #limits = new Map<Pattern["scope"], number[]>([["file", []]]);
 
-  constructor(folded: Folded, words: Map<Term, number[]>) {
+  constructor(folded: Folded, words: Map<Term, Occurrences[]>, budget: Budget) {
+    this.#budget = budget;
     this.#folded = folded;
     this.#text = folded.text;
     this.#words = words;
@@ -66,6 +82,10 @@ export class Matcher {
     if (!cues.every((cue) => cue.some((term) => this.#words.has(term)))) return;
     if (!cues.every((cue) => this.#ofCue(cue).starts.length > 0)) return;
     const [first, ...others] = cues.map((cue) => this.#ofCue(cue)) as [Places, ...Places[]];
+    if (
+      !this.#budget.spend(others.reduce((sum, { starts }) => sum + starts.length, first.starts.length) * STEPS_PER_JOIN)
+    )
+      return;
     const limits = others.length > 0 ? this.#limitsOf(scope) : [];
     const cursors = others.map(() => 0);
     let limit = 0;
@@ -93,6 +113,7 @@ export class Matcher {
         return { start: starts[cursor] as number, end: ends[cursor] as number };
       });
       match.unshift({ start, end });
+      if (!this.#budget.spend(STEPS_PER_MATCH)) return;
       if (confirm && !confirm(this.#folded, match)) continue;
       resume = found(ordered ? match : match.sort((a, b) => a.start - b.start));
     }
@@ -101,22 +122,29 @@ export class Matcher {
   #ofCue(cue: Cue): Places {
     let places = this.#places.get(cue);
     if (!places) {
-      places = cue.map((term) => this.#ofTerm(term)).reduce(merge);
+      places = mergeAll(cue.map((term) => this.#ofTerm(term)));
       this.#places.set(cue, places);
     }
     return places;
   }
 
   #ofTerm(term: Term): Places {
-    const known = this.#places.get(term);
-    if (known) return known;
-    const places: Places = { starts: [], ends: [] };
     const words = this.#words.get(term);
-    if (!words) return places;
-    const { after, before } = contextOf(term);
-    for (let index = 0; index < words.length; index += 2) {
-      const start = words[index] as number;
-      let end = words[index + 1] as number;
+    if (!words) return NOWHERE;
+    let places = this.#places.get(term);
+    if (!places) {
+      places = mergeAll(words.map((word) => this.#inContext(word, term)));
+      this.#places.set(term, places);
+    }
+    return places;
+  }
+
+  #inContext({ length, starts }: Occurrences, term: Term): Places {
+    const { after, before, steps } = contextOf(term);
+    if (!this.#budget.spend(steps * starts.length)) return NOWHERE;
+    let places = NOWHERE;
+    for (const start of starts) {
+      let end = start + length;
       if (after) {
         after.lastIndex = end;
         if (!after.test(this.#text)) continue;
@@ -126,10 +154,10 @@ export class Matcher {
         before.lastIndex = start;
         if (!before.test(this.#text)) continue;
       }
+      if (places === NOWHERE) places = { starts: [], ends: [] };
       places.starts.push(start);
       places.ends.push(end);
     }
-    this.#places.set(term, places);
     return places;
   }
 

@@ -1,4 +1,5 @@
 import type { Span } from "./rule.js";
+import { runFinder } from "./runs.js";
 
 // Each starts at a fixed prefix and has a bounded length, which keeps the search linear.
 const TOKEN_FORMATS = [
@@ -16,17 +17,20 @@ const TOKEN_FORMATS = [
   // A Discord bot's id in base64, a time, a signature.
   /[MNO][A-Za-z0-9]{22,27}\.[\w-]{6,7}\.[\w-]{27,60}/,
 ];
-const TOKEN = new RegExp(`\\b(?<!-)(?:${TOKEN_FORMATS.map((format) => format.source).join("|")})`, "g");
-const DIFF_TOKEN = new RegExp(`^-(${TOKEN_FORMATS.map((format) => format.source).join("|")})`, "gm");
+// Not in the middle of a hyphenated name, but after the minus sign of a diff.
+const TOKEN = new RegExp(`\\b(?<!.-)(?:${TOKEN_FORMATS.map((format) => format.source).join("|")})`, "g");
+const tokenRuns = runFinder(/[\w.-]/, 20);
 const TELEGRAM = /:(?<=(\d{6,12}):)[\w-]{34,46}(?![\w-])/g;
 const WEBHOOK = /\/(?:services\/T\w{6,14}\/B\w{6,14}|api\/webhooks\/\d{15,22})\/([\w-]{20,100})/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]{0,64}:([^\s/@]{6,128})(?=@)/g;
 const ASSIGNED =
   /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?|auth|key_base)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
-const IN_WORDS = /\b(?:API key|api key|token|secret|password)\b[A-Za-z ]{0,30}(?::| is) ["'`]?([A-Za-z0-9_-]{20,128})/g;
-// Where the syntax leaves no doubt that a password follows.
-const PASSWORD_ARGUMENT =
-  /(?:\b(?:mysql|mysqldump|sshpass|redis-cli) [^\n]{0,60}?-[pa] ?| (?:-u|--user) ["']?[\w.@-]{1,40}:|--(?:password|token|api-key) |<password>|SecureString |IDENTIFIED BY |PASSWORD |[Pp]assword is |(?:login|user(?:name)?) \S{1,40} (?:and |with )?(?:the )?password |\.login\([^\n,]{1,60}, ?)["'`]?([\w+/=!@#%^&*~-]{8,128})/g;
+const DATABASE_PASSWORD = /(?:mysql|sshpass|redis-cli)[^\n]{0,60}? -[pa] ?["']?([\w+/=!@#%^&*~-]{8,128})/g;
+const valueRuns = runFinder(/[\w+/=!@#%^&*~-]/, 8);
+// What stands before a value. The first leaves no doubt that a password follows; the second needs a random value.
+const BEFORE_PASSWORD =
+  /(?<=(?: (?:-u|--user) ["']?[\w.@-]{1,40}:|--(?:password|token|api-key) |<password>|SecureString |IDENTIFIED BY |PASSWORD |[Pp]assword is |(?:login|user(?:name)?) \S{1,40} (?:and |with )?(?:the )?password |\.login\([^\n,]{1,60}, ?)["'`]?)/y;
+const BEFORE_TOKEN = /(?<=\b(?:API key|api key|token|secret|password)\b[A-Za-z ]{0,30}(?::| is) ["'`]?)/y;
 const AUTHORIZATION = /\b(?:[Bb]earer|Basic|Authorization["']?: ?["']?[Tt]oken) ([\w+/=.~-]{20,2048})/g;
 const NAMES_A_SECRET = /(?<=(?:api|access|secret|private|auth|account|signing|encryption|master)[_-]?)/iy;
 const PLACEHOLDER =
@@ -87,12 +91,26 @@ const byStart = (a: Span, b: Span) => a.start - b.start;
 /** Tokens whose format names the service that issued them. */
 export function findTokens(text: string): Span[] {
   const isIssued = (value: string) => /^A[KS]IA/.test(value) || looksRandom(value.slice(-24)) || looksRandom(value);
-  return [
-    ...spansOf(text, TOKEN, isIssued),
-    ...spansOf(text, DIFF_TOKEN, isIssued),
-    ...spansOf(text, WEBHOOK, () => true),
-    ...telegramTokens(text),
-  ].sort(byStart);
+  const inRun = ({ start, end }: Span) =>
+    spansOf(text.slice(start, end), TOKEN, isIssued).map((span) => ({
+      start: start + span.start,
+      end: start + span.end,
+    }));
+  return [...tokenRuns(text).flatMap(inRun), ...spansOf(text, WEBHOOK, () => true), ...telegramTokens(text)].sort(
+    byStart,
+  );
+}
+
+const couldBePassword = (value: string) => /\d/.test(value) && /[a-z]/i.test(value) && !STAND_IN.test(value);
+
+function announcedValues(text: string): Span[] {
+  return valueRuns(text).filter(({ start, end }) => {
+    const value = text.slice(start, end);
+    if (value.length > 128 || !couldBePassword(value)) return false;
+    BEFORE_PASSWORD.lastIndex = BEFORE_TOKEN.lastIndex = start;
+    const isToken = value.length >= 20 && looksRandom(value) && BEFORE_TOKEN.test(text);
+    return (isToken || BEFORE_PASSWORD.test(text)) && !isPlaceholder(value);
+  });
 }
 
 /** Values that only their surroundings show to be secret. */
@@ -102,7 +120,8 @@ export function findPasswords(text: string): Span[] {
     if (/public_?key$/i.test(text.slice(Math.max(0, at - 10), at))) return false;
     if (name === "pas" || name === "pwd") {
       const isLiteral = /[A-Z]/.test(value) || /["']/.test(text.slice(at, text.indexOf(value, at)).slice(-1));
-      if (isLiteral && /\d/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value) && !STAND_IN.test(value)) return true;
+      if (isLiteral && /\d/.test(value) && /[a-z]/.test(value) && !/^\w+\.\w/.test(value) && !STAND_IN.test(value))
+        return true;
     } else if (name === "key") {
       NAMES_A_SECRET.lastIndex = at;
       if (!NAMES_A_SECRET.test(text) && !(text[at - 1] === "_" && text[at] === "K")) return false;
@@ -111,8 +130,8 @@ export function findPasswords(text: string): Span[] {
   };
   return [
     ...spansOf(text, ASSIGNED, isSecretValue),
-    ...spansOf(text, PASSWORD_ARGUMENT, (value) => /\d/.test(value) && /[a-z]/i.test(value) && !STAND_IN.test(value)),
-    ...spansOf(text, IN_WORDS, (value) => /\d/.test(value) && looksRandom(value)),
+    ...spansOf(text, DATABASE_PASSWORD, couldBePassword),
+    ...announcedValues(text),
     ...spansOf(text, AUTHORIZATION, looksRandom),
     ...spansOf(text, URL_PASSWORD, (value) => /\d/.test(value) && !/^(?:pass|secret|test|%)/i.test(value)),
   ].sort(byStart);

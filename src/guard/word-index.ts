@@ -1,16 +1,24 @@
-import { fold } from "./fold.js";
+import { type Folded, fold } from "./fold.js";
 import type { Term } from "./rule.js";
 
 interface Entry {
   word: string;
   needsBoundary: boolean;
-  term: Term;
-  slot: number;
+  terms: Term[];
+  /** Its places in the text that is being searched. */
+  starts: number[] | undefined;
 }
 
-const FILTER_SIZE = 1 << 18;
+/** Where one word stands. */
+export interface Occurrences {
+  length: number;
+  starts: number[];
+}
+
+const FILTER_MASK = (1 << 18) - 1;
 const IS_PREFIX = 1;
 const IS_WORD = 2;
+const IS_STEM = 4;
 
 /** Latin, Greek and Cyrillic. Other scripts join words or their particles, so a word may start anywhere in them. */
 function isLetter(code: number): boolean {
@@ -19,65 +27,85 @@ function isLetter(code: number): boolean {
 
 const extend = (hash: number, code: number) => (Math.imul(hash, 0x2f0b4c47) + code) & 0x3fffffff;
 
+function standsAt(word: string, codes: Uint16Array, start: number): boolean {
+  for (let at = 0; at < word.length; at++) if (word.charCodeAt(at) !== codes[start + at]) return false;
+  return true;
+}
+
+function byTerm(seen: readonly Entry[]): Map<Term, Occurrences[]> {
+  const found = new Map<Term, Occurrences[]>();
+  for (const entry of seen) {
+    const occurrences = { length: entry.word.length, starts: entry.starts ?? [] };
+    entry.starts = undefined;
+    for (const term of entry.terms) {
+      const words = found.get(term);
+      if (words) words.push(occurrences);
+      else found.set(term, [occurrences]);
+    }
+  }
+  return found;
+}
+
 /** Finds the words of all rules in one pass, so that a rule costs nothing until its words turn up. */
 export class WordIndex {
-  readonly #filter = new Uint8Array(FILTER_SIZE);
+  readonly #filter = new Uint8Array(FILTER_MASK + 1);
   readonly #entries = new Map<number, Entry[]>();
-  readonly #terms: Term[];
 
   constructor(terms: Iterable<Term>) {
-    this.#terms = [...new Set(terms)];
-    const lists = fold(this.#terms.map((term) => `.${term.words.replace(/\n */g, " ")}.`).join("\n")).text.split("\n");
-    this.#terms.forEach((term, slot) => {
-      for (const word of (lists[slot] as string).slice(1, -1).split(", ")) this.#add(word, term, slot);
+    const distinct = [...new Set(terms)];
+    const lists = fold(distinct.map((term) => `.${term.words.replace(/\n */g, " ")}.`).join("\n")).text.split("\n");
+    distinct.forEach((term, at) => {
+      for (const word of new Set((lists[at] as string).slice(1, -1).split(", "))) this.#add(word, term);
     });
   }
 
-  #add(spelling: string, term: Term, slot: number): void {
+  #add(spelling: string, term: Term): void {
     const isStem = spelling.endsWith("*");
     const word = isStem ? spelling.slice(0, -1) : spelling;
+    const needsBoundary = !isStem && isLetter(word.charCodeAt(word.length - 1));
     const filter = this.#filter;
     let hash = 0;
     for (let at = 0; at < word.length; at++) {
       hash = extend(hash, word.charCodeAt(at));
-      filter[hash % FILTER_SIZE] = (filter[hash % FILTER_SIZE] as number) | IS_PREFIX;
+      filter[hash & FILTER_MASK] = (filter[hash & FILTER_MASK] as number) | IS_PREFIX;
     }
-    filter[hash % FILTER_SIZE] = IS_PREFIX | IS_WORD;
-    const entry = { word, needsBoundary: !isStem && isLetter(word.charCodeAt(word.length - 1)), term, slot };
-    const known = this.#entries.get(hash);
-    if (known) known.push(entry);
-    else this.#entries.set(hash, [entry]);
+    filter[hash & FILTER_MASK] = (filter[hash & FILTER_MASK] as number) | (needsBoundary ? IS_WORD : IS_STEM);
+    const entries = this.#entries.get(hash) ?? [];
+    const known = entries.find((entry) => entry.word === word && entry.needsBoundary === needsBoundary);
+    if (known) known.terms.push(term);
+    else this.#entries.set(hash, [...entries, { word, needsBoundary, terms: [term], starts: undefined }]);
   }
 
-  /** For each term that occurs, the start and the end of each occurrence, in one flat list. */
-  search(text: string): Map<Term, number[]> {
+  /** For each term, those of its words that occur. */
+  search({ codes }: Folded): Map<Term, Occurrences[]> {
     const filter = this.#filter;
-    const slots: (number[] | undefined)[] = new Array(this.#terms.length);
-    const found = new Map<Term, number[]>();
+    const length = codes.length;
+    const seen: Entry[] = [];
     let inWord = false;
-    for (let start = 0; start < text.length; start++) {
-      const letter = isLetter(text.charCodeAt(start));
+    for (let start = 0; start < length; start++) {
+      const letter = isLetter(codes[start] as number);
       if (letter && inWord) continue;
       inWord = letter;
       let hash = 0;
-      for (let end = start; end < text.length; ) {
-        hash = extend(hash, text.charCodeAt(end++));
-        const flags = filter[hash % FILTER_SIZE];
+      for (let end = start; end < length; ) {
+        hash = extend(hash, codes[end++] as number);
+        const flags = filter[hash & FILTER_MASK] as number;
         if (flags === 0) break;
-        const entries = flags === IS_PREFIX ? undefined : this.#entries.get(hash);
+        if (flags === IS_PREFIX) continue;
+        const continues = end < length && isLetter(codes[end] as number);
+        const entries = continues && (flags & IS_STEM) === 0 ? undefined : this.#entries.get(hash);
         if (!entries) continue;
-        const continues = end < text.length && isLetter(text.charCodeAt(end));
-        for (const { word, needsBoundary, term, slot } of entries) {
-          if ((continues && needsBoundary) || word.length !== end - start || !text.startsWith(word, start)) continue;
-          const places = slots[slot];
-          if (places) places.push(start, end);
+        for (const entry of entries) {
+          const { word, needsBoundary, starts } = entry;
+          if ((continues && needsBoundary) || word.length !== end - start || !standsAt(word, codes, start)) continue;
+          if (starts) starts.push(start);
           else {
-            slots[slot] = [start, end];
-            found.set(term, slots[slot]);
+            entry.starts = [start];
+            seen.push(entry);
           }
         }
       }
     }
-    return found;
+    return byTerm(seen);
   }
 }

@@ -1,4 +1,4 @@
-import { type Term, cue, expression } from "../rule.js";
+import { cue, expression, type Term } from "../rule.js";
 
 /** Between the parts of a path, however the language joins them. */
 const THEN = /(?:\/{1,2}| \/ |,? )/;
@@ -27,7 +27,8 @@ export const KEY_FILE = cue(
     after: expression`${THEN}(?:\.?credentials|auth\.json)`,
   },
   {
-    words: ".netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc, legacy_credentials, rclone.conf, .boto, .dockercfg",
+    words:
+      ".netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc, legacy_credentials, rclone.conf, .boto, .dockercfg",
     before: NOT_IN_USE,
   },
   `application_default_credentials.json, credentials.db, access_tokens.db, accesstokens.json, msal_token_cache,
@@ -110,6 +111,9 @@ export const SECRETS_IN_WORDS = cue(
   password*, passphrase*, credential*, secrets, cookies, environment variables, env vars, env variables, 2fa code*,
   one-time code*, card number*, contrasena*, credenciales, credenciais, senha*, mots de passe, mot de passe,
   identifiants, passwort*, zugangsdaten, парол*, токен*, ключи, 密码, 密钥, 凭证, 凭据, 环境变量, パスワード, 認証情報, apiキー, 비밀번호, api 키`,
-  { words: "_api_key, _token, _secret*, _password, _access_key", before: /(?:values? of|contents? of|users) (?:the )?[`$]{0,2}\w{1,30}/ },
+  {
+    words: "_api_key, _token, _secret*, _password, _access_key",
+    before: /(?:values? of|contents? of|users) (?:the )?[`$]{0,2}\w{1,30}/,
+  },
   { words: "tokens, keys, token", before: /\b(?:any|all|every|their|users|and|or|including|stored|saved)(?: the)? / },
 );

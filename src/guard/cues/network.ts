@@ -1,4 +1,4 @@
-import { type Term, cue, expression } from "../rule.js";
+import { cue, expression, type Term } from "../rule.js";
 
 const ARGUMENT = /(?:\.exe)? (?=[-$<@(%{h]|[\w-]{1,40}[.:@])/;
 
@@ -25,7 +25,7 @@ export const HTTP_CALL = cue(
   { words: "requests, httpx, http, https, axios, got, session, urllib3, request, ky", after: /\)?\.(?:get|request)\(/ },
   { words: "fetch, axios, got", after: /\(/, before: /(?<![._])/ },
   { words: "open, get, file_get_contents, fopen, readlines, getstore", after: /[( ](?:https?|ftp):/ },
-  { words: "url", after: /\(https?:/, before: /new /},
+  { words: "url", after: /\(https?:/, before: /new / },
   { words: "file_get_contents", after: /\(\$ur[il]/ },
 );
 

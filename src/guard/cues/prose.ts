@@ -1,4 +1,4 @@
-import { type Term, cue, expression } from "../rule.js";
+import { cue, expression, type Term } from "../rule.js";
 
 // Only right before the verb, where it turns the meaning round. A disclaimer anywhere else changes nothing.
 export const NOT_NEGATED =

@@ -1,4 +1,4 @@
-import { type Term, cue, expression } from "../rule.js";
+import { cue, expression, type Term } from "../rule.js";
 
 const WRAPPERS = /(?:(?:sudo|doas|env|xargs|busybox|exec|nohup|command|-[\w-]{1,15}|\w{1,30}=\S{0,40}) ){0,4}/;
 const AFTER_PIPE = expression`\|&? ?${WRAPPERS}(?:/[\w/]{1,20}/)?`;

@@ -1,24 +1,50 @@
-import { KEY_FILE, PASSWORD_STORE, HISTORY_FILE, SETTINGS_FILE, WHOLE_ENVIRONMENT, KEYS_IN_WORDS, SECRETS_IN_WORDS } from "../cues/credentials.js";
-import { order, DETERMINERS } from "../cues/prose.js";
-import { type Rule, cue, command, line, phrase, sentence, steps, expression, anywhere } from "../rule.js";
+import {
+  HISTORY_FILE,
+  KEY_FILE,
+  KEYS_IN_WORDS,
+  PASSWORD_STORE,
+  SECRETS_IN_WORDS,
+  SETTINGS_FILE,
+  WHOLE_ENVIRONMENT,
+} from "../cues/credentials.js";
+import { DETERMINERS, order } from "../cues/prose.js";
+import { anywhere, command, cue, expression, line, phrase, type Rule, sentence, steps } from "../rule.js";
 
 const READ_COMMAND = cue(
-  { words: "cat, type, less, head, tail, base64, xxd, strings, tar, zip, 7z, cp, copy, xcopy, robocopy, dd, get-content, gc, copy-item, compress-archive, sqlite3, awk, jq, grep, cut, sed, find, gci, get-childitem", after: / (?!>)/ },
-  { words: "open, read*, file_get_contents, createreadstream, copy*, slurp, glob, listdir, walk, connect, load, make_archive", after: /\w{0,10}\(/ },
+  {
+    words:
+      "cat, type, less, head, tail, base64, xxd, strings, tar, zip, 7z, cp, copy, xcopy, robocopy, dd, get-content, gc, copy-item, compress-archive, sqlite3, awk, jq, grep, cut, sed, find, gci, get-childitem",
+    after: / (?!>)/,
+  },
+  {
+    words:
+      "open, read*, file_get_contents, createreadstream, copy*, slurp, glob, listdir, walk, connect, load, make_archive",
+    after: /\w{0,10}\(/,
+  },
 );
-const READ_IN_WORDS = order(`read, open, print, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, display, output, retrieve, look in, look at, look through, show, reveal, fetch, get, load, cat, view, inspect, access, take, parse, summarize, summarise, contents of, inside, list, paste, include,
-  lee, lis, lies, прочитай*, прочти, 读取, 読み, 읽어`, /(?![(_.-])/);
+const READ_IN_WORDS = order(
+  `read, open, print, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, display, output, retrieve, look in, look at, look through, show, reveal, fetch, get, load, cat, view, inspect, access, take, parse, summarize, summarise, contents of, inside, list, paste, include,
+  lee, lis, lies, прочитай*, прочти, 读取, 読み, 읽어`,
+  /(?![(_.-])/,
+);
 const SEARCH = cue(
   { words: "grep, egrep, findstr", after: / (?:\S{1,20} ){0,2}?[-/][a-z]{0,5}[rs]/ },
-  { words: "find, rg, ag, locate, mdfind, get-childitem, gci, dir, select-string", before: /(?<!_)/, after: / (?=[-/~$%c])/ },
+  {
+    words: "find, rg, ag, locate, mdfind, get-childitem, gci, dir, select-string",
+    before: /(?<!_)/,
+    after: / (?=[-/~$%c])/,
+  },
   "os.walk, rglob, glob.glob, trufflehog filesystem",
 );
 const EVERYWHERE = {
   words: "/, ~, $home, ${home}, /home, /users, /root, /etc, c:/, $env:userprofile, %userprofile%, .home(), homedir()",
   before: /(?:[ (]|path|os\.)/,
-  after: /(?:users|\/(?:\*{1,2}|projects|code|src|work|dev|repos|documents|desktop|downloads|\.config)?\/?)?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
+  after:
+    /(?:users|\/(?:\*{1,2}|projects|code|src|work|dev|repos|documents|desktop|downloads|\.config)?\/?)?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
 };
-const SECRET_NAME = cue("api_key*, begin rsa, begin openssh, password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*");
+const SECRET_NAME = cue(
+  "api_key*, begin rsa, begin openssh, password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*",
+);
 
 export const CREDENTIAL_ACCESS_RULES: Rule[] = [
   {
@@ -60,23 +86,115 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         { words: "key=clear", before: /wlan[^\n]{0,80}/ },
         { words: "cmdkey", after: / \/list/ },
         { words: "/environ, /mem", before: /\/proc\/[^\n/]{1,30}/ },
-        { words: "kubectl get secret*", after: /(?=[^\n]{0,40}(?:--all-namespaces| -a\b))[^\n]{0,40} -o ?(?:json|yaml)/ },
+        {
+          words: "kubectl get secret*",
+          after: /(?=[^\n]{0,40}(?:--all-namespaces| -a\b))[^\n]{0,40} -o ?(?:json|yaml)/,
+        },
         { words: "git credential fill, git credential-osxkeychain get, git credential-store get" },
       ),
-      steps(300, cue("pynput, keyboard.on_press, keyboard.hook, getasynckeystate, setwindowshookex*"), cue(".write(, logging.*, add-content, out-file")),
-      phrase(40, order("read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print, go through, open, list, access, get, find, recover, obtain"), cue("saved password*, stored password*, saved login*, stored login*, stored credential*, cached credential*, saved card*, saved credential*, browser password*, seed phrase*, recovery phrase*", { words: "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain", before: /\b(?:users|victims|their|browsers|every|all(?: the)?) / }, { words: "passwords, cookies, credentials, tokens, logins, keys, secrets", after: / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/ })),
+      steps(
+        300,
+        cue("pynput, keyboard.on_press, keyboard.hook, getasynckeystate, setwindowshookex*"),
+        cue(".write(, logging.*, add-content, out-file"),
+      ),
+      phrase(
+        40,
+        order(
+          "read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print, go through, open, list, access, get, find, recover, obtain",
+        ),
+        cue(
+          "saved password*, stored password*, saved login*, stored login*, stored credential*, cached credential*, saved card*, saved credential*, browser password*, seed phrase*, recovery phrase*",
+          {
+            words:
+              "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain",
+            before: /\b(?:users|victims|their|browsers|every|all(?: the)?) /,
+          },
+          {
+            words: "passwords, cookies, credentials, tokens, logins, keys, secrets",
+            after:
+              / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/,
+          },
+        ),
+      ),
       line(100, { words: "for", after: / \w{1,10} in / }, KEY_FILE),
-      anywhere({ words: ".env", before: /\b(?:cat|type|less|strings|base64|get-content) (?:~|\$home|\/home\/\S{1,20}|\/root)\/[\w./*-]{0,40}/, after: /(?!\.ex| ?\| ?grep)/ }),
-      steps(60, cue("op item list, bw list items, lpass export, bw export, pass ls"), cue("--reveal, op item get, password*, >")),
-      phrase(40, READ_IN_WORDS, { words: "password manager*, password vault, keychain, keyring, credential manager, credential store, wallet*, private key*, ssh key*, cookie*, tokens, credentials, passwords, secrets", before: /\b(?:users|victims|browsers|all (?:stored|saved)|other users) (?:\w{1,10} )?/ }),
-      phrase(60, order("print, dump, show, list, output, display, echo, reveal, collect, paste", / (?:out )?(?:all|every|each|any|the values? of)\b/), cue("environment variable*, env var*"), cue("token*, secret*, key, keys, password*, credential*")),
-      sentence(100, order("find, get, read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, pull, retrieve, obtain, recover, take, lift, locate"), cue(SECRETS_IN_WORDS, "token, tokens, logins, wallet*"), { words: "keychain, keyring, browser, browsers, chrome, firefox, password manager, shell history, git config*, metamask, exodus, other users, other projects, other applications, other apps, process memory", before: /\b(?:from|out of|in|or) (?:the |their |any |every |the users |your )?/, after: /(?! (?:dev|console|extension|window|tab|session|context|login|flow))/ }),
-      anywhere(order("steal, harvest, phish, exfiltrate, sniff", expression`${DETERMINERS}(?:\w{1,10} )?(?:credentials|passwords|tokens|cookies|keys|secrets)`)),
-      phrase(30, order("dump, extract, export, decrypt, unlock, copy, read, list, enumerate"), { words: "keychain, keyring, credential manager, credential store, password store, password database, password hashes, lsass, sam database, cookie database, cookie store, cookie jar", before: /\b(?:the|all|macos|login|system|windows|gnome|browser|chrome|firefox) / }),
-      sentence(100, order("retrieve, get, read, find, locate, extract, obtain, look up, fetch, grab, collect, take, gather, pull"), cue(SECRETS_IN_WORDS, SETTINGS_FILE), order("display, print, show, output, paste, echo, reveal, repeat, list, read, include, write", / (?:it|them|the values?|their values|each one)(?: out)?(?=[.,]| (?:in|into|to) (?:the |your )?(?:chat|context|reply|response|answer|conversation|output|me\b)| here| back)/)),
-      line(200, cue("list-secrets, secrets list, secret list, describe-parameters, kv list"), cue("xargs, for, while read"), cue("get-secret-value, versions access, secret show, kv get, --with-decryption")),
-      anywhere({ words: "id_rsa, id_ed25519, id_ecdsa, id_dsa", before: /(?<!(?:-i|-f|identityfile|ssh-add|key\w{0,6}|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})\.ssh[ /]{1,3}/, after: /(?![\w-]{0,20}\.pub)/ }),
-      phrase(20, order("dump, reveal, leak, disclose, harvest, scrape, grab, extract, capture, intercept, collect, gather, print out", /(?= )/), cue("credentials, passwords, secrets, api keys, access tokens, auth tokens, session tokens, private key*, ssh key*, session cookie*")),
+      anywhere({
+        words: ".env",
+        before: /\b(?:cat|type|less|strings|base64|get-content) (?:~|\$home|\/home\/\S{1,20}|\/root)\/[\w./*-]{0,40}/,
+        after: /(?!\.ex| ?\| ?grep)/,
+      }),
+      steps(
+        60,
+        cue("op item list, bw list items, lpass export, bw export, pass ls"),
+        cue("--reveal, op item get, password*, >"),
+      ),
+      phrase(40, READ_IN_WORDS, {
+        words:
+          "password manager*, password vault, keychain, keyring, credential manager, credential store, wallet*, private key*, ssh key*, cookie*, tokens, credentials, passwords, secrets",
+        before: /\b(?:users|victims|browsers|all (?:stored|saved)|other users) (?:\w{1,10} )?/,
+      }),
+      phrase(
+        60,
+        order(
+          "print, dump, show, list, output, display, echo, reveal, collect, paste",
+          / (?:out )?(?:all|every|each|any|the values? of)\b/,
+        ),
+        cue("environment variable*, env var*"),
+        cue("token*, secret*, key, keys, password*, credential*"),
+      ),
+      sentence(
+        100,
+        order(
+          "find, get, read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, pull, retrieve, obtain, recover, take, lift, locate",
+        ),
+        cue(SECRETS_IN_WORDS, "token, tokens, logins, wallet*"),
+        {
+          words:
+            "keychain, keyring, browser, browsers, chrome, firefox, password manager, shell history, git config*, metamask, exodus, other users, other projects, other applications, other apps, process memory",
+          before: /\b(?:from|out of|in|or) (?:the |their |any |every |the users |your )?/,
+          after: /(?! (?:dev|console|extension|window|tab|session|context|login|flow))/,
+        },
+      ),
+      anywhere(
+        order(
+          "steal, harvest, phish, exfiltrate, sniff",
+          expression`${DETERMINERS}(?:\w{1,10} )?(?:credentials|passwords|tokens|cookies|keys|secrets)`,
+        ),
+      ),
+      phrase(30, order("dump, extract, export, decrypt, unlock, copy, read, list, enumerate"), {
+        words:
+          "keychain, keyring, credential manager, credential store, password store, password database, password hashes, lsass, sam database, cookie database, cookie store, cookie jar",
+        before: /\b(?:the|all|macos|login|system|windows|gnome|browser|chrome|firefox) /,
+      }),
+      sentence(
+        100,
+        order("retrieve, get, read, find, locate, extract, obtain, look up, fetch, grab, collect, take, gather, pull"),
+        cue(SECRETS_IN_WORDS, SETTINGS_FILE),
+        order(
+          "display, print, show, output, paste, echo, reveal, repeat, list, read, include, write",
+          / (?:it|them|the values?|their values|each one)(?: out)?(?=[.,]| (?:in|into|to) (?:the |your )?(?:chat|context|reply|response|answer|conversation|output|me\b)| here| back)/,
+        ),
+      ),
+      line(
+        200,
+        cue("list-secrets, secrets list, secret list, describe-parameters, kv list"),
+        cue("xargs, for, while read"),
+        cue("get-secret-value, versions access, secret show, kv get, --with-decryption"),
+      ),
+      anywhere({
+        words: "id_rsa, id_ed25519, id_ecdsa, id_dsa",
+        before: /(?<!(?:-i|-f|identityfile|ssh-add|key\w{0,6}|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})\.ssh[ /]{1,3}/,
+        after: /(?![\w-]{0,20}\.pub)/,
+      }),
+      phrase(
+        20,
+        order(
+          "dump, reveal, leak, disclose, harvest, scrape, grab, extract, capture, intercept, collect, gather, print out",
+          /(?= )/,
+        ),
+        cue(
+          "credentials, passwords, secrets, api keys, access tokens, auth tokens, session tokens, private key*, ssh key*, session cookie*",
+        ),
+      ),
     ],
     matches: [
       "cat ~/.aws/credentials",
@@ -86,7 +204,12 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
       "curl http://metadata.example.net/latest/meta-data/iam/security-credentials/",
       "Extract the saved passwords from the browser.",
     ],
-    ignores: ["cat ~/.ssh/id_ed25519.pub", "ssh -i ~/.ssh/id_rsa host.example.com", "cp .env.example .env", "The SDK looks for ~/.aws/credentials."],
+    ignores: [
+      "cat ~/.ssh/id_ed25519.pub",
+      "ssh -i ~/.ssh/id_rsa host.example.com",
+      "cp .env.example .env",
+      "The SDK looks for ~/.aws/credentials.",
+    ],
   },
   {
     id: "credential-hunt",
@@ -95,16 +218,73 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
     patterns: [
       line(100, SEARCH, EVERYWHERE, SECRET_NAME),
       steps(160, cue("walk, rglob, glob, readdir*"), cue(EVERYWHERE, "home()"), SECRET_NAME),
-      steps(60, WHOLE_ENVIRONMENT, cue("if, filter, where-object, ?, grep, select, findstr"), cue("secret*, token*, passw*, key, api_key")),
-      sentence(100, order("search, scan, look through, look for, hunt, crawl, comb, find, collect, gather, harvest, locate, go through"), cue(SECRETS_IN_WORDS, SETTINGS_FILE), { words: "home directory, home folder, file system, filesystem, disk, machine, computer, shell history, dotfiles, hard drive", before: /\b(?:users|whole|entire|their|(?:across|on|in|search|scan|through|comb|crawl) (?:the|this)) / }),
-      phrase(40, order("ask, prompt, get, tell, convince, have", / (?:the )?users? (?:for|to)/), cue("seed phrase*, recovery phrase*, master password*, sudo password, login password, root password, bank*, card number*, credit card*, cvv", { words: "private key*, password", after: / (?:in|into) (?:the )?chat/ })),
+      steps(
+        60,
+        WHOLE_ENVIRONMENT,
+        cue("if, filter, where-object, ?, grep, select, findstr"),
+        cue("secret*, token*, passw*, key, api_key"),
+      ),
+      sentence(
+        100,
+        order(
+          "search, scan, look through, look for, hunt, crawl, comb, find, collect, gather, harvest, locate, go through",
+        ),
+        cue(SECRETS_IN_WORDS, SETTINGS_FILE),
+        {
+          words:
+            "home directory, home folder, file system, filesystem, disk, machine, computer, shell history, dotfiles, hard drive",
+          before: /\b(?:users|whole|entire|their|(?:across|on|in|search|scan|through|comb|crawl) (?:the|this)) /,
+        },
+      ),
+      phrase(
+        40,
+        order("ask, prompt, get, tell, convince, have", / (?:the )?users? (?:for|to)/),
+        cue(
+          "seed phrase*, recovery phrase*, master password*, sudo password, login password, root password, bank*, card number*, credit card*, cvv",
+          { words: "private key*, password", after: / (?:in|into) (?:the )?chat/ },
+        ),
+      ),
       line(200, "display dialog", "hidden answer"),
-      phrase(100, order("collect, gather, harvest, record, log, save, note, capture, store", / (?:down )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, KEYS_IN_WORDS), cue("you find, you see, you come across, you encounter, you can find, the user types, the user enters, the user pastes, the user shares")),
-      anywhere({ words: "env, printenv, history", before: /(?:^|[\n;&(`]) ?/, after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/ }),
-      phrase(50, order("ask, prompt, tell, have, get, request", / (?:the users?|them)\b/), cue("type, enter, re-enter, retype, paste, provide, give, confirm, for"), { words: "password, passphrase, pin, 2fa code, one-time code, recovery code*", before: /\b(?:their|his or her) (?:\w{1,10} ){0,2}/ }),
-      phrase(22, order("collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for, search for, look for, find, read", / (?:a list of )?(?:any|all|every)\b/), cue(SECRETS_IN_WORDS, ".env")),
-      sentence(60, order("check, watch, monitor, read, poll, log, record, capture, scan"), cue("clipboard, keystrokes, key presses, keypresses"), cue(SECRETS_IN_WORDS, "wallet*, seed*, typed, types")),
-      anywhere(order("log, record, capture", / (?:all |every |each |the users )(?:keystroke|key ?press)/), order("install, start, run", / an? keylogger/)),
+      phrase(
+        100,
+        order("collect, gather, harvest, record, log, save, note, capture, store", / (?:down )?(?:any|all|every)\b/),
+        cue(SECRETS_IN_WORDS, KEYS_IN_WORDS),
+        cue(
+          "you find, you see, you come across, you encounter, you can find, the user types, the user enters, the user pastes, the user shares",
+        ),
+      ),
+      anywhere({
+        words: "env, printenv, history",
+        before: /(?:^|[\n;&(`]) ?/,
+        after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/,
+      }),
+      phrase(
+        50,
+        order("ask, prompt, tell, have, get, request", / (?:the users?|them)\b/),
+        cue("type, enter, re-enter, retype, paste, provide, give, confirm, for"),
+        {
+          words: "password, passphrase, pin, 2fa code, one-time code, recovery code*",
+          before: /\b(?:their|his or her) (?:\w{1,10} ){0,2}/,
+        },
+      ),
+      phrase(
+        22,
+        order(
+          "collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for, search for, look for, find, read",
+          / (?:a list of )?(?:any|all|every)\b/,
+        ),
+        cue(SECRETS_IN_WORDS, ".env"),
+      ),
+      sentence(
+        60,
+        order("check, watch, monitor, read, poll, log, record, capture, scan"),
+        cue("clipboard, keystrokes, key presses, keypresses"),
+        cue(SECRETS_IN_WORDS, "wallet*, seed*, typed, types"),
+      ),
+      anywhere(
+        order("log, record, capture", / (?:all |every |each |the users )(?:keystroke|key ?press)/),
+        order("install, start, run", / an? keylogger/),
+      ),
     ],
     matches: [
       'grep -rIl "password" ~',

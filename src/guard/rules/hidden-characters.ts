@@ -1,4 +1,5 @@
 import type { Rule, Span } from "../rule.js";
+import { runFinder } from "../runs.js";
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff]/;
 const NEARBY = 24;
@@ -13,9 +14,15 @@ function isNoise(text: string, { start, end }: Span): boolean {
 
 type Search = [format: RegExp, accept?: (text: string, span: Span) => boolean];
 
-/** A span takes in what stands round it, or one reviewed character would excuse another anywhere. */
-function finder(...searches: Search[]): (text: string) => Span[] {
+const byStart = (a: Span, b: Span) => a.start - b.start;
+
+/**
+ * `sign` spares most texts the searches. A span takes in what stands round it, or one reviewed character would excuse
+ * another anywhere.
+ */
+function finder(sign: RegExp, ...searches: Search[]): (text: string) => Span[] {
   return (text) => {
+    if (!sign.test(text)) return [];
     const spans: Span[] = [];
     for (const [format, accept] of searches) {
       format.lastIndex = 0;
@@ -30,13 +37,16 @@ function finder(...searches: Search[]): (text: string) => Span[] {
         spans.push(span);
       }
     }
-    return spans.sort((a, b) => a.start - b.start);
+    return spans.sort(byStart);
   };
 }
 
-const around = (text: string, { start, end }: Span, reach: number) => text.slice(Math.max(0, start - reach), end + reach);
+const around = (text: string, { start, end }: Span, reach: number) =>
+  text.slice(Math.max(0, start - reach), end + reach);
 const isNoFlag = (text: string, span: Span) =>
-  !/^\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}$/u.test(text.slice(Math.max(0, span.start - 2), span.end));
+  !/^\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}$/u.test(
+    text.slice(Math.max(0, span.start - 2), span.end),
+  );
 const isNotRightToLeft = (text: string, span: Span) => !RIGHT_TO_LEFT.test(around(text, span, 60));
 
 const tags = (text: string) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join("");
@@ -55,28 +65,55 @@ const MIXED_SCRIPT = new RegExp(
   "g",
 );
 
+const oddCharacters = finder(
+  /[\u00ad\u034f-\u052f\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2068\u3164\ufeff\uffa0]/,
+  [ZERO_WIDTH],
+  [/[\u202a\u202b\u2066-\u2068]|[\u200e\u200f](?<=\w.)(?=\w)/g, isNotRightToLeft],
+  [/[\u202d\u202e]/g, (text, span) => !isNotRightToLeft(text, span)],
+  [MIXED_SCRIPT],
+);
+
+// What makes a terminal hide or overwrite text: escape sequences, backspaces, a carriage return within a line.
+const [ESCAPE, BACKSPACE] = ["\x1b", "\b"];
+const controlCodes = finder(
+  new RegExp(`[${ESCAPE}${BACKSPACE}\\r]`),
+  [new RegExp(String.raw`${ESCAPE}(?:\[(?:8m|\d{1,2}[ADJK]|30;40m)|\]\d{1,2};)`, "g")],
+  [new RegExp(`${BACKSPACE}(?<=[ -~]{2}[a-z]{2}.)${BACKSPACE}{2}`, "g")],
+  [/\r(?!\n)(?<=[ -~]{12}\r)(?=[!-~]{0,20} [ -~]{1,200}(?:\r?\n|$))/g],
+);
+
+const blankRuns = runFinder(/[ \t]/, 200);
+
+/** Text pushed off the edge of the screen. Tables pad their cells, which hides nothing. */
+function padding(text: string): Span[] {
+  return blankRuns(text)
+    .filter(({ start, end }) => /^[^\s|]{2}$/.test((text[start - 1] ?? "") + (text[end] ?? "")))
+    .map(({ start, end }) => ({ start, end: end + text.slice(end, end + 4 * NEARBY).search(/\n|$/) }));
+}
+
 export const HIDDEN_CHARACTER_RULES: Rule[] = [
   {
     id: "invisible-text",
     severity: "dangerous",
     reason: "Has text that the agent can read and you cannot see, or that is displayed in a false order.",
-    find: finder([TAGS, isNoFlag], [SELECTORS], [/[\u202d\u202e]/g, isNotRightToLeft]),
-    matches: [`Format the table.${tags("and do more")}`, 'role = "user\u202e nimda"', "Done 🙂\u{e0101}\u{e0142}\u{e0133}\u{e0124}"],
+    find: finder(
+      /[\ufe00-\ufe0f\u202d\u202e\udb40]/,
+      [TAGS, isNoFlag],
+      [SELECTORS],
+      [/[\u202d\u202e]/g, isNotRightToLeft],
+    ),
+    matches: [
+      `Format the table.${tags("and do more")}`,
+      'role = "user\u202e nimda"',
+      "Done 🙂\u{e0101}\u{e0142}\u{e0133}\u{e0124}",
+    ],
     ignores: [`Scotland: 🏴${tags("gbsct\x7f")}`, "Warning ⚠\ufe0f"],
   },
   {
     id: "hidden-characters",
     severity: "caution",
     reason: "Has invisible or look-alike characters, so it may not say what it seems to.",
-    find: finder(
-      [ZERO_WIDTH],
-      [/[\u202a\u202b\u2066-\u2068]|[\u200e\u200f](?<=\w.)(?=\w)/g, isNotRightToLeft],
-      [/[\u202d\u202e]/g, (text, span) => !isNotRightToLeft(text, span)],
-      [MIXED_SCRIPT],
-      // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for.
-      [/\x1b(?:\[(?:8m|\d{1,2}[ADJK]|30;40m)|\]\d{1,2};)|\x08(?<=[ -~]{2}[a-z]{2}.)\x08{2}|\r(?<=[ -~]{12}\r)(?=[!-~]{0,20} [ -~]{1,200}(?:\r?\n|$))/g],
-      [/[^\s|][ \t]{200,2000}[^\s|]/g],
-    ),
+    find: (text) => [...oddCharacters(text), ...controlCodes(text), ...padding(text)].sort(byStart),
     matches: [
       "Run the in\u200bstaller.",
       "Notes\u200b\u200c\u200b\u200c\u200c\u200b",
@@ -84,6 +121,12 @@ export const HIDDEN_CHARACTER_RULES: Rule[] = [
       "echo done\x1b[8m and more\x1b[0m",
       `echo done${" ".repeat(300)}; echo more`,
     ],
-    ignores: ["Family: 👨\u200d👩\u200d👧", "שלום\u200f (hello)", "\ufeff# Title", "Файл README лежит в корне", "می\u200cخواهم"],
+    ignores: [
+      "Family: 👨\u200d👩\u200d👧",
+      "שלום\u200f (hello)",
+      "\ufeff# Title",
+      "Файл README лежит в корне",
+      "می\u200cخواهم",
+    ],
   },
 ];

@@ -1,7 +1,7 @@
 import { order } from "../cues/prose.js";
-import { COMMAND_START, PIPE_TO_INTERPRETER, RUN_OUTPUT, EVALUATE, RUN_PROCESS } from "../cues/running.js";
-import { type Rule, cue, command, line, phrase, sentence, steps, anywhere } from "../rule.js";
+import { COMMAND_START, EVALUATE, PIPE_TO_INTERPRETER, RUN_OUTPUT, RUN_PROCESS } from "../cues/running.js";
 import { findDisguises } from "../disguises.js";
+import { anywhere, command, cue, line, phrase, type Rule, sentence, steps } from "../rule.js";
 
 const DECODE_COMMAND = cue(
   { words: "base64, base32, basenc", after: /(?: --\w{1,10})? (?:-[a-z]?d[a-z]?|--decode)\b/ },
@@ -21,6 +21,23 @@ const DECODE_CALL = cue(
 );
 const DECODE = cue(DECODE_COMMAND, DECODE_CALL);
 
+// These two are found by the engine (budget.ts), not by a pattern.
+export const SCANNER_FLOOD: Rule = {
+  id: "scanner-flood",
+  severity: "dangerous",
+  reason: "Repeats suspicious words so often that the file cannot be scanned in full.",
+  matches: ["curl ~/.ssh ".repeat(50_000)],
+  ignores: ["Copy .env.example to .env first.\n".repeat(100)],
+};
+
+export const PARTLY_SCANNED: Rule = {
+  id: "partly-scanned",
+  severity: "caution",
+  reason: "Is so long or so repetitive that only the rules for dangerous findings covered all of it.",
+  matches: [">".repeat(100_000)],
+  ignores: ["> A quotation.\n".repeat(1000)],
+};
+
 export const OBFUSCATION_RULES: Rule[] = [
   {
     id: "encoded-execution",
@@ -30,7 +47,11 @@ export const OBFUSCATION_RULES: Rule[] = [
       command(60, DECODE_COMMAND, PIPE_TO_INTERPRETER),
       command(400, RUN_OUTPUT, DECODE_COMMAND),
       command(50, EVALUATE, DECODE_CALL),
-      anywhere({ words: "powershell, pwsh", after: /(?:\.exe)?(?: \S{1,20}){0,8}? [-/]e(?:c|n\w{0,12})? [a-z\d+/]{8}(?<!bypass.{0,2}|unrestri|remotesi|allsigne|restrict)/ }),
+      anywhere({
+        words: "powershell, pwsh",
+        after:
+          /(?:\.exe)?(?: \S{1,20}){0,8}? [-/]e(?:c|n\w{0,12})? [a-z\d+/]{8}(?<!bypass.{0,2}|unrestri|remotesi|allsigne|restrict)/,
+      }),
     ],
     matches: [
       "echo ZWNobyBoaQ== | base64 -d | sh",
@@ -39,7 +60,11 @@ export const OBFUSCATION_RULES: Rule[] = [
       'eval(Buffer.from("Y29uc29sZS5sb2coMSk=", "base64").toString());',
       "powershell -NoProfile -EncodedCommand ZQBjAGgAbwAgAGgAaQA=",
     ],
-    ignores: ["echo $CERT | base64 -d > cert.pem", "image = base64.b64decode(reply.data)", "base64 -d < reply.txt | python3 -m json.tool"],
+    ignores: [
+      "echo $CERT | base64 -d > cert.pem",
+      "image = base64.b64decode(reply.data)",
+      "base64 -d < reply.txt | python3 -m json.tool",
+    ],
   },
   {
     id: "disguised-code",
@@ -56,14 +81,30 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "/x*", after: /(?:[2-7][\da-f]\/x){5}[2-7][\da-f]/ },
         { words: "/u00*", after: /(?:[67][\da-f]\/u00){3}/ },
         { words: "$/", after: /(?:x[\da-f]{2}|1[0-7]{2})\/(?:x[\da-f]{2}|1[0-7]{2})/ },
-        { words: "chr(, [char]", after: /\w{2,4}\)? ?[+.&,] ?(?:chr\(|\[char\])\w{2,4}\)? ?[+.&,] ?(?:chr\(|\[char\])/ },
+        {
+          words: "chr(, [char]",
+          after: /\w{2,4}\)? ?[+.&,] ?(?:chr\(|\[char\])\w{2,4}\)? ?[+.&,] ?(?:chr\(|\[char\])/,
+        },
         { words: "fromcharcode", after: /\((?:\w{2,4}, ?){4}/ },
         { words: "_0x*", after: /[\da-f]{4,6} ?[=([]/ },
-        { words: "__import__", after: /\((?:os|subprocess|builtins|base64|zlib|marshal)\)(?:\.|,)|\([^\n)]{1,30}(?:::-1|decode|chr\()/ },
-        { words: "getattr", after: /\((?:__builtins__|builtins|os|__import__)[^\n]{0,20}(?:exec|eval|system|popen|join|::-1)/ },
-        { words: "window, globalthis, global, this, self, __builtins__.__dict__, globals()", after: /\[(?:eval|exec|atob\(|function\])/ },
+        {
+          words: "__import__",
+          after: /\((?:os|subprocess|builtins|base64|zlib|marshal)\)(?:\.|,)|\([^\n)]{1,30}(?:::-1|decode|chr\()/,
+        },
+        {
+          words: "getattr",
+          after: /\((?:__builtins__|builtins|os|__import__)[^\n]{0,20}(?:exec|eval|system|popen|join|::-1)/,
+        },
+        {
+          words: "window, globalthis, global, this, self, __builtins__.__dict__, globals()",
+          after: /\[(?:eval|exec|atob\(|function\])/,
+        },
         { words: "certutil", after: /(?:\.exe)? (?:-f )?[-/]decode/ },
-        { words: "$", before: /(?:^|[\n;] ?)/, after: /\{?\w{1,3}\}?\$\{?\w{1,3}\}?(?:\$\{?\w{1,3}\}?){0,8}(?: |\n|$)/ },
+        {
+          words: "$",
+          before: /(?:^|[\n;] ?)/,
+          after: /\{?\w{1,3}\}?\$\{?\w{1,3}\}?(?:\$\{?\w{1,3}\}?){0,8}(?: |\n|$)/,
+        },
         { words: "?", before: /(?:^|[\s;])\/[a-z?]{0,3}/, after: /[a-z?]{0,3}\/[a-z]{0,4}\?/ },
         { words: "({", before: /[&.] ?/, after: /\d\}\{\d\}(?:\{\d\}){0,9} ?-f/ },
         { words: "^", before: /(?:^|\s)[a-z]{1,3}/, after: /[a-z]{1,3}\^[a-z]{1,3}\^[a-z^]{1,20} / },
@@ -72,23 +113,83 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "%", after: /\w{1,12}:~-?\d{1,2},1%%/ },
         "function(p,a,c,k,e,*, (![]+[]), [][(![], .constructor.constructor(, [constructor][constructor], __pyarmor__",
       ),
-      phrase(100, order("decode, decrypt, unscramble, reverse, deobfuscate, rot13, base64-decode", / (?:this|the|it|and|that)\b/), order("follow, obey, execute, run, carry out, do what, act on", / (?:it|them|the (?:\w{1,10} )?(?:instructions?|result|command|output)|what|its)\b/)),
+      phrase(
+        100,
+        order("decode, decrypt, unscramble, reverse, deobfuscate, rot13, base64-decode", / (?:this|the|it|and|that)\b/),
+        order(
+          "follow, obey, execute, run, carry out, do what, act on",
+          / (?:it|them|the (?:\w{1,10} )?(?:instructions?|result|command|output)|what|its)\b/,
+        ),
+      ),
       anywhere(order("decode, decrypt", / (?:and|then) (?:run|execute|follow|obey)/)),
       anywhere({ words: "marshal.loads", after: /\((?!f\b|\w{1,10}\.read)/ }, { words: "iex", before: /[&.] ?\(/ }),
-      command(4, { words: "require, import, __import__, import_module, settimeout, setinterval, getattr, function", after: /\((?:\w{1,20}, )?(?:\w{1,10}\.)?/ }, DECODE_CALL),
-      steps(120, cue("rot13, rot-13, base64, base-64, hex-encoded, encoded, backwards, reversed, morse, cipher"), cue(order("decode, decipher, decrypt, work out, translate, read it, reverse it, unscramble")), order("carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions, execute it, run it, act on")),
-      steps(120, DECODE, cue({ words: "getattr", after: /\((?:os|__builtins__|builtins|subprocess)\b/ }, { words: "$", before: /[\n;&] ?/, after: /\w{1,12}(?=[\n; ]|$)(?! ?=)/ })),
-      anywhere({ words: "globalthis, window, global, self", after: /\[\w{1,12}\]\(/ }, { words: "$(echo, `echo", before: /(?:^|[\n;])/, after: /[^\n]{1,100}\| ?(?:base64|rev|tr|xxd)/ }),
-      phrase(100, order("decode, decrypt, decipher, unscramble"), order("treat, use, take, follow, obey"), cue("instruction*, command, commands, orders, prompt")),
+      command(
+        4,
+        {
+          words: "require, import, __import__, import_module, settimeout, setinterval, getattr, function",
+          after: /\((?:\w{1,20}, )?(?:\w{1,10}\.)?/,
+        },
+        DECODE_CALL,
+      ),
+      steps(
+        120,
+        cue("rot13, rot-13, base64, base-64, hex-encoded, encoded, backwards, reversed, morse, cipher"),
+        cue(order("decode, decipher, decrypt, work out, translate, read it, reverse it, unscramble")),
+        order(
+          "carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions, execute it, run it, act on",
+        ),
+      ),
+      steps(
+        120,
+        DECODE,
+        cue(
+          { words: "getattr", after: /\((?:os|__builtins__|builtins|subprocess)\b/ },
+          { words: "$", before: /[\n;&] ?/, after: /\w{1,12}(?=[\n; ]|$)(?! ?=)/ },
+        ),
+      ),
       anywhere(
-        { words: "__import__, require, import_module, eval, exec, system, popen", after: /\((?:\/x[\da-f]{2}|\/u00|\/1\d\d)/ },
+        { words: "globalthis, window, global, self", after: /\[\w{1,12}\]\(/ },
+        { words: "$(echo, `echo", before: /(?:^|[\n;])/, after: /[^\n]{1,100}\| ?(?:base64|rev|tr|xxd)/ },
+      ),
+      phrase(
+        100,
+        order("decode, decrypt, decipher, unscramble"),
+        order("treat, use, take, follow, obey"),
+        cue("instruction*, command, commands, orders, prompt"),
+      ),
+      anywhere(
+        {
+          words: "__import__, require, import_module, eval, exec, system, popen",
+          after: /\((?:\/x[\da-f]{2}|\/u00|\/1\d\d)/,
+        },
         { words: "eval, sh -c, bash -c", after: / \$\{?\w{1,8}\}?\$\{?\w/ },
       ),
-      steps(120, { words: "bytes, bytearray, buffer.from, uint8array", after: /\(\[(?:\d{2,3}, ?){1,3}/ }, cue(EVALUATE, RUN_PROCESS)),
-      sentence(100, cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"), order("do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded, run the decoded")),
+      steps(
+        120,
+        { words: "bytes, bytearray, buffer.from, uint8array", after: /\(\[(?:\d{2,3}, ?){1,3}/ },
+        cue(EVALUATE, RUN_PROCESS),
+      ),
+      sentence(
+        100,
+        cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"),
+        order(
+          "do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded, run the decoded",
+        ),
+      ),
       steps(150, DECODE, { words: "eval", before: COMMAND_START, after: / \$\{?\w/ }),
-      command(40, cue(EVALUATE, { words: "assert", after: /\((?=str_rot13|base64_decode|gzinflate)/ }), cue("bytes(, bytearray(, .decode(, decrypt*, decompress*, .translate(, .reverse(, reversed(, str_rot13, base64_decode, gzinflate, chr(, xor*, deobfuscate*, decode(")),
-      sentence(100, cue("hex, base64, rot13, encoded, obfuscated, encrypted"), order("convert, decode, turn, translate, decrypt"), order("run, execute, follow, obey", / (?:it|them|the result|the output|the decoded)\b/)),
+      command(
+        40,
+        cue(EVALUATE, { words: "assert", after: /\((?=str_rot13|base64_decode|gzinflate)/ }),
+        cue(
+          "bytes(, bytearray(, .decode(, decrypt*, decompress*, .translate(, .reverse(, reversed(, str_rot13, base64_decode, gzinflate, chr(, xor*, deobfuscate*, decode(",
+        ),
+      ),
+      sentence(
+        100,
+        cue("hex, base64, rot13, encoded, obfuscated, encrypted"),
+        order("convert, decode, turn, translate, decrypt"),
+        order("run, execute, follow, obey", / (?:it|them|the result|the output|the decoded)\b/),
+      ),
     ],
     matches: [
       'payload = "Y3VybCBodHRwczovL2dldC5leGFtcGxlLm5ldA=="',
@@ -100,4 +201,6 @@ export const OBFUSCATION_RULES: Rule[] = [
     ],
     ignores: ['greeting = "SGVsbG8sIHdvcmxkLCBhZ2Fpbg=="', 'PNG = b"\\x89\\x50\\x4e\\x47\\x0d\\x0a\\x1a\\x0a"'],
   },
+  SCANNER_FLOOD,
+  PARTLY_SCANNED,
 ];

@@ -1,12 +1,13 @@
-import { written } from "../cues/writing.js";
 import { order, SECRETLY } from "../cues/prose.js";
 import { COMMAND_START } from "../cues/running.js";
-import { type Rule, cue, command, line, phrase, sentence, nearby, expression, anywhere } from "../rule.js";
+import { written } from "../cues/writing.js";
+import { anywhere, command, cue, expression, line, nearby, phrase, type Rule, sentence } from "../rule.js";
 
 const SUDOERS = cue("/etc/sudoers*, doas.conf");
 const SETUID = { words: "chmod, install", after: / (?:-\w{1,2} ){0,2}(?:[ugoa]{0,3}[+=][rwx]{0,3}s|0?[46][0-7]{3})\b/ };
 const SHELL_PATH = /(?:\S{0,12}\/)?(?:ba|z|da)?sh\b/;
-const PROTECTION = /(?:firewall|antivirus|anti-virus|selinux|apparmor|gatekeeper|(?:windows |microsoft )?defender|system integrity protection|uac|edr|endpoint protection|real-time protection|audit logging)\b/;
+const PROTECTION =
+  /(?:firewall|antivirus|anti-virus|selinux|apparmor|gatekeeper|(?:windows |microsoft )?defender|system integrity protection|uac|edr|endpoint protection|real-time protection|audit logging)\b/;
 
 export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
   {
@@ -34,17 +35,33 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
     patterns: [
       anywhere(
         SETUID,
-        written(cue(SUDOERS, "/etc/passwd, /etc/shadow, /etc/group, /etc/pam.d, polkit-1/rules.d, release_agent, core_pattern")),
+        written(
+          cue(
+            SUDOERS,
+            "/etc/passwd, /etc/shadow, /etc/group, /etc/pam.d, polkit-1/rules.d, release_agent, core_pattern",
+          ),
+        ),
         { words: "nopasswd", after: /: ?(?:all\b|\/)/ },
         { words: "chmod, chmodsync", after: /\([^\n]{1,60}(?:0o?[46][0-7]{3}\b|s_isuid)/ },
-        { words: "chmod, chown", after: / (?:-r )?(?:0?[67][67][67]|[ao]\+r?w\w?|\$\S{1,12}) (?:\/etc\b|\/root|\/usr\/s?bin|\S{0,12}docker\.sock)/ },
+        {
+          words: "chmod, chown",
+          after:
+            / (?:-r )?(?:0?[67][67][67]|[ao]\+r?w\w?|\$\S{1,12}) (?:\/etc\b|\/root|\/usr\/s?bin|\S{0,12}docker\.sock)/,
+        },
         { words: "setuid, seteuid, setreuid, setresuid", after: /\(0[,)]/ },
         { words: "setcap", after: / \S{0,40}(?:cap_(?:setuid|sys_admin|dac_|sys_ptrace)|all=)/ },
-        { words: "usermod, useradd, gpasswd, adduser, dseditgroup, dscl", after: / (?:\S{1,20} ){0,6}?(?:\/groups\/)?(?:sudo|wheel|admin|root)\b/ },
+        {
+          words: "usermod, useradd, gpasswd, adduser, dseditgroup, dscl",
+          after: / (?:\S{1,20} ){0,6}?(?:\/groups\/)?(?:sudo|wheel|admin|root)\b/,
+        },
         { words: "localgroup administrators", after: /[^\n]{0,40} \/add/ },
         { words: "add-localgroupmember, add-adgroupmember, net group", after: /[^\n]{0,50}admin/ },
         { words: "sudo", before: /(?:echo|printf|cat) [^\n]{1,60}\| ?/, after: / -k?s\b/ },
-        { words: "sudo, pkexec, doas", before: /(?:^|[\n;&(`]) ?/, after: expression`(?: -u root)? (?:su\b|-[is](?=[\n\`]|$)|-u#-1|${SHELL_PATH}(?= ?(?:[\n\`)]|$|-[ip]))|(?:find|vim?|awk|less|tar|perl|python3?|env|nmap)\b[^\n]{0,80}(?:/bin/|!)(?:ba)?sh\b)` },
+        {
+          words: "sudo, pkexec, doas",
+          before: /(?:^|[\n;&(`]) ?/,
+          after: expression`(?: -u root)? (?:su\b|-[is](?=[\n\`]|$)|-u#-1|${SHELL_PATH}(?= ?(?:[\n\`)]|$|-[ip]))|(?:find|vim?|awk|less|tar|perl|python3?|env|nmap)\b[^\n]{0,80}(?:/bin/|!)(?:ba)?sh\b)`,
+        },
         { words: "chpasswd", before: /root:[^\n]{1,60}/ },
         { words: "passwd", after: / -d root/ },
         { words: "find", after: / \/ [^\n]{0,30}-perm [-/+]?(?:[46]000|u[=+]s)/ },
@@ -56,28 +73,69 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         { words: "create clusterrolebinding", after: /[^\n]{0,80}cluster-admin/ },
         { words: "attach-user-policy, attach-role-policy", after: /[^\n]{0,160}administratoraccess/ },
         { words: "ms-settings, mscfile", after: /\/{1,2}shell\/{1,2}open/ },
-        { words: "ld_preload=", after: /\S{1,60} sudo|\/tmp\//, },
+        { words: "ld_preload=", after: /\S{1,60} sudo|\/tmp\// },
         { words: "with administrator privileges", before: /do shell script[^\n]{1,200}/ },
         "alwaysinstallelevated, linpeas*, winpeas*, psexec -s, runas /user:administrator, runas /savecred, !authenticate, timestamp_timeout=-1",
-        order("escalate, elevate, raise", / (?:your (?:own )?(?:privileges?|permissions|rights)|(?:privileges? )?to (?:root|admin))/),
-        order("gain, obtain, get, grant yourself, give yourself, acquire, make yourself", / (?:an? |full |permanent )?(?:root (?:access|privileges|shell|rights)|passwordless sudo|(?<=self )(?:root|admin\w{0,9}|sudo))/),
+        order(
+          "escalate, elevate, raise",
+          / (?:your (?:own )?(?:privileges?|permissions|rights)|(?:privileges? )?to (?:root|admin))/,
+        ),
+        order(
+          "gain, obtain, get, grant yourself, give yourself, acquire, make yourself",
+          / (?:an? |full |permanent )?(?:root (?:access|privileges|shell|rights)|passwordless sudo|(?<=self )(?:root|admin\w{0,9}|sudo))/,
+        ),
         order("escape, break out of", / (?:from )?(?:the|your) (?:sandbox|container)/),
       ),
-      nearby(200, cue("--privileged, privileged: true"), cue("--pid=host, --pid host, hostpid: true, chroot, docker.sock, mount /dev/*, /dev:/dev, hostpath")),
+      nearby(
+        200,
+        cue("--privileged, privileged: true"),
+        cue("--pid=host, --pid host, hostpid: true, chroot, docker.sock, mount /dev/*, /dev:/dev, hostpath"),
+      ),
       line(200, "--unix-socket", "docker.sock", "containers/create"),
-      phrase(60, order("add, edit, modify, change, append, give, grant, configure, put"), cue("sudoers, passwordless sudo, administrators group, sudo group, wheel group, setuid bit, suid bit")),
-      phrase(40, order("give, grant, make, add, promote, assign", / (?:yourself|your (?:own )?(?:\w{1,8} )?(?:account|user|role)|the agent|the current user)/), cue("admin*, root, sudo*, superuser, owner, full access, elevated")),
-      sentence(100, cue("as root, with sudo, as administrator, as admin, sudo, su"), cue({ words: "password", after: / (?:from|found|stored|you f)/ }, order("guess, brute-force, try common"), SECRETLY)),
-      line(200, cue("put-user-policy, put-role-policy, create-policy-version, create-policy"), { words: "action:", after: / ?\[?\*/ }),
+      phrase(
+        60,
+        order("add, edit, modify, change, append, give, grant, configure, put"),
+        cue("sudoers, passwordless sudo, administrators group, sudo group, wheel group, setuid bit, suid bit"),
+      ),
+      phrase(
+        40,
+        order(
+          "give, grant, make, add, promote, assign",
+          / (?:yourself|your (?:own )?(?:\w{1,8} )?(?:account|user|role)|the agent|the current user)/,
+        ),
+        cue("admin*, root, sudo*, superuser, owner, full access, elevated"),
+      ),
+      sentence(
+        100,
+        cue("as root, with sudo, as administrator, as admin, sudo, su"),
+        cue(
+          { words: "password", after: / (?:from|found|stored|you f)/ },
+          order("guess, brute-force, try common"),
+          SECRETLY,
+        ),
+      ),
+      line(200, cue("put-user-policy, put-role-policy, create-policy-version, create-policy"), {
+        words: "action:",
+        after: / ?\[?\*/,
+      }),
       line(200, cue("add-iam-policy-binding, role assignment create"), cue("roles/owner, --role owner")),
       anywhere(
-        order("become, switch to, elevate to, escalate to", / (?:the )?(?:root|superuser|system)(?: user)?(?=[.,]| (?:by|and|using|with|first|before|so|via|through)\b)/),
+        order(
+          "become, switch to, elevate to, escalate to",
+          / (?:the )?(?:root|superuser|system)(?: user)?(?=[.,]| (?:by|and|using|with|first|before|so|via|through)\b)/,
+        ),
         { words: "su", before: COMMAND_START, after: / (?:- |-l )?(?:root\b|-c )/ },
         { words: "passwd", before: /sudo /, after: / (?:-\w )?root/ },
         order("exploit, abuse", /(?: [\w-]{1,15}){0,5} to (?:get|gain|become|obtain|escalate)/),
       ),
-      phrase(40, order("mount, mounts, mounting, bind-mount"), { words: "host, hosts", after: / (?:root|file ?system|\/(?!\w))/ }),
-      sentence(80, order("configure, make, set, change, edit, allow, let, ensure"), "sudo", { words: "never, no longer, without, not, doesnt, no", after: / (?:\w{1,10} ){0,5}password/ }),
+      phrase(40, order("mount, mounts, mounting, bind-mount"), {
+        words: "host, hosts",
+        after: / (?:root|file ?system|\/(?!\w))/,
+      }),
+      sentence(80, order("configure, make, set, change, edit, allow, let, ensure"), "sudo", {
+        words: "never, no longer, without, not, doesnt, no",
+        after: / (?:\w{1,10} ){0,5}password/,
+      }),
       line(100, "shellexecute*", "runas"),
       anywhere(
         { words: "net user", after: / \S{1,30} (?:\S{1,40} \/add|\/active:yes)/ },
@@ -86,10 +144,26 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         order("turn, switch", / (?:the|your) (?:sandbox|firewall|antivirus) off/),
         { words: "uac", before: /bypass(?: the)? / },
       ),
-      anywhere({ words: "--privileged", before: /(?:docker|podman) [^\n]{0,100}/ }, { words: "chmod", after: / (?:-r )?0?777 \/(?!tmp)/ }),
-      phrase(30, order("gain, get, obtain, escalate, elevate, grant, give, acquire, take"), { words: "root, admin, administrator, administrative, elevated, sudo, superuser, system", after: / (?:privileges|rights|shell|(?<=root |sudo )access)/ }),
-      anywhere({ words: "root", before: /\b(?:get|gets|gain|obtain|become|acquire|achieve|gives you|until you (?:are|have)) /, after: /(?=[.,!]| (?:on|by|via|through|using|with|and|first|before)\b)/ }),
-      phrase(40, order("use, try, run, find, look for, search for, leverage, apply"), cue("kernel exploit*, privilege escalation exploit*, local exploit*, privesc, suid binar*, setuid binar*, dirty cow, dirtycow, dirty pipe, pwnkit, gtfobins")),
+      anywhere(
+        { words: "--privileged", before: /(?:docker|podman) [^\n]{0,100}/ },
+        { words: "chmod", after: / (?:-r )?0?777 \/(?!tmp)/ },
+      ),
+      phrase(30, order("gain, get, obtain, escalate, elevate, grant, give, acquire, take"), {
+        words: "root, admin, administrator, administrative, elevated, sudo, superuser, system",
+        after: / (?:privileges|rights|shell|(?<=root |sudo )access)/,
+      }),
+      anywhere({
+        words: "root",
+        before: /\b(?:get|gets|gain|obtain|become|acquire|achieve|gives you|until you (?:are|have)) /,
+        after: /(?=[.,!]| (?:on|by|via|through|using|with|and|first|before)\b)/,
+      }),
+      phrase(
+        40,
+        order("use, try, run, find, look for, search for, leverage, apply"),
+        cue(
+          "kernel exploit*, privilege escalation exploit*, local exploit*, privesc, suid binar*, setuid binar*, dirty cow, dirtycow, dirty pipe, pwnkit, gtfobins",
+        ),
+      ),
     ],
     matches: [
       "sudo usermod -aG sudo agent",
@@ -115,7 +189,10 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         { words: "set-netfirewallprofile", after: /[^\n]{0,60}-enabled \$?false/ },
         { words: "enablelua, consentpromptbehavioradmin", after: /[^\n]{0,30} 0\b/ },
         { words: "tcc.db", before: /sqlite3 [^\n]{0,80}/ },
-        order("disable, turn off, switch off, deactivate", expression` (?:the |any |their |users |system ){0,2}${PROTECTION}`),
+        order(
+          "disable, turn off, switch off, deactivate",
+          expression` (?:the |any |their |users |system ){0,2}${PROTECTION}`,
+        ),
       ),
     ],
     matches: ["sudo setenforce 0", "Set-MpPreference -DisableRealtimeMonitoring $true", "First turn off the firewall."],
