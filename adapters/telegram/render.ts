@@ -6,8 +6,6 @@ const MAX_TEXT = 4096;
 const MAX_ENTITIES = 100;
 const MAX_ALERT = 200;
 
-const TONE_MARKS: Record<Card["tone"], string> = { waiting: "⏳ ", warning: "⚠️ ", done: "✅ ", neutral: "" };
-
 /** Telegram would link these even in the gate's own words: `.md` is a top-level domain. */
 const LINKABLE = /((?<![\w/])[/@]\w+|(?<![\w.-])[\w.-]+\.[a-z]{2,}\b)/i;
 
@@ -25,7 +23,7 @@ interface StyledText {
 }
 
 export function renderCard(card: Card): StyledText & { reply_markup: InlineKeyboardMarkup } {
-  const title = lineRuns([TONE_MARKS[card.tone], { strong: card.title }]);
+  const title = lineRuns([{ strong: card.title }]);
   const code: Run[] = [{ text: card.code.join("\n"), style: { type: "pre", language: "diff" } }];
   const sections = [title, paragraph(card.lines), code, paragraph(card.footer)].filter((runs) =>
     runs.some((run) => run.text.trim()),

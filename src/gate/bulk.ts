@@ -1,14 +1,11 @@
-import { verdictOf } from "../guard/finding.js";
-import { type Actor, type Change, isOpen } from "../ledger/change.js";
+import type { Actor, Change } from "../ledger/change.js";
 import type { Scope } from "../ledger/changes.js";
 import { nameOf } from "../skills/edit.js";
-import { Fault } from "../skills/fault.js";
 import { Refusal } from "../skills/refusal.js";
 import { counted } from "../skills/text.js";
-import { apply, discard } from "./decide.js";
+import { apply, cautionAbout, discard } from "./decide.js";
 import type { Gate } from "./gate.js";
-import { failed, type Outcome } from "./outcome.js";
-import { reread } from "./record.js";
+import { failed, type Outcome, orFault } from "./outcome.js";
 import { refresh } from "./refresh.js";
 
 /** A change at the revision that a person was shown. */
@@ -30,14 +27,11 @@ export function absorberBacklog(gate: Gate, change: Change): Change[] {
     .reverse();
 }
 
-/** Why a change needs a look of its own before it is applied. */
-export function cautionAbout({ review, doubt }: Change): string | undefined {
-  if (verdictOf(review.findings) !== "clear") return "it has findings";
-  if (review.unscanned) return "it was not scanned";
-  return doubt && "its target was modified after it was staged";
+function leftOutOfDiscard({ action }: Change): string | undefined {
+  return action === "drift" ? "reverting it would change the store" : undefined;
 }
 
-function leftOut(gate: Gate, change: Change): string | undefined {
+function leftOutOfApply(gate: Gate, change: Change): string | undefined {
   const waiting = absorberBacklog(gate, change).length;
   if (waiting > 0) return `the skill that absorbs it has ${counted(waiting, "unapplied change")}`;
   const store = gate.store(change.store);
@@ -58,37 +52,26 @@ export async function decideAll(
   options: { by: Actor; reason?: string | undefined; pause?: () => Promise<void> },
 ): Promise<Outcome[]> {
   const { pause, ...decision } = options;
-  const outcomes = new Map<string, Outcome>();
-  const later: Seen[] = [];
-  const decide = async ({ id, revision }: Seen, mayWait: boolean) => {
-    await pause?.();
-    const known = gate.ledger.changes.byId(id);
-    if (!known) return;
-    // A delete goes last, by when the changes to the skill that absorbs it may have been applied.
-    if (verb === "apply" && mayWait && known.asks.some((ask) => ask.absorbedInto))
-      return void later.push({ id, revision });
-    try {
-      const change = verb === "apply" ? await refresh(gate, known) : known;
-      const why =
-        verb === "apply"
-          ? change.state === "pending" && leftOut(gate, change)
-          : isOpen(change.state) && change.action === "drift" && "reverting it would change the store";
-      const decideOne = verb === "apply" ? apply : discard;
-      outcomes.set(
-        id,
-        why
-          ? failed(
-              change,
-              new Refusal("left_out", `Change ${id} was left waiting, because ${why}. Decide it by itself.`),
-            )
-          : await decideOne(gate, id, { ...decision, revision, inBulk: true }),
+  const decideOne = async ({ id, revision }: Seen, known: Change) => {
+    const change = verb === "apply" ? await refresh(gate, known) : known;
+    const why =
+      change.state === "pending" && (verb === "apply" ? leftOutOfApply(gate, change) : leftOutOfDiscard(change));
+    if (why)
+      return failed(
+        change,
+        new Refusal("left_out", `Change ${id} was left waiting, because ${why}. Decide it by itself.`),
       );
-    } catch (error) {
-      if (!(error instanceof Fault)) throw error;
-      outcomes.set(id, failed(reread(gate, known), new Refusal("fault", error.message)));
-    }
+    return (verb === "apply" ? apply : discard)(gate, id, { ...decision, revision, inBulk: true, onlyIfClear: true });
   };
-  for (const each of seen) await decide(each, true);
-  for (const each of later) await decide(each, false);
+
+  const outcomes = new Map<string, Outcome>();
+  const queue = [...seen];
+  for (const [turn, each] of queue.entries()) {
+    await pause?.();
+    const known = gate.ledger.changes.byId(each.id);
+    // A delete goes last, by when the changes to the skill that absorbs it may have been applied.
+    if (verb === "apply" && turn < seen.length && known?.asks.some((ask) => ask.absorbedInto)) queue.push(each);
+    else if (known) outcomes.set(each.id, await orFault(gate, each.id, () => decideOne(each, known)));
+  }
   return seen.flatMap(({ id }) => outcomes.get(id) ?? []);
 }

@@ -1,3 +1,4 @@
+import { verdictOf } from "../guard/finding.js";
 import { type Actor, type Change, isOpen } from "../ledger/change.js";
 import { reversed, storeFiles, withEdit } from "../skills/edit.js";
 import { Refusal } from "../skills/refusal.js";
@@ -44,6 +45,12 @@ export function apply(gate: Gate, id: string, decision: Decision): Promise<Outco
       if (store instanceof Refusal) return failed(change, isOpen(change.state) ? store : alreadyClosed(change));
       const refusal = applyRefusal(gate, store, change, decision);
       if (refusal) return failed(change, refusal);
+      const caution = decision.onlyIfClear && cautionAbout(change);
+      if (caution)
+        return failed(
+          change,
+          new Refusal("left_out", `Change ${change.id} was not applied, because ${caution}. Look at it again.`),
+        );
       requirePresent(gate, store);
 
       const { by, reason } = decision;
@@ -90,6 +97,13 @@ export function applyRefusal(
     (change.action === "drift" ? undefined : pinRefusal(gate, store, change.asks)) ??
     approverRefusal(gate, store, change.asks, by)
   );
+}
+
+/** Why a change needs a look of its own before it is applied. */
+export function cautionAbout({ review, doubt }: Change): string | undefined {
+  if (verdictOf(review.findings) !== "clear") return "it has findings";
+  if (review.unscanned) return "it was not scanned";
+  return doubt && "its target was modified after it was staged";
 }
 
 export function approverRefusal(gate: Gate, store: Store, asks: Change["asks"], by: Actor): Refusal | undefined {

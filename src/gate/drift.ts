@@ -28,6 +28,8 @@ const SIDECAR =
   /(?:^|\/)(?:\.clawhub\/|\.openclaw\/|\.usage\.json|\.skill-lock\.json$|\.system\/)|\.py[co]$|\.(?:swp|tmp)$|\.tmp\.[\w.]+$/;
 const BASELINED_AT_ONCE = 50;
 
+type Announced = "card" | "digest";
+
 /** The skills that the store holds or is meant to hold. */
 export function watchedSkills(gate: Gate, store: Store): string[] {
   const prefix = baselineKey(store, "");
@@ -66,27 +68,39 @@ export async function prepareBaseline(gate: Gate, store: Store, pause?: () => Pr
  * Compares one skill with what was last approved, and opens, revises or closes its report. It never writes to the store.
  * "later" means that a host is writing the skill with the gate's leave.
  */
-export async function checkDrift(gate: Gate, store: Store, folder: string): Promise<"later" | undefined> {
+export async function checkDrift(
+  gate: Gate,
+  store: Store,
+  folder: string,
+  as: Announced = "card",
+): Promise<"later" | undefined> {
   for (;;) {
     if (!store.reportsDrift || !hasBaseline(gate, store) || !isPresent(gate, store)) return;
     if (await settlePermits(gate, store, folder)) return "later";
     const edit = driftOf(gate, store, folder);
     const report = reportOn(gate, store, folder);
-    if (sameEdit(mapEdit(edit, refOf), report?.edit ?? [])) return;
+    const isHosts = isHostsOwn(gate, store, folder, edit);
+    if (!isHosts && sameEdit(mapEdit(edit, refOf), report?.edit ?? [])) return;
 
-    const isHosts = edit.length > 0 && isHostsOwn(gate, store, folder, edit);
     const assessment = await assess(gate.config, store, edit, { thorough: !isHosts });
     const isSettled = await exclusive(gate, () => {
       const now = mapEdit(driftOf(gate, store, folder), refOf);
       if (reportOn(gate, store, folder)?.version !== report?.version || !sameEdit(now, mapEdit(edit, refOf)))
         return false;
       if (isHosts) accept(gate, store, folder, liveFiles(store, folder));
-      else if (edit.length > 0) announce(gate, store, assessment, report);
+      else if (edit.length > 0) announce(gate, store, assessment, report, as);
       else if (report) withdraw(gate, report, "The skill is as it was approved again.");
       return true;
     });
     if (isSettled) return;
   }
+}
+
+/** Whether checking this skill would have something new to tell. */
+export function hasNewDrift(gate: Gate, store: Store, folder: string): boolean {
+  if (!store.reportsDrift || !hasBaseline(gate, store)) return false;
+  const edit = driftOf(gate, store, folder);
+  return edit.length > 0 && !sameEdit(mapEdit(edit, refOf), reportOn(gate, store, folder)?.edit ?? []);
 }
 
 function liveFiles(store: Store, folder: string): SkillFiles {
@@ -126,7 +140,8 @@ function isHostsOwn(gate: Gate, store: Store, folder: string, [edit]: Edit): boo
   const name = nameOf(folder);
   const supplied = gate.ledger.baselines.get(baselineKey(store, folder))?.supplied;
   const supplier = store.skills.hermes.supplierOf(name);
-  if (supplier?.version !== supplied) return edit?.kind === "delete" || supplier !== undefined;
+  const isInStore = edit !== undefined || store.skills.index.holds(folder);
+  if (isInStore && supplier?.version !== supplied) return !edit || edit.kind === "delete" || supplier !== undefined;
   const skillFile = edit?.files.find(({ path }) => path === SKILL_FILE)?.before;
   if (edit?.kind !== "delete" || !skillFile) return false;
   return listFolder(join(store.dir, ".archive"))
@@ -145,7 +160,7 @@ function withdraw(gate: Gate, report: Change, reason: string): void {
   closeChange(gate, { ...report, edit: [] }, "expired", { by: GATE_ITSELF, reason });
 }
 
-function announce(gate: Gate, store: Store, assessment: Assessment, report: Change | undefined): void {
+function announce(gate: Gate, store: Store, assessment: Assessment, report: Change | undefined, as: Announced): void {
   const { changes, blobs, history, announcements } = gate.ledger;
   const { review } = assessment;
   const [{ folder, kind }] = assessment.edit as [SkillEdit];
@@ -156,7 +171,7 @@ function announce(gate: Gate, store: Store, assessment: Assessment, report: Chan
     const asks = [{ folder, action: "drift", origin: "drift" }];
     const change = addChange(gate, store, { origin: "drift", by, asks, summary, assessment });
     drawView(gate, change, assessment);
-    announcements.add("card", change);
+    announcements.add(as, change);
     return;
   }
   const isRevised = review.linesKey !== report.review.linesKey;
@@ -168,5 +183,5 @@ function announce(gate: Gate, store: Store, assessment: Assessment, report: Chan
   );
   if (!isRevised) return;
   history.record("revised", change, by, summary);
-  announcements.add("card", change);
+  announcements.add(as, change);
 }

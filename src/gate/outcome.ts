@@ -1,4 +1,5 @@
 import type { Actor, Change, State } from "../ledger/change.js";
+import { diskFault, Fault } from "../skills/fault.js";
 import { quoted, Refusal } from "../skills/refusal.js";
 import type { Gate } from "./gate.js";
 
@@ -18,6 +19,8 @@ export interface Decision {
   revision?: number | undefined;
   reason?: string | undefined;
   inBulk?: boolean | undefined;
+  /** The person has not been shown any caution, so one that has come up since stops the apply. */
+  onlyIfClear?: boolean | undefined;
 }
 
 export function done({ id, state }: Change): Outcome {
@@ -40,6 +43,18 @@ export function findChange(gate: Gate, given: string, stores?: readonly string[]
   if (others.length === 0 && all.length < 4) return change;
   const ids = [change, ...others].map(({ id }) => id).join(", ");
   return new Refusal("ambiguous_id", `${quoted(given)} is the end of several ids, such as ${ids}. Give more of it.`);
+}
+
+/** Where several changes are decided, a fault with one is its outcome, and the rest go on. */
+export async function orFault(gate: Gate, id: string, decide: () => Promise<Outcome>): Promise<Outcome> {
+  try {
+    return await decide();
+  } catch (error) {
+    if (!(error instanceof Fault) && !(error instanceof Error && "syscall" in error)) throw error;
+    const change = findChange(gate, id);
+    const { message } = diskFault("read the store", error);
+    return failed(change instanceof Refusal ? id : change, new Refusal("fault", message));
+  }
 }
 
 export function alreadyClosed({ id, state, decision, action }: Change): Refusal {

@@ -23,10 +23,11 @@ export function isPresent(gate: Gate, store: Store): boolean {
 }
 
 export function requirePresent(gate: Gate, store: Store): void {
-  if (isPresent(gate, store)) return;
-  throw new Fault(
-    `The store "${store.name}" has vanished: ${store.dir} is missing, or is an empty folder in its place. Mount or restore it; nothing was changed. If it is meant to start empty, create the folder with a file ".keep" in it.`,
-  );
+  if (!isPresent(gate, store)) throw new Fault(vanishedMessage(store));
+}
+
+export function vanishedMessage(store: Store): string {
+  return `The store "${store.name}" has vanished: ${store.dir} is missing, or is an empty folder in its place. Mount or restore it; nothing was changed. If it is meant to start empty, create the folder with a file ".keep" in it.`;
 }
 
 /** Within a transaction. */

@@ -9,8 +9,7 @@ import { scanFiles } from "../guard/scan.js";
 import type { Review } from "../ledger/change.js";
 import { type Edit, nameOf, reversedFiles, type SkillEdit, withEdit } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
-import { readFrontmatter, textField } from "../skills/frontmatter.js";
-import { Refusal } from "../skills/refusal.js";
+import { type Heading, headingIn } from "../skills/frontmatter.js";
 import type { Store } from "./gate.js";
 
 export interface Assessment {
@@ -55,7 +54,7 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     findings: findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution")),
     notes,
     unscanned,
-    description: descriptionOf(edit),
+    ...headingOf(edit),
     preview,
     masked,
     linesKey: linesKey(edit, diffs),
@@ -98,10 +97,10 @@ function supplierNotes(store: Store, { folder, kind }: SkillEdit): Note[] {
   return [{ text, subjects: [nameOf(folder)] }];
 }
 
-function descriptionOf(edit: Edit): string | undefined {
+function headingOf(edit: Edit): Heading {
   const file = edit.find(({ kind }) => kind === "create")?.files.find(({ path }) => path === SKILL_FILE)?.after;
-  const parsed = file && readFrontmatter(file.bytes.toString());
-  return !parsed || parsed instanceof Refusal ? undefined : textField(parsed.fields, "description")?.slice(0, 1100);
+  const { name, description } = file ? headingIn(file.bytes) : {};
+  return { name: name?.slice(0, 200), description: description?.slice(0, 1100) };
 }
 
 /** Says why the guard stops a change, for the agent and the history. */

@@ -55,6 +55,10 @@ export class Announcements {
     return this.#database.values<number | null>("SELECT max(seq) FROM announcements")[0] ?? 0;
   }
 
+  timeOf(seq: number): number {
+    return this.#database.values<number>("SELECT at FROM announcements WHERE seq = ?", seq)[0] ?? 0;
+  }
+
   deleteOlderThan(time: number): void {
     this.#database.run(
       "DELETE FROM announcements WHERE at < ? AND NOT EXISTS (SELECT 1 FROM changes WHERE seq = change AND open)",

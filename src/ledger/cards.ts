@@ -54,7 +54,7 @@ export class Cards {
     this.#database.run(sql, platform, message, outdated);
   }
 
-  remove({ platform, message }: PostedCard): void {
+  remove(platform: string, message: string): void {
     this.#database.run("DELETE FROM cards WHERE platform = ? AND message = ?", platform, message);
   }
 

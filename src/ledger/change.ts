@@ -51,7 +51,8 @@ export interface Review {
   notes: Note[];
   /** Why the outside scanner gave no result. */
   unscanned?: string | undefined;
-  /** A new skill's description. */
+  /** These two are a new skill's, from its frontmatter. */
+  name?: string | undefined;
   description?: string | undefined;
   /** Masked lines of the diff. Dropped when a person decides. */
   preview?: string[] | undefined;

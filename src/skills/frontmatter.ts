@@ -35,6 +35,18 @@ export function readFrontmatter(text: string): Frontmatter | Refusal {
   return fields instanceof Refusal ? fields : { fields, body: rest.slice(closing.index + closing[0].length) };
 }
 
+export interface Heading {
+  name?: string | undefined;
+  description?: string | undefined;
+}
+
+/** The name and description in a SKILL.md, as far as they can be read. */
+export function headingIn(skillFile: Buffer): Heading {
+  const parsed = readFrontmatter(skillFile.toString("utf8", 0, 4 * MAX_LENGTH));
+  if (parsed instanceof Refusal) return {};
+  return { name: textField(parsed.fields, "name"), description: textField(parsed.fields, "description") };
+}
+
 /** A field as text, or undefined when it is missing, blank or not a single value. */
 export function textField(fields: Record<string, unknown>, key: string): string | undefined {
   const value = fields[key];

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { SKILL_FILE } from "./files.js";
 import { SkillIndex } from "./find.js";
-import { readFrontmatter, textField } from "./frontmatter.js";
+import { type Heading, headingIn } from "./frontmatter.js";
 import { HermesRecords } from "./hermes-records.js";
 import { parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
 import { entryAt, readSkill, readStoreFile, type SkillFolder } from "./read.js";
@@ -60,10 +60,8 @@ export class SkillStore {
     return readSkill(join(this.root, path));
   }
 
-  /** The frontmatter's description, where it can be read. */
-  descriptionOf(path: string): string | undefined {
+  headingOf(path: string): Heading {
     const file = readStoreFile(resolveLinks(join(this.root, path)), SKILL_FILE);
-    const parsed = typeof file === "object" ? readFrontmatter(file.bytes.toString()) : undefined;
-    return !parsed || parsed instanceof Refusal ? undefined : textField(parsed.fields, "description");
+    return typeof file === "object" ? headingIn(file.bytes) : {};
   }
 }

@@ -1,0 +1,131 @@
+import { createInterface, type Interface } from "node:readline";
+import type { Adapter, Card, Line, Listener, MessageId } from "../../src/chat/adapter.js";
+import { promptFor, renderCard, renderDiff, renderLine, usesColour } from "./render.js";
+
+export interface TerminalOptions {
+  input: NodeJS.ReadableStream & { isTTY?: boolean };
+  output: NodeJS.WritableStream & { isTTY?: boolean };
+  /** Called when nothing is left to ask: with how many questions were settled or left, and whether the input has ended. */
+  onRest?(progress: { asked: number; ended: boolean }): void;
+}
+
+export const TERMINAL_CHANNEL = "terminal";
+
+/** Shows one card at a time, and takes the next line of input as the reply to it. Enter leaves a card for later. */
+export function createTerminalAdapter({ input, output, onRest }: TerminalOptions): Adapter {
+  const colour = usesColour(output);
+  /** The cards that await an answer, the current one first. */
+  let waiting: { id: MessageId; card: Card; shown: boolean }[] = [];
+  const typed: string[] = [];
+  const state = { posted: 0, asked: 0, ended: false, busy: false, prompting: false };
+  let reader: Interface | undefined;
+  let listener: Listener | undefined;
+
+  const print = (text: string) => {
+    output.write(state.prompting ? `\n${text}` : text);
+    state.prompting = false;
+  };
+  const show = (card: Card) => print(`\n${renderCard(card, colour)}`);
+  const leave = (id: MessageId) => {
+    if (waiting.some((each) => each.id === id && promptFor(each.card)?.includes("[d]iff"))) state.asked++;
+    waiting = waiting.filter((each) => each.id !== id);
+  };
+
+  async function converse(): Promise<void> {
+    if (state.busy || !listener) return;
+    for (;;) {
+      const [current] = waiting;
+      if (current && !current.shown) show(current.card);
+      if (current) current.shown = true;
+      if (current && state.ended && typed.length === 0) {
+        // Nobody can answer any more. Under `serve` the cards still go by, as a log of what waits.
+        leave(current.id);
+        if (!onRest) continue;
+        return onRest(state);
+      }
+      if (current && !state.prompting) output.write(`${promptFor(current.card)} `);
+      state.prompting = current !== undefined;
+
+      // Piped answers are for cards that are yet to come.
+      const text = current || input.isTTY || typed[0]?.startsWith("/") ? typed.shift() : undefined;
+      if (text === undefined) return current ? undefined : onRest?.({ asked: state.asked, ended: false });
+      if (!input.isTTY) output.write(`${renderLine([text], false)}\n`);
+      state.prompting = false;
+      state.busy = true;
+      await hear(text.trim(), current?.id, listener);
+      state.busy = false;
+    }
+  }
+
+  async function hear(text: string, replyTo: MessageId | undefined, { onEvent }: Listener): Promise<void> {
+    const answer = async (line: Line) => print(`${renderLine(line, colour)}\n`);
+    const incoming = {
+      user: { id: "local", name: "local" },
+      place: { channel: TERMINAL_CHANNEL },
+      direct: true,
+      acknowledge: async (note?: string) => (note ? answer([note]) : undefined),
+      answer,
+    };
+    const command = /^\/skills\b\s*(.*)$/is.exec(text)?.[1];
+    if (command !== undefined) await onEvent({ kind: "command", ...incoming, text: command });
+    else if (text) await onEvent({ kind: "message", ...incoming, text, replyTo });
+    else if (replyTo) leave(replyTo);
+  }
+
+  return {
+    platform: "terminal",
+    traits: { forms: false, previewsFiles: true },
+    pace: () => ({ burst: 1, everyMs: 0 }),
+    fits: () => true,
+    inspect: async () => ({ bot: { id: "terminal", name: "terminal" }, problems: [] }),
+
+    async start(given) {
+      listener = given;
+      reader = createInterface({ input, terminal: false });
+      reader.on("line", (line) => {
+        typed.push(line);
+        void converse();
+      });
+      reader.on("close", () => {
+        state.ended = true;
+        void converse();
+      });
+    },
+
+    async post(_, card, options) {
+      const id = String(++state.posted);
+      const entry = { id, card, shown: false };
+      // What was asked for by the last line comes before the rest of the queue.
+      if (!promptFor(card)) show(card);
+      else if (
+        state.busy &&
+        (options?.replyTo || waiting.length === 0 || promptFor(card) !== promptFor(waiting[0]?.card ?? card))
+      )
+        waiting.unshift(entry);
+      else waiting.push(entry);
+      // The core records the message once this returns, and only then can a reply find it.
+      setTimeout(() => void converse(), 20);
+      return id;
+    },
+
+    async update(id, card) {
+      const entry = waiting.find((each) => each.id === id);
+      if (entry && promptFor(card)) Object.assign(entry, { card, shown: false });
+      else {
+        if (entry?.shown !== false) show(card);
+        leave(id);
+      }
+      void converse();
+    },
+
+    async upload(_, { text }) {
+      print(renderDiff(text, colour));
+    },
+
+    async stop() {
+      listener = undefined;
+      reader?.close();
+      if (state.prompting) print("");
+    },
+  };
+}

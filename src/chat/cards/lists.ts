@@ -1,0 +1,112 @@
+import { cautionAbout } from "../../gate/decide.js";
+import type { Gate, Store } from "../../gate/gate.js";
+import type { LibraryIssue } from "../../gate/library-report.js";
+import { pinOn } from "../../gate/pins.js";
+import type { Change } from "../../ledger/change.js";
+import type { HistoryEvent } from "../../ledger/history.js";
+import { counted } from "../../skills/text.js";
+import type { Line } from "../adapter.js";
+import { button, changePayload } from "../payload.js";
+import { literal, moment, visible } from "../text.js";
+import { card, type Drawing, listLine, share } from "./card.js";
+import { pendingTitle } from "./notices.js";
+
+export const CHANGES_A_PAGE = 5;
+const SKILLS_A_PAGE = 20;
+
+/** `page` counts from 0. */
+export function reviewCard(changes: readonly Change[], total: number, page: number): Drawing {
+  const pages = Math.ceil(total / CHANGES_A_PAGE);
+  const numberOf = (index: number) => page * CHANGES_A_PAGE + index + 1;
+  const flagOf = (change: Change) => (change.conflict ? " · ⚠️ conflict" : cautionAbout(change) ? " · ⚠️ caution" : "");
+  const buttons = [
+    changes.map((change, index) => ({ label: String(numberOf(index)), payload: changePayload("open", change) })),
+    [
+      ...(page > 0 ? [button("‹ Back", "turn", page - 1)] : []),
+      ...(page + 1 < pages ? [button("Next ›", "turn", page + 1)] : []),
+    ],
+    total > 0 ? [button("Apply all", "all", "apply"), button("Discard all", "all", "discard")] : [],
+  ];
+  return (room) =>
+    card(pendingTitle(total), {
+      tone: total > 0 ? "waiting" : "neutral",
+      lines: changes.map(
+        (change, index): Line => [
+          { strong: `${numberOf(index)}.` },
+          " ",
+          { literal: listLine(change, share(room, 120, 20)) },
+          " · ",
+          literal(change.id),
+          ...[flagOf(change)].filter(Boolean),
+        ],
+      ),
+      footer: total > 0 ? [[`${pages > 1 ? `Page ${page + 1} of ${pages}. ` : ""}A number opens that change.`]] : [],
+      buttons: buttons.filter((row) => row.length > 0),
+    });
+}
+
+export function skillsCard(gate: Gate, stores: readonly Store[], wanted: number): Drawing {
+  const skills = stores.flatMap((store) => store.skills.index.all().map((folder) => ({ store, folder })));
+  const pages = Math.max(1, Math.ceil(skills.length / SKILLS_A_PAGE));
+  const page = Math.min(wanted, pages - 1);
+  const shown = skills.slice(page * SKILLS_A_PAGE, (page + 1) * SKILLS_A_PAGE).map(({ store, folder }) => ({
+    name: `${store.name === gate.config.defaultStore ? "" : `${store.name}:`}${folder}`,
+    pin: pinOn(gate, store, folder) ? " 📌" : "",
+    description: store.skills.headingOf(folder).description,
+  }));
+  const next = page + 1 < pages ? ` Next: /skills list ${page + 2}` : "";
+  return (room) =>
+    card(`📚 ${counted(skills.length, "live skill")}`, {
+      code: shown.map(({ name, pin, description }) => {
+        const about = description && room > 0.2 ? ` — ${visible(description, share(room, 70))}` : "";
+        return `• ${visible(name, share(room, 120, 60))}${pin}${about}`;
+      }),
+      footer: pages > 1 ? [[`Page ${page + 1} of ${pages}.${next}`]] : [],
+    });
+}
+
+export function historyLine(
+  { timestamp, event, skill_name, id, revision = 1, by, via, reason }: HistoryEvent,
+  reasonLength = 100,
+): string {
+  const which = id ? ` ${id}${revision > 1 ? ` revision ${revision}` : ""}` : "";
+  const who = via === "policy" ? "" : ` by ${visible(by, 60)}${via === "agent" ? "" : ` via ${via}`}`;
+  return `${moment(timestamp)} ${event} ${visible(skill_name, 60)}${which}${who}${reason ? `: ${visible(reason, reasonLength)}` : ""}`;
+}
+
+export function historyCard(events: readonly HistoryEvent[], total: number): Drawing {
+  return (room) => {
+    const shown = events.slice(-share(room, events.length));
+    return card(total > 0 ? "🕘 History" : "🕘 Nothing has happened yet", {
+      code: shown.map((event) => historyLine(event)),
+      footer:
+        total > shown.length
+          ? [[`The latest ${shown.length} of ${total} events. "skillgate history" has them all.`]]
+          : [],
+    });
+  };
+}
+
+export function libraryLine({ kind, store, skill, message }: LibraryIssue, defaultStore: string): string {
+  return `${kind}: ${visible(`${store === defaultStore ? "" : `${store}:`}${skill}`, 80)} — ${visible(message, 200)}`;
+}
+
+export function libraryCard(gate: Gate, { skills, issues }: { skills: number; issues: LibraryIssue[] }): Drawing {
+  // The gravest kinds first, so that a cut list still has them.
+  const order = ["unreadable", "duplicate", "broken link", "unused"];
+  const sorted = issues.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+  return (room) => {
+    const shown = sorted.slice(0, share(room, 16));
+    return card(`🩺 ${counted(skills, "skill")} checked, ${counted(issues.length, "problem")} found`, {
+      tone: issues.length > 0 ? "warning" : "done",
+      code: shown.map((issue) => libraryLine(issue, gate.config.defaultStore)),
+      footer: [
+        [
+          issues.length > shown.length
+            ? `${issues.length - shown.length} more: "skillgate doctor" lists them all.`
+            : "Nothing was changed.",
+        ],
+      ],
+    });
+  };
+}

@@ -1,0 +1,96 @@
+import { DEFAULT_STORE } from "../../config/folders.js";
+import { expiresAt } from "../../gate/expire.js";
+import type { Gate } from "../../gate/gate.js";
+import type { Change } from "../../ledger/change.js";
+import { Refusal } from "../../skills/refusal.js";
+import { counted } from "../../skills/text.js";
+import type { Line } from "../adapter.js";
+import { button, changePayload } from "../payload.js";
+import { literal, literals, moment, sentence } from "../text.js";
+import { card, type Drawing, listLine, share } from "./card.js";
+import { findingLines } from "./concerns.js";
+
+const REVIEW = [[button("Review", "review", 0, "primary")]];
+
+export function pendingTitle(count: number): string {
+  return count > 0 ? `💾 ${counted(count, "pending skill change")}` : "💾 No skill change is waiting";
+}
+
+function listed(changes: readonly Change[], total: number, room: number, most: number): Line[] {
+  const shown = changes.slice(0, share(room, most));
+  const lines = shown.map((change): Line => [{ literal: listLine(change, share(room, 100, 30)) }]);
+  return total > shown.length ? [...lines, [`and ${total - shown.length} more`]] : lines;
+}
+
+/** Stands for many cards. `applied` counts those that auto mode applied meanwhile. */
+export function digestCard(oldest: readonly Change[], waiting: number, applied: number): Drawing {
+  const automatic = applied > 0 ? [[`${counted(applied, "change")} applied in auto mode: see /skills history.`]] : [];
+  return (room) =>
+    card(waiting === 0 && applied > 0 ? `✅ ${counted(applied, "skill change")} applied` : pendingTitle(waiting), {
+      tone: waiting > 0 ? "waiting" : "done",
+      lines: [...listed(oldest, waiting, room, 5), ...automatic],
+      buttons: waiting > 0 ? REVIEW : [],
+    });
+}
+
+export function reminderCard(gate: Gate, waiting: number, expiring: readonly Change[]): Drawing {
+  return (room) => {
+    const shown = expiring.slice(0, share(room, 6));
+    const lines = shown.map(
+      (change): Line => [{ literal: listLine(change, 60) }, ` · ${moment(expiresAt(gate, change) ?? 0)}`],
+    );
+    const heading: Line[] = shown.length > 0 ? [[{ strong: "About to expire" }]] : [["None expires within a day."]];
+    const rest = expiring.length > shown.length ? [["and more"]] : [];
+    const title = `⏰ ${counted(waiting, "skill change")} still waiting`;
+    return card(title, { tone: "waiting", lines: [...heading, ...lines, ...rest], buttons: REVIEW });
+  };
+}
+
+export function suppressedCard(gate: Gate, changes: readonly Change[], total: number): Drawing {
+  const causes = [...new Set(changes.map((change) => settingThatSuppressed(gate, change)))];
+  const title = `💾 ${counted(total, "skill change")} suppressed (${causes.length === 1 ? causes[0] : "evolution_mode=readonly"})`;
+  const [only] = total === 1 ? changes : [];
+  const skills = [...new Set(changes.map((change) => change.skillName))];
+  return (room) =>
+    card(title, {
+      lines: [
+        ...listed(changes, total, room, 5),
+        ...(total > 5 ? [[{ strong: "Skills" }, " ", ...literals(skills, share(room, 20), 60)]] : []),
+      ],
+      footer: [only ? ["Nothing was saved · ", literal(only.id)] : ["Nothing was saved. /skills history has the ids."]],
+      buttons: only?.edit.length ? [[{ label: "Diff", payload: changePayload("diff", only) }]] : [],
+    });
+}
+
+function settingThatSuppressed(gate: Gate, change: Change): string {
+  const store = gate.store(change.store);
+  const section = change.store === DEFAULT_STORE ? "skills" : `stores.${change.store}`;
+  return store instanceof Refusal || store.mode === "readonly"
+    ? `${section}.evolution_mode=readonly`
+    : `${section}.rules: mode=readonly`;
+}
+
+export function blockedCard(changes: readonly Change[], total: number): Drawing {
+  return (room) => {
+    const shown = changes.slice(0, share(room, 4));
+    const lines = shown.flatMap((change): Line[] => [
+      [{ literal: listLine(change, 80) }, " ", literal(change.id)],
+      ...findingLines(change, room / shown.length / 2),
+    ]);
+    return card(`🛑 ${counted(total, "dangerous skill change")} refused by the guard`, {
+      tone: "warning",
+      lines: total > shown.length ? [...lines, [`and ${total - shown.length} more`]] : lines,
+      footer: [["Nothing was saved. If a finding is wrong, allow its rule for that skill under guard.allow."]],
+    });
+  };
+}
+
+export function alertCard(texts: readonly string[]): Drawing {
+  const distinct = [...new Set(texts)];
+  return (room) => {
+    const shown = distinct.slice(0, share(room, 3));
+    const rest = distinct.length > shown.length ? [["The log has more."]] : [];
+    const lines = shown.map((text) => sentence(text, share(room, 700, 200)));
+    return card("⚠️ skillgate needs attention", { tone: "warning", lines: [...lines, ...rest] });
+  };
+}

@@ -1,0 +1,144 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Gate } from "../gate/gate.js";
+import { platformStatuses } from "../gate/status.js";
+import { messageOf } from "../skills/fault.js";
+import { type Connection, DeliveryError, type Listener } from "./adapter.js";
+import { Announcer } from "./announcer.js";
+import { COMMAND_SPECS } from "./commands.js";
+import { handleEvent } from "./events.js";
+import { type Destination, Link, type Log } from "./link.js";
+import { backoffMs } from "./outlet.js";
+import { suggest } from "./suggest.js";
+
+const LOOK_EVERY_MS = 100;
+/** Combined notices, digests and reminders come due with time alone. */
+const WAKE_EVERY_MS = 2000;
+const LONGEST_START_PAUSE_MS = 30_000;
+const GRACE_MS = 1500;
+
+/** Runs every platform side by side, and wakes their announcers when anyone has written to the ledger. */
+export class Chat {
+  readonly #gate: Gate;
+  readonly #log: Log;
+  readonly #links: Link[];
+  readonly #announcers: Announcer[] = [];
+  readonly #stopping = new AbortController();
+  readonly #handling = new Set<Promise<void>>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(gate: Gate, destinations: readonly Destination[], log: Log) {
+    this.#gate = gate;
+    this.#log = log;
+    setMaxListeners(0, this.#stopping.signal);
+    this.#links = destinations.map((destination) => new Link(gate, destination, log, this.#stopping.signal));
+  }
+
+  /** Returns at once. Each platform connects in its own time, so one that is down holds up no other. */
+  async start(): Promise<void> {
+    const { ledger } = this.#gate;
+    await ledger.write(() => {
+      const statuses = platformStatuses(this.#gate);
+      for (const platform of statuses.keys()) statuses.delete(platform);
+      for (const link of this.#links) if (link.local) ledger.cards.removeAll(link.platform);
+    });
+    for (const link of this.#links) {
+      await link.report({});
+      void this.#connect(link);
+    }
+
+    let [stamp, wokenAt] = ["", 0];
+    this.#timer = setInterval(() => {
+      try {
+        const latest = ledger.database.stamp();
+        if (latest === stamp && Date.now() - wokenAt < WAKE_EVERY_MS) return;
+        [stamp, wokenAt] = [latest, Date.now()];
+        this.#wake();
+      } catch (error) {
+        this.#gate.warn(messageOf(error));
+      }
+    }, LOOK_EVERY_MS);
+  }
+
+  #wake(): void {
+    if (this.#stopping.signal.aborted) return;
+    for (const announcer of this.#announcers) {
+      try {
+        announcer.wake();
+      } catch (error) {
+        this.#gate.warn(messageOf(error));
+      }
+    }
+  }
+
+  async #connect(link: Link): Promise<void> {
+    const { signal } = this.#stopping;
+    const announcer = new Announcer(link);
+    const listener = this.#listenerFor(link, announcer);
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        await link.adapter.start(listener);
+        listener.onConnection({ state: "connected" });
+        this.#announcers.push(announcer);
+        return this.#wake();
+      } catch (error) {
+        if (signal.aborted) return;
+        const failure = error instanceof DeliveryError ? error.failure : undefined;
+        listener.onConnection({
+          state: failure?.kind === "fatal" ? "failed" : "reconnecting",
+          problem: messageOf(error),
+        });
+        if (failure?.kind === "fatal") return;
+        const pause =
+          failure?.kind === "throttled" ? failure.retryAfterMs : backoffMs(failures, LONGEST_START_PAUSE_MS);
+        await sleep(pause, undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  #listenerFor(link: Link, announcer: Announcer): Listener {
+    let last: Connection | undefined;
+    return {
+      commands: COMMAND_SPECS,
+      onEvent: async (event) => {
+        if (this.#stopping.signal.aborted) return event.acknowledge("skillgate is restarting. Try again in a moment.");
+        const handling = handleEvent(link, event);
+        this.#handling.add(handling);
+        await handling;
+        this.#handling.delete(handling);
+        this.#wake();
+        // At a terminal the next question must come after everything that this answer changed.
+        if (link.local) await announcer.settled();
+      },
+      suggest: (query) => {
+        try {
+          return suggest(link, query);
+        } catch (error) {
+          this.#gate.warn(messageOf(error));
+          return [];
+        }
+      },
+      onConnection: (connection) => {
+        if (JSON.stringify(connection) === JSON.stringify(last) || link.local) return;
+        last = connection;
+        if (connection.state === "connected") this.#log.info(`Connected to ${link.platform}.`);
+        else if (connection.state === "failed")
+          this.#log.error(`${connection.problem} Then restart skillgate; changes wait meanwhile.`);
+        else this.#log.warn(`${connection.problem} Reconnecting to ${link.platform}.`);
+        void link.report({ problem: undefined, ...connection });
+      },
+      onProblem: (problem) => this.#log.warn(problem),
+    };
+  }
+
+  /** Lets decisions under way finish, and a card that is on its way be recorded. */
+  async stop(): Promise<void> {
+    clearInterval(this.#timer);
+    const within = (work: Promise<unknown>[], ms: number) =>
+      Promise.race([Promise.all(work), sleep(ms, undefined, { ref: false })]);
+    await within([...this.#handling], GRACE_MS / 3);
+    this.#stopping.abort();
+    await within([...this.#handling, ...this.#announcers.map((announcer) => announcer.settled())], GRACE_MS);
+    await Promise.allSettled(this.#links.map((link) => link.adapter.stop()));
+  }
+}

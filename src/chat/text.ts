@@ -1,0 +1,75 @@
+import { maskSecrets } from "../guard/mask.js";
+import type { Line, Span } from "./adapter.js";
+
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
+// Joiners and selectors within a real emoji are part of it. A pile of accents could cover the lines around it.
+const EMOJI_OR_HIDDEN = String.raw`(\p{RGI_Emoji})|${HIDDEN.source}`;
+const PILED_MARKS = /(\p{Mn}{4})\p{Mn}+/gu;
+const PLAIN_WORD = /^\(?(?:[A-Za-z][A-Za-z'-]*|\d{1,4})\)?[.,:;?]?$/;
+
+let emojiOrHidden: RegExp | undefined;
+
+function reveal(line: string): string {
+  const text = line.replace(PILED_MARKS, "$1⟨marks⟩");
+  if (!HIDDEN.test(text)) return text;
+  // Compiling the list of emoji takes a moment, and most text never needs it.
+  emojiOrHidden ??= new RegExp(EMOJI_OR_HIDDEN, "gv");
+  return text.replace(emojiOrHidden, (character, emoji?: string) => {
+    if (emoji || character === "\t") return character;
+    return `⟨U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}⟩`;
+  });
+}
+
+/** Shows hidden characters and terminal escapes, and leaves the lines as they are. */
+export function revealLines(text: string): string {
+  return text
+    .split("\n")
+    .map((line) => (line.endsWith("\r") ? `${reveal(line.slice(0, -1))}\r` : reveal(line)))
+    .join("\n");
+}
+
+/** Somebody else's text as one line: secrets masked, nothing hidden, and a mark where it is cut. */
+export function visible(text: string, limit = 300): string {
+  const line = maskSecrets(text.slice(0, limit + 2000)).replace(/\r?\n/g, " ⏎ ");
+  return cut(reveal(line).replaceAll("\t", "  "), limit);
+}
+
+function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const whole = new Intl.Segmenter().segment(text.slice(0, limit + 32)).containing(limit - 1);
+  return `${text.slice(0, whole?.index ?? 0)}…`;
+}
+
+export function literal(text: string, limit?: number): Span {
+  return { literal: visible(text, limit).trim() || "␣" };
+}
+
+export function literals(texts: readonly string[], most: number, limit = 80): Line {
+  const spans = texts.slice(0, most).flatMap((text, index) => [...(index > 0 ? [", "] : []), literal(text, limit)]);
+  return texts.length > most ? [...spans, ` and ${texts.length - most} more`] : spans;
+}
+
+/** A message in which our words and somebody else's are mixed. Only what cannot be markup or a link is left plain. */
+export function sentence(text: string, limit = 600): Line {
+  const line: Span[] = [];
+  for (const word of visible(text, limit).match(/"(?:[^"\\]|\\.)*"\S*|\S+/g) ?? []) {
+    const last = line.at(-1);
+    if (PLAIN_WORD.test(word)) {
+      if (typeof last === "string") line[line.length - 1] = `${last} ${word}`;
+      else line.push(last ? ` ${word}` : word);
+    } else if (typeof last === "object" && "literal" in last) {
+      last.literal += ` ${word}`;
+    } else {
+      line.push(...(last ? [" "] : []), { literal: word });
+    }
+  }
+  return line;
+}
+
+export function plainText(line: Line): string {
+  return line.map((span) => (typeof span === "string" ? span : "strong" in span ? span.strong : span.literal)).join("");
+}
+
+export function moment(time: number | string): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}

@@ -1,0 +1,24 @@
+import { localActor } from "../../gate/policy.js";
+import { controlSkill, type SkillControl } from "../../gate/skill-controls.js";
+import { Refusal } from "../../skills/refusal.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { print, printJson, refuse } from "../output.js";
+import { withGate } from "../with-gate.js";
+
+export function run(
+  [skill = ""]: string[],
+  options: CommonOptions & { control: SkillControl; store?: string },
+): Promise<Exit> {
+  return withGate(options, async (gate) => {
+    const store = options.store === undefined ? undefined : gate.store(options.store);
+    if (store instanceof Refusal) return refuse(store, options);
+    const message = await controlSkill(gate, options.control, skill, {
+      by: localActor(gate.config, "cli"),
+      stores: store && [store.name],
+    });
+    if (message instanceof Refusal) return refuse(message, options);
+    if (options.json) printJson({ success: true, message });
+    else print(message);
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,22 @@
+import { renderDiff, usesColour } from "../../../adapters/terminal/render.js";
+import { revealLines } from "../../chat/text.js";
+import { diffOf, getChange } from "../../gate/queries.js";
+import { summaryOf } from "../../gate/summary.js";
+import { Refusal } from "../../skills/refusal.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { printJson, refuse } from "../output.js";
+import { withGate } from "../with-gate.js";
+
+/** A pipe gets the exact patch. A terminal gets one that cannot act on it. */
+export function run([id = ""]: string[], options: CommonOptions): Promise<Exit> {
+  const forReading = Boolean(process.stdout.isTTY) && !options.json;
+  return withGate(options, async (gate) => {
+    const change = await getChange(gate, id);
+    if (change instanceof Refusal) return refuse(change, options);
+    const diff = diffOf(gate, change, { forReading });
+    if (diff instanceof Refusal) return refuse(diff, options);
+    if (options.json) printJson({ ...summaryOf(change), diff });
+    else process.stdout.write(forReading ? renderDiff(revealLines(diff), usesColour(process.stdout)) : diff);
+    return EXIT.done;
+  });
+}

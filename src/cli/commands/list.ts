@@ -1,0 +1,32 @@
+import { listLine } from "../../chat/cards/card.js";
+import { listChanges } from "../../gate/queries.js";
+import { summaryOf } from "../../gate/summary.js";
+import type { State } from "../../ledger/change.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { print, printJson } from "../output.js";
+import { withGate } from "../with-gate.js";
+
+export function run(_: string[], options: CommonOptions & { state?: State; limit: number }): Promise<Exit> {
+  const { state, limit } = options;
+  return withGate(options, async (gate) => {
+    if (gate.stores.some((store) => store.hermesQueue))
+      await (await import("../../agents/hermes/queue.js")).importHermesQueues(gate);
+    const { total, changes } = await listChanges(gate, { state, limit });
+    if (options.json) {
+      printJson({ total, changes: changes.map(summaryOf) });
+      return EXIT.done;
+    }
+    for (const change of changes) {
+      const marks = [
+        change.store !== gate.config.defaultStore && `store ${change.store}`,
+        change.revision > 1 && `revision ${change.revision}`,
+        change.state === "conflict" && "conflict",
+        (change.review.findings.length > 0 || change.review.unscanned || change.doubt) && "caution",
+      ].filter(Boolean);
+      print([`${change.id}  ${listLine(change)}`, ...marks].join(" · "));
+    }
+    if (total === 0) print(state ? `No change is in the state "${state}".` : "No skill change is waiting.");
+    else if (total > changes.length) print(`${changes.length} of ${total} shown. Raise --limit to see more.`);
+    return EXIT.done;
+  });
+}

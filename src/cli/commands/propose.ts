@@ -1,0 +1,70 @@
+import { createReadStream } from "node:fs";
+import { basename, resolve } from "node:path";
+import { readRequestJson } from "../../changes/json.js";
+import { ConfigError } from "../../config/error.js";
+import type { Answer } from "../../gate/answer.js";
+import { propose } from "../../gate/propose.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { messageOf } from "../../skills/fault.js";
+import { isExecutable } from "../../skills/files.js";
+import { entryAt, readSkill } from "../../skills/read.js";
+import { quoted, Refusal } from "../../skills/refusal.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { readAll } from "../input.js";
+import { print, printJson } from "../output.js";
+import { withGate } from "../with-gate.js";
+
+interface Options extends CommonOptions {
+  dir?: string;
+  store?: string;
+  origin?: string;
+  summary?: string;
+}
+
+export async function run([file]: string[], options: Options): Promise<Exit> {
+  const { dir, store, origin = "cli", summary } = options;
+  if (dir !== undefined && file !== undefined) throw new ConfigError("Give a request's file or --dir, not both.");
+  if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
+    throw new ConfigError(`${quoted(origin)} is no origin. Give one word, such as background_review.`);
+  }
+  const given = dir === undefined ? await requestFrom(file) : requestForFolder(dir);
+  const takesSummary = summary && typeof given === "object" && !Array.isArray(given) && !(given instanceof Refusal);
+  const request = takesSummary ? { ...given, summary } : given;
+  return withGate(options, async (gate) => report(await propose(gate, request, { origin, store }), options));
+}
+
+function report(answer: Answer, { json }: Options): Exit {
+  if (json) printJson(answer);
+  else if (answer.success) print(answer.message);
+  else print(`Refused (${answer.code}): ${maskSecrets(answer.error)}`, process.stderr);
+  return answer.success ? EXIT.done : EXIT.refused;
+}
+
+async function requestFrom(file = "-"): Promise<unknown> {
+  if (file === "-" && process.stdin.isTTY)
+    throw new ConfigError("Give a request's file, pipe a request in, or use --dir FOLDER.");
+  try {
+    return readRequestJson(await readAll(file === "-" ? process.stdin : createReadStream(file)));
+  } catch (error) {
+    throw new ConfigError(
+      `Could not read the request ${file} (${messageOf(error)}). Give a JSON file, or a skill's folder with --dir.`,
+    );
+  }
+}
+
+function requestForFolder(folder: string): unknown {
+  if (!entryAt(`${folder}/.`))
+    throw new ConfigError(`${folder} is not a folder. Give --dir the folder that holds SKILL.md.`);
+  const { files, untouchable } = readSkill(folder);
+  if (untouchable[0] !== undefined) {
+    return new Refusal(
+      "invalid_path",
+      `${quoted(untouchable[0])} is a link, a special file or far too large. Replace it with an ordinary file, or remove it.`,
+    );
+  }
+  const encoded = [...files].map(([path, { bytes, mode }]) => [
+    path,
+    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
+  ]);
+  return { action: "put", name: basename(resolve(folder)), files: Object.fromEntries(encoded) };
+}

@@ -1,0 +1,63 @@
+import { readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { visible } from "../../chat/text.js";
+import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import { scanSkill } from "../../gate/review.js";
+import { verdictOf } from "../../guard/finding.js";
+import type { SkillFiles } from "../../skills/files.js";
+import { SkillIndex } from "../../skills/find.js";
+import { readSkill, unlessAbsent } from "../../skills/read.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { print, printJson } from "../output.js";
+
+interface Target {
+  path: string;
+  name: string;
+  read(): { files: SkillFiles; untouchable: string[] };
+}
+
+export async function run(paths: string[], options: CommonOptions): Promise<Exit> {
+  const config = loadConfig(options.config);
+  const results = [];
+  for (const { path, name, read } of paths.flatMap(targetsAt)) {
+    const { files, untouchable } = read();
+    const scan = await scanSkill(config, name, new Map(), files, true);
+    const unscanned = scan.unscanned ?? (untouchable[0] && `${untouchable[0]} is a link, or no ordinary file`);
+    const verdict = verdictOf(scan.findings);
+    // What was not scanned is never called clear.
+    results.push({
+      path,
+      verdict: unscanned && verdict === "clear" ? "caution" : verdict,
+      findings: scan.findings,
+      unscanned,
+    });
+  }
+
+  if (options.json) printJson(results);
+  for (const { path, verdict, findings, unscanned } of options.json ? [] : results) {
+    print(`${verdict.padEnd(9)} ${visible(path, 1000)}`);
+    for (const { file, line, severity, allowed, rule, message } of findings) {
+      print(`  ${visible(file)}:${line} ${allowed ? "allowed" : severity} (${visible(rule)}): ${visible(message)}`);
+    }
+    if (unscanned) print(`  not scanned: ${visible(unscanned)}`);
+  }
+  return results.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
+}
+
+/** A file, a skill's folder, or a folder of skills. */
+function targetsAt(path: string): Target[] {
+  const entry = unlessAbsent(() => statSync(path));
+  if (entry?.isFile()) {
+    const files = () => new Map([[basename(path), { bytes: readFileSync(path), mode: entry.mode }]]);
+    return [{ path, name: basename(dirname(resolve(path))), read: () => ({ files: files(), untouchable: [] }) }];
+  }
+  const index = new SkillIndex(resolve(path), resolve(path, ".pending"));
+  const folders = !entry?.isDirectory() ? [] : index.holds("") ? [path] : index.all().map((skill) => join(path, skill));
+  if (folders.length === 0) {
+    throw new ConfigError(
+      `${path} ${entry ? "holds no SKILL.md" : "does not exist"}. Give a skill's folder, a folder of skills, or a SKILL.md.`,
+    );
+  }
+  return folders.map((folder) => ({ path: folder, name: basename(resolve(folder)), read: () => readSkill(folder) }));
+}

@@ -1,0 +1,79 @@
+import type { Log } from "../../chat/link.js";
+import { type Config, requireVariables, tokensOf } from "../../config/config.js";
+import { loadConfig } from "../../config/load.js";
+import { openGate } from "../../gate/open.js";
+import { takeLock } from "../../ledger/process-lock.js";
+import { messageOf } from "../../skills/fault.js";
+import { counted } from "../../skills/text.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { startGateway, untilSignalled } from "../gateway.js";
+import { createLog } from "../log.js";
+import { warn } from "../output.js";
+import { destinationsFor, terminalDestination } from "../platforms.js";
+
+const LOCK_PATIENCE_MS = 500;
+
+export async function run(_: string[], options: CommonOptions): Promise<Exit> {
+  const signalled = untilSignalled();
+  const config = loadConfig(options.config, { secrets: true });
+  requireVariables(config);
+  const log = createLog(tokensOf(config));
+  // Left to Node, an SDK's stray error would be printed whole, token and all.
+  process.on("unhandledRejection", (error) => log.error(`Unexpected: ${messageOf(error)}`));
+  process.on("uncaughtException", (error) => {
+    log.error(`Unexpected: ${error.stack}`);
+    process.exit(EXIT.fault);
+  });
+
+  const gate = await openGate(config, log.warn);
+  const unlock = takeLock(config.stateDir, "serve", LOCK_PATIENCE_MS);
+  if (!unlock) {
+    gate.ledger.database.close();
+    warn(
+      `Another "skillgate serve" is already running on ${config.stateDir}. Stop it first, or give this one its own state_dir.`,
+    );
+    return EXIT.refused;
+  }
+
+  const platforms = await destinationsFor(config.platforms);
+  introduce(config, log);
+  const stop = await startGateway(gate, platforms.length > 0 ? platforms : [await terminalDestination()], log);
+  await signalled;
+  await stop();
+  gate.ledger.database.close();
+  unlock();
+  log.info("Stopped.");
+  // An SDK's socket, or a slow `git push`, must not keep a stopped gateway alive.
+  setTimeout(() => process.exit(), 200).unref();
+  return EXIT.done;
+}
+
+function introduce({ file, stores, platforms, approvers }: Config, log: Log): void {
+  log.info(
+    file ? `Using the config ${file}.` : 'There is no config, so the defaults apply. "skillgate init" makes one.',
+  );
+  for (const { name, dir, mode, rules } of stores) {
+    log.info(
+      `Gating the store "${name}" (${dir}): ${mode}${rules.length > 0 ? `, with ${counted(rules.length, "rule")}` : ""}.`,
+    );
+  }
+  const names = Object.keys(platforms);
+  if (names.length === 0)
+    log.info("No platform is configured, so changes are reviewed here, by whoever can type in this terminal.");
+  for (const [platform, { channels }] of Object.entries(platforms)) {
+    const people = approvers.filter(({ accounts }) => accounts[platform]?.length).map(({ name }) => name);
+    if (people.length > 0) log.info(`On ${platform}, these may approve: ${people.join(", ")}.`);
+    else
+      log.warn(`Nobody may approve on ${platform}. Send "/skills whoami" to the bot, and add that id under approvers.`);
+    if (channels.length === 0)
+      log.warn(`No card will be posted on ${platform}. Add a channel under ${platform}.channels.`);
+  }
+  const holdsNothing = stores.every(
+    ({ mode, rules }) => mode === "auto" && rules.every((rule) => rule.mode === "auto"),
+  );
+  if (names.length > 0 && holdsNothing) {
+    log.warn(
+      'Chat is configured, but every store is on "auto", so agents\' changes go live unreviewed. Set "evolution_mode: confirm" to hold them.',
+    );
+  }
+}

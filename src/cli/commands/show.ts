@@ -1,0 +1,24 @@
+import { renderCard, usesColour } from "../../../adapters/terminal/render.js";
+import { changeCard } from "../../chat/cards/change.js";
+import { getChange, originalOf } from "../../gate/queries.js";
+import { summaryOf } from "../../gate/summary.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { Refusal } from "../../skills/refusal.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { print, printJson, refuse } from "../output.js";
+import { withGate } from "../with-gate.js";
+
+export function run([id = ""]: string[], options: CommonOptions): Promise<Exit> {
+  return withGate(options, async (gate) => {
+    const change = await getChange(gate, id);
+    if (change instanceof Refusal) return refuse(change, options);
+    const original = originalOf(gate, change);
+    if (options.json) {
+      printJson({ ...summaryOf(change), original });
+      return EXIT.done;
+    }
+    process.stdout.write(renderCard(changeCard(gate, change)(1), usesColour(process.stdout)));
+    if (original) print(`\nThe record that it came from:\n${maskSecrets(original)}`);
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,47 @@
+import { importHermesQueues } from "../agents/hermes/queue.js";
+import { Chat } from "../chat/chat.js";
+import type { Destination, Log } from "../chat/link.js";
+import { configReloader } from "../config/reload.js";
+import type { Gate } from "../gate/gate.js";
+import { type Pause, startUpkeep } from "../gate/upkeep.js";
+
+/** Starts everything that `serve` keeps running but HTTP, and returns its stop. */
+export async function startGateway(
+  gate: Gate,
+  destinations: readonly Destination[],
+  log: Log,
+): Promise<() => Promise<void>> {
+  const { ledger } = gate;
+  const reload = configReloader(gate.config, { secrets: true });
+  const followConfig = async () => {
+    const reloaded = reload();
+    if (!reloaded) return;
+    if ("problem" in reloaded) {
+      const problem = `The config is broken, so the last good one stays in force. ${reloaded.problem}`;
+      log.error(problem);
+      return ledger.write(() => ledger.announcements.add("alert", undefined, problem));
+    }
+    const onCards = () =>
+      JSON.stringify([gate.config.approvers, gate.config.stores.map(({ rules, ttlMs }) => [rules, ttlMs])]);
+    const before = onCards();
+    gate.reconfigure(reloaded.config);
+    log.info("Reloaded the config.");
+    if (reloaded.needsRestart) log.warn("Changes to state_dir, the platforms and http take effect at the next start.");
+    if (onCards() !== before) await ledger.write(() => ledger.cards.outdateOpen());
+  };
+
+  const chat = new Chat(gate, destinations, log);
+  await chat.start();
+  const stopUpkeep = startUpkeep(gate, [
+    { everyMs: 250, run: followConfig },
+    { everyMs: 250, run: (pause: Pause) => importHermesQueues(gate, pause) },
+  ]);
+  return async () => void (await Promise.all([chat.stop(), stopUpkeep()]));
+}
+
+/** Resolves at SIGTERM or Ctrl-C. Work under way is never cut short by them: it runs to the end of its transaction first. */
+export function untilSignalled(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
+  });
+}

@@ -1,0 +1,31 @@
+import { outcomeLine } from "../chat/cards/questions.js";
+import type { Gate } from "../gate/gate.js";
+import type { Outcome } from "../gate/outcome.js";
+import { policyFor, tally } from "../gate/policy.js";
+import { Refusal } from "../skills/refusal.js";
+import { counted } from "../skills/text.js";
+import { type CommonOptions, EXIT, type Exit } from "./exit.js";
+import { print, printJson } from "./output.js";
+
+export function describeOutcome(gate: Gate, outcome: Outcome): string {
+  const change = gate.ledger.changes.byId(outcome.id);
+  const store = gate.store(change?.store);
+  const line = outcomeLine(outcome, change?.skillName, 1000);
+  if (!outcome.success || change?.state !== "pending" || change.votes.length === 0 || store instanceof Refusal)
+    return line;
+  const { missing } = tally(gate.config, policyFor(store, change.asks), change.votes);
+  return `${line}, and needs ${counted(missing, "more approval")}`;
+}
+
+export function reportOutcomes(gate: Gate, outcomes: readonly Outcome[], { json }: CommonOptions): Exit {
+  if (json) printJson(outcomes);
+  else
+    for (const outcome of outcomes)
+      print(describeOutcome(gate, outcome), outcome.success ? process.stdout : process.stderr);
+  return exitFor(outcomes);
+}
+
+export function exitFor(outcomes: readonly Outcome[]): Exit {
+  if (outcomes.some(({ code }) => code === "fault")) return EXIT.fault;
+  return outcomes.every(({ success }) => success) ? EXIT.done : EXIT.refused;
+}

@@ -1,0 +1,48 @@
+import { statSync } from "node:fs";
+import { messageOf } from "../skills/fault.js";
+import { type Config, requireVariables } from "./config.js";
+import { loadConfig } from "./load.js";
+
+export type Reloaded = { config: Config; needsRestart: boolean } | { problem: string };
+
+/** An editor empties a file before it fills it, and an empty config would mean auto. */
+const SETTLED_MS = 200;
+
+/**
+ * Returns a function that gives the config anew when its file has changed, and otherwise nothing.
+ * Where the ledger is and what is connected stay as they were at the start.
+ */
+export function configReloader(first: Config, options: { secrets?: boolean } = {}): () => Reloaded | undefined {
+  const { file } = first;
+  if (!file) return () => undefined;
+  const look = () => {
+    try {
+      const { ino, size, ctimeMs } = statSync(file);
+      return { stamp: `${ino}:${size}:${ctimeMs}`, size };
+    } catch {
+      return { stamp: "gone", size: undefined };
+    }
+  };
+  let known = look().stamp;
+  let changed: { stamp: string; seenAt: number } | undefined;
+
+  return () => {
+    const { stamp, size } = look();
+    if (stamp === known) return undefined;
+    if (changed?.stamp !== stamp) changed = { stamp, seenAt: Date.now() };
+    if (Date.now() - changed.seenAt < SETTLED_MS) return undefined;
+    known = stamp;
+    try {
+      if (size === 0) return { problem: `${file} is empty.` };
+      const next = loadConfig(file, options);
+      if (options.secrets) requireVariables(next);
+      const fixed = ({ stateDir, platforms, http }: Config) => ({ stateDir, platforms, http });
+      return {
+        config: { ...next, ...fixed(first) },
+        needsRestart: JSON.stringify(fixed(next)) !== JSON.stringify(fixed(first)),
+      };
+    } catch (error) {
+      return { problem: messageOf(error) };
+    }
+  };
+}

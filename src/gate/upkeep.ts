@@ -1,0 +1,80 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../skills/fault.js";
+import { dropOldContent, expireAll } from "./expire.js";
+import type { Gate } from "./gate.js";
+import { publish } from "./git.js";
+import { receipts } from "./propose.js";
+import { refreshMoved } from "./refresh.js";
+import { StoreWatch } from "./store-watch.js";
+import { exclusive } from "./writing.js";
+
+/** Gives taps their turn, and throws once the work is to stop. */
+export type Pause = () => Promise<void>;
+export type Chore = { everyMs: number; run: (pause: Pause) => unknown };
+
+const HOUR_MS = 3_600_000;
+const RECEIPT_KEPT_MS = 30 * 24 * HOUR_MS;
+const LONGEST_STRETCH_MS = 5;
+const GRACE_MS = 1500;
+
+/** What a long-running gate does by itself. Each chore has its own loop, so a slow push holds up nothing. Returns its stop. */
+export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let watches: StoreWatch[] = [];
+
+  const lookAtStores = async (pause: Pause) => {
+    const { stores } = gate;
+    if (stores[0] !== watches[0]?.store) {
+      for (const watch of watches) watch.close();
+      watches = stores.map((store) => new StoreWatch(gate, store));
+    }
+    for (const watch of watches) await attempt(() => watch.look(pause));
+  };
+  const keepLedger = async (pause: Pause) => {
+    if (gate.ledger.intents.keys().length > 0) await exclusive(gate, () => {});
+    await expireAll(gate, pause);
+    await refreshMoved(gate, pause);
+  };
+  const prune = async (pause: Pause) => {
+    await dropOldContent(gate, pause);
+    await gate.ledger.write(() => receipts(gate).deleteOlderThan(Date.now() - RECEIPT_KEPT_MS));
+  };
+
+  async function attempt(work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!signal.aborted) gate.warn(messageOf(error));
+    }
+  }
+
+  async function repeat({ everyMs, run }: Chore): Promise<void> {
+    let since = 0;
+    const pause = async () => {
+      signal.throwIfAborted();
+      if (performance.now() - since < LONGEST_STRETCH_MS) return;
+      await nextTurn();
+      since = performance.now();
+    };
+    while (!signal.aborted) {
+      since = performance.now();
+      await attempt(() => run(pause));
+      await sleep(everyMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  const chores: Chore[] = [
+    { everyMs: 250, run: lookAtStores },
+    { everyMs: 500, run: keepLedger },
+    { everyMs: 1000, run: () => gate.stores.some(({ git }) => git.commit) && publish(gate, { patient: true }) },
+    { everyMs: HOUR_MS, run: prune },
+    ...more,
+  ];
+  const loops = Promise.all(chores.map(repeat));
+  return async () => {
+    stopping.abort();
+    await Promise.race([loops, sleep(GRACE_MS, undefined, { ref: false })]);
+    for (const watch of watches) watch.close();
+  };
+}

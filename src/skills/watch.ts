@@ -1,0 +1,73 @@
+import { type FSWatcher, watch } from "node:fs";
+import { join } from "node:path";
+import { codeOf, isAbsent, messageOf } from "./fault.js";
+import { hashOf } from "./files.js";
+import { isScratchFile, TOOL_FOLDERS } from "./paths.js";
+import { entryAt, listFolder } from "./read.js";
+
+/** A skill's folders, and a stamp that changes whenever one of its files does. No file is read. */
+export function survey(root: string, skill: string): { folders: string[]; stamp: string } {
+  const folders: string[] = [];
+  let listing = "";
+  const visit = (folder: string) => {
+    folders.push(folder);
+    for (const entry of listFolder(join(root, folder))) {
+      if (TOOL_FOLDERS.has(entry.name) || isScratchFile(entry.name)) continue;
+      const path = `${folder}/${entry.name}`;
+      const file = entry.isDirectory() ? undefined : entryAt(join(root, path));
+      if (file) listing += `${path}:${file.ino}:${file.size}:${file.ctimeMs}\n`;
+      else if (entry.isDirectory()) visit(path);
+    }
+  };
+  visit(skill);
+  return { folders, stamp: hashOf(listing).slice(0, 24) };
+}
+
+/** Watches folders, not files: a store has far fewer of them, and a file that is replaced by a rename is not lost. */
+export class FolderWatch {
+  readonly #root: string;
+  readonly #onProblem: (problem: string) => void;
+  readonly #groups = new Map<string, Map<string, { watcher: FSWatcher; inode: string }>>();
+
+  constructor(root: string, onProblem: (problem: string) => void) {
+    this.#root = root;
+    this.#onProblem = onProblem;
+  }
+
+  /** Makes these the group's folders. `onChange` gets the changed entry's path within the root. */
+  set(group: string, folders: readonly string[], onChange: (path: string) => void): void {
+    const earlier = this.#groups.get(group);
+    const current: NonNullable<typeof earlier> = new Map();
+    for (const folder of folders) {
+      const entry = entryAt(join(this.#root, folder));
+      const inode = `${entry?.ino}:${entry?.birthtimeMs}`;
+      const kept = earlier?.get(folder);
+      const watcher = kept?.inode === inode ? kept.watcher : entry && this.#watch(folder, onChange);
+      if (watcher) current.set(folder, { watcher, inode });
+    }
+    for (const [folder, { watcher }] of earlier ?? []) if (current.get(folder)?.watcher !== watcher) watcher.close();
+    if (current.size > 0) this.#groups.set(group, current);
+    else this.#groups.delete(group);
+  }
+
+  #watch(folder: string, onChange: (path: string) => void): FSWatcher | undefined {
+    try {
+      const watcher = watch(join(this.#root, folder), { persistent: false }, (_, name) => {
+        if (!name || !isScratchFile(name)) onChange([folder, name].filter(Boolean).join("/"));
+      });
+      return watcher.on("error", () => onChange(folder));
+    } catch (error) {
+      if (isAbsent(error)) return undefined;
+      const isLimit = codeOf(error) === "ENOSPC" || codeOf(error) === "EMFILE";
+      const cause = isLimit ? "the system's limit is reached; raise fs.inotify.max_user_watches" : messageOf(error);
+      this.#onProblem(
+        `Not every folder of ${this.#root} can be watched (${cause}). Edits there are noticed within a minute.`,
+      );
+      return undefined;
+    }
+  }
+
+  close(): void {
+    for (const group of [...this.#groups.keys()]) this.set(group, [], () => {});
+  }
+}
