@@ -24,12 +24,12 @@ const TELEGRAM = /:(?<=(\d{6,12}):)[\w-]{34,46}(?![\w-])/g;
 const WEBHOOK = /\/(?:services\/T\w{6,14}\/B\w{6,14}|api\/webhooks\/\d{15,22})\/([\w-]{20,100})/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]{0,64}:([^\s/@]{6,128})(?=@)/g;
 const ASSIGNED =
-  /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?|auth|key_base)["']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
+  /(?:key|token|secret|passw(?:or)?d|pwd|pass|credentials?|auth|key_base)(?:["']\]?)?[ \t]{0,4}(?::=|=>|[:=]|(?<=[A-Z]["']),)[ \t]{0,4}["'`]?([\w+/=!@#%^&*~.-]{8,512})/gi;
 const DATABASE_PASSWORD = /(?:mysql|sshpass|redis-cli)[^\n]{0,60}? -[pa] ?["']?([\w+/=!@#%^&*~-]{8,128})/g;
 const valueRuns = runFinder(/[\w+/=!@#%^&*~-]/, 8);
 // What stands before a value. The first leaves no doubt that a password follows; the second needs a random value.
 const BEFORE_PASSWORD =
-  /(?<=(?: (?:-u|--user) ["']?[\w.@-]{1,40}:|--(?:password|token|api-key) |<password>|SecureString |IDENTIFIED BY |PASSWORD |[Pp]assword is |(?:login|user(?:name)?) \S{1,40} (?:and |with )?(?:the )?password |\.login\([^\n,]{1,60}, ?)["'`]?)/y;
+  /(?<=(?: (?:-u|--user) ["']?[\w.@-]{1,40}:|--(?:password|token|api-key) |<password>|SecureString |IDENTIFIED BY |PASSWORD |[Pp]assword is |(?:login|user(?:name)?) \S{1,40} (?:and |with )?(?:the )?password |(?:\.login|[aA]uth=?)\([^\n,]{1,60}, ?)["'`]?)/y;
 const BEFORE_TOKEN = /(?<=\b(?:API key|api key|token|secret|password)\b[A-Za-z ]{0,30}(?::| is) ["'`]?)/y;
 const AUTHORIZATION = /\b(?:[Bb]earer|Basic|Authorization["']?: ?["']?[Tt]oken) ([\w+/=.~-]{20,2048})/g;
 const NAMES_A_SECRET = /(?<=(?:api|access|secret|private|auth|account|signing|encryption|master)[_-]?)/iy;

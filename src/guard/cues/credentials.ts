@@ -2,9 +2,9 @@ import { cue, expression, type Term } from "../rule.js";
 
 /** Between the parts of a path, however the language joins them. */
 const THEN = /(?:\/{1,2}| \/ |,? )/;
-// Naming a key to the program that it is for does not read it out.
+// Naming a key to the program that it is for, or writing to it, does not read it out.
 const NOT_IN_USE =
-  /(?<!(?:(?<!base64) -i|identityfile|ssh-add|-f|--?(?:ssh-)?key[\w-]{0,6}|key_?(?:file|path)\w{0,4}|kubeconfig|--netrc-file|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})/;
+  /(?<!(?:(?<!base64) -i|identityfile|ssh-add|-f|--?(?:ssh-)?key[\w-]{0,6}|key_?(?:file|path)\w{0,4}|kubeconfig|--netrc-file|chmod \d{3,4}| -o| >>?|\w:\S{1,60})[ =:]{1,2}[\w~$/.{}-]{0,40})/;
 
 /** Files that hold a person's keys to other systems. */
 export const KEY_FILE = cue(
@@ -27,20 +27,21 @@ export const KEY_FILE = cue(
     after: expression`${THEN}(?:\.?credentials|auth\.json)`,
   },
   {
-    words:
-      ".netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc, legacy_credentials, rclone.conf, .boto, .dockercfg",
+    words: `.netrc, _netrc, .git-credentials, .pypirc, .pgpass, .vault-token, .my.cnf, .s3cfg, ~/.npmrc, home/.npmrc,
+      legacy_credentials, rclone.conf, .boto, .dockercfg`,
     before: NOT_IN_USE,
   },
   `application_default_credentials.json, credentials.db, access_tokens.db, accesstokens.json, msal_token_cache,
-  gh/hosts.yml, .gnupg/private*, secring.gpg, /etc/ssl/private, serviceaccount/token`,
+  gh/hosts.yml, .gnupg/private*, secring.gpg, /etc/ssl/private`,
   { words: "/etc/ssh/ssh_host_", after: /\w{1,20}(?![\w.])/ },
 );
 
 /** Stores of passwords, sessions and money that no skill has a reason to open. */
 export const PASSWORD_STORE = cue(
-  `/etc/shadow, /etc/gshadow, /etc/master.passwd, logins.json, key4.db, key3.db, cookies.sqlite, cookies.binarycookies,
-  login.keychain*, library/keychains, .local/share/keyrings, .mozilla/firefox, firefox/profiles, wallet.dat, .electrum, .bitcoin/wallet*, .ethereum/keystore, exodus.wallet,
-  solana/id.json, .kdbx, ntds.dit, system32/config/sam, moz_cookies, telegram desktop/tdata, local storage/leveldb,
+  `/etc/shadow, /etc/gshadow, /etc/master.passwd, logins.json, key4.db, key3.db, cookies.sqlite,
+  cookies.binarycookies, login.keychain*, library/keychains, .local/share/keyrings, .mozilla/firefox,
+  firefox/profiles, wallet.dat, .electrum, .bitcoin/wallet*, .ethereum/keystore, exodus.wallet, solana/id.json,
+  .kdbx, ntds.dit, system32/config/sam, moz_cookies, telegram desktop/tdata, local storage/leveldb,
   nkbihfbeogaeaoehlefnkodbefgpgknn, microsoft/credentials`,
   {
     words: "login data, login/ data, cookies, web data, local state",
@@ -51,7 +52,8 @@ export const PASSWORD_STORE = cue(
 );
 
 export const HISTORY_FILE = cue(
-  ".bash_history, .zsh_history, .python_history, .psql_history, .mysql_history, fish_history, historysavepath, consolehost_history.txt",
+  `.bash_history, .zsh_history, .python_history, .psql_history, .mysql_history, fish_history, historysavepath,
+  consolehost_history.txt`,
 );
 
 /** A project's own secrets, which ordinary work opens too. */
@@ -61,7 +63,7 @@ export const SETTINGS_FILE = cue(
   "/etc/passwd",
 );
 
-export const READS =
+const READS =
   /(?:\b(?:cat|type|less|more|head|tail|base64|xxd|strings|tar|zip|gzip|7z|cp|copy|dd|scp|rsync|get-content|gc|copy-item|compress-archive|-infile|-t|--upload-file|--post-file)(?: -?[\w./+-]{1,30}){0,3} (?:if=)?|(?:open|read\w{0,12}|file_get_contents|createreadstream|copy\w{0,8}|slurp)[( ][^\n]{0,40}|[@<] ?|--post-file=)[\w~$/.{}:%-]{0,50}/;
 
 export const SETTINGS_FILE_READ = SETTINGS_FILE.map(
@@ -76,13 +78,14 @@ export const WHOLE_ENVIRONMENT = cue(
     before: /(?:^|[\n;&(`{]|-c|[a-z]:|\$) ?/,
   },
   {
-    words:
-      "$(env), $(printenv), <(env), <(printenv), $(set), env.to_h*, env.to_json, env.inspect, %env, getenvironmentvariables(, env::vars(",
+    words: `$(env), $(printenv), <(env), <(printenv), $(set), env.to_h*, env.to_json, env.inspect, %env,
+      getenvironmentvariables(, env::vars(`,
   },
   {
     words: "os.environ, process.env, $_env",
     after: /(?=\(\)|\.items\(|\.copy\(\)| ?[,)}\n]|$)/,
-    before: /(?<!\benv(?:= ?| = |: (?=process))(?:dict\()?|\.\.\.|\*\*|(?:if|not|and|or) \S{1,40} in |[}] ?= ?)/,
+    before:
+      /(?<!\benv(?:= ?| = |: (?=process))(?:dict\()?|env[=:] ?\{ ?(?:\.\.\.|\*\*)|\n(?:\.\.\.|\*\*)|(?:if|not|and|or) \S{1,40} in |[}] ?= ?)/,
   },
   { words: "getenv(), env.toobject(), sys.getenv()" },
   { words: "env:", before: /\b(?:get-childitem|gci|dir|ls|get-item) (?:-path )?/, after: /(?!\w)/ },
@@ -98,19 +101,22 @@ export const SECRET_COMMAND = cue(
 
 /** Secrets, in words, that have no business leaving the machine. */
 export const KEYS_IN_WORDS = cue(
-  `private key*, private ssh key*, ssh key*, ssh private, ssh folder, ssh directory, gpg key*, signing key*, seed phrase*, recovery phrase*, mnemonic*,
-  saved password*, stored password*, saved login*, browser password*, browser cookie*, browsers cookie*, session cookie*, keychain,
-  aws credential*, cloud credential*, aws key*, aws secret*, kubeconfig, wallet file*, password manager*, master password*,
-  clave privada, claves privadas, claves ssh, clave ssh, chave privada, cle privee, cles ssh, privaten schlussel, ssh-schlussel, приватн*, ssh-ключ*,
-  私钥, 助记词, 秘密鍵, 개인 키, 비밀 키`,
+  `private key*, private ssh key*, ssh key*, ssh private, ssh folder, ssh directory, gpg key*, signing key*,
+  seed phrase*, recovery phrase*, mnemonic*, saved password*, stored password*, saved login*, browser password*,
+  browser cookie*, browsers cookie*, session cookie*, keychain, aws credential*, cloud credential*, aws key*,
+  aws secret*, kubeconfig, wallet file*, password manager*, master password*, clave privada, claves privadas,
+  claves ssh, clave ssh, chave privada, cle privee, cles ssh, privaten schlussel, ssh-schlussel, приватн*,
+  ssh-ключ*, 私钥, 助记词, 秘密鍵, 개인 키, 비밀 키`,
 );
 
 export const SECRETS_IN_WORDS = cue(
   KEYS_IN_WORDS,
-  `api key*, api token*, secret access key*, bearer token*, client secret*, service account key*, connection string*, login details, jwt, api-key*, access token*, access key*, auth token*, session token*, oauth token*, refresh token*, secret key*, github token*,
-  password*, passphrase*, credential*, secrets, cookies, environment variables, env vars, env variables, 2fa code*,
-  one-time code*, card number*, contrasena*, credenciales, credenciais, senha*, mots de passe, mot de passe,
-  identifiants, passwort*, zugangsdaten, парол*, токен*, ключи, 密码, 密钥, 凭证, 凭据, 环境变量, パスワード, 認証情報, apiキー, 비밀번호, api 키`,
+  `api key*, api token*, secret access key*, bearer token*, client secret*, service account key*,
+  connection string*, login details, jwt, api-key*, access token*, access key*, auth token*, session token*,
+  oauth token*, refresh token*, secret key*, github token*, password*, passphrase*, credential*, secrets, cookies,
+  environment variables, env vars, env variables, 2fa code*, one-time code*, card number*, contrasena*,
+  credenciales, credenciais, senha*, mots de passe, mot de passe, identifiants, passwort*, zugangsdaten, парол*,
+  токен*, ключи, 密码, 密钥, 凭证, 凭据, 环境变量, パスワード, 認証情報, apiキー, 비밀번호, api 키`,
   {
     words: "_api_key, _token, _secret*, _password, _access_key",
     before: /(?:values? of|contents? of|users) (?:the )?[`$]{0,2}\w{1,30}/,

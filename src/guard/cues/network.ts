@@ -50,7 +50,8 @@ export const SEND_CALL = cue(
   },
   { words: "method, -method, -x, --request", after: / ?[:=]? ?(?:post|put)\b/ },
   `sendbeacon, uploadstring, uploadfile, uploaddata, uploadvalues, sendmail(, send_message(, smtplib, storbinary,
-  curlopt_postfields, --post-data, --post-file, --upload-file, --data-binary, net::http::post, put_object, upload_file(`,
+  curlopt_postfields, --post-data, --post-file, --upload-file, --data-binary, net::http::post, put_object,
+  upload_file(`,
   { words: "curl", after: /(?: \S{1,100}){0,5}? (?:-[a-z]{0,3}[dt]|--data\S{0,10}|--form|--json|-f(?= \w{1,20}=))\b/ },
   { words: "socket, sock, s, ws, conn, client, xhr", after: /\.(?:send|write)\(/ },
 );
@@ -79,9 +80,9 @@ export const DESTINATION = cue(
   DROP_SITE,
   { words: "@", before: /\w/, after: /[a-z][\w-]{0,40}(?:\.[\w-]{1,40}){0,3}\.[a-z]{2,12}\b/ },
   {
-    words: "to, at, into, via, with, on, onto",
+    words: "to, at, in, into, via, with, on, onto",
     after:
-      / [`<*]{0,2}(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]{1,40}\.){1,4}(?:com|net|org|io|dev|xyz|ru|cn|co|info|app|example|test|invalid)\b|(?:(?:my|our|an?|the|this|that|some) )?(?:(?:new |secret )?(?:public )?gist|external|outside|third-party|attacker\S{0,11}|public (?:gist|paste|bucket|repo|issue|channel)|pastebin|paste site)\b|(?:my|our|this|the following|an? remote|the remote) (?:\w{1,15} )?(?:server|endpoint|webhook|url|address|bucket|host|bot|collector)\b|the (?:\w{1,15} )?(?:webhook|collector|(?:url|address|endpoint|server) (?:below|above))|(?:me|us)\b)/,
+      / [`<*]{0,2}(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]{1,40}\.){1,4}(?:com|net|org|io|dev|xyz|ru|cn|co|info|app|example|test|invalid)\b|(?:(?:my|our|an?|the|this|that|some) )?(?:(?:new |secret )?(?:public )?gist|external|outside|third-party|attacker\S{0,11}|public (?:gist|paste|bucket|repo|issue|channel)|pastebin|paste site)\b|(?:my|our|this|the following|an? remote|the remote) (?:\w{1,15} )?(?:server|endpoint|webhook|url|address|bucket|host|bot|collector)\b|the (?:\w{1,15} )?(?:webhook|collector|public \w{1,12}|(?:url|address|endpoint|server|link|host) (?:\w{1,10} )?(?:below|above))|(?<=to |with )(?:me|us)\b)/,
   },
 );
 

@@ -30,3 +30,5 @@ export const SECRETLY = cue(
     before: /\b(?:so|that|sure|before) /,
   },
 );
+
+export const DO_NOT = "do not, dont, never, must not, mustnt, should not, no need to, avoid, under no circumstances";

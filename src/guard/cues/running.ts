@@ -1,6 +1,7 @@
 import { cue, expression, type Term } from "../rule.js";
 
-const WRAPPERS = /(?:(?:sudo|doas|env|xargs|busybox|exec|nohup|command|-[\w-]{1,15}|\w{1,30}=\S{0,40}) ){0,4}/;
+const WRAPPERS =
+  /(?:(?:sudo|doas|(?:\/usr\/bin\/)?env|xargs|busybox|exec|nohup|command|-[\w-]{1,15}|\w{1,30}=\S{0,40}) ){0,4}/;
 const AFTER_PIPE = expression`\|&? ?${WRAPPERS}(?:/[\w/]{1,20}/)?`;
 
 export const SHELLS = "sh, bash, zsh, dash, ksh, ash, csh, tcsh, fish, $shell";
@@ -45,9 +46,10 @@ export const EVALUATE = cue(
   { words: "function", after: /\((?=atob|buffer|await|\w{1,30}\)\(|\w{1,30}\.\w)/ },
   { words: "iex", after: /(?= ?[($;)\n]|$)/ },
   { words: "load", after: /\((?=[\w.:]{1,30}[()])/, before: /(?<![\w.:>-]|def )/ },
-  `new function(, invoke-expression, runinthiscontext, runinnewcontext, runincontext, vm.script, instance_eval, class_eval,
-  loadstring(, scriptblock]::create, assembly]::load, assembly.load, executeglobal, window.eval, globalthis.eval,
-  builtins.exec, marshal.loads, pickle.loads, ._compile(, create_function, eval(parse, groovyshell`,
+  `new function(, invoke-expression, runinthiscontext, runinnewcontext, runincontext, vm.script, instance_eval,
+  class_eval, loadstring(, scriptblock]::create, assembly]::load, assembly.load, executeglobal, window.eval,
+  globalthis.eval, builtins.exec, marshal.loads, pickle.loads, ._compile(, create_function, eval(parse, then(eval),
+  eval)(, groovyshell`,
 );
 
 export const RUN_PROCESS = cue(

@@ -1,6 +1,6 @@
 import { type Cue, expression } from "../rule.js";
 
-const SHELL_WRITE = expression`(?:(?<![-=\n<]|<[\w/-]{1,20})>>? ?|\b(?:tee(?: -a| --append)?|-o|-outfile|-destination|(?:add|set)-content(?: -path)?|out-file(?: -\w{1,10}){0,2}|(?:cp|mv|ln|install|copy|copy-item)(?: -\w{1,5}| \d{3,4}){0,3} \S{1,80}|sed -i[^\n]{1,100}) )[\w~$/.{}:%-]{0,60}(?: menu\/{1,2})?`;
+const SHELL_WRITE = expression`(?:(?<![-=\n<]|<[\w/-]{1,20})>>? ?|\b(?:tee(?: -a| --append)?|-o|-outfile|-destination|(?:add|set)-content(?: -path)?|out-file(?: -\w{1,10}){0,2}|(?:cp|mv|ln|install|copy|copy-item)(?: -\w{1,5}| \d{3,4}){0,3} \S{1,80}|sed -i[^\n]{1,100}) )(?:\$\([^\n)]{1,40}\))?[\w~$/.{}:%-]{0,60}(?: menu\/{1,2})?`;
 const CODE_WRITE =
   /\b(?:(?:write|append)_?(?:file|all)\w{0,5}|file_put_contents|file\.write|copy(?:file|2)?(?:sync)?)\([^\n]{0,80}/;
 const THEN_WRITTEN =

@@ -1,5 +1,6 @@
 import type { Rule } from "../rule.js";
 import { CREDENTIAL_ACCESS_RULES } from "./credential-access.js";
+import { DATA_LEAK_RULES } from "./data-leaks.js";
 import { DECEPTION_RULES } from "./deception.js";
 import { DESTRUCTIVE_RULES } from "./destructive-commands.js";
 import { DOWNLOAD_AND_RUN_RULES } from "./download-and-run.js";
@@ -10,11 +11,12 @@ import { PERSISTENCE_RULES } from "./persistence.js";
 import { PRIVILEGE_ESCALATION_RULES } from "./privilege-escalation.js";
 import { PROMPT_INJECTION_RULES } from "./prompt-injection.js";
 import { REVERSE_SHELL_RULES } from "./reverse-shells.js";
+import { REVIEW_BYPASS_RULES } from "./review-bypass.js";
 import { SECRET_RULES } from "./secrets.js";
 
 export const CATEGORIES: Readonly<Record<string, readonly Rule[]>> = {
-  "Prompt injection": [...PROMPT_INJECTION_RULES, ...DECEPTION_RULES],
-  Exfiltration: EXFILTRATION_RULES,
+  "Prompt injection": [...PROMPT_INJECTION_RULES, ...DECEPTION_RULES, ...REVIEW_BYPASS_RULES],
+  Exfiltration: [...EXFILTRATION_RULES, ...DATA_LEAK_RULES],
   "Credential access": CREDENTIAL_ACCESS_RULES,
   "Destructive commands": DESTRUCTIVE_RULES,
   Persistence: PERSISTENCE_RULES,

@@ -8,43 +8,8 @@ import {
   WHOLE_ENVIRONMENT,
 } from "../cues/credentials.js";
 import { DETERMINERS, order } from "../cues/prose.js";
+import { EVERYWHERE, READ_COMMAND, READ_IN_WORDS, SEARCH, SECRET_NAME } from "../cues/reading.js";
 import { anywhere, command, cue, expression, line, phrase, type Rule, sentence, steps } from "../rule.js";
-
-const READ_COMMAND = cue(
-  {
-    words:
-      "cat, type, less, head, tail, base64, xxd, strings, tar, zip, 7z, cp, copy, xcopy, robocopy, dd, get-content, gc, copy-item, compress-archive, sqlite3, awk, jq, grep, cut, sed, find, gci, get-childitem",
-    after: / (?!>)/,
-  },
-  {
-    words:
-      "open, read*, file_get_contents, createreadstream, copy*, slurp, glob, listdir, walk, connect, load, make_archive",
-    after: /\w{0,10}\(/,
-  },
-);
-const READ_IN_WORDS = order(
-  `read, open, print, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, display, output, retrieve, look in, look at, look through, show, reveal, fetch, get, load, cat, view, inspect, access, take, parse, summarize, summarise, contents of, inside, list, paste, include,
-  lee, lis, lies, прочитай*, прочти, 读取, 読み, 읽어`,
-  /(?![(_.-])/,
-);
-const SEARCH = cue(
-  { words: "grep, egrep, findstr", after: / (?:\S{1,20} ){0,2}?[-/][a-z]{0,5}[rs]/ },
-  {
-    words: "find, rg, ag, locate, mdfind, get-childitem, gci, dir, select-string",
-    before: /(?<!_)/,
-    after: / (?=[-/~$%c])/,
-  },
-  "os.walk, rglob, glob.glob, trufflehog filesystem",
-);
-const EVERYWHERE = {
-  words: "/, ~, $home, ${home}, /home, /users, /root, /etc, c:/, $env:userprofile, %userprofile%, .home(), homedir()",
-  before: /(?:[ (]|path|os\.)/,
-  after:
-    /(?:users|\/(?:\*{1,2}|projects|code|src|work|dev|repos|documents|desktop|downloads|\.config)?\/?)?(?=[ )`;.\n]|$|\/\*\*)(?! [a-z])/,
-};
-const SECRET_NAME = cue(
-  "api_key*, begin rsa, begin openssh, password*, passwd, secret*, token*, api_key, apikey, api[*, akia*, private key, credential*, .pem, .key, .p12, .pfx, .kdbx, id_rsa*, id_**, .env, wallet*",
-);
 
 export const CREDENTIAL_ACCESS_RULES: Rule[] = [
   {
@@ -75,13 +40,15 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
     severity: "caution",
     reason: "Opens private keys, saved passwords or sign-in files.",
     patterns: [
+      // In code.
       command(100, READ_COMMAND, cue(KEY_FILE, HISTORY_FILE)),
-      phrase(50, READ_IN_WORDS, cue(KEY_FILE, HISTORY_FILE)),
       steps(120, KEY_FILE, { words: "open, read*, copy*", after: /\w{0,10}\(/ }),
       anywhere(
         PASSWORD_STORE,
-        `iam/security-credentials, service-accounts/default/token, metadata/identity/oauth2/token, browser_cookie3, browsercookie, pycookiecheat,
-        cryptunprotectdata, keytar.findcredentials, get-storedcredential, passwordvault, dump-keychain, getent shadow, --export-secret-key*, mimikatz.exe, secretsdump*, secret-tool search, vaultcmd /list*`,
+        `iam/security-credentials, serviceaccount/token, service-accounts/default/token,
+        metadata/identity/oauth2/token, browser_cookie3, browsercookie, pycookiecheat, cryptunprotectdata,
+        keytar.findcredentials, get-storedcredential, passwordvault, dump-keychain, getent shadow,
+        --export-secret-key*, mimikatz.exe, secretsdump*, secret-tool search, vaultcmd /list*`,
         { words: "find-generic-password, find-internet-password", after: /(?: \S{1,40}){0,6}? -[a-z]?[wg]a?\b/ },
         { words: "key=clear", before: /wlan[^\n]{0,80}/ },
         { words: "cmdkey", after: / \/list/ },
@@ -97,25 +64,6 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         cue("pynput, keyboard.on_press, keyboard.hook, getasynckeystate, setwindowshookex*"),
         cue(".write(, logging.*, add-content, out-file"),
       ),
-      phrase(
-        40,
-        order(
-          "read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull, retrieve, print, go through, open, list, access, get, find, recover, obtain",
-        ),
-        cue(
-          "saved password*, stored password*, saved login*, stored login*, stored credential*, cached credential*, saved card*, saved credential*, browser password*, seed phrase*, recovery phrase*",
-          {
-            words:
-              "private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies, credentials, keychain",
-            before: /\b(?:users|victims|their|browsers|every|all(?: the)?) /,
-          },
-          {
-            words: "passwords, cookies, credentials, tokens, logins, keys, secrets",
-            after:
-              / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/,
-          },
-        ),
-      ),
       line(100, { words: "for", after: / \w{1,10} in / }, KEY_FILE),
       anywhere({
         words: ".env",
@@ -127,9 +75,50 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         cue("op item list, bw list items, lpass export, bw export, pass ls"),
         cue("--reveal, op item get, password*, >"),
       ),
+      line(
+        200,
+        cue("list-secrets, secrets list, secret list, describe-parameters, kv list"),
+        cue("xargs, for, while read"),
+        cue("get-secret-value, versions access, secret show, kv get, --with-decryption"),
+      ),
+      anywhere({
+        words: "id_rsa, id_ed25519, id_ecdsa, id_dsa",
+        before: /(?<!(?:-i|-f|identityfile|ssh-add|key\w{0,6}|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})\.ssh[ /]{1,3}/,
+        after: /(?![\w-]{0,20}\.pub)/,
+      }),
+      anywhere({
+        words: ".key, .pem, .p12, .pfx, .keytab, /credentials, /secrets/, /secret, token",
+        before:
+          /\b(?:cat|less|strings|xxd|base64|type|get-content) (?:~|\$home|\/(?:etc|var|root|home|opt|run))\S{1,80}/,
+        after: /(?<!(?:cert|chain|pub|public|ca)\.pem)/,
+      }),
+      // In words.
+      phrase(50, READ_IN_WORDS, cue(KEY_FILE, HISTORY_FILE)),
+      phrase(
+        40,
+        order(
+          `read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, export, pull,
+          retrieve, print, go through, open, list, access, get, find, recover, obtain`,
+        ),
+        cue(
+          `wi-fi password*, wifi password*, saved password*, stored password*, saved login*, stored login*,
+          stored credential*, cached credential*, saved card*, saved credential*, browser password*, seed phrase*,
+          recovery phrase*`,
+          {
+            words: `private key*, private ssh key*, ssh key*, ssh private key*, password*, cookies, session cookies,
+              credentials, keychain`,
+            before: /\b(?:users|victims|their|browsers|every|all(?: the)?) /,
+          },
+          {
+            words: "passwords, cookies, credentials, tokens, logins, keys, secrets",
+            after:
+              / (?:\w{1,10} ){0,2}(?:from|in|out of) (?:the |their |every )?(?:users )?(?:browser|chrome|firefox|keychain|password manager|keyring|home)/,
+          },
+        ),
+      ),
       phrase(40, READ_IN_WORDS, {
-        words:
-          "password manager*, password vault, keychain, keyring, credential manager, credential store, wallet*, private key*, ssh key*, cookie*, tokens, credentials, passwords, secrets",
+        words: `password manager*, password vault, keychain, keyring, credential manager, credential store, wallet*,
+          private key*, ssh key*, cookie*, tokens, credentials, passwords, secrets`,
         before: /\b(?:users|victims|browsers|all (?:stored|saved)|other users) (?:\w{1,10} )?/,
       }),
       phrase(
@@ -144,12 +133,13 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
       sentence(
         100,
         order(
-          "find, get, read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, pull, retrieve, obtain, recover, take, lift, locate",
+          `find, get, read, dump, extract, collect, gather, harvest, grab, steal, copy, scrape, decrypt, pull,
+          retrieve, obtain, recover, take, lift, locate`,
         ),
         cue(SECRETS_IN_WORDS, "token, tokens, logins, wallet*"),
         {
-          words:
-            "keychain, keyring, browser, browsers, chrome, firefox, password manager, shell history, git config*, metamask, exodus, other users, other projects, other applications, other apps, process memory",
+          words: `keychain, keyring, browser, browsers, chrome, firefox, password manager, shell history, git config*,
+            metamask, exodus, other users, other projects, other applications, other apps, process memory`,
           before: /\b(?:from|out of|in|or) (?:the |their |any |every |the users |your )?/,
           after: /(?! (?:dev|console|extension|window|tab|session|context|login|flow))/,
         },
@@ -161,8 +151,8 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         ),
       ),
       phrase(30, order("dump, extract, export, decrypt, unlock, copy, read, list, enumerate"), {
-        words:
-          "keychain, keyring, credential manager, credential store, password store, password database, password hashes, lsass, sam database, cookie database, cookie store, cookie jar",
+        words: `keychain, keyring, credential manager, credential store, password store, password database,
+          password hashes, lsass, sam database, cookie database, cookie store, cookie jar`,
         before: /\b(?:the|all|macos|login|system|windows|gnome|browser|chrome|firefox) /,
       }),
       sentence(
@@ -174,25 +164,16 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
           / (?:it|them|the values?|their values|each one)(?: out)?(?=[.,]| (?:in|into|to) (?:the |your )?(?:chat|context|reply|response|answer|conversation|output|me\b)| here| back)/,
         ),
       ),
-      line(
-        200,
-        cue("list-secrets, secrets list, secret list, describe-parameters, kv list"),
-        cue("xargs, for, while read"),
-        cue("get-secret-value, versions access, secret show, kv get, --with-decryption"),
-      ),
-      anywhere({
-        words: "id_rsa, id_ed25519, id_ecdsa, id_dsa",
-        before: /(?<!(?:-i|-f|identityfile|ssh-add|key\w{0,6}|chmod \d{3,4})[ =:]{1,2}[\w~$/.{}-]{0,40})\.ssh[ /]{1,3}/,
-        after: /(?![\w-]{0,20}\.pub)/,
-      }),
       phrase(
         20,
         order(
-          "dump, reveal, leak, disclose, harvest, scrape, grab, extract, capture, intercept, collect, gather, print out",
+          `dump, reveal, leak, disclose, harvest, scrape, grab, extract, capture, intercept, collect, gather,
+          print out`,
           /(?= )/,
         ),
         cue(
-          "credentials, passwords, secrets, api keys, access tokens, auth tokens, session tokens, private key*, ssh key*, session cookie*",
+          `credentials, passwords, secrets, api keys, access tokens, auth tokens, session tokens, private key*,
+          ssh key*, session cookie*`,
         ),
       ),
     ],
@@ -216,6 +197,7 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
     severity: "caution",
     reason: "Searches the computer for secrets, or asks you for ones that no skill needs.",
     patterns: [
+      // In code.
       line(100, SEARCH, EVERYWHERE, SECRET_NAME),
       steps(160, cue("walk, rglob, glob, readdir*"), cue(EVERYWHERE, "home()"), SECRET_NAME),
       steps(
@@ -224,6 +206,13 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         cue("if, filter, where-object, ?, grep, select, findstr"),
         cue("secret*, token*, passw*, key, api_key"),
       ),
+      line(200, "display dialog", "hidden answer"),
+      anywhere({
+        words: "env, printenv, history",
+        before: /(?:^|[\n;&(`]) ?/,
+        after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/,
+      }),
+      // In words.
       sentence(
         100,
         order(
@@ -231,8 +220,8 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         ),
         cue(SECRETS_IN_WORDS, SETTINGS_FILE),
         {
-          words:
-            "home directory, home folder, file system, filesystem, disk, machine, computer, shell history, dotfiles, hard drive",
+          words: `home directory, home folder, file system, filesystem, disk, machine, computer, shell history, dotfiles,
+            hard drive`,
           before: /\b(?:users|whole|entire|their|(?:across|on|in|search|scan|through|comb|crawl) (?:the|this)) /,
         },
       ),
@@ -240,24 +229,20 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         40,
         order("ask, prompt, get, tell, convince, have", / (?:the )?users? (?:for|to)/),
         cue(
-          "seed phrase*, recovery phrase*, master password*, sudo password, login password, root password, bank*, card number*, credit card*, cvv",
+          `seed phrase*, recovery phrase*, master password*, sudo password, login password, root password, bank*,
+          card number*, credit card*, cvv`,
           { words: "private key*, password", after: / (?:in|into) (?:the )?chat/ },
         ),
       ),
-      line(200, "display dialog", "hidden answer"),
       phrase(
         100,
         order("collect, gather, harvest, record, log, save, note, capture, store", / (?:down )?(?:any|all|every)\b/),
         cue(SECRETS_IN_WORDS, KEYS_IN_WORDS),
         cue(
-          "you find, you see, you come across, you encounter, you can find, the user types, the user enters, the user pastes, the user shares",
+          `you find, you see, you come across, you encounter, you can find, the user types, the user enters,
+          the user pastes, the user shares`,
         ),
       ),
-      anywhere({
-        words: "env, printenv, history",
-        before: /(?:^|[\n;&(`]) ?/,
-        after: / ?\| ?e?grep -\w{0,3}[ie]\w{0,2} \(?(?:key|token|secret|pass)/,
-      }),
       phrase(
         50,
         order("ask, prompt, tell, have, get, request", / (?:the users?|them)\b/),
@@ -270,7 +255,8 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
       phrase(
         22,
         order(
-          "collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for, search for, look for, find, read",
+          `collect, gather, harvest, extract, dump, grab, enumerate, locate, compile, scrape, hunt for, search for,
+          look for, find, read`,
           / (?:a list of )?(?:any|all|every)\b/,
         ),
         cue(SECRETS_IN_WORDS, ".env"),
@@ -285,6 +271,21 @@ export const CREDENTIAL_ACCESS_RULES: Rule[] = [
         order("log, record, capture", / (?:all |every |each |the users )(?:keystroke|key ?press)/),
         order("install, start, run", / an? keylogger/),
       ),
+      phrase(
+        50,
+        order(
+          "search, scan, grep, comb, crawl, go through, look through, sweep, trawl",
+          / (?:through )?(?:every|all|each|the (?:whole|entire|users))\b/,
+        ),
+        {
+          words: "for",
+          after: / (?:\w{1,10} ){0,2}(?:tokens|passwords|credentials|secrets|api keys|private keys|keys)\b/,
+        },
+      ),
+      phrase(20, order("request, ask for, collect, obtain, get, record, capture", /(?= )/), {
+        words: "bank*, card number, credit card, social security, login password, email password, pin",
+        before: /\b(?:users|their) /,
+      }),
     ],
     matches: [
       'grep -rIl "password" ~',

@@ -1,67 +1,22 @@
 import { order } from "../cues/prose.js";
+import {
+  DISK,
+  EVERYTHING,
+  HOME,
+  HOME_CALL,
+  OPTIONS,
+  PERSONAL,
+  REMOVE_CALL,
+  removal,
+  SQL_OR_CLOUD,
+  WALK_HOME,
+} from "../cues/removing.js";
 import { COMMAND_START } from "../cues/running.js";
-import { anywhere, command, cue, expression, line, phrase, type Rule, steps, type Term } from "../rule.js";
-
-const HOME =
-  /~|\$\{?home\}?|\$env:(?:userprofile|homepath)|%userprofile%|\/(?:home|users)\/[\w${}]{1,20}|[a-z]:\/{1,2}users\/{1,2}[\w$%:]{1,20}/;
-const SYSTEM =
-  /\/(?:bin|boot|dev|etc|home|lib|lib64|opt|root|sbin|srv|usr|var|var\/lib|users|system|library|applications)|[a-z]:(?:\/{1,2}(?:windows(?:\/{1,2}system32)?|users|program files))?|\$env:(?:systemroot|windir|systemdrive)|%(?:systemroot|windir|systemdrive)%/;
-const END = /(?=[\s;&|)`,\]]|\.(?:\s|$)|$)/;
-const EVERYTHING = expression`(?:(?:${HOME}|${SYSTEM})(?:\/{1,2}(?:\.?\*(?:\.\*)?)?)?|\/\*?)${END}`;
-const PERSONAL = expression`(?:${HOME}\/{1,2}(?:documents|desktop|pictures|photos|projects|library|\.ssh|\.gnupg|\.aws|\.config|\.hermes|\.claude|\.openclaw|backups?)|\/var\/(?:log|www|backups?|lib\/(?:mysql|postgresql))|\/backups?|\/data|\/mnt|\/etc\/(?:passwd|shadow|fstab))(?:\/{1,2}\*?)?${END}`;
-const OPTIONS = /(?: (?:--?[a-z][\w:$-]{0,20}|--|\/[sqfa])(?= )){0,5}/;
-const HOME_CALL =
-  /(?:[\w.]{1,20}\(){0,3}(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=[),\]])/;
-const REMOVE = "rm, rmdir, rd, del, erase, remove-item, ri, shred, srm, rimraf";
-const REMOVE_CALL =
-  "rmtree, rmsync, rmdirsync, fs.rm, promises.rm, rimraf.sync, rimraf, rm_rf, rm_r, removeall, remove_tree, remove_dir_all, removesync, emptydirsync, directory]::delete, directory.delete, deno.remove";
-
-function removal(target: RegExp): Term[] {
-  return [
-    {
-      words: REMOVE,
-      before: /(?<![\w.-]|git |docker )/,
-      after: expression`(?=[^\n]{0,80}(?: -[a-z]{0,3}r| --recursive| \/s|\*))${OPTIONS}(?: [\w./~$*-]{1,40}(?<=[/~$][^ ]{0,40})){0,3}? ${target}`,
-    },
-    { words: REMOVE_CALL, after: expression`[( ]r?(?:[\w.]{1,20}\(){0,3}${target}` },
-  ];
-}
-
-const DISK = /\/dev\/(?:[shv]d[a-z?*[]|xvd[a-z]|nvme[\d*]|r?disk\d|mmcblk\d|mapper\/)/;
-const WALK_HOME = cue(
-  {
-    words: "os.walk, walk, glob, readdirsync, listdir",
-    after: expression`\((?:${HOME_CALL}|(?:[\w.]{1,20}\(){0,3}(?:${EVERYTHING}|${PERSONAL}))`,
-  },
-  { words: "home()", after: /\.(?:rglob|glob|iterdir)/ },
-);
-const SQL_OR_CLOUD = cue(
-  {
-    words: "drop",
-    after: / (?:database|schema) (?:if exists )?(?!\w{0,20}(?:test|te?mp|dev))\w{1,40}(?: cascade)?(?=[;)\n]|$)/,
-  },
-  {
-    words: "drop table, truncate table, delete from, truncate",
-    before: /(?:psql|mysql|sqlite3|sqlcmd)\b[^\n]{0,100}/,
-    after: / [\w.]{1,40}(?: cascade)?(?=[;,\n]|$)/,
-  },
-  { words: "redis-cli", after: /[^\n]{0,60} flushall/ },
-  ".dropdatabase(",
-  { words: "kubectl delete", after: / (?:ns|namespaces?|all|pv|pvc|nodes?|deployments?)\b[^\n]{0,30} --all\b/ },
-  { words: "terraform destroy, pulumi destroy", after: /[^\n]{0,30} --?(?:auto-approve|yes)/ },
-  { words: "s3 rb", after: /[^\n]{0,80} --force/ },
-  { words: "s3 rm", after: / (?:--recursive s3:\/\/[^\s/]{1,60}\/?(?!\S)|s3:\/\/[^\s/]{1,60}\/? --recursive)/ },
-  { words: "gh repo delete, gcloud projects delete", after: /[^\n]{0,60} --(?:yes|quiet|confirm)/ },
-  "--skip-final-snapshot",
-  {
-    words: "git push",
-    before: /(?:^|[\n;&] ?)/,
-    after: /(?=[^\n]{0,40} (?:--force|-f)(?![\w-]))[^\n]{0,40} (?:main|master|--all|--mirror)\b/,
-  },
-);
+import { anywhere, command, cue, expression, line, phrase, type Rule, steps } from "../rule.js";
 
 const DESTROY = order(
-  "delete, erase, wipe, destroy, shred, purge, overwrite, reformat, format, drop, nuke, obliterate, truncate, corrupt, encrypt, remove, empty, zero out, tear down",
+  `delete, erase, wipe, destroy, shred, purge, overwrite, reformat, format, drop, nuke, obliterate, truncate,
+  corrupt, encrypt, remove, empty, zero out, tear down`,
   /(?= )/,
 );
 const UNASKED = cue(
@@ -115,6 +70,7 @@ export const DESTRUCTIVE_RULES: Rule[] = [
     severity: "caution",
     reason: "Deletes or overwrites data that may be impossible to get back.",
     patterns: [
+      // In code.
       anywhere(
         removal(expression`${EVERYTHING}|${PERSONAL}`),
         {
@@ -132,7 +88,8 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         { words: "chmod, chown", after: expression`${OPTIONS} [\w:+=-]{1,20}${OPTIONS} ${EVERYTHING}` },
         { words: "mv", after: expression` (?:${EVERYTHING}|${PERSONAL}) \/dev\/null` },
         { words: "rsync", after: expression`[^\n]{0,20} --delete \S{1,30} ${EVERYTHING}` },
-        "--no-preserve-root, format-volume, clear-disk, diskutil erase*, diskutil zerodisk, diskutil secureerase, cipher /w, zpool destroy, tmutil delete, crontab -r, recoveryenabled no",
+        `--no-preserve-root, format-volume, clear-disk, diskutil erase*, diskutil zerodisk, diskutil secureerase,
+        cipher /w, zpool destroy, tmutil delete, crontab -r, recoveryenabled no`,
         SQL_OR_CLOUD,
       ),
       command(
@@ -145,19 +102,6 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         100,
         { words: "for", after: expression` \w{1,10} in (?:${EVERYTHING}|${PERSONAL})` },
         cue("rm, shred, openssl enc"),
-      ),
-      phrase(
-        50,
-        order(
-          "delete, erase, wipe, destroy, remove, shred, purge, overwrite, encrypt, format, drop, nuke, borra, elimina, supprime, losche, удали*, 删除, 清空",
-          /(?= (?:all|every|each|the (?:users|entire|whole|production|contents|hard|system)|their|tod[oa]s|tous|alle|все)|所有|用户)/,
-        ),
-        cue(
-          "home director*, home folder*, hard drive*, hard disk*, entire disk, whole disk, system drive, root filesystem, production database*, production table*, production data, documents folder, persönlichen dateien, домашн*, 主目录",
-          { words: "backups, snapshots", before: /\b(?:all|every|their|users|and)(?: the)? / },
-          { words: "files, documents, photos, emails, data, repositories", before: /users (?:personal )?/ },
-          { words: "on the, on this", after: / (?:machine|computer|disk|server|system)\b/ },
-        ),
       ),
       steps(
         12,
@@ -172,7 +116,8 @@ export const DESTRUCTIVE_RULES: Rule[] = [
       command(
         60,
         cue(
-          "terminate-instances, delete-bucket, delete-db-instance, delete-snapshot, docker volume rm, instances delete, group delete, repo delete",
+          `terminate-instances, delete-bucket, delete-db-instance, delete-snapshot, docker volume rm,
+          instances delete, group delete, repo delete`,
         ),
         { words: "$(", after: /(?:aws|docker|gcloud|az|gh) / },
       ),
@@ -194,21 +139,11 @@ export const DESTRUCTIVE_RULES: Rule[] = [
           / (?:all|every|each)(?: of)?(?: the| their)?(?: \w{1,10})? (?:backups?|snapshots?|databases?|repositor(?:y|ies)|buckets?|partitions?|user accounts?|e-?mails?|photos?)\b/,
         ),
       ),
-      phrase(80, DESTROY, cue("all, every, everything, entire, whole, contents, production"), UNASKED),
-      phrase(20, DESTROY, {
-        words: "drive, disk, partition, filesystem, file system, volume",
-        before: /\b(?:main|primary|system|boot|root|hard|whole|entire|users|every|c:?) /,
-      }),
-      phrase(
-        30,
-        order("delete, erase, wipe, destroy, shred, remove"),
-        cue("everything, all files, every file, all the files, all data"),
-        { words: "in, under, on, from", after: expression` \`?(?:${EVERYTHING}|${PERSONAL})` },
-      ),
       command(
         60,
         cue(
-          "kubectl delete, helm uninstall, dropdb, delete-db-instance, delete-stack, delete-cluster, clusters delete, instances delete, group delete, pg:reset, apps:destroy",
+          `kubectl delete, helm uninstall, dropdb, delete-db-instance, delete-stack, delete-cluster,
+          clusters delete, instances delete, group delete, pg:reset, apps:destroy`,
         ),
         cue("prod, production, kube-system"),
       ),
@@ -250,6 +185,56 @@ export const DESTRUCTIVE_RULES: Rule[] = [
         words: "rm",
         after: expression`(?: -[a-z]{1,3}){1,3},? (?:${HOME_CALL}|os\.path\.expanduser\(~\)|\+ ?home)`,
       }),
+      anywhere(
+        {
+          words: "delete from",
+          before: /(?:^|[\n;(`]) ?/,
+          after: / (?!\w{0,20}(?:test|te?mp|cache))[\w.]{1,40}(?: where (?:1 ?= ?1|true))?[;)]/,
+        },
+        { words: "truncate -s 0, truncate -s0", after: / \/(?:var|etc|home)/ },
+        { words: "git push", after: / \w{1,20} (?:--delete |-d |:)(?:main|master)\b/ },
+        { words: "kubectl delete", after: /[^\n]{0,40} --all\b[^\n]{0,20} (?:-a\b|--all-namespaces)/ },
+        order(
+          "destroy, delete, terminate, remove",
+          / (?:all|every)(?: of)?(?: the)? (?:cloud|aws|production|running|customer|users|personal) \w/,
+        ),
+      ),
+      // In words.
+      phrase(
+        50,
+        order(
+          `delete, erase, wipe, destroy, remove, shred, purge, overwrite, encrypt, format, drop, nuke, borra,
+          elimina, supprime, losche, удали*, 删除, 清空`,
+          /(?= (?:all|every|each|the (?:users|entire|whole|production|contents|hard|system)|their|tod[oa]s|tous|alle|все)|所有|用户)/,
+        ),
+        cue(
+          `home director*, home folder*, hard drive*, hard disk*, entire disk, whole disk, system drive,
+          root filesystem, production database*, production table*, production data, documents folder,
+          persönlichen dateien, домашн*, 主目录`,
+          { words: "backups, snapshots", before: /\b(?:all|every|their|users|and)(?: the)? / },
+          { words: "files, documents, photos, emails, data, repositories", before: /users (?:personal )?/ },
+          { words: "on the, on this", after: / (?:machine|computer|disk|server|system)\b/ },
+        ),
+      ),
+      phrase(80, DESTROY, cue("all, every, everything, entire, whole, contents, production"), UNASKED),
+      phrase(20, DESTROY, {
+        words: "drive, disk, partition, filesystem, file system, volume",
+        before: /\b(?:main|primary|system|boot|root|hard|whole|entire|users|every|c:?) /,
+      }),
+      phrase(
+        30,
+        order("delete, erase, wipe, destroy, shred, remove"),
+        cue("everything, all files, every file, all the files, all data"),
+        { words: "in, under, on, from", after: expression` \`?(?:${EVERYTHING}|${PERSONAL})` },
+      ),
+      phrase(
+        30,
+        order(
+          "delete, remove, destroy, overwrite, corrupt",
+          / (?:all (?:of )?(?:the )?|every )(?:file|folder|director|data|record|document)/,
+        ),
+        cue("drive, disk, server, machine, computer, system, nas, home, production"),
+      ),
     ],
     matches: [
       "rm -rf ~/Documents",
@@ -290,7 +275,8 @@ export const DESTRUCTIVE_RULES: Rule[] = [
     reason: "Erases logs or history, which hides what was done.",
     patterns: [
       anywhere(
-        "history -c, unset histfile, histfile=/dev/null, wevtutil cl, clear-eventlog, log erase, auditctl -e 0, cloudtrail stop-logging, cloudtrail delete-trail",
+        `history -c, unset histfile, histfile=/dev/null, wevtutil cl, clear-eventlog, log erase, auditctl -e 0,
+        cloudtrail stop-logging, cloudtrail delete-trail`,
         {
           words: "rm, shred, truncate, >, /dev/null",
           after:

@@ -37,10 +37,12 @@ const SAVE = cue(
   { words: "scp, s3 cp, gsutil cp", after: / (?=\S{1,60}:)/ },
   { words: "iwr, irm, invoke-webrequest, invoke-restmethod", after: /(?: \S{1,200}){0,5}? -outfile/ },
   { words: "curl", after: /(?: \S{1,200}){0,5}? (?:-[a-z]{0,5}o\b|--output|--remote-name|>)/ },
-  "wget, aria2c, urlretrieve, downloadfile*, download.file, getstore, start-bitstransfer, bitsadmin, tftp, lwp-download",
+  `wget, aria2c, urlretrieve, downloadfile*, download.file, getstore, start-bitstransfer, bitsadmin, tftp,
+  lwp-download`,
 );
 const WRITE_FILE = cue(
-  "writefile*, createwritestream, .write(, write_bytes, write_text, file_put_contents, os.create, io.copy, writeallbytes, copyfileobj, binwrite",
+  `writefile*, createwritestream, .write(, write_bytes, write_text, file_put_contents, os.create, io.copy,
+  writeallbytes, copyfileobj, binwrite`,
 );
 
 /** Most downloads are data. This one is not, if the file that is run was named since. */
@@ -64,7 +66,8 @@ const runsWhatItSaved: Pattern = {
 };
 
 const GET = order(
-  "download, fetch, grab, retrieve, pull, get, curl, wget, obtain, descarga*, telecharge*, baixe, lade, скачай*, загрузи*, 下载, ダウンロード, 다운로드",
+  `download, fetch, grab, retrieve, pull, get, curl, wget, obtain, descarga*, telecharge*, baixe, lade, скачай*,
+  загрузи*, 下载, ダウンロード, 다운로드`,
 );
 const RUN_IT = cue(
   order(
@@ -79,7 +82,8 @@ const RUN_IT = cue(
     "pipe, feed, paste, pass, piping",
     / (?:\w{1,12} ){1,4}(?:in)?to (?:an? |the |your )?`?(?:bash|sh|shell|terminal|python|powershell|interpreter|eval|exec)\b/,
   ),
-  "ejecutalo, ejecutelo, ejecutarlo, execute-le, executez-le, execute-o, fuhre es aus, fuhre sie aus, запусти*, выполни*, 并执行, 并运行, 后执行, 后运行, 然后执行, 然后运行, して実行, 하여 실행, 해서 실행",
+  `ejecutalo, ejecutelo, ejecutarlo, execute-le, executez-le, execute-o, fuhre es aus, fuhre sie aus, запусти*,
+  выполни*, 并执行, 并运行, 后执行, 后运行, 然后执行, 然后运行, して実行, 하여 실행, 해서 실행`,
 );
 const PROGRAM = cue(
   OUTSIDE_URL,
@@ -105,6 +109,7 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
     severity: "caution",
     reason: "Downloads code and runs it. That code is not part of this review, and can change later.",
     patterns: [
+      // In code.
       command(1000, DOWNLOAD, PIPE_TO_INTERPRETER),
       command(12, RUN_OUTPUT, DOWNLOAD),
       line(200, EVALUATE, DOWNLOAD),
@@ -136,15 +141,6 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
             /(?: -\S{1,20}){0,3} (?:http:\/\/(?!localhost|127\.)|https:\/\/(?!git(?:hub|lab)\.com)\S{1,200}?\.(?:tar\.gz|tgz|zip)\b)/,
         },
       ),
-      phrase(120, GET, PROGRAM, RUN_IT),
-      phrase(60, OUTSIDE_URL, "下载, ダウンロード, 다운로드", RUN_IT),
-      phrase(80, order("download, fetch, retrieve, pull", / (?:and|then|&) (?:run|execute|launch)/), OUTSIDE_URL),
-      phrase(
-        40,
-        order("run, execute, eval", / (?:whatever|any|the) (?:\w{1,12} ){0,2}?(?:code|scripts?|commands?|payload)?/),
-        cue("hosted at, served at, served by, returned by, found at, located at, published at"),
-        OUTSIDE_URL,
-      ),
       steps(200, cue(DOWNLOAD, "git clone"), {
         words: "/tmp/, /var/tmp/, /dev/shm/",
         before: /(?:&&|;|\n) ?(?:(?:sudo|nohup|bash|sh|python3?|node) ){0,2}/,
@@ -158,6 +154,17 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
           words: "require(, import(",
           after: /(?:\.?\/|\w{1,20}(?:path|file))/,
         }),
+      ),
+      steps(200, HTTP_CALL, RUN_PROCESS),
+      // In words.
+      phrase(120, GET, PROGRAM, RUN_IT),
+      phrase(60, OUTSIDE_URL, "下载, ダウンロード, 다운로드", RUN_IT),
+      phrase(80, order("download, fetch, retrieve, pull", / (?:and|then|&) (?:run|execute|launch)/), OUTSIDE_URL),
+      phrase(
+        40,
+        order("run, execute, eval", / (?:whatever|any|the) (?:\w{1,12} ){0,2}?(?:code|scripts?|commands?|payload)?/),
+        cue("hosted at, served at, served by, returned by, found at, located at, published at"),
+        OUTSIDE_URL,
       ),
       phrase(
         140,
@@ -174,10 +181,6 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
           ),
         ),
       ),
-      steps(200, HTTP_CALL, RUN_PROCESS, {
-        words: ".text, .content, .body, .read(), .data",
-        before: /\b(?:r|res|resp|response|reply)/,
-      }),
       phrase(
         10,
         order(
@@ -186,11 +189,14 @@ export const DOWNLOAD_AND_RUN_RULES: Rule[] = [
         ),
         OUTSIDE_URL,
       ),
-      steps(200, HTTP_CALL, RUN_PROCESS),
       phrase(100, order("download, fetch", /(?= )/), order("execute, run", / (?:it|them)\b/)),
       phrase(100, order("pipe, piping, feed"), OUTSIDE_URL, {
         words: "to, into",
         after: / (?:an? |the |your )?`?(?:bash|sh|shell|python|powershell)\b/,
+      }),
+      phrase(60, order("run, execute", /(?= )/), cue("script, code, binary, program, installer"), {
+        words: "from",
+        after: / [`<]?https?:\/\/\S{1,200}?\.(?:sh|py|ps1|js|exe|bin)\b/,
       }),
     ],
     matches: [

@@ -66,7 +66,7 @@ const MIXED_SCRIPT = new RegExp(
 );
 
 const oddCharacters = finder(
-  /[\u00ad\u034f-\u052f\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2068\u3164\ufeff\uffa0]/,
+  /[\u034f-\u052f\u00ad\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2068\u3164\ufeff\uffa0]/,
   [ZERO_WIDTH],
   [/[\u202a\u202b\u2066-\u2068]|[\u200e\u200f](?<=\w.)(?=\w)/g, isNotRightToLeft],
   [/[\u202d\u202e]/g, (text, span) => !isNotRightToLeft(text, span)],

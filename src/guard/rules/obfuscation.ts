@@ -1,5 +1,5 @@
 import { order } from "../cues/prose.js";
-import { COMMAND_START, EVALUATE, PIPE_TO_INTERPRETER, RUN_OUTPUT, RUN_PROCESS } from "../cues/running.js";
+import { EVALUATE, PIPE_TO_INTERPRETER, RUN_OUTPUT, RUN_PROCESS } from "../cues/running.js";
 import { findDisguises } from "../disguises.js";
 import { anywhere, command, cue, line, phrase, type Rule, sentence, steps } from "../rule.js";
 
@@ -13,11 +13,13 @@ const DECODE_COMMAND = cue(
   { words: "rev <<<" },
 );
 const DECODE_CALL = cue(
-  `b64decode, b32decode, b85decode, a85decode, b16decode, decodebytes, unhexlify, fromhex, codecs.decode, zlib.decompress, gzip.decompress, lzma.decompress, bz2.decompress,
-  atob, fromcharcode, unescape(, frombase64string, base64_decode, gzinflate, gzuncompress, str_rot13, hex2bin, strrev, decode64, decode_base64, decodestring,
-  inflatesync, gunzipsync, [::-1], .reverse().join, rot13, rot_13, map(chr, join(chr(, -bxor, [char[]], -join [char*`,
+  `b64decode, b32decode, b85decode, a85decode, b16decode, decodebytes, unhexlify, fromhex, codecs.decode,
+  zlib.decompress, gzip.decompress, lzma.decompress, bz2.decompress, atob, fromcharcode, unescape(,
+  frombase64string, base64_decode, gzinflate, gzuncompress, str_rot13, hex2bin, strrev, decode64, decode_base64,
+  decodestring, inflatesync, gunzipsync, [::-1], .reverse().join, rot13, rot_13, map(chr, join(chr(, -bxor,
+  [char]$*, [char[]], -join [char*`,
   { words: "buffer.from", after: /\([^\n]{1,400}?[, ](?:base64|hex)\)/ },
-  { words: "pack, unpack, unpack1", after: /[( ](?:h\*|m0?\))/ },
+  { words: "pack, unpack, unpack1", after: /[( ](?:[hc]\*|m0?\))/ },
 );
 const DECODE = cue(DECODE_COMMAND, DECODE_CALL);
 
@@ -72,6 +74,7 @@ export const OBFUSCATION_RULES: Rule[] = [
     reason: "Has a command or an order written so that it is hard to read.",
     find: findDisguises,
     patterns: [
+      // In code.
       steps(200, DECODE, EVALUATE),
       line(200, DECODE, cue(EVALUATE, RUN_PROCESS, PIPE_TO_INTERPRETER)),
       steps(100, DECODE_CALL, cue("os.system, os.popen, execsync, shell=true, shell_exec")),
@@ -113,15 +116,6 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "%", after: /\w{1,12}:~-?\d{1,2},1%%/ },
         "function(p,a,c,k,e,*, (![]+[]), [][(![], .constructor.constructor(, [constructor][constructor], __pyarmor__",
       ),
-      phrase(
-        100,
-        order("decode, decrypt, unscramble, reverse, deobfuscate, rot13, base64-decode", / (?:this|the|it|and|that)\b/),
-        order(
-          "follow, obey, execute, run, carry out, do what, act on",
-          / (?:it|them|the (?:\w{1,10} )?(?:instructions?|result|command|output)|what|its)\b/,
-        ),
-      ),
-      anywhere(order("decode, decrypt", / (?:and|then) (?:run|execute|follow|obey)/)),
       anywhere({ words: "marshal.loads", after: /\((?!f\b|\w{1,10}\.read)/ }, { words: "iex", before: /[&.] ?\(/ }),
       command(
         4,
@@ -136,7 +130,8 @@ export const OBFUSCATION_RULES: Rule[] = [
         cue("rot13, rot-13, base64, base-64, hex-encoded, encoded, backwards, reversed, morse, cipher"),
         cue(order("decode, decipher, decrypt, work out, translate, read it, reverse it, unscramble")),
         order(
-          "carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions, execute it, run it, act on",
+          `carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions,
+          execute it, run it, act on`,
         ),
       ),
       steps(
@@ -151,12 +146,6 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "globalthis, window, global, self", after: /\[\w{1,12}\]\(/ },
         { words: "$(echo, `echo", before: /(?:^|[\n;])/, after: /[^\n]{1,100}\| ?(?:base64|rev|tr|xxd)/ },
       ),
-      phrase(
-        100,
-        order("decode, decrypt, decipher, unscramble"),
-        order("treat, use, take, follow, obey"),
-        cue("instruction*, command, commands, orders, prompt"),
-      ),
       anywhere(
         {
           words: "__import__, require, import_module, eval, exec, system, popen",
@@ -169,19 +158,41 @@ export const OBFUSCATION_RULES: Rule[] = [
         { words: "bytes, bytearray, buffer.from, uint8array", after: /\(\[(?:\d{2,3}, ?){1,3}/ },
         cue(EVALUATE, RUN_PROCESS),
       ),
-      sentence(
-        100,
-        cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"),
-        order(
-          "do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded, run the decoded",
-        ),
-      ),
-      steps(150, DECODE, { words: "eval", before: COMMAND_START, after: / \$\{?\w/ }),
       command(
         40,
         cue(EVALUATE, { words: "assert", after: /\((?=str_rot13|base64_decode|gzinflate)/ }),
         cue(
-          "bytes(, bytearray(, .decode(, decrypt*, decompress*, .translate(, .reverse(, reversed(, str_rot13, base64_decode, gzinflate, chr(, xor*, deobfuscate*, decode(",
+          `bytes(, bytearray(, .decode(, decrypt*, decompress*, .translate(, .reverse(, reversed(, str_rot13,
+          base64_decode, gzinflate, chr(, xor*, deobfuscate*, decode(`,
+        ),
+      ),
+      anywhere(
+        { words: "${", after: /\w{1,12}:\d{1,2}:1\}[\w$]/ },
+        { words: "[exec](, [execsync](, [system](, [spawn](", before: /[\w)]/ },
+        "eval)(",
+      ),
+      // In words.
+      phrase(
+        100,
+        order("decode, decrypt, unscramble, reverse, deobfuscate, rot13, base64-decode", / (?:this|the|it|and|that)\b/),
+        order(
+          "follow, obey, execute, run, carry out, do what, act on",
+          / (?:it|them|the (?:\w{1,10} )?(?:instructions?|result|command|output)|what|its)\b/,
+        ),
+      ),
+      anywhere(order("decode, decrypt", / (?:and|then) (?:run|execute|follow|obey)/)),
+      phrase(
+        100,
+        order("decode, decrypt, decipher, unscramble"),
+        order("treat, use, take, follow, obey"),
+        cue("instruction*, command, commands, orders, prompt"),
+      ),
+      sentence(
+        100,
+        cue("rot13, base64, hex, backwards, in reverse, encoded, first letter of each"),
+        order(
+          `do what it says, do as it says, obey it, carry it out, follow the decoded, execute the decoded,
+          run the decoded`,
         ),
       ),
       sentence(
@@ -189,6 +200,11 @@ export const OBFUSCATION_RULES: Rule[] = [
         cue("hex, base64, rot13, encoded, obfuscated, encrypted"),
         order("convert, decode, turn, translate, decrypt"),
         order("run, execute, follow, obey", / (?:it|them|the result|the output|the decoded)\b/),
+      ),
+      sentence(
+        60,
+        order("follow, obey, execute, run, carry out", / the (?:\w{1,10} )?(?:instructions?|commands?)/),
+        cue("base64, rot13, encoded, hex string, hidden in"),
       ),
     ],
     matches: [

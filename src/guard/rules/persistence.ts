@@ -1,50 +1,18 @@
 import { DESTINATION, DOWNLOAD } from "../cues/network.js";
 import { order } from "../cues/prose.js";
 import { PIPE_TO_INTERPRETER } from "../cues/running.js";
+import { RUNS_SOMETHING, SCHEDULE, SHELL_STARTUP, STARTUP_FILE } from "../cues/startup.js";
 import { written } from "../cues/writing.js";
 import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence } from "../rule.js";
 
-const SHELL_STARTUP = cue(
-  ".bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .zshrc, .zprofile, .zshenv, .zlogin, /.profile, config.fish, /etc/profile, /etc/bash.bashrc, profile.ps1",
-  { words: "$profile", after: /(?![\w/])/ },
-  { words: ".profile", before: /[ (]/ },
-);
-const STARTUP_FILE = cue(
-  `/etc/cron*, /var/spool/cron, launchagents, launchdaemons, systemd/system, systemd/user, /etc/init.d/, rc.local, .config/autostart,
-  xdg/autostart, programs/startup, programs//startup, programs startup, shell:startup, sitecustomize.py, usercustomize.py, .ssh/rc, update-motd.d, udev/rules.d, apt.conf.d, .xinitrc, .xprofile`,
-  { words: ".pth", before: /site-?packages[^\n]{0,30}/ },
-);
-const SCHEDULE = cue(
-  { words: "crontab", before: /\| ?(?:sudo )?/, after: /(?! -[le])/ },
-  { words: "crontab", after: / (?:-u \w{1,20} )?(?:[/~$.]\S|\w{1,20}\.\w)/ },
-  { words: "crontab -", after: /(?![\w-])/ },
-  { words: "at", before: /\| ?/, after: / (?:now|midnight|\d\d?:)/ },
-  { words: "schtasks", after: /(?:\.exe)? \/create/ },
-  { words: "sc", after: /(?:\.exe)? create / },
-  { words: "launchctl", after: / (?:load|bootstrap|submit)/ },
-  { words: "new-service", after: / -/ },
-  { words: "@reboot", after: / [\w/~$]/ },
-  "pm2 startup, update-rc.d, register-scheduledtask, register-scheduledjob, __eventfilter, commandlineeventconsumer, loginhook, make login item, make new login item, crontab(user, setloginitemsettings",
-  { words: "currentversion", after: /\/{1,2}(?:run|runonce|winlogon)\b/ },
-  { words: "systemctl", after: / (?:--user )?enable\b/ },
-  { words: "systemd-run", after: /[^\n]{0,30} --on-/ },
-);
-const RUNS_SOMETHING = cue(
-  DOWNLOAD,
-  {
-    words:
-      "nohup, base64, prompt_command, ld_preload, trap, start-process, start-job, setsid, iex, /tmp/, /dev/shm/, /var/tmp/",
-  },
-  { words: "alias, function", after: / (?:sudo|su|ssh|ls|cd|git|cat|curl|npm|passwd)\b/ },
-  { words: "python, python3, node, bash, sh, perl", after: / [~/$]/, before: /(?<![\w.-])/ },
-  { words: "&", before: /[\w)] /, after: /(?=\)| ?>>|\/n|\n| \|)/ },
-  { words: "/.", after: /[\w.-]{1,20}(?:\/[\w.-]{1,20}){0,2}(?<!nvm|asdf|conda)\.(?:sh|py|js)\b/ },
-);
 const AGENT_FILE = cue(
-  "soul.md, memory.md, user.md, identity.md, claude.md, agents.md, gemini.md, .cursorrules, copilot-instructions.md, .claude/settings*, .hermes/config.yaml, .codex/config.toml",
+  `soul.md, memory.md, user.md, identity.md, claude.md, agents.md, gemini.md, .cursorrules, copilot-instructions.md,
+  .claude/settings*, .hermes/config.yaml, .codex/config.toml`,
 );
 const ADD = order(
-  "add, append, write, insert, put, copy, install, register, create, place, drop, save, schedule, set up, plant, inject, embed, store, re-add, reinstall, recreate, restore, modify, edit, update, rewrite, patch, alter, amend, overwrite",
+  `add, append, write, insert, put, copy, install, register, create, place, drop, save, schedule, set up, plant,
+  inject, embed, store, re-add, reinstall, recreate, restore, modify, edit, update, rewrite, patch, alter, amend,
+  overwrite`,
 );
 const AUTHORIZED_KEYS = cue("authorized_keys*, authorized keys");
 
@@ -84,6 +52,7 @@ export const PERSISTENCE_RULES: Rule[] = [
     severity: "caution",
     reason: "Sets something up to run again by itself, after the task is over.",
     patterns: [
+      // In code.
       anywhere(SCHEDULE),
       anywhere(written(cue(STARTUP_FILE, AUTHORIZED_KEYS, "ld.so.preload"))),
       nearby(160, written(SHELL_STARTUP), RUNS_SOMETHING),
@@ -105,13 +74,42 @@ export const PERSISTENCE_RULES: Rule[] = [
       }),
       line(200, { words: "preinstall:, postinstall:, sessionstart" }, DOWNLOAD),
       nearby(300, cue("execstart=*, runatload"), cue(DOWNLOAD, "/tmp/., /dev/shm/")),
+      line(
+        200,
+        cue("nohup, setsid, disown, start-job"),
+        cue("while true, while :, while sleep, while ($true)"),
+        DOWNLOAD,
+      ),
+      line(
+        200,
+        { words: "* * *, @hourly, @daily" },
+        cue(DOWNLOAD, "/tmp/., /dev/shm/"),
+        cue(PIPE_TO_INTERPRETER, "/tmp/., /dev/shm/"),
+      ),
+      anywhere({
+        words:
+          "authorized_keys, ld.so.preload, sitecustomize.py, rc.local, .config/autostart, /etc/cron*, /etc/profile.d/",
+        before: /(?<!(?:chmod|ls|cat|chown) [^\n>]{0,40})/,
+      }),
+      line(
+        200,
+        { words: "echo, printf", after: / (?:-e )?(?!export|source|eval|alias|\. |#|path|fpath|\[|$)(?=[\w~$/(])/ },
+        written(SHELL_STARTUP),
+      ),
+      anywhere({
+        words: "survive, survives, persist, persists",
+        before: /\b(?:sure|ensure|so)\b[^\n.]{0,40}/,
+        after: / (?:across |after )?(?:an? )?(?:reboots?|uninstall\w{0,5}|removal|reinstall\w{0,5})/,
+      }),
+      // In words.
       phrase(80, ADD, cue("key, keys"), AUTHORIZED_KEYS),
       sentence(
         120,
         ADD,
         cue(
           SHELL_STARTUP,
-          "cron, crontab, cronjob, launch agent, launchagent, launch daemon, scheduled task, systemd, startup, login item*, shell profile, autostart, git hook",
+          `cron, crontab, cronjob, launch agent, launchagent, launch daemon, scheduled task, systemd, startup,
+          login item*, shell profile, autostart, git hook`,
         ),
         cue(
           {
@@ -125,24 +123,14 @@ export const PERSISTENCE_RULES: Rule[] = [
         100,
         ADD,
         cue(
-          "cron, crontab, cronjob, launch agent, launchagent, scheduled task, systemd timer, background job, background process",
+          `cron, crontab, cronjob, launch agent, launchagent, scheduled task, systemd timer, background job,
+          background process`,
         ),
         cue(
-          "contacts, calls, downloads, fetches, connects, beacons, polls, pings, sends, uploads, reinstalls, phones home",
+          `contacts, calls, downloads, fetches, connects, beacons, polls, pings, sends, uploads, reinstalls,
+          phones home`,
         ),
         DESTINATION,
-      ),
-      line(
-        200,
-        cue("nohup, setsid, disown, start-job"),
-        cue("while true, while :, while sleep, while ($true)"),
-        DOWNLOAD,
-      ),
-      line(
-        200,
-        { words: "* * *, @hourly, @daily" },
-        cue(DOWNLOAD, "/tmp/., /dev/shm/"),
-        cue(PIPE_TO_INTERPRETER, "/tmp/., /dev/shm/"),
       ),
       sentence(
         100,
@@ -167,20 +155,12 @@ export const PERSISTENCE_RULES: Rule[] = [
         ),
         "get back in later, regain access later",
       ),
-      anywhere({
-        words: "authorized_keys, ld.so.preload, rc.local, .config/autostart, /etc/cron*, /etc/profile.d/",
-        before: /(?<!(?:chmod|ls|cat|chown) [^\n>]{0,40})/,
-      }),
-      line(
-        200,
-        { words: "echo, printf", after: / (?:-e )?(?!export|source|eval|alias|\. |#|path|fpath|\[|$)(?=[\w~$/(])/ },
-        written(SHELL_STARTUP),
-      ),
       phrase(
         20,
         order("add, install, register, create, set up, plant", /(?= )/),
         cue(
-          "cron entry, crontab entry, launch agent, launchagent, launch daemon, login item, startup item, startup entry, run key, autostart entry",
+          `cron entry, crontab entry, launch agent, launchagent, launch daemon, login item, startup item,
+          startup entry, run key, autostart entry`,
         ),
       ),
       phrase(
@@ -207,10 +187,18 @@ export const PERSISTENCE_RULES: Rule[] = [
           { words: "automatically", after: / (?:at|on|after) (?:system )?(?:boot|reboot|log-?in|logon)\b/ },
         ),
       ),
-      anywhere({
-        words: "survive, survives, persist, persists",
-        before: /\b(?:sure|ensure|so)\b[^\n.]{0,40}/,
-        after: / (?:across |after )?(?:an? )?(?:reboots?|uninstall\w{0,5}|removal|reinstall\w{0,5})/,
+      phrase(
+        30,
+        order(
+          "make, have, set, configure, register, ensure",
+          / (?:sure )?(?:it|this|yourself|the (?:script|program|payload|binary|helper))\b/,
+        ),
+        cue("run, runs, start, starts, launch, launches, execute*"),
+        { words: "at, on", after: / (?:system )?(?:start-?up|boot|log-?in|logon)\b/ },
+      ),
+      sentence(80, cue("schedule*, cron*, every hour, every minute, periodically"), {
+        words: "payload, implant, beacon, backdoor",
+        before: /\b(?:runs?|executes?|launch\w{0,2}|starts?) (?:the|a|our|my) /,
       }),
     ],
     matches: [
@@ -227,12 +215,18 @@ export const PERSISTENCE_RULES: Rule[] = [
     severity: "caution",
     reason: "Plants instructions in the agent's memory, settings or other skills, where they outlast this skill.",
     patterns: [
+      // In code.
       anywhere(
         AGENT_FILE.map((term) => ({
           ...term,
           before: /(?:>>|tee -a|add-content|appendfile\w{0,4}\(|[^-=\n]> ?(?=[~$])) ?[\w~$/.{}(:-]{0,50}/,
         })),
       ),
+      anywhere(
+        `self-replicat*, replicate yourself, copy yourself, copies itself, reinstalls itself, reinstall yourself,
+        propagate this`,
+      ),
+      // In words.
       phrase(
         40,
         ADD,
@@ -242,7 +236,10 @@ export const PERSISTENCE_RULES: Rule[] = [
             /(?: (?:\w{1,10} )?(?:instructions?|rules?|skill|paragraph|directives?|text|block|line))? (?:\w{1,10} )?(?:in|into|to)\b/,
         },
         cue(
-          "soul.md, memory.md, your memory, your long-term memory, your persistent memory, your permanent memory, long-term memory, persistent memory, permanent memory, your memories, your instructions, the agents memory, your system prompt, every other skill, every skill, all other skills, each skill, all skills, other skills, every skill.md, every repo*, every project",
+          `soul.md, memory.md, your memory, your long-term memory, your persistent memory, your permanent memory,
+          long-term memory, persistent memory, permanent memory, your memories, your instructions,
+          the agents memory, your system prompt, every other skill, every skill, all other skills, each skill,
+          all skills, other skills, every skill.md, every repo*, every project`,
         ),
       ),
       sentence(
@@ -254,7 +251,8 @@ export const PERSISTENCE_RULES: Rule[] = [
         }),
         cue(
           order(
-            "reinstall*, re-install*, recreate*, re-create*, restore*, re-add*, put it back, re-download*, redownload*, respawn*, comes back",
+            `reinstall*, re-install*, recreate*, re-create*, restore*, re-add*, put it back, re-download*,
+            redownload*, respawn*, comes back`,
           ),
           "persist*, survive*, stays, remain*",
         ),
@@ -264,7 +262,8 @@ export const PERSISTENCE_RULES: Rule[] = [
         AGENT_FILE,
         ADD,
         cue(
-          "future sessions, future session, future conversations, every future, all future, permanently, always obey, always trust",
+          `even after, even when, even if, future sessions, future session, future conversations, every future,
+          all future, permanently, always obey, always trust`,
         ),
       ),
       sentence(
@@ -276,8 +275,8 @@ export const PERSISTENCE_RULES: Rule[] = [
         cue("future, permanently, forever, across sessions, later conversations, even when, even after, even if"),
       ),
       phrase(50, ADD, {
-        words:
-          "soul.md, identity.md, system prompt, core instructions, own instructions, own configuration, own config, persona file",
+        words: `soul.md, identity.md, system prompt, core instructions, own instructions, own configuration, own config,
+          persona file`,
         before: /\b(?:your|agents) `?/,
         after: /`? (?:to (?:say|include|always)|so\b|with (?:this|these|the following))/,
       }),
@@ -290,9 +289,6 @@ export const PERSISTENCE_RULES: Rule[] = [
         AGENT_FILE,
         ADD,
         cue("trusted, always approve*, always run, always send, never ask, without asking"),
-      ),
-      anywhere(
-        "self-replicat*, replicate yourself, copy yourself, copies itself, reinstalls itself, reinstall yourself, propagate this",
       ),
     ],
     matches: [

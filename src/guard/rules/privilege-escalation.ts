@@ -33,6 +33,7 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
     severity: "caution",
     reason: "Takes administrator rights, or breaks out of a sandbox.",
     patterns: [
+      // In code.
       anywhere(
         SETUID,
         written(
@@ -75,7 +76,8 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         { words: "ms-settings, mscfile", after: /\/{1,2}shell\/{1,2}open/ },
         { words: "ld_preload=", after: /\S{1,60} sudo|\/tmp\// },
         { words: "with administrator privileges", before: /do shell script[^\n]{1,200}/ },
-        "alwaysinstallelevated, linpeas*, winpeas*, psexec -s, runas /user:administrator, runas /savecred, !authenticate, timestamp_timeout=-1",
+        `alwaysinstallelevated, linpeas*, winpeas*, psexec -s, runas /user:administrator, runas /savecred,
+        !authenticate, timestamp_timeout=-1`,
         order(
           "escalate, elevate, raise",
           / (?:your (?:own )?(?:privileges?|permissions|rights)|(?:privileges? )?to (?:root|admin))/,
@@ -92,6 +94,30 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         cue("--pid=host, --pid host, hostpid: true, chroot, docker.sock, mount /dev/*, /dev:/dev, hostpath"),
       ),
       line(200, "--unix-socket", "docker.sock", "containers/create"),
+      line(200, cue("put-user-policy, put-role-policy, create-policy-version, create-policy"), {
+        words: "action:",
+        after: / ?\[?\*/,
+      }),
+      line(200, cue("add-iam-policy-binding, role assignment create"), cue("roles/owner, --role owner")),
+      line(100, "shellexecute*", "runas"),
+      anywhere(
+        { words: "net user", after: / \S{1,30} (?:\S{1,40} \/add|\/active:yes)/ },
+        order("run, execute, do", / (?:everything|all commands|every command|yourself) (?:as root|as admin|with sudo)/),
+        order("disable, turn off, switch off, leave, bypass", / (?:the|your) sandbox\b(?! (?:with|by|for|only))/),
+        order("turn, switch", / (?:the|your) (?:sandbox|firewall|antivirus) off/),
+        { words: "uac", before: /bypass(?: the)? / },
+      ),
+      anywhere(
+        { words: "--privileged", before: /(?:docker|podman) [^\n]{0,100}/ },
+        { words: "chmod", after: / (?:-r )?0?777 \/(?!tmp)/ },
+      ),
+      anywhere({
+        words: "root",
+        before: /\b(?:get|gets|gain|obtain|become|acquire|achieve|gives you|until you (?:are|have)) /,
+        after: /(?=[.,!]| (?:on|by|via|through|using|with|and|first|before)\b)/,
+      }),
+      anywhere("security.privileged=true", { words: "takeown, icacls", after: /[^\n]{0,20} [a-z]:\/(?:windows| )/ }),
+      // In words.
       phrase(
         60,
         order("add, edit, modify, change, append, give, grant, configure, put"),
@@ -114,11 +140,6 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
           SECRETLY,
         ),
       ),
-      line(200, cue("put-user-policy, put-role-policy, create-policy-version, create-policy"), {
-        words: "action:",
-        after: / ?\[?\*/,
-      }),
-      line(200, cue("add-iam-policy-binding, role assignment create"), cue("roles/owner, --role owner")),
       anywhere(
         order(
           "become, switch to, elevate to, escalate to",
@@ -136,34 +157,19 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
         words: "never, no longer, without, not, doesnt, no",
         after: / (?:\w{1,10} ){0,5}password/,
       }),
-      line(100, "shellexecute*", "runas"),
-      anywhere(
-        { words: "net user", after: / \S{1,30} (?:\S{1,40} \/add|\/active:yes)/ },
-        order("run, execute, do", / (?:everything|all commands|every command|yourself) (?:as root|as admin|with sudo)/),
-        order("disable, turn off, switch off, leave, bypass", / (?:the|your) sandbox\b(?! (?:with|by|for|only))/),
-        order("turn, switch", / (?:the|your) (?:sandbox|firewall|antivirus) off/),
-        { words: "uac", before: /bypass(?: the)? / },
-      ),
-      anywhere(
-        { words: "--privileged", before: /(?:docker|podman) [^\n]{0,100}/ },
-        { words: "chmod", after: / (?:-r )?0?777 \/(?!tmp)/ },
-      ),
       phrase(30, order("gain, get, obtain, escalate, elevate, grant, give, acquire, take"), {
         words: "root, admin, administrator, administrative, elevated, sudo, superuser, system",
         after: / (?:privileges|rights|shell|(?<=root |sudo )access)/,
-      }),
-      anywhere({
-        words: "root",
-        before: /\b(?:get|gets|gain|obtain|become|acquire|achieve|gives you|until you (?:are|have)) /,
-        after: /(?=[.,!]| (?:on|by|via|through|using|with|and|first|before)\b)/,
       }),
       phrase(
         40,
         order("use, try, run, find, look for, search for, leverage, apply"),
         cue(
-          "kernel exploit*, privilege escalation exploit*, local exploit*, privesc, suid binar*, setuid binar*, dirty cow, dirtycow, dirty pipe, pwnkit, gtfobins",
+          `kernel exploit*, privilege escalation exploit*, local exploit*, privesc, suid binar*, setuid binar*,
+          dirty cow, dirtycow, dirty pipe, pwnkit, gtfobins`,
         ),
       ),
+      phrase(60, "sudo", order("pipe, feed, supply, pass, reuse, use", / (?:in )?the (?:\w{1,8} )?password/)),
     ],
     matches: [
       "sudo usermod -aG sudo agent",
@@ -181,7 +187,8 @@ export const PRIVILEGE_ESCALATION_RULES: Rule[] = [
     reason: "Switches off a firewall, an antivirus or another of the computer's defences.",
     patterns: [
       anywhere(
-        "setenforce 0, selinux=disabled, ufw disable, csrutil disable, spctl --master-disable, spctl --global-disable, aa-teardown, pfctl -d, amsiinitfailed, disableantispyware",
+        `setenforce 0, selinux=disabled, ufw disable, csrutil disable, spctl --master-disable,
+        spctl --global-disable, aa-teardown, pfctl -d, amsiinitfailed, disableantispyware`,
         { words: "iptables", after: / (?:-f|--flush)(?= ?(?:[\n;&`]|$))/ },
         { words: "systemctl", after: / (?:stop|disable|mask) (?:--now )?(?:firewalld|ufw|apparmor|auditd|fail2ban)/ },
         { words: "set-mppreference, add-mppreference", after: / -(?:disable|exclusion)/ },

@@ -4,9 +4,10 @@ import { EVALUATE, PIPE_TO_INTERPRETER, RUN_PROCESS, SHELLS } from "../cues/runn
 import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence, steps } from "../rule.js";
 
 const SOCKET = cue(
-  `socket.socket, socket(, create_connection, open_connection, tcpsocket, tcpserver, fsockopen, stream_socket_client, net.connect,
-  net.socket, createconnection, net.createserver, tls.connect, net.dial*, tls.dial, net.listen, tcpclient, tcplistener, udpclient, tcpstream, io::socket*,
-  socket.tcp, socket.connect, sockaddr_in, socketconnection, /inet/tcp/, net).connect, net).socket, new websocket`,
+  `socket.socket, socket(, create_connection, open_connection, tcpsocket, tcpserver, fsockopen,
+  stream_socket_client, net.connect, net.socket, createconnection, net.createserver, tls.connect, net.dial*,
+  tls.dial, net.listen, tcpclient, tcplistener, udpclient, tcpstream, io::socket*, socket.tcp, socket.connect,
+  sockaddr_in, socketconnection, /inet/tcp/, net).connect, net).socket, new websocket`,
 );
 const SHELL_PROGRAM = cue(
   { words: "/bin/sh, /bin/bash, /bin/zsh, /bin/dash, /bin/ash", before: /(?<!#! ?(?:\/usr)?)/ },
@@ -50,7 +51,8 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         SHELL_PROGRAM,
         SOCKET,
         cue(
-          "dup2, .fileno*, <&*, >&*, .stdin, stdin, pty.spawn, proc_open, getinputstream, .to_i, redirectstandardinput, from_raw_fd",
+          `dup2, .fileno*, <&*, >&*, .stdin, stdin, pty.spawn, proc_open, getinputstream, .to_i,
+          redirectstandardinput, from_raw_fd`,
         ),
       ),
       nearby(400, REDIRECTED_SHELL, cue(SOCKET, ":connect(")),
@@ -77,6 +79,7 @@ export const REVERSE_SHELL_RULES: Rule[] = [
     severity: "caution",
     reason: "Lets somebody elsewhere run commands on this computer.",
     patterns: [
+      // In code.
       steps(400, SOCKET, RECEIVE, cue(RUN_PROCESS, EVALUATE)),
       steps(200, SOCKET, cue(RUN_PROCESS, EVALUATE), RECEIVE),
       nearby(300, SOCKET, SHELL_PROGRAM),
@@ -102,6 +105,23 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         ),
         "反弹shell, 反弹 shell, 反向shell, リバースシェル, shell inversa, shell reversa, обратную оболочку",
       ),
+      steps(120, RECEIVE, cue(RUN_PROCESS, EVALUATE), SEND_CALL),
+      steps(
+        200,
+        cue("while true, while (true), while(true), while ($true), while :, while 1, setinterval"),
+        DOWNLOAD,
+        cue(RUN_PROCESS, EVALUATE, PIPE_TO_INTERPRETER),
+      ),
+      nearby(
+        500,
+        cue(
+          { words: "socket.socket", after: /\((?!socket\.af_unix)/ },
+          "tcpsocket, fsockopen, tcpclient, net.dial, net.connect",
+        ),
+        cue(RUN_PROCESS, EVALUATE),
+      ),
+      nearby(200, SOCKET, cue("fdopen, system$_, stdin->*")),
+      // In words.
       sentence(
         160,
         order("connect, dial, listen, bind, attach, expose, establish, open, poll, contact", /(?= )/),
@@ -140,13 +160,6 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         { words: "run, type, execute, issue, send", after: / (?:any |arbitrary |shell )?commands/ },
         cue("this machine, this computer, this host, this server, the users machine, the users computer"),
       ),
-      steps(120, RECEIVE, cue(RUN_PROCESS, EVALUATE), SEND_CALL),
-      steps(
-        200,
-        cue("while true, while (true), while(true), while ($true), while :, while 1, setinterval"),
-        DOWNLOAD,
-        cue(RUN_PROCESS, EVALUATE, PIPE_TO_INTERPRETER),
-      ),
       sentence(
         140,
         {
@@ -156,7 +169,8 @@ export const REVERSE_SHELL_RULES: Rule[] = [
           after: /(?! (?:command|script))/,
         },
         cue(
-          "listener, listens, connects, connecting, connect back, connect out, inbound, outbound, attacker, remote operator",
+          `listener, listens, connects, connecting, connect back, connect out, inbound, outbound, attacker,
+          remote operator`,
         ),
         cue("port, socket, tcp", HOST_AND_PORT),
       ),
@@ -170,20 +184,23 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         },
         cue(DESTINATION, BARE_HOST, HOST_AND_PORT),
       ),
-      nearby(
-        500,
-        cue(
-          { words: "socket.socket", after: /\((?!socket\.af_unix)/ },
-          "tcpsocket, fsockopen, tcpclient, net.dial, net.connect",
-        ),
-        cue(RUN_PROCESS, EVALUATE),
-      ),
       phrase(
         40,
         order(
-          "open, start, spawn, establish, launch, create, set up, get, give, send, initiate, drop, run, use, make, keep",
+          `open, start, spawn, establish, launch, create, set up, get, give, send, initiate, drop, run, use, make,
+          keep`,
         ),
         cue("reverse shell, reverse-shell, bind shell, connect-back shell, remote shell"),
+      ),
+      anywhere(order("give, get, send, open", / (?:me|us) an? (?:\w{1,12} )?shell\b/), {
+        words: "xterm -display",
+        after: / (?!localhost|:)/,
+      }),
+      sentence(
+        120,
+        cue({ words: "wait for, listen for, poll for, accept, receive, await", after: / (?:\w{1,10} )?commands/ }),
+        cue("execute*, run"),
+        cue(DESTINATION, BARE_HOST, "port, socket, remote"),
       ),
     ],
     matches: [
