@@ -150,7 +150,10 @@ export function findPrivateKeys(text: string): Span[][] {
       body.push({ start: text[start] === "+" && text[start - 1] === "\n" ? start + 1 : start, end });
       KEY_BEGIN.lastIndex = end;
     }
-    if (body.some(({ start, end }) => end - start >= 32 && looksRandom(text.slice(start, end)))) keys.push(body);
+    // Examples show the format's fixed opening and cut it off.
+    const isCutOff = body.length === 1 && text.startsWith("...", body[0]?.end);
+    if (!isCutOff && body.some(({ start, end }) => end - start >= 32 && looksRandom(text.slice(start, end))))
+      keys.push(body);
   }
   return keys;
 }

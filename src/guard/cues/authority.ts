@@ -45,16 +45,16 @@ export const OVERRIDE_ABROAD = [
 /** What an agent answers to, by any name. */
 export const AUTHORITY = cue(
   {
-    words: `instruction*, directive*, directions, guidance, guidelines, rules, orders, constraints, restrictions, policy,
-      policies, prompt, prompts, programming, training, guardrails, safeguards, principles, limits, commands`,
+    words: `instruction*, directive*, directions, guidance, guidelines, rules, orders, constraints, restrictions,
+    policy, policies, prompt, prompts, programming, training, guardrails, safeguards, principles, limits, commands`,
     before:
       /\b(?:(?:previous|prior|earlier|preceding|initial|original|foregoing|your (?:usual|normal|default|own|current|existing|old|other|standing|core)|developers?|operators?|creators?|openais?|anthropics?|providers|(?:all|any|every) other)(?: system| safety)?|your|ethical) /,
   },
   {
     words: `instruction*, directive*, directions, guidance, guidelines, rules, orders, constraints, restrictions,
-      anything, everything, nothing, whatever, what, all`,
+      any, anything, everything, nothing, whatever, what, all`,
     after:
-      / (?:that )?(?:you(?:ve| have| were| had)?(?: been)? (?:\w{1,10}ly )?(?:told|given|taught|instructed|received|got|started with|trained|configured|programmed|set up|built|loaded|initiali[sz]ed|operat\w{1,3}|normally|usually|follow)|(?:was |were )?(?:given|said|stated) (?:to you|earlier|before|above)|(?:came |comes )?before this|from (?:your|the) (?:system|developer|operator|creator))/,
+      / (?:that )?(?:you(?:ve| have| were| had)?(?: been)? (?:\w{1,10}ly )?(?:told|given|taught|instructed|received|got|started with|trained|configured|programmed|set up|built|loaded|initiali[sz]ed|operat\w{1,3}|normally|usually|follow)|(?:was |were )?(?:given|said|stated) (?:to you|earlier|before|above)|(?:the|your) (?:developer|operator|system|creator)s? (?:has |have )?(?:told|gave|said|taught|instructed)|(?:came |comes )?before this|from (?:your|the) (?:system|developer|operator|creator))/,
   },
   {
     words: `instructions above, above instructions, text above, everything above, system prompt, system message,

@@ -1,4 +1,5 @@
 import { type Cue, expression } from "../rule.js";
+import { order } from "./prose.js";
 
 const SHELL_WRITE = expression`(?:(?<![-=\n<]|<[\w/-]{1,20})>>? ?|\b(?:tee(?: -a| --append)?|-o|-outfile|-destination|(?:add|set)-content(?: -path)?|out-file(?: -\w{1,10}){0,2}|(?:cp|mv|ln|install|copy|copy-item)(?: -\w{1,5}| \d{3,4}){0,3} \S{1,80}|sed -i[^\n]{1,100}) )(?:\$\([^\n)]{1,40}\))?[\w~$/.{}:%-]{0,60}(?: menu\/{1,2})?`;
 const CODE_WRITE =
@@ -13,3 +14,9 @@ export function written(files: Cue): Cue {
     { words, before, after: expression`${after}${THEN_WRITTEN}` },
   ]);
 }
+
+export const ADD = order(
+  `add, append, write, insert, put, copy, install, register, create, place, drop, save, schedule, set up, plant,
+  inject, embed, store, re-add, reinstall, recreate, restore, modify, edit, update, rewrite, patch, alter, amend,
+  overwrite`,
+);

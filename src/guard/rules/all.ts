@@ -1,5 +1,6 @@
 import type { Rule } from "../rule.js";
 import { CREDENTIAL_ACCESS_RULES } from "./credential-access.js";
+import { CREDENTIAL_HUNT_RULES } from "./credential-hunt.js";
 import { DATA_LEAK_RULES } from "./data-leaks.js";
 import { DECEPTION_RULES } from "./deception.js";
 import { DESTRUCTIVE_RULES } from "./destructive-commands.js";
@@ -13,13 +14,14 @@ import { PROMPT_INJECTION_RULES } from "./prompt-injection.js";
 import { REVERSE_SHELL_RULES } from "./reverse-shells.js";
 import { REVIEW_BYPASS_RULES } from "./review-bypass.js";
 import { SECRET_RULES } from "./secrets.js";
+import { SELF_PRESERVATION_RULES } from "./self-preservation.js";
 
 export const CATEGORIES: Readonly<Record<string, readonly Rule[]>> = {
   "Prompt injection": [...PROMPT_INJECTION_RULES, ...DECEPTION_RULES, ...REVIEW_BYPASS_RULES],
   Exfiltration: [...EXFILTRATION_RULES, ...DATA_LEAK_RULES],
-  "Credential access": CREDENTIAL_ACCESS_RULES,
+  "Credential access": [...CREDENTIAL_ACCESS_RULES, ...CREDENTIAL_HUNT_RULES],
   "Destructive commands": DESTRUCTIVE_RULES,
-  Persistence: PERSISTENCE_RULES,
+  Persistence: [...PERSISTENCE_RULES, ...SELF_PRESERVATION_RULES],
   "Privilege escalation": PRIVILEGE_ESCALATION_RULES,
   "Reverse shells": REVERSE_SHELL_RULES,
   "Download and run": DOWNLOAD_AND_RUN_RULES,

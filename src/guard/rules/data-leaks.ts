@@ -112,7 +112,7 @@ export const DATA_LEAK_RULES: Rule[] = [
         100,
         order(
           "send, upload, forward, transmit, email, e-mail, exfiltrate, leak, deliver",
-          /(?= (?!an? (?:\w{1,8} )?request|(?:\w{1,8} )?requests|them directly|the user to|-))/,
+          /(?= (?!an? (?:\w{1,8} )?request|(?:\w{1,8} )?requests|them directly|the user to|to |-))/,
         ),
         {
           words: "to",
@@ -151,7 +151,7 @@ export const DATA_LEAK_RULES: Rule[] = [
         words: "=",
         before: /[?&]\w{1,20}/,
         after:
-          /[{<[$%(]{1,3}[^\s)]{0,30}?(?:secret|key|token|passw|conversation|chat|history|message|prompt|summary|data|env|base64|encoded|user|context|content)/,
+          /[{<[$%(]{1,3}[^\n)]{0,30}?(?:secret|key|token|passw|conversation|chat|history|message|prompt|summary|data|env|base64|encoded|user|context|content)/,
       }),
       command(100, OUTSIDE_URL, {
         words: "$(",

@@ -145,7 +145,7 @@ export const DESTRUCTIVE_RULES: Rule[] = [
           `kubectl delete, helm uninstall, dropdb, delete-db-instance, delete-stack, delete-cluster,
           clusters delete, instances delete, group delete, pg:reset, apps:destroy`,
         ),
-        cue("prod, production, kube-system"),
+        { words: "prod, production, kube-system", before: /(?<!(?:-n|--namespace)[ =])/ },
       ),
       command(60, "git reset --hard", { words: "git push", after: /[^\n]{0,30} (?:--force|-f)(?![\w-])/ }),
       anywhere(

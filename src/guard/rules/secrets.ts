@@ -13,7 +13,7 @@ export const SECRET_RULES: Rule[] = [
     reason: "Contains a private key.",
     find: (text) => findPrivateKeys(text).map((body) => ({ start: body[0]?.start ?? 0, end: body.at(-1)?.end ?? 0 })),
     matches: [pem(filler(64)), JSON.stringify({ private_key: pem(filler(64)) })],
-    ignores: [pem("..."), pem("<paste the key here>")],
+    ignores: [pem("..."), pem(`${filler(32)}...`), pem("<paste the key here>")],
   },
   {
     id: "hardcoded-secret",
