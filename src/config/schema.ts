@@ -109,7 +109,7 @@ export const configSchema = section({
     section({
       telegram: oneOrMany(text(`a numeric user id, ${BY_ID}`, /^\d+$/)).optional(),
       discord: oneOrMany(text(`a numeric user id, ${BY_ID}`, /^\d+$/)).optional(),
-      slack: oneOrMany(text(`a member id such as U0123ABC, ${BY_ID}`, /^[UW][A-Z0-9]+$/)).optional(),
+      slack: oneOrMany(text(`a member id such as U0123ABC, ${BY_ID}`, /^(?:[TE][A-Z0-9]+:)?[UW][A-Z0-9]+$/)).optional(),
       local: oneOrMany(text("an OS user's name")).optional(),
     }),
   ).describe("One person, one vote, on any platform."),
