@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import type * as Yaml from "yaml";
 import { messageOf } from "../skills/fault.js";
 import { entryAt } from "../skills/read.js";
 import { decodeText } from "../skills/text.js";
@@ -14,6 +15,9 @@ export interface UnsetVariable {
   name: string;
   path: KeyPath;
 }
+
+// Loading it takes longer than starting Node, and most calls of a hook only need to find the config.
+const yaml = (): typeof Yaml => createRequire(import.meta.url)("yaml");
 
 export function defaultConfigFile(): string {
   return join(xdgFolder("XDG_CONFIG_HOME", ".config"), "skillgate", "config.yaml");
@@ -36,7 +40,7 @@ export function expandHome(path: string): string {
   return /^~(?:$|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
-/** The config as plain values, before any schema has judged it. Light enough for a hook's every call. */
+/** The config as plain values, before any schema has judged it. */
 export class ConfigDocument {
   readonly file: string;
   /** What is wrong with the YAML itself. `values` is then a best guess. */
@@ -45,10 +49,11 @@ export class ConfigDocument {
   readonly values: unknown;
   /** Their `${…}` is left in place. */
   readonly unset: UnsetVariable[] = [];
-  readonly #document: Document;
-  readonly #lines = new LineCounter();
+  readonly #document: Yaml.Document;
+  readonly #lines = new (yaml().LineCounter)();
 
   constructor(file: string, variables: Variables = process.env) {
+    const { parseDocument, visit } = yaml();
     this.file = file;
     this.#document = parseDocument(readText(file), { lineCounter: this.#lines, prettyErrors: false, merge: true });
     visit(this.#document, {
@@ -72,6 +77,7 @@ export class ConfigDocument {
 
   /** An error that names the line of this key, or of the nearest one above it. */
   errorAt(path: KeyPath, problem: string): ConfigError {
+    const { isMap, isNode, isScalar, isSeq } = yaml();
     let node: unknown = this.#document.contents;
     let offset = 0;
     for (const key of path) {
