@@ -1,0 +1,152 @@
+import { homedir } from "node:os";
+
+export interface SimpleCommand {
+  words: string[];
+  /** The files that its output is redirected to. */
+  outputs: string[];
+  /** A here-document or here-string. */
+  input?: string;
+  /** How many subshells it is in. */
+  level: number;
+}
+
+const MOST_LEVELS = 20;
+const REDIRECT = /(?:\d*|&)(<<<|<<-?|>>|>\||>&|<&|<>|>|<)[ \t]*/y;
+const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/y;
+const ORDINARY = /[^\s;&|()<>'"\\$`]+/y;
+const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
+
+/** The commands in a POSIX shell script, as far as reading alone can tell. Any text gives a result. */
+export function splitScript(script: string): SimpleCommand[] {
+  const reader = new Reader(script);
+  reader.readUntil(undefined, 0);
+  return reader.commands;
+}
+
+/** One word that a POSIX shell reads back as this text. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+class Reader {
+  readonly commands: SimpleCommand[] = [];
+  readonly #text: string;
+  readonly #assigned = new Map<string, string>();
+  #awaited: { command: SimpleCommand; end: string }[] = [];
+  #at = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  readUntil(closer: string | undefined, level: number): void {
+    let command: SimpleCommand = { words: [], outputs: [], level };
+    const finish = () => {
+      if (command.words.length + command.outputs.length > 0) this.commands.push(command);
+      this.#noteAssignments(command.words);
+      command = { words: [], outputs: [], level };
+    };
+    for (let next = this.#peek(); next !== "" && next !== closer; next = this.#peek()) {
+      const redirect = this.#match(REDIRECT)?.[1];
+      if (redirect) this.#redirect(command, redirect, this.#word(closer, level));
+      else if (next === "#") this.#upTo("\n", { consume: false });
+      else if (this.#text.startsWith("\\\n", this.#at)) this.#at += 2;
+      else if (/[\s;&|()]/.test(next)) {
+        this.#at++;
+        if (/[\n;&|()]/.test(next)) finish();
+        if (next === "\n") this.#readDocuments();
+        if (next === "(") this.#subshell(")", level);
+      } else command.words.push(this.#word(closer, level));
+    }
+    this.#at++;
+    finish();
+  }
+
+  #redirect(command: SimpleCommand, operator: string, word: string): void {
+    if (operator === "<<<") command.input = word;
+    else if (operator.startsWith("<<")) this.#awaited.push({ command, end: word });
+    else if (operator.includes(">") && word && !(operator === ">&" && /^(?:\d+|-)$/.test(word)))
+      command.outputs.push(word);
+  }
+
+  #readDocuments(): void {
+    for (const { command, end } of this.#awaited) {
+      command.input = "";
+      while (this.#peek() !== "") {
+        const line = this.#upTo("\n");
+        if (line.replace(/^\t+|\r$/g, "") === end) break;
+        command.input += `${line}\n`;
+      }
+    }
+    this.#awaited = [];
+  }
+
+  #word(closer: string | undefined, level: number): string {
+    let word = this.#match(/~(?=$|[\s/;&|)])/y) ? homedir() : "";
+    for (let next = this.#peek(); next !== "" && next !== closer && !/[\s;&|()<>]/.test(next); next = this.#peek()) {
+      if (this.#match(/'/y)) word += this.#upTo("'");
+      else if (this.#match(/"/y)) word += this.#doubleQuoted(level);
+      else if (this.#match(/\$'/y)) {
+        const body = this.#match(/((?:[^'\\]|\\.)*)'?/sy)?.[1] ?? "";
+        word += body.replace(/\\(.)/gs, (_, character: string) => ESCAPES[character] ?? character);
+      } else if (next === "\\") word += this.#match(/\\(?:\n|(.))?/sy)?.[1] ?? "";
+      else word += this.#match(ORDINARY)?.[0] ?? this.#expansion(level);
+    }
+    return word;
+  }
+
+  #doubleQuoted(level: number): string {
+    let text = "";
+    while (this.#peek() !== "" && !this.#match(/"/y)) {
+      const escaped = this.#match(/\\(?:\n|(["\\$`]))/y);
+      text += escaped ? (escaped[1] ?? "") : (this.#match(/[^"\\$`]+|\\/y)?.[0] ?? this.#expansion(level));
+    }
+    return text;
+  }
+
+  /** What cannot be known stays a "$", so that it names no real path. */
+  #expansion(level: number): string {
+    const variable = this.#match(VARIABLE);
+    if (variable) {
+      const name = variable[1] ?? variable[2] ?? "";
+      const fallback = variable[3]?.replace(/^(?:~|\$HOME)(?=\/|$)/, homedir);
+      return this.#assigned.get(name) ?? (process.env[name] || fallback) ?? variable[0];
+    }
+    if (this.#match(/\$\(/y)) this.#subshell(")", level);
+    else if (this.#match(/`/y)) this.#subshell("`", level);
+    else this.#at++;
+    return "$";
+  }
+
+  #subshell(closer: string, level: number): void {
+    if (level < MOST_LEVELS) this.readUntil(closer, level + 1);
+  }
+
+  #noteAssignments(words: string[]): void {
+    const assignments = words[0] === "export" ? words.slice(1) : words;
+    for (const word of assignments) {
+      const [, name, value = ""] = /^(\w+)=(.{0,4096})$/s.exec(word) ?? [];
+      if (name === undefined) return;
+      this.#assigned.set(name, value.replace(/^~(?=\/|$)/, homedir));
+    }
+  }
+
+  #peek(): string {
+    return this.#text.charAt(this.#at);
+  }
+
+  #match(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.#at;
+    const match = pattern.exec(this.#text);
+    if (match) this.#at = pattern.lastIndex;
+    return match;
+  }
+
+  #upTo(mark: string, { consume = true } = {}): string {
+    const found = this.#text.indexOf(mark, this.#at);
+    const end = found < 0 ? this.#text.length : found;
+    const text = this.#text.slice(this.#at, end);
+    this.#at = end + Number(consume);
+    return text;
+  }
+}
