@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { Fault } from "../../skills/fault.js";
+import { entryAt, readSkill } from "../../skills/read.js";
+import { type HostEdit, readSettings, settingsEdit } from "./file-edits.js";
+import { type HermesSettings, hermesSettings, PLUGIN, withPlugin } from "./hermes-config.js";
+import type { Host } from "./hosts.js";
+import { packaged } from "./package.js";
+
+const GATE_FILE = "gate.json";
+
+const folderOf = (host: Host) => join(host.home, "plugins", PLUGIN);
+
+/** Installs and enables the plugin; without a command, the reverse. It is never enabled while it is incomplete. */
+export function pluginEdits(host: Host, command: string[] | undefined): HostEdit[] {
+  const folder = folderOf(host);
+  const listing = settingsEdit(host.settingsFile, (text) => withPlugin(host.settingsFile, text, command !== undefined));
+  if (!command) return entryAt(folder) ? [...listing, { kind: "remove", path: folder }] : listing;
+
+  const source = packaged("hermes-plugin");
+  const [shipped, installed] = [readSkill(source).files, readSkill(folder).files];
+  if (!shipped.has("plugin.yaml"))
+    throw new Fault(`The Hermes plugin is missing from ${source}. Install skillgate again.`);
+  const outdated = [...shipped].filter(([path, { bytes }]) => !installed.get(path)?.bytes.equals(bytes));
+  const leftOver = [...installed.keys()].filter((path) => path.endsWith(".py") && !shipped.has(path));
+  return [
+    ...outdated.map(([path, { bytes }]): HostEdit => ({ kind: "copy", path: join(folder, path), bytes })),
+    ...leftOver.map((path): HostEdit => ({ kind: "remove", path: join(folder, path) })),
+    ...settingsEdit(join(folder, GATE_FILE), () => `${JSON.stringify({ command }, null, 2)}\n`),
+    ...listing,
+  ];
+}
+
+export function settingsOfHermes({ settingsFile }: Host): HermesSettings {
+  return hermesSettings(settingsFile, readSettings(settingsFile) ?? "");
+}
+
+export function installedPlugin(host: Host): string[] | undefined {
+  if (!settingsOfHermes(host).isPluginEnabled || !entryAt(join(folderOf(host), "plugin.yaml"))) return undefined;
+  try {
+    const { command } = JSON.parse(readSettings(join(folderOf(host), GATE_FILE)) ?? "{}");
+    return Array.isArray(command) && command.length > 0 ? command.map(String) : undefined;
+  } catch {
+    // Connecting again repairs it.
+    return undefined;
+  }
+}

@@ -1,0 +1,50 @@
+import { editsToConnect, editsToRemove, nextStepFor, warningsAbout } from "../../agents/connect/connection.js";
+import { describeEdit, type HostEdit, makeEdits } from "../../agents/connect/file-edits.js";
+import { type HostName, hostNamed } from "../../agents/connect/hosts.js";
+import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { print, warn } from "../output.js";
+
+interface Options extends CommonOptions {
+  yes?: boolean;
+  remove?: boolean;
+}
+
+export async function run([agent]: string[], options: Options): Promise<Exit> {
+  const host = hostNamed(agent as HostName);
+  if (options.remove) {
+    // The config is not read: a broken one is a reason to want out.
+    const edits = editsToRemove(host);
+    if (!(await editIfAgreed(edits, options))) return EXIT.refused;
+    print(edits.length > 0 ? `Disconnected ${host.title}. Restart it to finish.` : `${host.title} is not connected.`);
+    return EXIT.done;
+  }
+
+  const config = loadConfig(options.config);
+  const edits = editsToConnect(host, config.file);
+  if (!host.isInstalled) warn(`${host.home} does not exist yet. Is ${host.title} installed for this user?`);
+  if (!(await editIfAgreed(edits, options))) return EXIT.refused;
+  print(`${edits.length > 0 ? `Connected ${host.title}` : `${host.title} is already connected`}. ${nextStepFor(host)}`);
+  for (const warning of warningsAbout(host, config)) warn(warning);
+  return EXIT.done;
+}
+
+async function editIfAgreed(edits: HostEdit[], { yes }: Options): Promise<boolean> {
+  if (edits.length === 0) return true;
+  // The lines around the edit may hold the host's API keys.
+  print(`${maskSecrets(edits.map(describeEdit).join("\n"))}\n`);
+  if (!yes) {
+    if (!process.stdin.isTTY || !process.stdout.isTTY) {
+      throw new ConfigError("There is no terminal to ask on, so nothing was changed. Add --yes to make this edit.");
+    }
+    const { confirm } = await import("@clack/prompts");
+    if ((await confirm({ message: "Make this edit?" })) !== true) {
+      print("Nothing was changed.");
+      return false;
+    }
+  }
+  makeEdits(edits);
+  return true;
+}
