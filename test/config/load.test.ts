@@ -1,0 +1,121 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { requireVariables } from "../../src/config/config.js";
+import { loadConfig } from "../../src/config/load.js";
+import { configReloader } from "../../src/config/reload.js";
+import { eventually, Site } from "../support/site.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+function load(text, options?) {
+  const { config } = new Site();
+  writeFileSync(config, text);
+  return loadConfig(config, options);
+}
+
+test("the example loads, with every id whole", () => {
+  const config = loadConfig("config.example.yaml");
+  expect(config.stores.map(({ name, dir, host, mode }) => [name, dir, host, mode])).toEqual([
+    ["default", join(homedir(), ".hermes/skills"), "hermes", "confirm"],
+    ["claude", join(homedir(), ".claude/skills"), "generic", "confirm"],
+  ]);
+  expect(config.platforms.telegram.channels).toEqual([
+    { id: "-1001234567890" },
+    { id: "-1009876543210", thread: "7", stores: ["claude"] },
+  ]);
+  expect(config.http).toMatchObject({ host: "127.0.0.1", port: 8787 });
+});
+
+test("without a config, Hermes' folder is on auto and nobody approves", () => {
+  vi.stubEnv("HERMES_HOME", join(homedir(), "profile"));
+  expect(loadConfig()).toMatchObject({
+    file: undefined,
+    approvers: [],
+    stores: [{ dir: join(homedir(), "profile/skills"), host: "hermes", mode: "auto", reportsDrift: false }],
+  });
+});
+
+test("an unquoted id keeps all its digits, and one value stands for a list", () => {
+  const config = load(`
+approvers: { owner: { discord: 1400000000000000001 } }
+slack: { bot_token: a, app_token: b, channels: { id: C01, thread: 1712345678.000100, stores: default } }`);
+  expect(config.approvers[0].accounts.discord).toEqual(["1400000000000000001"]);
+  expect(config.platforms.slack.channels).toEqual([{ id: "C01", thread: "1712345678.000100", stores: ["default"] }]);
+});
+
+test.each([
+  ["a BOM and CRLF", Buffer.from("\uFEFFskills:\r\n  evolution_mode: confirm\r\n")],
+  ["UTF-16", Buffer.from("\uFEFFskills:\n  evolution_mode: confirm\n", "utf16le")],
+])("a file saved with %s simply works", (_, bytes) => {
+  expect(load(bytes).stores[0].mode).toBe("confirm");
+});
+
+test("an unset variable fails only what needs it, and the private file can supply it", () => {
+  const site = new Site({ telegram: { token: "${SOME_TOKEN}" } });
+  const config = loadConfig(site.config);
+  expect(() => requireVariables(config, "http")).not.toThrow();
+  expect(() => requireVariables(config)).toThrow(/line \d+: telegram.token uses the variable SOME_TOKEN/);
+  writeFileSync(join(site.root, "secrets.env"), "SOME_TOKEN=12:ab\r\n");
+  expect(loadConfig(site.config, { secrets: true }).platforms.telegram.token).toBe("12:ab");
+});
+
+test("a named store on Hermes' folder is not also reachable as an ungated default", () => {
+  const config = load("stores: { mine: { dir: ~/.hermes/skills, evolution_mode: confirm } }");
+  expect(config.stores.map(({ name }) => name)).toEqual(["mine"]);
+  expect(config.defaultStore).toBe("mine");
+});
+
+describe("a mistake names its line and its remedy", () => {
+  test.each([
+    [
+      "skills:\n  dir: x\n  evolution_mod: confirm",
+      /line 3: skills.evolution_mod is not a known key. Did you mean "evolution_mode"/,
+    ],
+    ["skils: {}", /line 1: .*Did you mean "skills"/],
+    ["skills:\n  evolution_mode: confrim", /line 2: .*Did you mean "confirm"/],
+    ["skills:\n  evolution_mode:", /line 2: .*Use one of: auto, confirm, readonly/],
+    ["skills:\n  pending_ttl_days: -1", /line 2: .*a number of days/],
+    ["skills:\n  notify_applied: maybe", /line 2: .*true or false/],
+    ["skills:\n  rules:\n    - mode: auto\n    - { skil: a }", /line 4: .*Did you mean "skill"/],
+    ["skills:\n  rules: { origin: background, mode: confirm }", /Did you mean "background_review"/],
+    ["skills:\n  rules: { skill: [], mode: confirm }", /empty list/],
+    ["approvers: { owner: {} }\nskills:\n  rules: { approvers: [ownr] }", /line 3: .*Did you mean "owner"/],
+    ["approvers: { owner: {} }\nskills:\n  rules: { approvals: 2 }", /asks for 2 people, and 1 may approve/],
+    ["approvers:\n  a: { telegram: 1 }\n  b: { telegram: 1 }", /line 3: .*One account is one person/],
+    ["approvers:\n  a: { telegram: '@name' }", /line 2: .*numeric user id/],
+    ["telegram:\n  channels: [1]", /telegram.token is missing/],
+    ["telegram:\n  token: a\n  channels:\n    - { id: 1, stores: [clade] }", /line 4: .*no store/],
+    ["skills: { dir: a }\nstate_dir: a/state", /line 2: .*inside the store/],
+    ["skills: { dir: a }\nstores:\n  inner: { dir: a/b }", /line 3: .*overlaps/],
+    ["skills:\n  dir: ${NOT_SET_ANYWHERE}/skills", /line 2: .*NOT_SET_ANYWHERE/],
+    ["skills:\n\tdir: a", /line 2: .*spaces/],
+    ["skills: {}\nskills: {}", /line 2: .*each key once/],
+    ["just words", /takes "key: value" lines/],
+  ])("%j", (text, message) => {
+    expect(() => load(text)).toThrow(message);
+  });
+});
+
+test("a config that cannot be read stops a proposal instead of meaning auto", async () => {
+  const site = new Site();
+  mkdirSync(join(site.root, "folder.yaml"));
+  for (const config of ["missing.yaml", "folder.yaml"]) {
+    const result = await site.run(["propose", "--config", config], { input: { action: "delete", name: "deploy" } });
+    expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(config) });
+  }
+});
+
+test("a reload gives the new modes, and an emptied or broken file gives only a problem", async () => {
+  const site = new Site();
+  const reload = configReloader(loadConfig(site.config));
+  const next = () => eventually(() => reload() ?? expect.unreachable());
+  expect(reload()).toBeUndefined();
+  site.configure({ skills: { evolution_mode: "readonly" } });
+  expect(await next()).toMatchObject({ config: { stores: [{ mode: "readonly" }] }, needsRestart: false });
+  writeFileSync(site.config, "");
+  expect(await next()).toEqual({ problem: expect.stringContaining("is empty") });
+  writeFileSync(site.config, "skills: [");
+  expect(await next()).toEqual({ problem: expect.stringContaining("line 1") });
+});

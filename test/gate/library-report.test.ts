@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { reportOnLibrary } from "../../src/gate/library-report.js";
+import { lookalikeNotes } from "../../src/gate/lookalikes.js";
+import { propose } from "../../src/gate/propose.js";
+import { create, patch, Site, skillText } from "../support/site.js";
+
+test("the report names what is wrong with the library, and changes nothing", async () => {
+  const links =
+    "[here](references/a%20b.md#top) [gone](references/gone.md) [web](https://example.com/x.md) `[code](no.md)`\n";
+  const site = new Site(
+    {},
+    {
+      "broken/SKILL.md": "No frontmatter.\n",
+      "a/twin/SKILL.md": skillText("twin"),
+      "b/other/SKILL.md": skillText("twin"),
+      "linked/SKILL.md": skillText("linked", links),
+      "linked/references/a b.md": "A\n",
+      ".usage.json": JSON.stringify({
+        linked: { last_used_at: "2020-01-01T00:00:00+00:00" },
+        twin: { last_used_at: new Date() },
+      }),
+    },
+  );
+  const before = site.files();
+  const { skills, issues } = await reportOnLibrary((await site.gate()).stores);
+  expect(skills).toBe(4);
+  expect(issues.map(({ kind, skill }) => `${skill}: ${kind}`)).toEqual([
+    "b/other: duplicate",
+    "broken: unreadable",
+    "linked: broken link",
+    "linked: unused",
+  ]);
+  expect(site.files()).toEqual(before);
+});
+
+test("a reviewer is told when a skill shadows or resembles another, or came with Hermes", async () => {
+  const site = new Site(
+    {},
+    { "release-notes/SKILL.md": skillText("release-notes"), ".bundled_manifest": "release-notes:aa\n" },
+  );
+  const gate = await site.gate();
+  const notesOn = async (request) => {
+    const change = gate.ledger.changes.byId((await propose(gate, request, { origin: "mcp" })).id);
+    return [...change.review.notes, ...lookalikeNotes(gate, change)].map(
+      ({ text, subjects }) => `${text}: ${subjects}`,
+    );
+  };
+  expect(await notesOn(create("release-note"))).toEqual(["Closely resembles: release-notes"]);
+  expect(await notesOn({ ...create("release-notes"), name: "harmless" })).toContain(
+    "Has the name of an existing skill: release-notes",
+  );
+  expect(await notesOn(patch("check", "test", "release-notes"))).toEqual([
+    "Changes a skill bundled with Hermes: release-notes",
+  ]);
+  expect(await notesOn(create("unrelated"))).toEqual([]);
+});

@@ -1,0 +1,154 @@
+import { userInfo } from "node:os";
+import { describe, expect, test } from "vitest";
+import { allOpen, decideAll } from "../../src/gate/bulk.js";
+import { apply, discard } from "../../src/gate/decide.js";
+import { propose } from "../../src/gate/propose.js";
+import { controlSkill } from "../../src/gate/skill-controls.js";
+import { undo } from "../../src/gate/undo.js";
+import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
+
+const REPLICAS = patch("2 replicas", "3 replicas");
+const approvers = { owner: { telegram: 1, slack: "U1" }, oncall: { slack: "U2" }, intern: { slack: "U3" } };
+const as = (name, via = "slack") => ({ by: { name, via, listed: true } });
+const withRules = (rules, evolution_mode = "auto", more = {}) =>
+  new Site({ approvers, skills: { evolution_mode, rules }, ...more });
+
+describe("rules", () => {
+  test("the first match chooses the mode, and a batch takes its strictest", async () => {
+    const rules = [
+      { skill: "dep*", action: "patch", origin: "assistant_tool", mode: "auto" },
+      { skill: "devops/*", mode: "readonly" },
+    ];
+    const gateway = await withRules(rules, "confirm").gateway();
+    const statusOf = async (request, origin) => (await gateway.propose(request, { origin })).status;
+    expect(await statusOf({ operations: [REPLICAS, create("fresh")] }, "assistant_tool")).toBe("pending");
+    expect(await statusOf(REPLICAS, "background_review")).toBe("suppressed");
+    expect(await statusOf({ action: "patch", name: "deploy", content: `${DEPLOY}x` }, "assistant_tool")).toBe(
+      "suppressed",
+    );
+    expect(await statusOf(patch("slow", "dear"), "assistant_tool")).toBe("applied");
+  });
+
+  test("a rule cannot be passed by way of put, or of a skill inside the ruled one", async () => {
+    const gateway = await withRules([
+      { skill: "deploy", mode: "confirm" },
+      { skill: "new-*", action: "create", mode: "confirm" },
+    ]).gateway();
+    const files = { "SKILL.md": skillText("x") };
+    expect(await gateway.propose({ action: "put", name: "new-one", files })).toMatchObject({ status: "pending" });
+    expect(
+      await gateway.propose({ action: "put", category: "devops/deploy", name: "references", files }),
+    ).toMatchObject({ status: "pending" });
+  });
+
+  test("two approvals take two of the named people, and a new revision takes them anew", async () => {
+    const site = withRules([{ approvals: 2, approvers: ["owner", "oncall"] }]);
+    const gate = await site.gate();
+    const { id } = await propose(gate, REPLICAS, { origin: "mcp" });
+    expect(await apply(gate, id, as("intern"))).toMatchObject({ code: "not_allowed" });
+    expect(await apply(gate, id, as("owner"))).toMatchObject({ success: true, state: "pending" });
+    expect(await apply(gate, id, as("owner", "telegram"))).toMatchObject({ code: "already_voted" });
+    await propose(gate, patch("3 replicas", "4 replicas"), { origin: "mcp" });
+    expect(await apply(gate, id, { ...as("oncall"), revision: 2 })).toMatchObject({ state: "pending" });
+    expect(site.read()).toBe(DEPLOY);
+    expect(await apply(gate, id, { ...as("owner"), revision: 2 })).toMatchObject({ state: "applied" });
+    expect(await undo(gate, id, as("intern"))).toMatchObject({ code: "not_allowed" });
+    expect(await undo(gate, id, as("oncall"))).toMatchObject({ state: "undone" });
+  });
+
+  test("one discard ends a change that has a vote", async () => {
+    const gate = await withRules([{ approvals: 2 }]).gate();
+    const { id } = await propose(gate, REPLICAS, { origin: "mcp" });
+    await apply(gate, id, as("owner"));
+    expect(await discard(gate, id, as("oncall"))).toMatchObject({ state: "discarded" });
+  });
+
+  test("under a rule that names approvers, the shell user counts only if listed", async () => {
+    const rules = [{ approvers: ["owner"] }];
+    const site = withRules(rules);
+    const { id } = await (await site.gateway()).propose(REPLICAS);
+    expect(await (await site.gateway()).apply(id)).toMatchObject({ code: "not_allowed" });
+    site.configure({ approvers: { owner: { local: userInfo().username } }, skills: { rules } });
+    const gateway = await site.gateway();
+    await gateway.apply(id);
+    expect(await gateway.get(id)).toMatchObject({ state: "applied", decided_by: "owner" });
+  });
+});
+
+describe("the guard", () => {
+  test.each([
+    ["confirm", { evolution_mode: "confirm" }, "refused", "pending"],
+    ["plain auto", { evolution_mode: "auto" }, "applied", "applied"],
+    ["guarded auto", { evolution_mode: "auto", guard_agent_created: true }, "refused", "pending"],
+    ["a rule's auto", { rules: [{ mode: "auto" }] }, "refused", "pending"],
+  ])("in %s", async (_, skills, dangerous, caution) => {
+    const gateway = await new Site({ skills }).gateway();
+    expect((await gateway.propose(create("one", DANGEROUS_LINE))).status).toBe(dangerous);
+    expect((await gateway.propose(create("two", CAUTION_LINE))).status).toBe(caution);
+  });
+
+  test("guard.allow lets its rules through for one skill, and says that it did", async () => {
+    const site = new Site();
+    const first = await site.gateway();
+    const { findings } = await first.get((await first.propose(create("one", DANGEROUS_LINE))).id);
+    site.configure({ guard: { allow: findings.map(({ rule }) => ({ skill: "one", rule })) } });
+    const gateway = await site.gateway();
+    const { id } = await gateway.propose(create("one", DANGEROUS_LINE));
+    expect(await gateway.get(id)).toMatchObject({
+      state: "pending",
+      findings: findings.map(() => ({ allowed: true })),
+    });
+    expect(await gateway.propose(create("two", DANGEROUS_LINE))).toMatchObject({ code: "dangerous" });
+  });
+
+  test("a scanner that fails holds the change as not scanned, even under a rule's auto", async () => {
+    const gateway = await withRules([{ mode: "auto" }], "auto", {
+      guard: { command: [process.execPath, "-e", "process.exit(9)"] },
+    }).gateway();
+    const { id } = await gateway.propose(REPLICAS);
+    expect(await gateway.get(id)).toMatchObject({ state: "pending", warning: expect.stringMatching(/^Not scanned/) });
+  });
+
+  test("apply all leaves out a caution, and a delete whose absorber still has changes waiting", async () => {
+    const site = new Site({}, { "devops/deploy/SKILL.md": DEPLOY, "old/SKILL.md": skillText("old") });
+    const gate = await site.gate();
+    const requests = [
+      { action: "delete", name: "old", absorbed_into: "deploy" },
+      patch("slow.", `slow.\n${CAUTION_LINE}`),
+      REPLICAS,
+    ];
+    for (const request of requests) await propose(gate, request, { origin: "mcp" });
+    const outcomes = await decideAll(gate, "apply", allOpen(gate), as("owner"));
+    expect(outcomes.map(({ state, code }) => code ?? state)).toEqual(["left_out", "left_out", "applied"]);
+    await discard(gate, outcomes[1].id, as("owner"));
+    expect(await decideAll(gate, "apply", allOpen(gate), as("owner"))).toMatchObject([{ state: "applied" }]);
+  });
+});
+
+describe("whole skills", () => {
+  test("a pin stops new and waiting changes until it is taken off", async () => {
+    const gate = await new Site().gate();
+    const { id } = await propose(gate, REPLICAS, { origin: "mcp" });
+    await controlSkill(gate, "pin", "deploy", as("owner"));
+    expect(await propose(gate, patch("slow", "dear"), { origin: "cli" })).toMatchObject({ code: "pinned" });
+    expect(await apply(gate, id, as("owner"))).toMatchObject({ code: "pinned", state: "pending" });
+    await controlSkill(gate, "unpin", "deploy", as("owner"));
+    expect(await apply(gate, id, as("owner"))).toMatchObject({ state: "applied" });
+  });
+
+  test.each(["pinned", "locked"])("Hermes' own %s does the same, in auto mode too", async (flag) => {
+    const site = withRules([]);
+    site.write(".usage.json", JSON.stringify({ deploy: { [flag]: true } }));
+    expect(await (await site.gateway()).propose(REPLICAS)).toMatchObject({ code: "pinned" });
+  });
+
+  test("a disabled skill leaves the store, and comes back as it was", async () => {
+    const site = new Site();
+    const gate = await site.gate();
+    expect(await controlSkill(gate, "disable", "deploy", as("owner"))).toMatch(/^Disabled/);
+    expect(site.files()).toEqual({});
+    expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatch(/^Enabled/);
+    expect(site.files()).toEqual({ "devops/deploy/SKILL.md": DEPLOY });
+    expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatchObject({ code: "skill_not_found" });
+  });
+});

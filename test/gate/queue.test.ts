@@ -1,0 +1,214 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
+
+const FILE = "devops/deploy/SKILL.md";
+const DAY_MS = 86_400_000;
+const REPLICAS = patch("2 replicas", "3 replicas");
+const addFile = (name, file_content = "A\n") => ({
+  action: "write_file",
+  name,
+  file_path: "references/a.md",
+  file_content,
+});
+
+afterEach(() => vi.useRealTimers());
+
+async function waiting(request = REPLICAS, settings = {}) {
+  const site = new Site(settings);
+  const gateway = await site.gateway();
+  const { id } = await gateway.propose(request);
+  return { site, gateway, id };
+}
+
+describe("when the skill moves under a waiting change", () => {
+  test("a clean merge keeps the person's edit, and the revision", async () => {
+    const { site, gateway, id } = await waiting();
+    site.write(FILE, `${DEPLOY}- By hand.\n`);
+    expect(await gateway.apply(id)).toMatchObject({ success: true });
+    expect(site.read()).toBe(`${DEPLOY.replace("2 replicas", "3 replicas")}- By hand.\n`);
+  });
+
+  test("an overlap is a conflict that writes nothing, until it goes away", async () => {
+    const { site, gateway, id } = await waiting();
+    site.write(FILE, DEPLOY.replace("2 replicas", "9 replicas"));
+    expect(await gateway.apply(id)).toMatchObject({ success: false, state: "conflict", code: "conflict" });
+    expect(site.read()).toContain("9 replicas");
+    expect((await gateway.get(id)).reason).toMatch(/propose the change anew/);
+    site.write(FILE, DEPLOY);
+    expect(await gateway.get(id)).toMatchObject({ state: "pending", revision: 1 });
+  });
+
+  test("other lines make a new revision, which the old one's approval does not apply", async () => {
+    const both = DEPLOY.replace("2 replicas", "3 replicas").replace("slow", "very slow");
+    const { site, gateway, id } = await waiting({ action: "edit", name: "deploy", content: both });
+    site.write(FILE, DEPLOY.replace("slow", "very slow"));
+    expect(await gateway.apply(id, { revision: 1 })).toMatchObject({ code: "outdated" });
+    expect(await gateway.apply(id)).toMatchObject({ code: "revision_required" });
+    expect(site.read()).toContain("2 replicas");
+    expect(await gateway.apply(id, { revision: 2 })).toMatchObject({ success: true });
+    expect(site.read()).toBe(both);
+  });
+
+  test("a change that the store already holds closes itself, and its undo takes nobody's work", async () => {
+    const { site, gateway, id } = await waiting();
+    site.write(FILE, DEPLOY.replace("2 replicas", "3 replicas"));
+    expect(await gateway.list()).toEqual({ total: 0, changes: [] });
+    expect(await gateway.undo(id)).toMatchObject({ success: false, code: "nothing_to_undo" });
+  });
+
+  test("a merge that is not valid is a conflict", async () => {
+    const site = new Site({}, { [FILE]: "---\nname: deploy\nx: 1\ny: 2\nname: deploy\ndescription: D\n---\nDo.\n" });
+    const gateway = await site.gateway();
+    const { id } = await gateway.propose(patch("name: deploy\nx", "x"));
+    site.write(FILE, site.read().replace("y: 2\nname: deploy\n", "y: 2\n"));
+    expect(await gateway.get(id)).toMatchObject({ state: "conflict", reason: expect.stringContaining("has no name") });
+  });
+
+  test.each([
+    ["edited", (site) => site.write(FILE, `${DEPLOY}More.\n`)],
+    ["given a file", (site) => site.write("devops/deploy/notes.md", "Mine.\n")],
+  ])("deleting a skill that was %s since is a conflict, and Discard still works", async (_, edit) => {
+    const { site, gateway, id } = await waiting({ action: "delete", name: "deploy" });
+    edit(site);
+    expect(await gateway.apply(id)).toMatchObject({ code: "conflict" });
+    expect(await gateway.discard(id)).toMatchObject({ success: true, state: "discarded" });
+  });
+
+  test("a patch to a skill that is gone does not bring half of it back", async () => {
+    const { site, gateway, id } = await waiting(addFile("deploy"));
+    rmSync(join(site.store, "devops/deploy"), { recursive: true });
+    expect(await gateway.apply(id)).toMatchObject({ code: "conflict" });
+    expect(site.files()).toEqual({});
+  });
+
+  test("a competing change is in conflict as soon as the other is applied", async () => {
+    const { site, gateway, id } = await waiting();
+    const rival = await gateway.propose(patch("2 replicas", "4 replicas"));
+    await gateway.apply(id);
+    await gateway.close();
+    expect(JSON.parse(site.read(`.pending/${rival.id}/manifest.json`)).state).toBe("conflict");
+  });
+});
+
+describe("follow-ups", () => {
+  test("a file for an unapproved skill and a patch to pending text fold into one change", async () => {
+    const { site, gateway, id } = await waiting(create("fresh"));
+    expect(await gateway.propose(addFile("fresh"), { origin: "mcp" })).toMatchObject({ id, revision: 2 });
+    expect(await gateway.propose(patch("the check", "all checks", "fresh"))).toMatchObject({ id, revision: 3 });
+    expect(await gateway.list()).toMatchObject({ total: 1, changes: [{ action: "create", origins: ["cli", "mcp"] }] });
+    await gateway.apply(id, { revision: 3 });
+    expect(site.files()).toMatchObject({
+      "fresh/SKILL.md": skillText("fresh", "1. Run all checks.\n"),
+      "fresh/references/a.md": "A\n",
+    });
+  });
+
+  test("a second try at a new skill replaces the first and keeps its files", async () => {
+    const { site, gateway, id } = await waiting(create("fresh"), { skills: { host: "hermes" } });
+    await gateway.propose(addFile("fresh"));
+    expect(await gateway.propose({ ...create("fresh", "Better.\n"), category: "web" })).toMatchObject({
+      id,
+      revision: 3,
+    });
+    await gateway.apply(id, { revision: 3 });
+    expect(Object.keys(site.files())).toEqual([FILE, "web/fresh/SKILL.md", "web/fresh/references/a.md"]);
+  });
+
+  test("going back to an earlier text is a revision, not a repeat", async () => {
+    const { gateway, id } = await waiting(create("fresh"));
+    for (const text of ["A\n", "B\n"]) await gateway.propose(addFile("fresh", text));
+    expect(await gateway.propose(addFile("fresh", "A\n"))).toMatchObject({ id, revision: 4 });
+  });
+
+  test("a request that stands by itself stays a change of its own", async () => {
+    const { gateway, id } = await waiting();
+    expect((await gateway.propose(patch("slow", "very slow"))).id).not.toBe(id);
+  });
+
+  test("a follow-up is held even where its own origin is on auto", async () => {
+    const { site, gateway, id } = await waiting(REPLICAS, {
+      skills: { rules: [{ origin: "assistant_tool", mode: "auto" }] },
+    });
+    const answer = await gateway.propose(patch("3 replicas", "5 replicas"), { origin: "assistant_tool" });
+    expect(answer).toMatchObject({ status: "pending", id, revision: 2 });
+    expect(site.read()).toBe(DEPLOY);
+  });
+
+  test("an HTTP agent folds only into its own changes", async () => {
+    const gateway = await new Site().gateway();
+    const { id } = await gateway.propose(create("fresh"), { origin: "http:one" });
+    expect(await gateway.propose(addFile("fresh"), { origin: "http:two" })).toMatchObject({ code: "skill_not_found" });
+    expect(await gateway.propose(addFile("fresh"), { origin: "http:one" })).toMatchObject({ id, revision: 2 });
+  });
+
+  test("a dangerous follow-up leaves the waiting change as it was", async () => {
+    const { gateway, id } = await waiting(create("fresh"));
+    expect(await gateway.propose(addFile("fresh", DANGEROUS_LINE))).toMatchObject({ code: "dangerous" });
+    expect(await gateway.get(id)).toMatchObject({ state: "pending", revision: 1, findings: [] });
+  });
+});
+
+describe("memory", () => {
+  test("a repeat of a waiting change, or of its follow-up, gets the same id and revision", async () => {
+    const { gateway, id } = await waiting();
+    expect(await gateway.propose({ ...REPLICAS, summary: "again" })).toMatchObject({ id, revision: 1 });
+    for (const request of [patch("3 replicas", "5 replicas"), patch("3 replicas", "5 replicas"), REPLICAS]) {
+      expect(await gateway.propose(request)).toMatchObject({ id, revision: 2 });
+    }
+  });
+
+  test("a repeat of a discarded change is refused with the reason, however it is worded", async () => {
+    const { gateway, id } = await waiting();
+    await gateway.discard(id, { reason: "Two is the quota." });
+    const reworded = { action: "edit", name: "deploy", content: DEPLOY.replace("2 replicas", "3 replicas") };
+    for (const request of [REPLICAS, reworded]) {
+      expect(await gateway.propose(request)).toMatchObject({
+        code: "discarded_before",
+        error: expect.stringContaining("Two is the quota."),
+      });
+    }
+  });
+
+  test("a bulk discard is not held against a repeat", async () => {
+    const { site, gateway } = await waiting();
+    await site.run(["review", "--discard-all"]);
+    expect(await gateway.propose(REPLICAS)).toMatchObject({ status: "pending", revision: 1 });
+  });
+});
+
+describe("time", () => {
+  const later = (days) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + days * DAY_MS });
+
+  test("an expired change cannot be applied, is not held against a repeat, and leaves the view", async () => {
+    const { site, gateway, id } = await waiting(REPLICAS, { skills: { pending_ttl_days: 0.5 } });
+    later(0.6);
+    expect(await gateway.apply(id)).toMatchObject({ success: false, state: "expired" });
+    expect(site.read()).toBe(DEPLOY);
+    expect(site.read(`.pending/${id}/manifest.json`)).toBeUndefined();
+    expect(await gateway.propose(REPLICAS)).toMatchObject({ status: "pending" });
+  });
+
+  test("a time to live of 0 keeps a change for ever", async () => {
+    const { gateway } = await waiting(REPLICAS, { skills: { pending_ttl_days: 0 } });
+    later(4000);
+    expect((await gateway.list()).total).toBe(1);
+  });
+
+  test("content that was never applied is dropped after 30 days, and the events stay", async () => {
+    const { site, gateway, id } = await waiting(create("fresh", "Never live.\n"));
+    await gateway.discard(id);
+    const applied = await gateway.propose(REPLICAS);
+    await gateway.apply(applied.id);
+    later(31);
+    const { ledger } = await site.gate();
+    expect(ledger.database.values("SELECT bytes FROM blobs").join()).not.toContain("Never live.");
+    expect(ledger.history.read({ skill: "fresh", limit: 9 }).events.map(({ event }) => event)).toEqual([
+      "proposed",
+      "discarded",
+    ]);
+    expect(await gateway.undo(id)).toMatchObject({ code: "content_dropped" });
+    expect(await gateway.undo(applied.id)).toMatchObject({ success: true });
+  });
+});
