@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Gate, Store } from "../../gate/gate.js";
+import { recordWrite } from "../../gate/host-writes.js";
+import { messageOf } from "../../skills/fault.js";
+import { quoted, Refusal } from "../../skills/refusal.js";
+import { SkillStore } from "../../skills/store.js";
+import { GatedPaths, landingAmong } from "../gated-paths.js";
+import { remoteFromEnv } from "../remote.js";
+import { tamperingCommand, tamperingWrite } from "../tamper.js";
+import { fileToolDenial, useSkillManage } from "./file-tools.js";
+import { factsToNote, markNoted } from "./provenance.js";
+import { importHermesQueues } from "./queue.js";
+import { foreignCall, judgeCall, storeFor, targetsOf } from "./skill-manage.js";
+import { storeAt } from "./store.js";
+
+const call = { request: z.record(z.string(), z.unknown()), folders: z.array(z.string()) };
+const asking = <Name extends string, Fields extends z.ZodRawShape>(name: Name, fields: Fields) =>
+  z.object({ question: z.literal(name), skillsDir: z.string(), ...fields });
+
+/** Private to the plugin of the same version. */
+export const questionSchema = z.discriminatedUnion("question", [
+  asking("targets", call),
+  asking("propose", { ...call, origin: z.enum(["assistant_tool", "background_review"]), key: z.string() }),
+  asking("record", { key: z.string() }),
+  asking("files", { paths: z.array(z.string()), pluginDir: z.string() }),
+  asking("command", { command: z.string(), cwd: z.string() }),
+  asking("news", {}),
+  asking("noted", { upTo: z.number() }),
+  asking("briefing", { isAttended: z.boolean() }),
+  asking("review", { typed: z.string() }),
+]);
+
+type Question = z.infer<typeof questionSchema>;
+
+/** What the command lends the bridge: the gate, opened anew for each question, and the wording for people. */
+export interface Surroundings {
+  config: string | undefined;
+  withGate<Result>(work: (gate: Gate) => Promise<Result>): Promise<Result>;
+  briefing(gate: Gate, store: Store, isAttended: boolean): Promise<{ user?: string; model?: string }>;
+  review(gate: Gate, store: Store, typed: string): Promise<string>;
+}
+
+export async function reply(asked: Question, around: Surroundings): Promise<object> {
+  if (asked.question === "command") {
+    return { denial: tamperingCommand(new GatedPaths(around.config), asked.command, asked.cwd) };
+  }
+  if (asked.question === "files") return { denial: await fileDenial(asked, around) };
+  const foreign = asked.question === "propose" && foreignCall(asked.request);
+  if (foreign) return { answer: foreign };
+
+  const remote = remoteFromEnv();
+  if (!remote) return around.withGate((gate) => localReply(gate, asked, around));
+  switch (asked.question) {
+    case "targets":
+      return { targets: targetsOf(new SkillStore(asked.skillsDir, join(asked.skillsDir, ".pending")), asked.request) };
+    case "propose":
+      return { answer: await remote.propose(asked.request) };
+    case "review":
+      return { text: `Skill changes go to the gateway at ${remote.url}. Review them there, or in its chat.` };
+    default:
+      return {};
+  }
+}
+
+async function localReply(
+  gate: Gate,
+  asked: Exclude<Question, { question: "command" | "files" }>,
+  around: Surroundings,
+): Promise<object> {
+  const store = storeAt(gate, asked.skillsDir);
+  switch (asked.question) {
+    case "targets": {
+      const target = storeFor(gate, asked);
+      return { targets: target instanceof Refusal ? [] : targetsOf(target.skills, asked.request) };
+    }
+    case "propose":
+      return { answer: await judgeCall(gate, asked) };
+    case "record":
+      return recordWrite(gate, asked.key);
+    case "news":
+      return { ledger: gate.ledger.database.file, ...(await factsToNote(gate, store)) };
+    case "noted":
+      await markNoted(gate, store, asked.upTo);
+      return {};
+    case "briefing":
+      await importHermesQueues(gate);
+      return around.briefing(gate, store, asked.isAttended);
+    case "review":
+      await importHermesQueues(gate);
+      return { text: await around.review(gate, store, asked.typed) };
+  }
+}
+
+/** A path outside every store needs neither a valid config nor the ledger. */
+async function fileDenial(
+  { paths, skillsDir, pluginDir }: Extract<Question, { question: "files" }>,
+  { config, withGate }: Surroundings,
+): Promise<string | undefined> {
+  const gated = new GatedPaths(config);
+  for (const path of paths) {
+    const liesIn = (dir: string) => landingAmong([{ name: "", dir }], path, "/") !== undefined;
+    const tampering = tamperingWrite(gated, path, "/");
+    if (tampering) return tampering;
+    if (liesIn(pluginDir)) return `${quoted(path, 300)} is part of skillgate's plugin, which no agent may change.`;
+    if (!liesIn(skillsDir) && !gated.storeOf(path, "/")) continue;
+    try {
+      if (remoteFromEnv()) return useSkillManage(path);
+      const denial = await withGate(async (gate) => {
+        // Throws for a profile that has no store.
+        if (liesIn(skillsDir)) storeAt(gate, skillsDir);
+        return fileToolDenial(gate, path);
+      });
+      if (denial) return denial;
+    } catch (error) {
+      return `Nothing was written. ${messageOf(error)}`;
+    }
+  }
+  return undefined;
+}

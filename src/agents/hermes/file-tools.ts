@@ -1,0 +1,38 @@
+import type { Gate, Store } from "../../gate/gate.js";
+import { pinOn } from "../../gate/pins.js";
+import { policyFor } from "../../gate/policy.js";
+import { nameOf } from "../../skills/edit.js";
+import { parentsOf } from "../../skills/paths.js";
+import { quoted } from "../../skills/refusal.js";
+import { landingAmong } from "../gated-paths.js";
+
+const EFFECTS = ["create", "edit", "patch", "write_file", "remove_file", "delete"];
+const ORIGINS = ["assistant_tool", "background_review"];
+
+/** Why Hermes' `write_file` or `patch` may not write this path. Where policy would stop nothing, they work as ever. */
+export function fileToolDenial(gate: Gate, path: string): string | undefined {
+  const landing = landingAmong(gate.stores, path, "/");
+  const store = gate.stores.find((each) => each === landing?.store);
+  if (!landing || !store) return undefined;
+  const parents = parentsOf(landing.path);
+  if (!isGated(gate, store, parents.length > 0 ? parents : [landing.path])) return undefined;
+  const skill = parents.find((folder) => store.skills.index.holds(folder));
+  return useSkillManage(path, skill && { name: nameOf(skill), file: landing.path.slice(skill.length + 1) });
+}
+
+function isGated(gate: Gate, store: Store, folders: string[]): boolean {
+  const asks = folders.flatMap((folder) =>
+    EFFECTS.flatMap((action) => ORIGINS.map((origin) => ({ folder, action, origin }))),
+  );
+  const { mode, byRule } = policyFor(store, asks);
+  // Hermes' own files lie beside the skills, and one of them holds its pins.
+  const isRecord = folders.some((folder) => folder === ".usage.json");
+  return mode !== "auto" || byRule || store.guardsAuto || isRecord || folders.some((each) => pinOn(gate, store, each));
+}
+
+export function useSkillManage(path: string, skill?: { name: string; file: string } | ""): string {
+  const how = skill
+    ? `with name ${quoted(skill.name)} and file_path ${quoted(skill.file)}, and the action patch, write_file or remove_file`
+    : "with the action create for a new skill, then write_file for its other files";
+  return `Nothing was written: ${quoted(path, 300)} lies among skills whose changes go through skillgate. Use skill_manage instead, ${how}. Change any other file in a call of its own.`;
+}

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { Draft } from "../../changes/draft.js";
+import { type Operation, parseRequest } from "../../changes/request.js";
+import { type Answer, refused } from "../../gate/answer.js";
+import type { Gate, Store } from "../../gate/gate.js";
+import { permitOrPropose } from "../../gate/pass-through.js";
+import { nameOf } from "../../skills/edit.js";
+import { SKILL_FILE } from "../../skills/files.js";
+import { checkFilePath } from "../../skills/paths.js";
+import { Refusal } from "../../skills/refusal.js";
+import type { SkillStore } from "../../skills/store.js";
+import { landingAmong } from "../gated-paths.js";
+import { storeAt } from "./store.js";
+
+export interface SkillCall {
+  skillsDir: string;
+  request: Record<string, unknown>;
+  /** Where Hermes finds the skills that the request names. */
+  folders: string[];
+}
+
+/** What one operation would touch of a live skill, in the terms of Hermes' own checks. */
+interface Target {
+  action: Operation["action"];
+  name: string;
+  folder: string;
+  file: string;
+  absorbedInto: string | undefined;
+}
+
+/** Hermes also writes to skills in its `external_dirs`, which may be another store with another policy. */
+export function storeFor(gate: Gate, { skillsDir, folders }: SkillCall): Store | Refusal {
+  const own = storeAt(gate, skillsDir);
+  const names = new Set(folders.map((folder) => (landingAmong(gate.stores, folder, skillsDir)?.store ?? own).name));
+  if (names.size > 1) {
+    return new Refusal("invalid_request", "These skills lie in different stores. Send one call for each skill.");
+  }
+  return gate.store([...names][0] ?? own.name);
+}
+
+/** The gate understands more spellings of a name than Hermes does, and Hermes does not check a skill it cannot find. */
+export function targetsOf(skills: SkillStore, input: unknown): Target[] {
+  const request = parseRequest(input);
+  const draft = new Draft(skills);
+  return (request instanceof Refusal ? [] : request.operations).flatMap((operation) => {
+    const { action, name } = operation;
+    const folder = action === "create" ? undefined : draft.find(name);
+    const file = checkFilePath(("path" in operation && operation.path) || SKILL_FILE);
+    if (typeof folder !== "string" || file instanceof Refusal) return [];
+    const absorbedInto = action === "delete" ? operation.absorbedInto : undefined;
+    return { action, name: nameOf(folder), folder: join(skills.root, folder), file, absorbedInto };
+  });
+}
+
+/** Refuses what Hermes and the gate would read differently, so that a permit never covers another write. */
+export function foreignCall({ action, operations }: SkillCall["request"]): Answer | undefined {
+  const invalid = (error: string) => refused(new Refusal("invalid_request", error));
+  const calls: unknown[] = Array.isArray(operations) ? operations : [];
+  if (action && action !== "batch" && operations) return invalid('Give either "action" or "operations", not both.');
+  const isPut = action === "put" || calls.some((call) => Object(call).action === "put");
+  return isPut
+    ? invalid('skill_manage has no action "put". Use create, edit, patch, write_file, remove_file or delete.')
+    : undefined;
+}
+
+export async function judgeCall(
+  gate: Gate,
+  call: SkillCall & { origin: string; key: string },
+): Promise<"permitted" | Answer> {
+  const store = storeFor(gate, call);
+  if (store instanceof Refusal) return refused(store);
+  return permitOrPropose(gate, call.request, { origin: call.origin, store: store.name, key: call.key });
+}
