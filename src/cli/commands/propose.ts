@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { basename, resolve } from "node:path";
+import { remoteFromEnv } from "../../agents/remote.js";
 import { readRequestJson } from "../../changes/json.js";
 import { ConfigError } from "../../config/error.js";
 import type { Answer } from "../../gate/answer.js";
@@ -27,9 +28,18 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
   if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
     throw new ConfigError(`${quoted(origin)} is no origin. Give one word, such as background_review.`);
   }
-  const given = dir === undefined ? await requestFrom(file) : requestForFolder(dir);
+  const remote = remoteFromEnv();
+  if (remote && (store ?? options.origin) !== undefined) {
+    throw new ConfigError(
+      "With SKILLGATE_URL set, the token fixes the store and the origin. Leave --store and --origin out.",
+    );
+  }
+  const bytes = dir === undefined ? await bytesFrom(file) : undefined;
+  const given = bytes ? readRequestJson(bytes) : requestForFolder(dir ?? "");
   const takesSummary = summary && typeof given === "object" && !Array.isArray(given) && !(given instanceof Refusal);
   const request = takesSummary ? { ...given, summary } : given;
+  // What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`.
+  if (remote) return report(await remote.propose(request instanceof Refusal ? (bytes ?? request) : request), options);
   return withGate(options, async (gate) => report(await propose(gate, request, { origin, store }), options));
 }
 
@@ -40,11 +50,11 @@ function report(answer: Answer, { json }: Options): Exit {
   return answer.success ? EXIT.done : EXIT.refused;
 }
 
-async function requestFrom(file = "-"): Promise<unknown> {
+async function bytesFrom(file = "-"): Promise<Buffer> {
   if (file === "-" && process.stdin.isTTY)
     throw new ConfigError("Give a request's file, pipe a request in, or use --dir FOLDER.");
   try {
-    return readRequestJson(await readAll(file === "-" ? process.stdin : createReadStream(file)));
+    return await readAll(file === "-" ? process.stdin : createReadStream(file));
   } catch (error) {
     throw new ConfigError(
       `Could not read the request ${file} (${messageOf(error)}). Give a JSON file, or a skill's folder with --dir.`,

@@ -38,13 +38,16 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   const platforms = await destinationsFor(config.platforms);
   introduce(config, log);
   const stop = await startGateway(gate, platforms.length > 0 ? platforms : [await terminalDestination()], log);
-  await signalled;
-  await stop();
+  const { http } = config;
+  const api = http && (await import("../../agents/http/thread.js")).startHttpThread({ ...config, http }, log);
+  const failure = await Promise.race([signalled, ...(api ? [api.failure] : [])]);
+  await Promise.all([stop(), api?.stop()]);
   gate.ledger.database.close();
   unlock();
   log.info("Stopped.");
   // An SDK's socket, or a slow `git push`, must not keep a stopped gateway alive.
   setTimeout(() => process.exit(), 200).unref();
+  if (failure) throw failure;
   return EXIT.done;
 }
 

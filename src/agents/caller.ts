@@ -1,0 +1,72 @@
+import { type Answer, refused } from "../gate/answer.js";
+import type { Gate } from "../gate/gate.js";
+import { propose, receipts } from "../gate/propose.js";
+import { getChange } from "../gate/queries.js";
+import { type ChangeSummary, summaryOf } from "../gate/summary.js";
+import { hashOf } from "../skills/files.js";
+import { quoted, Refusal } from "../skills/refusal.js";
+
+/** An agent on MCP or HTTP. The way in fixes all of this; nothing that the agent sends can. */
+export interface Caller {
+  origin: string;
+  store: string;
+  /** An agent that came by token is a stranger to the others. A local one could read the ledger anyway. */
+  seesOnlyItsOwn: boolean;
+}
+
+/** All that an agent learns of another's change. */
+export type ChangeStatus = Pick<ChangeSummary, "id" | "skill_name" | "state" | "revision" | "decided_by" | "reason">;
+
+/** Others' changes whose ids an agent was given, because it proposed the very same. By origin and id. */
+const repeated = (gate: Gate) => gate.ledger.entries<true>("repeated-by");
+
+export function scopeOf({ origin, store, seesOnlyItsOwn }: Caller) {
+  return { stores: [store], origin: seesOnlyItsOwn ? origin : undefined };
+}
+
+/** `retry` is the caller's idempotency key, with the request as it was sent. */
+export async function proposeAs(
+  gate: Gate,
+  { origin, store, seesOnlyItsOwn }: Caller,
+  request: unknown,
+  { keepFiles, retry }: { keepFiles: boolean; retry: { key: string; sent: Buffer | string } | undefined },
+): Promise<Answer> {
+  const receipt = retry && receiptFor(gate, `${origin} ${store} ${hashOf(retry.key)} `, retry.sent);
+  if (receipt instanceof Refusal) return refused(receipt);
+  const answer = await propose(gate, request, { origin, store, keepFiles, receipt });
+  if (seesOnlyItsOwn && answer.status === "pending" && gate.ledger.changes.byId(answer.id)?.origin !== origin) {
+    await gate.ledger.write(() => repeated(gate).set(`${origin} ${answer.id}`, true));
+  }
+  return answer;
+}
+
+/** The request is part of its receipt, so that a key used twice cannot pass one request off as another. */
+function receiptFor(gate: Gate, prefix: string, sent: Buffer | string): string | Refusal {
+  const receipt = prefix + hashOf(sent);
+  const earlier = receipts(gate).keys(prefix);
+  if (earlier.length === 0 || earlier.includes(receipt)) return receipt;
+  return new Refusal(
+    "key_reused",
+    "This Idempotency-Key came with a different request before, so nothing was saved. Give each request a new key, and repeat it only in a retry.",
+  );
+}
+
+/** By its whole id: an end of one could be used to find the ids of others. */
+export async function changeFor(
+  gate: Gate,
+  caller: Caller,
+  id: string,
+): Promise<ChangeSummary | ChangeStatus | Refusal> {
+  const known = gate.ledger.changes.byId(id);
+  const isOwn = !caller.seesOnlyItsOwn || known?.origin === caller.origin;
+  if (known?.store !== caller.store || !(isOwn || repeated(gate).get(`${caller.origin} ${id}`))) {
+    return new Refusal("not_found", `You have no change ${quoted(id, 40)}. Give the whole id that the answer named.`);
+  }
+  const change = await getChange(gate, id);
+  if (change instanceof Refusal) return change;
+  const summary = summaryOf(change);
+  const { skill_name, state, revision, decided_by, reason } = summary;
+  return isOwn
+    ? summary
+    : { id, skill_name, state, revision, ...(decided_by && { decided_by }), ...(reason && { reason }) };
+}

@@ -1,0 +1,70 @@
+/** Per agent. One agent may fill a queue of the default max_pending in a single burst. */
+export const BURST = 10_000;
+export const REQUESTS_A_SECOND = 200;
+export const REQUESTS_AT_ONCE = 1000;
+
+/** Of all agents together. With one for each agent, a stalled upload holds up only its own. */
+const LARGE_BODIES_AT_ONCE = 4;
+
+/** Lets a number of holders in at once. The rest wait in the order in which they came. */
+class Turns {
+  #free: number;
+  readonly #waiting: (() => void)[] = [];
+
+  constructor(atOnce: number) {
+    this.#free = atOnce;
+  }
+
+  async take(): Promise<void> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+  }
+
+  give(): void {
+    const next = this.#waiting.shift();
+    if (next) next();
+    else this.#free++;
+  }
+}
+
+const largeBodies = new Turns(LARGE_BODIES_AT_ONCE);
+
+/** One request's share of the server, from its admission to its answer. */
+export interface Admission {
+  /** Resolves when there is room in memory for a large body. */
+  roomForLargeBody(): Promise<void>;
+  end(): void;
+}
+
+/** What one agent may still ask of the server. */
+export class Allowance {
+  #left = BURST;
+  #countedAt = performance.now();
+  #running = 0;
+  readonly #largeBody = new Turns(1);
+
+  /** Gives the limit that was reached, in words, when the request must be turned away. */
+  admit(): Admission | string {
+    const now = performance.now();
+    this.#left = Math.min(BURST, this.#left + ((now - this.#countedAt) / 1000) * REQUESTS_A_SECOND);
+    this.#countedAt = now;
+    if (this.#left < 1) return `${REQUESTS_A_SECOND} requests a second, after a burst of ${BURST}`;
+    if (this.#running >= REQUESTS_AT_ONCE) return `${REQUESTS_AT_ONCE} requests at once`;
+    this.#left--;
+    this.#running++;
+
+    const held: Turns[] = [];
+    return {
+      roomForLargeBody: async () => {
+        for (const turns of [this.#largeBody, largeBodies].slice(held.length)) {
+          await turns.take();
+          held.push(turns);
+        }
+      },
+      end: () => {
+        this.#running--;
+        for (const turns of held) turns.give();
+      },
+    };
+  }
+}

@@ -1,0 +1,73 @@
+import type { Gate } from "../../gate/gate.js";
+import { type PlatformStatus, platformStatuses } from "../../gate/status.js";
+
+// All of this is served without a token, so it holds no skill's name, no reason and no platform's error.
+
+export interface Health {
+  status: "ok" | "degraded";
+  platforms: Record<string, PlatformStatus["state"]>;
+}
+
+type Sample = [labels: Record<string, string>, value: number];
+
+function statusesOf(gate: Gate): [string, PlatformStatus][] {
+  const reported = platformStatuses(gate).all();
+  return Object.keys(gate.config.platforms).map((platform) => [
+    platform,
+    reported.get(platform) ?? { state: "connecting", deliveryFailures: 0 },
+  ]);
+}
+
+export function healthOf(gate: Gate): Health {
+  const platforms = Object.fromEntries(statusesOf(gate).map(([platform, { state }]) => [platform, state]));
+  return { status: Object.values(platforms).every((state) => state === "connected") ? "ok" : "degraded", platforms };
+}
+
+export function metricsOf(gate: Gate): string {
+  const { changes } = gate.ledger;
+  const counts = changes.counts();
+  const stores = gate.stores.map(({ name }) => name);
+  const byState = (...states: string[]) =>
+    stores.flatMap((store) =>
+      states.map((state): Sample => {
+        return [{ store, state }, counts.find((row) => row.store === store && row.state === state)?.count ?? 0];
+      }),
+    );
+  const oldestAge = (store: string): Sample => {
+    const [oldest] = changes.list({ stores: [store], limit: 1 });
+    return [{ store }, oldest ? Math.max(0, Date.now() - oldest.createdAt) / 1000 : 0];
+  };
+  const statuses = statusesOf(gate);
+  const byPlatform = (valueIn: (status: PlatformStatus) => number) =>
+    statuses.map(([platform, status]): Sample => [{ platform }, valueIn(status)]);
+
+  return [
+    metric("changes_waiting", "Changes that wait for a person.", byState("pending", "conflict")),
+    metric("oldest_waiting_seconds", "The age of the oldest waiting change, or 0.", stores.map(oldestAge)),
+    metric(
+      "changes_decided",
+      "Changes by how they were decided. An undo moves one to another state.",
+      byState("applied", "discarded", "expired", "suppressed", "refused", "undone"),
+    ),
+    metric(
+      "platform_connected",
+      "1 while the chat platform is connected.",
+      byPlatform(({ state }) => Number(state === "connected")),
+    ),
+    metric(
+      "delivery_failures_total",
+      "Failed tries to post or update a message, since the start.",
+      byPlatform(({ deliveryFailures }) => deliveryFailures),
+    ),
+  ].join("");
+}
+
+/** The config allows no name that a label would have to escape. */
+function metric(name: string, help: string, samples: Sample[]): string {
+  const lines = samples.map(([labels, value]) => {
+    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text}"`);
+    return `skillgate_${name}{${pairs.join(",")}} ${value}\n`;
+  });
+  const type = name.endsWith("_total") ? "counter" : "gauge";
+  return `# HELP skillgate_${name} ${help}\n# TYPE skillgate_${name} ${type}\n${lines.join("")}`;
+}

@@ -1,0 +1,121 @@
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { readRequestJson } from "../../changes/json.js";
+import type { HttpConfig } from "../../config/config.js";
+import { type Answer, refused } from "../../gate/answer.js";
+import type { Gate } from "../../gate/gate.js";
+import { listChanges } from "../../gate/queries.js";
+import { summaryOf } from "../../gate/summary.js";
+import { quoted, Refusal } from "../../skills/refusal.js";
+import { type Caller, changeFor, proposeAs, scopeOf } from "../caller.js";
+import { failed, failureOf } from "../failure.js";
+import { toolsOn } from "../mcp/calls.js";
+import { createMcpServer } from "../mcp/server.js";
+import { agentsByToken } from "./agents.js";
+import { readBody, skipUnreadBody } from "./body.js";
+import type { Admission } from "./limits.js";
+import { answerMcp } from "./mcp.js";
+import { healthOf, metricsOf } from "./monitoring.js";
+import { openApiDescription } from "./openapi.js";
+import { listQuery } from "./schemas.js";
+
+interface Env {
+  Bindings: HttpBindings;
+  Variables: { caller: Caller; admission: Admission };
+}
+
+const REFUSAL_STATUS: Record<string, 400 | 413> = { invalid_json: 400, invalid_request: 400, too_large: 413 };
+/** Refusals that may pass if the same request comes again. A full queue takes a person to empty. */
+const RETRY_AFTER_SECONDS: Record<string, number> = { rate_limited: 1, busy: 1, queue_full: 60 };
+
+export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (message: string) => void): Hono<Env> {
+  const app = new Hono<Env>({ strict: false });
+  app.use(async (context, next) => {
+    await next();
+    await skipUnreadBody(context.env.incoming);
+  });
+
+  const description = openApiDescription();
+  app.get("/openapi.json", (context) => context.json(description));
+  app.get("/healthz", (context) => {
+    const health = healthOf(gate);
+    return context.json(health, health.status === "ok" ? 200 : 503);
+  });
+  app.get("/metrics", (context) =>
+    context.body(metricsOf(gate), 200, { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" }),
+  );
+
+  const admit = admitting(agents);
+  app.post("/v1/changes", admit, async (context) => {
+    const sent = await readBody(context.env.incoming, context.var.admission);
+    if (sent instanceof Refusal) return respond(context, refused(sent));
+    const key = context.req.header("Idempotency-Key");
+    const options = { keepFiles: false, retry: key ? { key, sent } : undefined };
+    return respond(context, await proposeAs(gate, context.var.caller, readRequestJson(sent), options));
+  });
+  app.get("/v1/changes", admit, async (context) => {
+    const { data, error } = listQuery.safeParse(context.req.query());
+    if (error) {
+      const problem = `Fix the parameter ${quoted(String(error.issues[0]?.path[0]))}. ${error.issues[0]?.message}.`;
+      return context.json(failed({ code: "invalid_request", error: problem }), 400);
+    }
+    const { total, changes } = await listChanges(gate, { ...data, ...scopeOf(context.var.caller) });
+    return context.json({ total, changes: changes.map(summaryOf) });
+  });
+  app.get("/v1/changes/:id", admit, async (context) => {
+    const change = await changeFor(gate, context.var.caller, context.req.param("id"));
+    return change instanceof Refusal ? context.json(failed(change), 404) : context.json(change);
+  });
+  app.post("/mcp", admit, async (context) => {
+    const sent = await readBody(context.env.incoming, context.var.admission);
+    if (sent instanceof Refusal) return respond(context, refused(sent));
+    const tools = toolsOn(gate, context.var.caller, context.req.header("Idempotency-Key"));
+    return answerMcp(context.req.raw, sent, createMcpServer(tools, logError));
+  });
+
+  for (const [path, operations] of Object.entries(description.paths)) {
+    const allowed = Object.keys(operations).join(", ").toUpperCase();
+    const failure = failed({ code: "wrong_method", error: `This route takes only ${allowed}.` });
+    app.all(path.replace("{id}", ":id"), (context) => context.json(failure, 405, { Allow: allowed }));
+  }
+  app.notFound((context) =>
+    context.json(failed({ code: "no_route", error: "There is no such route. /openapi.json describes them." }), 404),
+  );
+  app.onError((error, context) => {
+    const failure = failureOf(error, logError);
+    // A fault names paths on this machine, which are not for whoever can reach the port.
+    return context.json(context.var.caller ? failure : { ...failure, error: "See the gateway's log." }, 500);
+  });
+  return app;
+}
+
+function admitting(agents: HttpConfig["agents"]): MiddlewareHandler<Env> {
+  const agentFor = agentsByToken(agents);
+  return async (context, next) => {
+    const agent = agentFor(context.req.header("Authorization"));
+    if (!agent) {
+      const error = 'The token is missing or unknown. Send "Authorization: Bearer TOKEN", with one from http.agents.';
+      return context.json(failed({ code: "unauthorized", error }), 401, { "WWW-Authenticate": "Bearer" });
+    }
+    const admission = agent.allowance.admit();
+    if (typeof admission === "string") {
+      const error = `An agent may make ${admission}. Nothing was done. Wait a second, and send it again.`;
+      return respond(context, refused({ code: "rate_limited", error }));
+    }
+    context.set("caller", agent.caller);
+    context.set("admission", admission);
+    try {
+      await next();
+    } finally {
+      admission.end();
+    }
+  };
+}
+
+function respond(context: Context, answer: Answer): Response {
+  if (answer.status === "pending") return context.json(answer, 202, { Location: `/v1/changes/${answer.id}` });
+  if (answer.success) return context.json(answer);
+  const seconds = RETRY_AFTER_SECONDS[answer.code];
+  if (seconds) return context.json(answer, 429, { "Retry-After": String(seconds) });
+  return context.json(answer, REFUSAL_STATUS[answer.code] ?? 422);
+}

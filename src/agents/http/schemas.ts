@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Answer } from "../../gate/answer.js";
+import type { ChangeSummary } from "../../gate/summary.js";
+import type { ChangeStatus } from "../caller.js";
+import type { Failure } from "../failure.js";
+import { STATE_MEANINGS } from "../states.js";
+import type { Health } from "./monitoring.js";
+
+const state = z.enum(Object.keys(STATE_MEANINGS) as ChangeSummary["state"][]);
+const id = z.string().meta({ examples: ["20260507-a1b2c3"] });
+const taken = { success: z.literal(true), message: z.string().describe("Written for the agent to read.") };
+
+export const listQuery = z.object({
+  state: state.optional().describe("Default: the open states, pending and conflict."),
+  limit: z.coerce.number().int().min(0).max(500).default(50),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+export const failure = z.object({
+  success: z.literal(false),
+  code: z.string(),
+  error: z.string().describe("The cause and the remedy."),
+}) satisfies z.ZodType<Failure>;
+
+export const answer = z.discriminatedUnion("status", [
+  z.object({ ...taken, status: z.literal("applied"), id }),
+  z.object({ ...taken, status: z.literal("pending"), staged: z.literal(true), id, revision: z.int() }),
+  z.object({ ...taken, status: z.literal("suppressed"), suppressed: z.literal(true), id }),
+  z.object({ ...taken, status: z.literal("unchanged") }),
+  failure.extend({ status: z.literal("refused"), id: id.optional() }),
+]) satisfies z.ZodType<Answer>;
+
+export const changeStatus = z.object({
+  id,
+  skill_name: z.string(),
+  state,
+  revision: z.int(),
+  decided_by: z.string().optional(),
+  reason: z.string().optional().describe("Why it was turned down, or is in conflict."),
+}) satisfies z.ZodType<ChangeStatus>;
+
+export const change = changeStatus.extend({
+  store: z.string(),
+  action: z.string(),
+  timestamp: z.string().meta({ format: "date-time" }),
+  origin: z.string(),
+  origins: z.array(z.string()).optional(),
+  summary: z.string(),
+  files: z.array(
+    z.object({ path: z.string(), status: z.enum(["added", "modified", "removed"]), added: z.int(), removed: z.int() }),
+  ),
+  findings: z.array(
+    z.object({
+      rule: z.string(),
+      severity: z.enum(["dangerous", "caution"]),
+      file: z.string(),
+      line: z.int(),
+      message: z.string(),
+      allowed: z.literal(true).optional(),
+    }),
+  ),
+  warning: z.string().optional(),
+}) satisfies z.ZodType<ChangeSummary>;
+
+export const changeList = z.object({ total: z.int(), changes: z.array(change) });
+
+export const health = z.object({
+  status: z.enum(["ok", "degraded"]),
+  platforms: z.record(z.string(), z.enum(["connecting", "connected", "reconnecting", "failed"])),
+}) satisfies z.ZodType<Health>;

@@ -1,0 +1,64 @@
+import type { z } from "zod";
+import type { Gate } from "../../gate/gate.js";
+import { requirePresent } from "../../gate/presence.js";
+import { listChanges } from "../../gate/queries.js";
+import { summaryOf } from "../../gate/summary.js";
+import { quoted, Refusal } from "../../skills/refusal.js";
+import { type Caller, type ChangeStatus, changeFor, proposeAs, scopeOf } from "../caller.js";
+import { failed } from "../failure.js";
+import { STATE_MEANINGS } from "../states.js";
+import { listSkills, viewSkill } from "./live-skills.js";
+import { type CallTool, listInput, statusInput, type ToolName, viewInput } from "./tools.js";
+
+const MOST_SHOWN = 20;
+const LATELY_MS = 30 * 86_400_000;
+
+/** The tools, on a gate in this process. */
+export function toolsOn(gate: Gate, caller: Caller, retryKey?: string): CallTool {
+  return async (name, input) => {
+    if (name === "skill_propose") {
+      const retry = retryKey ? { key: retryKey, sent: JSON.stringify(input) } : undefined;
+      return proposeAs(gate, caller, input, { keepFiles: true, retry });
+    }
+    const result = await read(gate, caller, name, input);
+    return result instanceof Refusal ? failed(result) : result;
+  };
+}
+
+async function read(gate: Gate, caller: Caller, name: Exclude<ToolName, "skill_propose">, input: unknown) {
+  const store = gate.store(caller.store);
+  if (store instanceof Refusal) return store;
+  if (name === "skill_status") return withInput(statusInput, input, ({ id }) => status(gate, caller, id?.trim()));
+  requirePresent(gate, store);
+  return name === "skill_list"
+    ? withInput(listInput, input, (given) => listSkills(store.skills, given))
+    : withInput(viewInput, input, (given) => viewSkill(store.skills, given));
+}
+
+function withInput<Input, Result>(schema: z.ZodType<Input>, input: unknown, use: (given: Input) => Result) {
+  const { data, error } = schema.safeParse(input);
+  if (!error) return use(data);
+  const [issue] = error.issues;
+  return new Refusal("invalid_request", `Fix ${quoted(String(issue?.path[0]))} and call again. ${issue?.message}.`);
+}
+
+async function status(gate: Gate, caller: Caller, id: string | undefined) {
+  if (id) {
+    const change = await changeFor(gate, caller, id);
+    return change instanceof Refusal ? change : explained(change);
+  }
+  const scope = scopeOf(caller);
+  // The latest are the ones that this agent may remember.
+  const offset = Math.max(0, gate.ledger.changes.count(scope) - MOST_SHOWN);
+  const { total, changes } = await listChanges(gate, { ...scope, limit: MOST_SHOWN, offset });
+  const decided = gate.ledger.changes.closedSince(Date.now() - LATELY_MS, MOST_SHOWN, scope);
+  const brief = (change: (typeof changes)[number]) => {
+    const { files: _files, findings: _findings, store: _store, ...rest } = summaryOf(change);
+    return explained(rest);
+  };
+  return { total_waiting: total, waiting: changes.reverse().map(brief), decided: decided.map(brief) };
+}
+
+function explained(change: ChangeStatus) {
+  return { ...change, message: STATE_MEANINGS[change.state] };
+}
