@@ -1,0 +1,29 @@
+import { cpus } from "node:os";
+import { measureGate, measureScan } from "./gate.js";
+import { measureRest, measureStartUp } from "./processes.js";
+import { makeStore, usesCorpus } from "./stores.js";
+import { measureAcknowledgements, measureRedraws } from "./taps.js";
+
+let filling;
+const fullStore = () => {
+  filling ??= makeStore({ skills: 2000, waiting: 10_000, closed: 100_000 });
+  return filling;
+};
+
+const PARTS = {
+  scan: measureScan,
+  start: async () => measureStartUp(await fullStore()),
+  gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),
+  taps: measureAcknowledgements,
+  redraw: measureRedraws,
+  rest: async () => measureRest(await makeStore({ skills: 2000 })),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (chosen.some((name) => !(name in PARTS))) throw new Error(`The parts are: ${Object.keys(PARTS).join(", ")}.`);
+console.log(
+  `Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}, ${usesCorpus ? "real" : "generated"} skills\n`,
+);
+console.log("| Measure | Result | Target | |\n|---|---|---|---|");
+for (const name of chosen) await PARTS[name]();
+process.exit();

@@ -1,0 +1,101 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { fakes } from "../fakes/all.js";
+import { insist, median, report, timed } from "./figures.js";
+
+const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+const { NODE_EXTRA_CA_CERTS: _certificates, NODE_OPTIONS: _options, ...inherited } = process.env;
+const environment = () => ({ ...inherited, HOME: process.env.HOME });
+
+export async function until(isDone, everyMs = 20) {
+  for (const deadline = Date.now() + 120_000; !isDone(); await sleep(everyMs)) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${isDone}`);
+  }
+}
+
+export function chatSettings(platforms) {
+  return {
+    approvers: { owner: Object.fromEntries(platforms.map((fake) => [fake.platform, fake.users.owner])) },
+    ...Object.fromEntries(
+      platforms.map((fake) => [fake.platform, { ...fake.settings, channels: [fake.channels.main] }]),
+    ),
+  };
+}
+
+export async function serve(config, platforms) {
+  const child = spawn(process.execPath, [CLI, "serve", "--config", config], { env: environment() });
+  const running = { pid: child.pid, log: "", stop: () => child.kill() && once(child, "exit") };
+  child.stderr.on("data", (text) => {
+    running.log += text;
+  });
+  await until(() => platforms.every((fake) => fake.connected()));
+  return running;
+}
+
+export async function measureStartUp({ config, root }) {
+  const call = {
+    hook_event_name: "PreToolUse",
+    cwd: root,
+    tool_name: "Write",
+    tool_input: { file_path: `${root}/app.js`, content: "" },
+  };
+  const commands = {
+    bare: ["-e", "0"],
+    hook: [CLI, "hook", "claude-code", "--config", config],
+    list: [CLI, "list", "--config", config],
+  };
+  const samples = { bare: [], hook: [], list: [] };
+  for (let round = 0; round < 25; round++) {
+    for (const [name, args] of Object.entries(commands)) {
+      const { ms, result } = await timed(() =>
+        spawnSync(process.execPath, args, {
+          env: environment(),
+          input: name === "hook" ? JSON.stringify(call) : undefined,
+        }),
+      );
+      insist(result, "status", 0);
+      samples[name].push(ms);
+    }
+  }
+  report("`node -e 0`", median(samples.bare), " ms");
+  report("`hook` on an unrelated call, against `node -e 0`", median(samples.hook) / median(samples.bare), "×", {
+    atMost: 2.5,
+  });
+  report("`list` with 10,000 waiting, against `node -e 0`", median(samples.list) / median(samples.bare), "×", {
+    atMost: 5,
+  });
+}
+
+/** Reads /proc, so it runs on Linux only. The window is long enough to hold one sweep of the store. */
+export async function measureRest({ config, configure }) {
+  const ticksASecond = Number(execFileSync("getconf", ["CLK_TCK"]));
+  for (const [names, atMost] of [
+    [["telegram"], 110],
+    [["telegram", "discord", "slack"], 170],
+  ]) {
+    const platforms = await Promise.all(names.map((name) => fakes[name]()));
+    configure(chatSettings(platforms));
+    const { pid, stop } = await serve(config, platforms);
+    const ticks = () =>
+      readFileSync(`/proc/${pid}/stat`, "utf8")
+        .split(" ")
+        .slice(13, 15)
+        .reduce((sum, part) => sum + Number(part), 0);
+    await sleep(30_000);
+    const before = ticks();
+    await sleep(60_000);
+    const label = `\`serve\` at rest with 2,000 skills, ${names.length === 1 ? "Telegram" : "all three"}`;
+    report(
+      `${label}: memory`,
+      Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024,
+      " MiB",
+      { atMost },
+    );
+    report(`${label}: share of a core`, ((ticks() - before) / ticksASecond / 60) * 100, "%", { atMost: 1 });
+    await stop();
+    await Promise.all(platforms.map((fake) => fake.close()));
+  }
+}

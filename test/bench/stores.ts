@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { loadConfig } from "../../dist/src/config/load.js";
+import { openGate } from "../../dist/src/gate/open.js";
+import { propose } from "../../dist/src/gate/propose.js";
+import { scanFiles } from "../../dist/src/guard/scan.js";
+import { mapEdit } from "../../dist/src/skills/edit.js";
+import { corpusRecords } from "../support/corpus.js";
+import { insist } from "./figures.js";
+
+const scratch = mkdtempSync(join(tmpdir(), "skillgate-bench-"));
+process.env.HOME = scratch;
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+function generated(seed) {
+  const words =
+    "check the build before you deploy and read its log when a test fails on staging with curl or git".split(" ");
+  const line = (at) =>
+    Array.from({ length: 14 }, (_, index) => words[(seed + at * at + index * (at + 3)) % words.length]).join(" ");
+  const body = Array.from({ length: 110 }, (_, at) => `${at + 1}. ${line(at)}.`).join("\n");
+  return `---\nname: generated\ndescription: Use when ${line(0)}.\n---\n\n${body}\n`;
+}
+
+export const usesCorpus = Boolean(process.env.SKILLGATE_CORPUS);
+
+/** Every file of every skill, as bytes. */
+export const SKILLS = (
+  usesCorpus
+    ? corpusRecords("skills").map(({ files }) => files)
+    : Array.from({ length: 500 }, (_, seed) => ({ "SKILL.md": generated(seed) }))
+).map((files) =>
+  Object.entries(files).map(([path, text]) => ({ path, after: { bytes: Buffer.from(text), mode: 0o644 } })),
+);
+
+const TYPICAL = SKILLS.map((files) => files.filter(({ path }) => path === "SKILL.md"))
+  .filter((files) => Math.abs(files[0].after.bytes.length - 8192) < 1024 && scanFiles(files).length === 0)
+  .map(([file]) => file.after.bytes.toString());
+
+/** A SKILL.md of 7 to 9 KB. Its last line makes it unlike any other, so that nothing is saved by storing it once. */
+export function typicalSkill(name, index) {
+  return `${TYPICAL[index % TYPICAL.length].replace(/^name:.*$/m, `name: ${name}`)}\nLast line of ${name}.\n`;
+}
+
+export const newSkill = (name, index) => ({
+  action: "put",
+  name,
+  category: `category-${index % 20}`,
+  files: { "SKILL.md": typicalSkill(name, index) },
+});
+
+export const patchOf = (skill) => ({
+  action: "patch",
+  name: `skill-${skill}`,
+  old_string: `Last line of skill-${skill}.`,
+  new_string: `${randomUUID()}\n\nLast line of skill-${skill}.`,
+});
+
+/** A store in confirm mode, with its skills in twenty categories. */
+export async function makeStore({ skills, waiting = 0, closed = 0 }) {
+  const root = mkdtempSync(join(scratch, "store-"));
+  const config = join(root, "config.yaml");
+  const configure = (settings = {}) =>
+    writeFileSync(
+      config,
+      stringify({
+        state_dir: "state",
+        skills: { dir: "skills", evolution_mode: "confirm", max_pending: 100_000 },
+        ...settings,
+      }),
+    );
+  configure();
+  for (let index = 0; index < skills; index++) {
+    const folder = join(root, "skills", `category-${index % 20}`, `skill-${index}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "SKILL.md"), typicalSkill(`skill-${index}`, index));
+  }
+
+  // Only the filling goes without syncing. What is measured opens the ledger anew.
+  const gate = await openGate(loadConfig(config), console.warn);
+  gate.ledger.database.run("PRAGMA synchronous = OFF");
+  // Five changes wait on each skill that has any.
+  const proposed = [];
+  for (let index = 0; index < waiting; index++) {
+    proposed.push(
+      insist(
+        await propose(gate, patchOf(index % Math.min(skills, waiting / 5)), { origin: "mcp" }),
+        "status",
+        "pending",
+      ).id,
+    );
+  }
+  await addClosed(gate, proposed, closed);
+  gate.ledger.database.close();
+  return { root, config, configure };
+}
+
+/** Copies of the waiting changes as applied ones, each with content, keys and history of its own. */
+async function addClosed({ ledger }, models, count) {
+  const by = { name: "owner", via: "telegram", listed: true };
+  for (let done = 0; done < count; ) {
+    await ledger.write(() => {
+      for (const end = Math.min(count, done + 2000); done < end; done++) {
+        const model = ledger.changes.byId(models[done % models.length]);
+        const edit = mapEdit(model.edit, (file) => file);
+        const [file] = edit[0].files;
+        file.after = ledger.blobs.put({
+          mode: 0o644,
+          bytes: Buffer.concat([ledger.blobs.get(file.after).bytes, Buffer.from(`${done}\n`)]),
+        });
+        const review = { ...model.review, preview: undefined, linesKey: file.after.hash };
+        const change = ledger.changes.add({
+          ...model,
+          edit,
+          review,
+          state: "applied",
+          votes: [by],
+          decision: { by, at: Date.now() },
+        });
+        for (const key of [review.linesKey, randomUUID()]) ledger.changes.remember(key, change);
+        for (const event of ["proposed", "applied"]) ledger.history.record(event, change, by);
+      }
+    });
+  }
+}
