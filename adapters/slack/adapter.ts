@@ -5,7 +5,6 @@ import { inspect } from "./inspect.js";
 import { fromMessageId, toMessageId } from "./message-id.js";
 import { fits, renderCard } from "./render.js";
 import { Socket } from "./socket.js";
-import { ThreadQuestions } from "./threads.js";
 import { type SlackSettings, Web } from "./web.js";
 
 /** Slack refuses a larger snippet, but takes the same text as a plain file. */
@@ -13,7 +12,6 @@ const MAX_SNIPPET_BYTES = 1_000_000;
 
 export function createSlackAdapter(settings: SlackSettings): Adapter {
   const web = new Web(settings);
-  const questions = new ThreadQuestions();
   let socket: Socket | undefined;
 
   /** Sends into the thread of `replyTo`, or to the place itself where that thread takes no replies. */
@@ -32,7 +30,7 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
 
   return {
     platform: "slack",
-    traits: { forms: true, previewsFiles: true },
+    traits: { forms: true, previewsFiles: true, flatThreads: true },
     // Posts get one a second in a channel, but edits only 50 a minute.
     pace: () => ({ burst: 3, everyMs: 1200 }),
     fits,
@@ -44,13 +42,13 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
       socket = current;
       if (previous) await previous.close();
       if (socket !== current) throw unreachable("the gateway is stopping");
-      routeEvents(current.receiver, { web, bot: await web.identify(), listener, questions });
+      routeEvents(current.receiver, { web, bot: await web.identify(), listener });
       await current.open();
     },
 
     async post(place, card, options) {
       const content = render(card);
-      const message = await send(place, options?.replyTo, async (thread) => {
+      return send(place, options?.replyTo, async (thread) => {
         // A phone hides a thread behind a small link, so a reply to a card shows in the channel too.
         const broadcast = thread !== undefined && thread !== place.thread;
         const placement = broadcast ? { thread_ts: thread, reply_broadcast: true } : { thread_ts: thread };
@@ -67,15 +65,12 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
         // Slack's word counts: it posts to the channel when the thread is gone.
         return toMessageId({ channel, ts, parent: message ? message.thread_ts : thread });
       });
-      if (options?.replyTo) questions.replied(message, card);
-      return message;
     },
 
     async update(message, card) {
       const { channel, ts } = fromMessageId(message);
       const content = render(card);
       await web.call({ channel }, (client) => client.chat.update({ ...content, channel, ts, parse: "none" }));
-      questions.updated(message, card);
     },
 
     async upload(place, { name, text }, options) {

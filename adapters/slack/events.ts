@@ -3,7 +3,6 @@ import type { Line, Listener, MessageId, Place } from "../../src/chat/adapter.js
 import { toDeliveryError } from "./errors.js";
 import { toMessageId } from "./message-id.js";
 import { FORM, renderAnswer, renderForm } from "./render.js";
-import type { ThreadQuestions } from "./threads.js";
 import { type Identity, silentLogger, type Web } from "./web.js";
 
 /** Slack retries for about six minutes, and the bot hears every message of its channels. */
@@ -15,7 +14,6 @@ interface Session {
   web: Web;
   bot: Identity;
   listener: Listener;
-  questions: ThreadQuestions;
 }
 
 /** The fields that Bolt's types spread over a union, or lack. */
@@ -124,7 +122,7 @@ function routeCommands(app: App, session: Session): void {
 }
 
 function routeMessages(app: App, session: Session): void {
-  const { bot, listener, questions } = session;
+  const { bot, listener } = session;
   const seen = new Set<MessageId>();
 
   app.event("message", async ({ event, body }) => {
@@ -150,7 +148,7 @@ function routeMessages(app: App, session: Session): void {
       ...incoming(session, { user, name: undefined, team, place, thread }, async () => {}),
       kind: "message",
       text: asTyped(text.replace(new RegExp(`^<@${bot.userId}>:?\\s*`), "")),
-      replyTo: underCard ? questions.answered(channel, thread) : undefined,
+      replyTo: underCard ? toMessageId({ channel, ts: thread }) : undefined,
     });
   });
 }

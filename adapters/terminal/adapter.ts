@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from "node:readline";
 import type { Adapter, Card, Line, Listener, MessageId } from "../../src/chat/adapter.js";
-import { promptFor, renderCard, renderDiff, renderLine, usesColour } from "./render.js";
+import { menuOf, promptFor, renderCard, renderDiff, renderLine, usesColour } from "./render.js";
 
 export interface TerminalOptions {
   input: NodeJS.ReadableStream & { isTTY?: boolean };
@@ -18,6 +18,10 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
   let waiting: { id: MessageId; card: Card; shown: boolean }[] = [];
   const typed: string[] = [];
   const state = { posted: 0, asked: 0, ended: false, busy: false, prompting: false };
+  /** The latest list, whose buttons are pressed by typing their labels. */
+  let menu: { id: MessageId; payloads: Map<string, string> } | undefined;
+  /** The last line was a command or a button, and the card that it brings comes before the rest of the queue. */
+  let expectsCard = false;
   let reader: Interface | undefined;
   let listener: Listener | undefined;
 
@@ -26,6 +30,20 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
     state.prompting = false;
   };
   const show = (card: Card) => print(`\n${renderCard(card, colour)}`);
+  const showList = (id: MessageId, card: Card) => {
+    show(card);
+    const payloads = menuOf(card);
+    if (payloads.size === 0) return;
+    menu = { id, payloads };
+    print(`  Type one of: ${[...payloads.keys()].join(", ")}\n`);
+  };
+  const putFirst = (entry: (typeof waiting)[number]) => {
+    // The card that is interrupted is shown again when its turn is back, unless this only asks about it.
+    if (waiting[0] && expectsCard) waiting[0].shown = false;
+    waiting.unshift(entry);
+    expectsCard = false;
+  };
+  const pressedBy = (text = "") => menu?.payloads.get(text.trim().toLowerCase());
   const leave = (id: MessageId) => {
     if (waiting.some((each) => each.id === id && promptFor(each.card)?.includes("[d]iff"))) state.asked++;
     waiting = waiting.filter((each) => each.id !== id);
@@ -47,13 +65,14 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
       state.prompting = current !== undefined;
 
       // Piped answers are for cards that are yet to come.
-      const text = current || input.isTTY || typed[0]?.startsWith("/") ? typed.shift() : undefined;
+      const isDue = current || input.isTTY || typed[0]?.startsWith("/") || pressedBy(typed[0]);
+      const text = isDue ? typed.shift() : undefined;
       if (text === undefined) return current ? undefined : onRest?.({ asked: state.asked, ended: false });
       if (!input.isTTY) output.write(`${renderLine([text], false)}\n`);
       state.prompting = false;
       state.busy = true;
       await hear(text.trim(), current?.id, listener);
-      state.busy = false;
+      [state.busy, expectsCard] = [false, false];
     }
   }
 
@@ -67,7 +86,11 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
       answer,
     };
     const command = /^\/skills\b\s*(.*)$/is.exec(text)?.[1];
+    const payload = pressedBy(text);
+    expectsCard = command !== undefined || payload !== undefined;
     if (command !== undefined) await onEvent({ kind: "command", ...incoming, text: command });
+    else if (menu && payload) await onEvent({ kind: "tap", ...incoming, message: menu.id, payload });
+    else if (text && !replyTo) await answer(['No card awaits an answer. Type "/skills review" or "/skills help".']);
     else if (text) await onEvent({ kind: "message", ...incoming, text, replyTo });
     else if (replyTo) leave(replyTo);
   }
@@ -95,26 +118,20 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
     async post(_, card, options) {
       const id = String(++state.posted);
       const entry = { id, card, shown: false };
-      // What was asked for by the last line comes before the rest of the queue.
-      if (!promptFor(card)) show(card);
-      else if (
-        state.busy &&
-        (options?.replyTo || waiting.length === 0 || promptFor(card) !== promptFor(waiting[0]?.card ?? card))
-      )
-        waiting.unshift(entry);
+      if (!promptFor(card)) showList(id, card);
+      else if (expectsCard || options?.replyTo) putFirst(entry);
       else waiting.push(entry);
-      // The core records the message once this returns, and only then can a reply find it.
-      setTimeout(() => void converse(), 20);
+      setImmediate(() => void converse());
       return id;
     },
 
     async update(id, card) {
       const entry = waiting.find((each) => each.id === id);
-      if (entry && promptFor(card)) Object.assign(entry, { card, shown: false });
-      else {
-        if (entry?.shown !== false) show(card);
+      if (!promptFor(card)) {
+        if (entry?.shown !== false) showList(id, card);
         leave(id);
-      }
+      } else if (entry) Object.assign(entry, { card, shown: false });
+      else waiting.push({ id, card, shown: false });
       void converse();
     },
 

@@ -19,7 +19,7 @@ export function renderLine(line: Line, colour: boolean): string {
   return line
     .map((span) =>
       typeof span === "string"
-        ? paint(span, undefined, colour)
+        ? span.replace(/[^\n]+/g, (words) => paint(words, undefined, colour))
         : "strong" in span
           ? paint(span.strong, "bold", colour)
           : paint(span.literal, "cyan", colour),
@@ -55,5 +55,14 @@ export function renderCard({ title, tone, lines, code, footer }: Card, colour: b
 export function promptFor({ buttons }: Card): string | undefined {
   const all = buttons.flat();
   if (!all.some((button) => button.style)) return undefined;
-  return all.some((button) => button.label === "Diff") ? REVIEW_PROMPT : "[y]es / [n]o";
+  const has = (label: string) => all.some((button) => button.label === label);
+  if (has("Revert")) return "Keep it? [y]es / [n]o, revert it / [d]iff";
+  return has("Diff") ? REVIEW_PROMPT : "[y]es / [n]o";
+}
+
+/** The buttons of a list, by what is typed to press them. A card's own are replies or commands instead. */
+export function menuOf({ buttons }: Card): Map<string, string> {
+  const all = buttons.flat();
+  if (all.some(({ style, label }) => style || label === "Diff")) return new Map();
+  return new Map(all.map(({ label, payload }) => [label.replace(/[‹›]/g, "").trim().toLowerCase(), payload]));
 }

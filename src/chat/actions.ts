@@ -8,11 +8,11 @@ import { diffOf, listChanges } from "../gate/queries.js";
 import { reread } from "../gate/record.js";
 import { refresh } from "../gate/refresh.js";
 import { undo } from "../gate/undo.js";
-import type { Change, State } from "../ledger/change.js";
+import { type Change, isOpen, type State } from "../ledger/change.js";
 import { messageOf } from "../skills/fault.js";
 import { Refusal } from "../skills/refusal.js";
-import type { Attachment, MessageId } from "./adapter.js";
-import { card, type Drawing } from "./cards/card.js";
+import { ask, closeQuestion, QUESTION_KEPT_MS } from "./asking.js";
+import { card } from "./cards/card.js";
 import { diffPage, readableDiff } from "./cards/diff.js";
 import { CHANGES_A_PAGE, reviewCard } from "./cards/lists.js";
 import { bulkQuestion, bulkResult, cautionQuestion, outcomeLine } from "./cards/questions.js";
@@ -24,41 +24,25 @@ import type { Visit } from "./visit.js";
 interface Batch {
   verb: "apply" | "discard";
   seen: Seen[];
+  askedAt: number;
 }
 
-const QUESTION_KEPT_MS = 24 * 60 * 60_000;
 const LONGEST_REASON = 1000;
+const BATCH_GOOD_FOR_MS = 24 * 60 * 60_000;
+const NO_BATCH = "0";
 
 const batches = (gate: Gate) => gate.ledger.entries<Batch>("batch");
 
-/** By platform and message: the payloads that a reply of yes or no to that question stands for. */
-export const questions = (gate: Gate) => gate.ledger.entries<{ yes: string; no: string }>("question");
-
-async function ask(visit: Visit, draw: Drawing, answers: { yes: string; no: string }): Promise<void> {
-  const message = await visit.post(draw, visit.message);
-  const { gate, link } = visit;
-  await gate.ledger.write(() => {
-    questions(gate).deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
-    if (message) questions(gate).set(`${link.platform} ${message}`, answers);
-  });
-}
-
-/** A question's message gives way to its answer. */
-async function closeQuestion(visit: Visit, draw: Drawing): Promise<void> {
-  const { gate, link, message } = visit;
-  if (!message) return;
-  await gate.ledger.write(() => questions(gate).delete(`${link.platform} ${message}`));
-  await visit.replace(message, draw);
-}
-
-/** A card that changes before the person's eyes is answer enough. */
+/** A tapped card changes before the person's eyes, which is answer enough. One that was replied to may be far up. */
 async function conclude(visit: Visit, change: Change, outcome: Outcome, done: string): Promise<void> {
-  const { gate, link, message } = visit;
+  const { gate, link, message, event } = visit;
   const shown = message === undefined ? undefined : gate.ledger.cards.at(link.platform, message);
-  if (!outcome.success) await visit.tell(outcome.error ?? "");
-  else if (!shown) await visit.tell(`Change ${change.id} ${done}.`);
+  const isInSight = shown !== undefined && (event.kind === "tap" || link.local);
   // Should this fail, the announcer draws it later.
-  if (shown?.outdated) await link.redraw(shown).catch(() => {});
+  const redrawing = shown?.outdated ? link.redraw(shown).catch(() => {}) : undefined;
+  if (!outcome.success) await visit.tell(outcome.error ?? "");
+  else if (!isInSight) await visit.tell(`Change ${change.id} ${done}.`);
+  await redrawing;
 }
 
 function afterApply(change: Change, { state }: Outcome): string {
@@ -75,8 +59,8 @@ export async function applyChange(visit: Visit, known: Change, revision: number 
   const store = gate.store(change.store);
   const refusal = store instanceof Refusal ? store : applyRefusal(gate, store, change, { by, revision });
   if (!refusal && cautionAbout(change)) {
-    const answers = { yes: changePayload("force", change), no: "cancel:0" };
-    return ask(visit, cautionQuestion(change, "0"), answers);
+    const answers = { yes: changePayload("force", change), no: `cancel:${NO_BATCH}` };
+    return ask(visit, cautionQuestion(change, NO_BATCH), answers);
   }
   const outcome = refusal ? { id: change.id, success: false, error: refusal.error } : await applyAsSeen(visit, change);
   await conclude(visit, change, outcome, afterApply(change, outcome));
@@ -90,7 +74,8 @@ function applyAsSeen({ gate, by }: Visit, change: Change): Promise<Outcome> {
 
 export async function applyDespiteCaution(visit: Visit, change: Change, revision: number): Promise<void> {
   const outcome = await apply(visit.gate, change.id, { by: visit.by, revision });
-  if (!outcome.success && outcome.code === "not_allowed") return visit.tell(outcome.error ?? "");
+  // The question stays for somebody who can answer it.
+  if (outcome.code === "not_allowed") return visit.tell(outcome.error ?? "");
   const title = outcome.success
     ? `✅ Change ${change.id} ${afterApply(change, outcome)}`
     : `Change ${change.id} was not applied`;
@@ -123,12 +108,10 @@ export async function undoChange(
       ? "is undone"
       : `is ${outcome.state === "applied" ? "in the store already" : "up for review again"}`,
   );
-}
-
-function upload(visit: Visit, file: Attachment, replyTo: MessageId | undefined): Promise<unknown> {
-  const { link, event } = visit;
-  const options = { replyTo, key: randomBytes(8).toString("hex") };
-  return link.persist(() => link.send(event.place, (place) => () => link.adapter.upload(place, file, options)));
+  const isBack = outcome.success && outcome.state !== undefined && isOpen(outcome.state);
+  // Its old card may be days up the chat. Where there is none, the announcer posts one.
+  if (isBack && visit.event.kind === "command" && !visit.link.local && visit.link.hasCard(visit.event.place, change))
+    await visit.postCard(change.seq);
 }
 
 /** With `page`, the tapped message is one page of the diff already, and turns to this one. */
@@ -143,12 +126,8 @@ export async function showDiff(visit: Visit, change: Change, page?: number): Pro
 
   const { previewsFiles } = link.adapter.traits;
   if (!previewsFiles) await visit.post(draw, message);
-  try {
-    await upload(visit, diff.file, message);
-  } catch (error) {
-    link.log.warn(messageOf(error));
-    if (previewsFiles) await visit.post(draw, message);
-  }
+  const isSent = await visit.upload(diff.file);
+  if (previewsFiles && !isSent) await visit.post(draw, message);
 }
 
 export async function showReview(visit: Visit, wanted: number, { inPlace }: { inPlace: boolean }): Promise<void> {
@@ -168,7 +147,7 @@ export async function askAboutAll(visit: Visit, verb: Batch["verb"]): Promise<vo
   const token = randomBytes(12).toString("hex");
   await gate.ledger.write(() => {
     batches(gate).deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
-    batches(gate).set(token, { verb, seen });
+    batches(gate).set(token, { verb, seen, askedAt: Date.now() });
   });
   await ask(visit, bulkQuestion(verb, oldest, seen.length, token), { yes: `confirm:${token}`, no: `cancel:${token}` });
 }
@@ -181,6 +160,10 @@ export async function confirmAll(visit: Visit, token: string): Promise<void> {
     return found;
   });
   if (!batch) return visit.tell("That question was answered already, or is too old. Ask again from /skills review");
+  if (Date.now() - batch.askedAt > BATCH_GOOD_FOR_MS)
+    return closeQuestion(visit, () =>
+      card("That question is over a day old, so nothing was decided. See /skills review"),
+    );
 
   const pause = async () => {
     await nextTurn();
@@ -198,12 +181,13 @@ export async function confirmAll(visit: Visit, token: string): Promise<void> {
     isCut = result.code.length < lines.length;
     return result;
   });
-  if (isCut) await upload(visit, { name: "outcomes.txt", text: `${lines.join("\n")}\n` }, visit.message);
+  if (isCut && !(await visit.upload({ name: "outcomes.txt", text: `${lines.join("\n")}\n` })))
+    await visit.tell("The file of outcomes could not be sent. See /skills history and /skills review");
 }
 
 export async function cancel(visit: Visit, token: string): Promise<void> {
   const { gate } = visit;
-  const isBatch = token !== "0";
+  const isBatch = token !== NO_BATCH;
   if (isBatch && !(await gate.ledger.write(() => batches(gate).delete(token))))
     return visit.tell("That question was answered already.");
   await closeQuestion(visit, () => card("Cancelled. Nothing was decided by this question."));

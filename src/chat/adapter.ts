@@ -61,7 +61,7 @@ interface Incoming {
    * calls this or `ask` once for each tap and command, before any work. Never rejects.
    */
   acknowledge(note?: string): Promise<void>;
-  /** A short answer for the sender, as privately as the platform allows. Never rejects. */
+  /** A short answer for the sender, as privately as the platform allows. Our own words may hold line breaks. Never rejects. */
   answer(line: Line): Promise<void>;
 }
 
@@ -141,6 +141,8 @@ export interface Adapter {
     forms: boolean;
     /** A phone shows an attached patch. Without this, the core also pages through it in the chat. */
     previewsFiles: boolean;
+    /** A reply names only the first message of its thread, whichever message in it was meant. */
+    flatThreads?: boolean;
   };
   /** A channel takes `burst` sends at once, then one every `everyMs`. */
   pace(place: Place): { burst: number; everyMs: number };

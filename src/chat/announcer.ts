@@ -45,7 +45,8 @@ export class Announcer {
     const { signal, log, platform } = this.#link;
     let failures = 0;
     let lastProblem: string | undefined;
-    while (run.again && !signal.aborted) {
+    // A card whose buttons reach nobody would count as announced. It waits for the next start instead.
+    while (run.again && !signal.aborted && !this.#link.hasFailed) {
       run.again = false;
       try {
         if (await this.#step(key)) run.again = true;

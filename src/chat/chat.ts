@@ -78,7 +78,7 @@ export class Chat {
     for (let failures = 1; !signal.aborted; failures++) {
       try {
         await link.adapter.start(listener);
-        listener.onConnection({ state: "connected" });
+        if (!link.hasFailed) listener.onConnection({ state: "connected" });
         this.#announcers.push(announcer);
         return this.#wake();
       } catch (error) {
@@ -101,7 +101,10 @@ export class Chat {
     return {
       commands: COMMAND_SPECS,
       onEvent: async (event) => {
-        if (this.#stopping.signal.aborted) return event.acknowledge("skillgate is restarting. Try again in a moment.");
+        if (this.#stopping.signal.aborted) {
+          const isForUs = event.kind !== "message";
+          return isForUs ? event.acknowledge("skillgate is restarting. Try again in a moment.") : undefined;
+        }
         const handling = handleEvent(link, event);
         this.#handling.add(handling);
         await handling;

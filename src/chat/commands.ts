@@ -109,7 +109,7 @@ export const COMMAND_SPECS: CommandSpec[] = Object.entries(COMMANDS).map(([name,
 
 export function parseCommand(text: string): { name: string; first: string; rest: string } {
   const [, word = "", first = "", rest = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
-  return { name: ALIASES.get(word.toLowerCase()) ?? (word.toLowerCase() || "help"), first, rest };
+  return { name: ALIASES.get(word.toLowerCase()) ?? word.toLowerCase(), first, rest };
 }
 
 function usageOf({ name, parameters }: CommandSpec): string {
@@ -119,13 +119,9 @@ function usageOf({ name, parameters }: CommandSpec): string {
 export function helpLine(): Line {
   return [
     { strong: "skillgate" },
-    " holds an agent's skill changes for review. Send ",
-    { literal: "/skills review" },
-    " to see what waits. Also: ",
-    ...COMMAND_SPECS.slice(1).flatMap(
-      (spec, index): Line => [...(index > 0 ? [", "] : []), { literal: usageOf(spec) }],
-    ),
-    ". Reply to a card with y, n, d, or no: and a reason.",
+    " holds an agent's skill changes for review.",
+    ...COMMAND_SPECS.flatMap((spec): Line => ["\n", { literal: `/skills ${usageOf(spec)}` }, ` · ${spec.description}`]),
+    "\nOr reply to a card: y to apply, n to discard, no: and a reason, d for the diff.",
   ];
 }
 

@@ -1,21 +1,23 @@
-import { applyRefusal } from "../gate/decide.js";
+import { applyRefusal, approverRefusal } from "../gate/decide.js";
+import type { Gate, Store } from "../gate/gate.js";
 import { alreadyClosed, outdated } from "../gate/outcome.js";
+import { policyFor, tally } from "../gate/policy.js";
 import { undoRefusal } from "../gate/undo.js";
-import { type Change, isOpen, type State } from "../ledger/change.js";
+import type { PostedCard } from "../ledger/cards.js";
+import { type Actor, type Change, isOpen, type State } from "../ledger/change.js";
 import { Fault, messageOf } from "../skills/fault.js";
 import { Refusal } from "../skills/refusal.js";
 import * as actions from "./actions.js";
 import { type ChatEvent, type Command, DeliveryError, type Message, type Tap } from "./adapter.js";
+import { questionAnsweredBy } from "./asking.js";
 import { helpLine, parseCommand, runCommand } from "./commands.js";
 import type { Link } from "./link.js";
 import { changePayload, type Payload, parsePayload } from "./payload.js";
-import { parseReply } from "./reply.js";
+import { parseReply, type Reply } from "./reply.js";
 import { literal, sentence, visible } from "./text.js";
 import { clearanceFor, Visit } from "./visit.js";
 
 const LONGEST_NOTE = 190;
-const REPLY_HELP =
-  "Nothing was decided. Reply y to apply, n to discard, no: and a reason, d for the diff, or s to skip all.";
 
 /** Never rejects: whatever goes wrong is logged, and told to the person. */
 export async function handleEvent(link: Link, event: ChatEvent): Promise<void> {
@@ -29,7 +31,9 @@ export async function handleEvent(link: Link, event: ChatEvent): Promise<void> {
     if (link.signal.aborted) return;
     const isExplained = error instanceof Fault || error instanceof DeliveryError;
     link.log.error(isExplained || !(error instanceof Error) ? messageOf(error) : String(error.stack));
-    await event.answer(sentence(`That did not work. ${messageOf(error)}`));
+    // A decision comes before its answer, and stands whether or not that arrives.
+    const lead = error instanceof DeliveryError ? "The answer could not be sent." : "That did not work.";
+    await event.answer(sentence(`${lead} ${messageOf(error)}`));
   }
 }
 
@@ -43,7 +47,9 @@ function visitFor(link: Link, event: ChatEvent): Visit | Refusal {
 }
 
 async function onCommand(link: Link, event: Command): Promise<void> {
-  const command = parseCommand(event.text);
+  // A command menu sends the bare command, and what an approver wants from it is the queue.
+  const mayReview = () => !(clearanceFor(link, event.user.id, event.place, event.direct) instanceof Refusal);
+  const command = parseCommand(event.text.trim() || (mayReview() ? "review" : "help"));
   if (command.name === "help" || command.name === "whoami") {
     await event.acknowledge();
     return event.answer(command.name === "help" ? helpLine() : whoami(link, event));
@@ -117,19 +123,29 @@ function quickRefusal({ gate, by }: Visit, payload: Payload, change: Change): Re
   const store = gate.store(change.store);
   switch (verb) {
     case "apply":
-      return store instanceof Refusal ? store : applyRefusal(gate, store, change, { by, revision });
+      if (store instanceof Refusal) return store;
+      return applyRefusal(gate, store, change, { by, revision }) ?? repeatedVote(gate, store, change, by);
     case "discard":
     case "why":
       return isOpen(change.state) ? outdated(change, revision) : alreadyClosed(change);
     case "undo":
     case "reopen":
-      return undoRefusal(change, { revision, expected: expectedState(verb, change) });
+      return (
+        undoRefusal(change, { revision, expected: expectedState(verb, change) }) ??
+        (verb === "undo" && !(store instanceof Refusal) ? approverRefusal(gate, store, change.asks, by) : undefined)
+      );
     case "diff":
     case "page":
       return outdated(change, revision);
     default:
       return undefined;
   }
+}
+
+function repeatedVote(gate: Gate, store: Store, { id, asks, votes }: Change, by: Actor): Refusal | undefined {
+  const { voters, missing } = tally(gate.config, policyFor(store, asks), votes);
+  if (missing === 0 || !voters.includes(by.name)) return undefined;
+  return new Refusal("already_voted", `You have approved change ${id} already. It needs somebody else too.`);
 }
 
 function act(visit: Visit, payload: Payload, change: Change | undefined, text?: string): Promise<void> | undefined {
@@ -164,37 +180,54 @@ function act(visit: Visit, payload: Payload, change: Change | undefined, text?: 
 
 /** Only a reply to a card or a question is for us. Other talk gets no answer. */
 async function onMessage(link: Link, event: Message): Promise<void> {
-  const { gate, platform } = link;
+  const { replyTo } = event;
   if (event.direct && /^\/(?:start|help)$/.test(event.text.trim())) return event.answer(helpLine());
-  if (event.replyTo === undefined) return;
-  const card = gate.ledger.cards.at(platform, event.replyTo);
-  const question = actions.questions(gate).get(`${platform} ${event.replyTo}`);
+  if (replyTo === undefined) return;
+  const cardThere = () => link.gate.ledger.cards.at(link.platform, replyTo);
+  if (!cardThere() || link.adapter.traits.flatThreads) await link.recorded();
+  const [card, question] = [cardThere(), questionAnsweredBy(link, replyTo)];
   const reply = parseReply(event.text);
   const isStranger = () => clearanceFor(link, event.user.id, event.place, event.direct) instanceof Refusal;
   if ((!card && !question) || (!reply && isStranger())) return;
-  const visit = visitFor(link, event);
-  if (visit instanceof Refusal) return event.answer(sentence(visit.error));
 
-  const shown = card && gate.ledger.changes.bySeq(card.change);
-  const verb = reply?.verb;
-  let payload: Payload | undefined;
-  if (question) {
-    payload = parsePayload(verb === "apply" ? question.yes : verb === "discard" ? question.no : "");
-    // "apply" in answer to "Discard 12 changes?" is not a yes.
-    if (!/^(?:y|yes|n|no)[.!]?$/i.test(event.text.trim())) payload = undefined;
-    if (!payload) return visit.tell("Nothing was decided. Reply yes or no.");
-  } else if (!shown || !verb) {
-    return shown && isOpen(shown.state) ? event.answer([REPLY_HELP]) : undefined;
-  } else if (verb === "skip all") {
+  const word = /^(?:(y|yes)|n|no)[.!]?$/i.exec(event.text.trim());
+  // Asking for the diff is no answer to a question, and once it is closed only a late yes or no is.
+  const isForCard = card && (!question || reply?.verb === "diff" || (question.closedAt && !word));
+  const visit = visitFor(link, isForCard ? event : { ...event, replyTo: question?.message });
+  if (visit instanceof Refusal) return event.answer(sentence(visit.error));
+  if (isForCard) return onReplyToCard(visit, card, reply, event.text);
+  if (!question || question.closedAt) {
+    const hint = card ? ' To decide this change, reply "apply" or "discard".' : "";
+    return word ? event.answer([`That question was answered already.${hint}`]) : undefined;
+  }
+  // "apply" in answer to "Discard 12 changes?" is not a yes.
+  const payload = word ? parsePayload(word[1] ? question.yes : question.no) : undefined;
+  return payload ? actOnReply(visit, payload) : visit.tell("Nothing was decided. Answer the question with yes or no.");
+}
+
+async function onReplyToCard(visit: Visit, card: PostedCard, reply: Reply | undefined, text: string): Promise<void> {
+  const shown = visit.gate.ledger.changes.bySeq(card.change);
+  if (!shown) return;
+  if (!reply) return isOpen(shown.state) ? visit.event.answer([replyHelp(shown, text)]) : undefined;
+  if (reply.verb === "skip all") {
     const refusal = outdated(shown, card.revision);
     return refusal ? visit.tell(refusal.error) : actions.askAboutAll(visit, "discard");
-  } else {
-    payload = { verb, id: shown.id, revision: card.revision, page: 0 };
   }
+  const payload = { verb: reply.verb, id: shown.id, revision: card.revision, page: 0 };
+  return actOnReply(visit, payload, reply.verb === "discard" ? reply.reason : undefined);
+}
 
+function replyHelp({ action }: Change, text: string): string {
+  if (!text.trim())
+    return "Nothing was decided: that reply came without its text. Leave its ping on, or use the buttons.";
+  return action === "drift"
+    ? "Nothing was decided. Reply y to keep it, n to revert it, or d for the diff."
+    : "Nothing was decided. Reply y to apply, n to discard, no: and a reason, d for the diff, or s to skip all.";
+}
+
+async function actOnReply(visit: Visit, payload: Payload, reason?: string): Promise<void> {
   const change = "id" in payload ? changeInReach(visit, payload.id) : undefined;
   if (change instanceof Refusal) return visit.tell(change.error);
   const refusal = change && quickRefusal(visit, payload, change);
-  if (refusal) return visit.tell(refusal.error);
-  await act(visit, payload, change, reply?.verb === "discard" ? reply.reason : undefined);
+  return refusal ? visit.tell(refusal.error) : act(visit, payload, change, reason);
 }

@@ -14,7 +14,7 @@ interface FeedState {
   cursors: Partial<Record<AnnouncementKind, number>>;
   /** Notices from before this time are not news to it. */
   notBefore: number;
-  /** When a digest, a reminder or each kind of notice last went out. */
+  /** When a digest, a reminder, each kind of notice, or a card that was a day late last went out. */
   sentAt: Partial<Record<AnnouncementKind | "reminder", number>>;
   digest?:
     | {
@@ -23,6 +23,8 @@ interface FeedState {
         waiting: number;
         applied: number;
         shown: string;
+        /** Changes have joined it since it was last drawn. */
+        hasNews?: boolean;
         lastArrival: number;
       }
     | undefined;
@@ -124,7 +126,9 @@ export class Feed {
 
     const { digest } = this.#state;
     const gap = kind === "digest" ? MINUTE_MS : BURST_GAP_MS;
-    const continuesBurst = digest?.kind === kind && first.at - digest.lastArrival < gap;
+    // An edit makes no sound, so news never goes into a digest that its readers have finished with.
+    const isLive = digest?.kind === kind && (digest.waiting > 0 || digest.applied > 0);
+    const continuesBurst = isLive && first.at - digest.lastArrival < gap;
     this.#recentCards = this.#recentCards.filter((time) => Date.now() - time < MINUTE_MS);
     const isFlood = unseen.length > MOST_CARDS_AT_ONCE || this.#recentCards.length >= MOST_CARDS_A_MINUTE;
     if (!this.#link.local && (kind === "digest" || continuesBurst || isFlood))
@@ -133,6 +137,7 @@ export class Feed {
     const isWanted = (change: Change) => needsCard(change) && (isOpen(change.state) || first.text !== null);
     const posting = this.#link.postCard(this.place, first.change ?? 0, { isWanted, key: `${this.#key}:${first.seq}` });
     if (await this.#unlessRejected(posting)) this.#recentCards.push(Date.now());
+    if (age > DAY_MS) this.#state.sentAt.card = Date.now();
     this.#state.cursors[kind] = first.seq;
     return this.#save();
   }
@@ -143,16 +148,20 @@ export class Feed {
     const lastArrival = announcements.timeOf(last);
     const earlier = this.#state.digest;
     if (earlier && continuesBurst) {
-      this.#state.digest = { ...earlier, applied: earlier.applied + applied, lastArrival };
+      this.#state.digest = { ...earlier, applied: earlier.applied + applied, lastArrival, hasNews: true };
     } else {
-      const { draw, shown, waiting } = this.#digestOf(applied);
-      const key = `${this.#key}:digest:${this.#state.cursors[kind] ?? 0}:${shown}`;
-      const message = await this.#unlessRejected(this.#link.post(this.place, draw, { key }));
-      this.#state.digest = message ? { message, kind, waiting, applied, shown, lastArrival } : undefined;
-      this.#state.sentAt.digest = this.#digestDrawnAt = Date.now();
+      await this.#postDigest(kind, applied, lastArrival);
     }
     this.#state.cursors[kind] = last;
     return this.#save();
+  }
+
+  async #postDigest(kind: "card" | "digest", applied: number, lastArrival: number): Promise<void> {
+    const { draw, shown, waiting } = this.#digestOf(applied);
+    const key = `${this.#key}:digest:${this.#state.cursors[kind] ?? 0}:${shown}`;
+    const message = await this.#unlessRejected(this.#link.post(this.place, draw, { key }));
+    this.#state.digest = message ? { message, kind, waiting, applied, shown, lastArrival } : undefined;
+    this.#state.sentAt.digest = this.#digestDrawnAt = Date.now();
   }
 
   #digestOf(applied: number): { draw: Drawing; shown: string; waiting: number } {
@@ -165,21 +174,21 @@ export class Feed {
     };
   }
 
-  /** The latest digest follows the count down, and is left alone once nothing waits or its day is over. */
+  /** The latest digest follows the count down, and is left alone once nothing waits. */
   async #redrawDigest(): Promise<boolean> {
     const { digest } = this.#state;
     if (!digest || Date.now() - this.#digestDrawnAt < DIGEST_REDRAW_MS) return false;
-    const { draw, shown, waiting } = this.#digestOf(digest.applied);
-    const isBurstOver = Date.now() - digest.lastArrival > BURST_GAP_MS;
-    if (shown === digest.shown) return false;
     // What came after its burst has cards of its own, and must not raise the count again.
-    if (digest.waiting === 0 && isBurstOver) return false;
+    if (digest.waiting === 0 && !digest.hasNews) return false;
+    const { draw, shown, waiting } = this.#digestOf(digest.applied);
+    if (shown === digest.shown) return false;
     try {
       await this.#link.update(this.place, digest.message, draw);
-      this.#state.digest = { ...digest, shown, waiting };
+      this.#state.digest = { ...digest, shown, waiting, hasNews: false };
     } catch (error) {
       if (failureOf(error) !== "message-gone" && failureOf(error) !== "rejected") throw error;
-      this.#state.digest = undefined;
+      if (digest.hasNews) await this.#postDigest(digest.kind, digest.applied, digest.lastArrival);
+      else this.#state.digest = undefined;
     }
     this.#digestDrawnAt = Date.now();
     return this.#save();
@@ -205,8 +214,9 @@ export class Feed {
 
   async #remind(): Promise<boolean> {
     const now = Date.now();
-    const { reminder = 0, digest = 0 } = this.#state.sentAt;
-    if (this.#link.local || now - Math.max(reminder, digest) < DAY_MS) return false;
+    const { reminder = 0, digest = 0, card = 0 } = this.#state.sentAt;
+    const sinceTold = now - Math.max(digest, card);
+    if (this.#link.local || now - reminder < DAY_MS || sinceTold < HOUR_MS) return false;
     const { gate } = this.#link;
     const { changes } = this.#ledger;
     const stores = gate.stores.filter(({ name }) => this.#stores?.includes(name) ?? true);
@@ -223,6 +233,8 @@ export class Feed {
         ttlMs > 0 ? changes.agedBefore(name, now + DAY_MS - ttlMs, { open: true, limit: 10 }) : [],
       )
       .sort((a, b) => (expiresAt(gate, a) ?? 0) - (expiresAt(gate, b) ?? 0));
+    // A digest does for the day's reminder, but does not say what is about to expire.
+    if (sinceTold < DAY_MS && expiring.length === 0) return false;
     const draw = reminderCard(gate, changes.count({ stores: this.#stores }), expiring);
     await this.#unlessRejected(this.#link.post(this.place, draw, { key: `${this.#key}:reminder:${reminder}` }));
     this.#state.sentAt.reminder = now;

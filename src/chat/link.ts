@@ -55,6 +55,7 @@ export class Link {
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly #outlets = new Map<string, Outlet>();
+  readonly #recordings = new Set<Promise<unknown>>();
   #status: PlatformStatus = { state: "connecting", deliveryFailures: 0 };
 
   constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal) {
@@ -68,6 +69,11 @@ export class Link {
 
   get platform(): string {
     return this.adapter.platform;
+  }
+
+  /** The platform has stopped passing on taps, and will not start again by itself. */
+  get hasFailed(): boolean {
+    return this.#status.state === "failed";
   }
 
   /** Where a channel is now. A group gets a new id when it is upgraded. */
@@ -142,13 +148,24 @@ export class Link {
       const change = ledger.changes.bySeq(seq);
       if (!change || isWanted?.(change) === false) return undefined;
       const once = { replyTo, key: key && `${key}:${change.revision}` };
-      return async () => {
+      const post = async () => {
         const message = await this.#drawn(change, change.revision, (card) => this.adapter.post(place, card, once));
         await this.adopt(to, message, change, change.revision, () => !ledger.changes.isCurrent(change));
         return true;
       };
+      return () => this.recording(post());
     });
     return posted ?? false;
+  }
+
+  /** A message can be answered before the ledger knows it. `work` posts one and records it, and `recorded` waits for that. */
+  recording<Result>(work: Promise<Result>): Promise<Result> {
+    this.#recordings.add(work);
+    return work.finally(() => this.#recordings.delete(work));
+  }
+
+  async recorded(): Promise<void> {
+    await Promise.allSettled(this.#recordings);
   }
 
   adopt(place: Place, message: MessageId, change: Change, revision: number, isOutdated: () => boolean): Promise<void> {

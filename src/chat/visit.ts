@@ -2,10 +2,11 @@ import { approverFor } from "../config/config.js";
 import type { Store } from "../gate/gate.js";
 import { localActor } from "../gate/policy.js";
 import type { Actor } from "../ledger/change.js";
+import { messageOf } from "../skills/fault.js";
 import { Refusal } from "../skills/refusal.js";
-import type { ChatEvent, MessageId, Place } from "./adapter.js";
+import type { Attachment, ChatEvent, MessageId, Place } from "./adapter.js";
 import type { Drawing } from "./cards/card.js";
-import type { Link } from "./link.js";
+import { failureOf, type Link } from "./link.js";
 import { sentence } from "./text.js";
 
 export interface Clearance {
@@ -32,11 +33,12 @@ export function clearanceFor(link: Link, userId: string, place: Place, direct: b
   if (here.length === 0) {
     return new Refusal(
       "wrong_place",
-      "This channel is not in skillgate's config. Use a configured channel, or write to the bot in private.",
+      `This channel (${place.channel}) is not in skillgate's config. Use a configured channel, or write to the bot in private.`,
     );
   }
   const inThread = here.filter(({ id, thread }) => place.thread !== undefined && [id, thread].includes(place.thread));
-  const entries = inThread.length > 0 ? inThread : here;
+  const whole = here.filter(({ thread }) => thread === undefined);
+  const entries = [inThread, whole].find((each) => each.length > 0) ?? here;
   return {
     by,
     stores: entries.every(({ stores }) => stores) ? entries.flatMap(({ stores }) => stores ?? []) : undefined,
@@ -88,7 +90,27 @@ export class Visit {
     await this.link.persist(() => this.link.postCard(this.event.place, seq, { key }));
   }
 
-  replace(message: MessageId, draw: Drawing): Promise<void> {
-    return this.link.persist(() => this.link.update(this.event.place, message, draw));
+  /** If the message was deleted meanwhile, what it was to say is posted anew. */
+  async replace(message: MessageId, draw: Drawing): Promise<void> {
+    try {
+      await this.link.persist(() => this.link.update(this.event.place, message, draw));
+    } catch (error) {
+      if (failureOf(error) !== "message-gone") throw error;
+      await this.post(draw);
+    }
+  }
+
+  /** Whether the file arrived. If not, the log says why. */
+  async upload(file: Attachment): Promise<boolean> {
+    const { link, event } = this;
+    const options = { replyTo: this.message, key: crypto.randomUUID() };
+    try {
+      await link.persist(() => link.send(event.place, (place) => () => link.adapter.upload(place, file, options)));
+      return true;
+    } catch (error) {
+      if (!failureOf(error)) throw error;
+      link.log.warn(messageOf(error));
+      return false;
+    }
   }
 }

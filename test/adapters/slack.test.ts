@@ -93,17 +93,6 @@ describe("threads", () => {
     expect([tap.message, tap.place]).toEqual([question.id, chat.main]);
   });
 
-  it("does not take a yes under an open confirmation for a yes to the card", async () => {
-    await chat.start();
-    const message = await chat.post();
-    const question = await chat.adapter.post(chat.main, card({ title: "Discard all?" }), { replyTo: message.id });
-    await chat.fake.reply(message, "yes");
-    await chat.heard(1);
-    await chat.adapter.update(question, card({ title: "Cancelled", buttons: [] }));
-    await chat.fake.reply(message, "yes");
-    expect(await chat.heard(2)).toMatchObject([{ replyTo: question }, { replyTo: message.id }]);
-  });
-
   it("keeps a configured thread's cards inside it, and takes no talk there for a reply to one", async () => {
     await chat.start();
     const place = { ...chat.main, thread: chat.fake.thread };

@@ -52,7 +52,9 @@ export function changeCard(
 
   return (room) => {
     const preview = withoutLooseEnd((change.review.preview ?? []).slice(0, share(room, 28, 0)));
-    const code = change.conflict ? bothSides(change.conflict, room) : preview.map((line) => visible(line, 320));
+    const code = change.conflict
+      ? bothSides(change.conflict, room)
+      : preview.map((line) => visible(line, share(room, 1100, 260)));
     const lines = [
       ...(showsDetail ? removals(change, room) : []),
       [{ literal: listLine(change, share(room, 300, 60)) }],

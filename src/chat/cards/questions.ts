@@ -26,7 +26,7 @@ export function bulkQuestion(verb: Verb, oldest: readonly Change[], total: numbe
   const label = verb === "apply" ? "Apply" : "Discard";
   const exceptions =
     verb === "apply"
-      ? "Conflicts, changes with a caution, and deletes whose content is not yet absorbed are left waiting."
+      ? "Conflicts, changes with a caution, and deletes whose content is not yet absorbed are left waiting. Outside changes are kept."
       : "Each can be brought back with Undo. Outside changes are not reverted.";
   return (room) => {
     const shown = oldest.slice(0, share(room, 8));

@@ -1,0 +1,96 @@
+import { describe, expect, it } from "vitest";
+import { parseReply } from "../../src/chat/reply.js";
+import { CAUTION_LINE, create, patch } from "../support/site.js";
+import { MINUTE, openRoom, PLATFORMS } from "./room.js";
+
+describe("the words of a reply", () => {
+  it.each([
+    ["apply", ["y", "Y", "yes", "Yes!", "apply", "APPROVE.", " yes\n"]],
+    ["discard", ["n", "no", "No.", "discard", "Reject!", "no:"]],
+    ["diff", ["d", "Diff"]],
+    ["skip all", ["s", "Skip  all."]],
+  ])("mean %s", (verb, texts) => {
+    expect(texts.map(parseReply)).toEqual(texts.map(() => ({ verb })));
+  });
+
+  it.each(["discard too vague", "Reject: too vague", "discard, too vague", "no: too vague", "N:too vague"])(
+    "give a reason in %j",
+    (text) => expect(parseReply(text)).toEqual({ verb: "discard", reason: "too vague" }),
+  );
+
+  it.each([
+    "yes, but fix the typo",
+    "no problem",
+    "no, wait",
+    "yes?",
+    "ok",
+    "👍",
+    "apply later",
+    "discarded",
+    "skip",
+    "",
+  ])("decide nothing in %j", (text) => expect(parseReply(text)).toBeUndefined());
+});
+
+describe.each(PLATFORMS)("a reply on %s", (platform) => {
+  it("decides only when it is clear and an approver's", async () => {
+    const { fake, ...room } = await openRoom(platform);
+    const { stranger } = fake.users;
+    const { id, card } = await room.card();
+    await fake.say("yes");
+    await fake.reply(card, "what is this?", { user: stranger });
+    const refusal = await room.answerTo(() => fake.reply(card, "yes", { user: stranger }), stranger);
+    expect(refusal).toContain("not an approver");
+    expect(await room.answerTo(() => fake.reply(card, "yes, but fix the typo"))).toContain("Nothing was decided");
+    expect([room.state(id), fake.answers().length, fake.answers(stranger).length]).toEqual(["pending", 1, 1]);
+
+    expect(await room.answerTo(() => fake.reply(card, "No: two are enough"))).toContain(`${id} is discarded`);
+    await room.seen(id, "Discarded by owner", "Reason two are enough");
+    await fake.reply(card, "thanks");
+    expect(await room.answerTo(() => fake.reply(card, "y"))).toContain("already discarded by owner");
+  });
+
+  it("asks before it skips all, and takes only a yes for that, also after a restart", async () => {
+    const { fake, ...room } = await openRoom(platform);
+    const first = await room.card();
+    const second = await room.card(create("notes"));
+    await fake.reply(first.card, "s");
+    const question = await room.seen("Discard 2 skill changes?");
+    expect(await room.answerTo(() => fake.reply(question, "apply"))).toContain("Nothing was decided");
+    await room.stop();
+    await room.start();
+    await fake.reply(question, "yes");
+    await room.seen("2 of 2 skill changes discarded");
+    expect([room.state(first.id), room.state(second.id)]).toEqual(["discarded", "discarded"]);
+  });
+
+  it("needs a second yes for a caution", async () => {
+    const { fake, ...room } = await openRoom(platform);
+    const { id, card } = await room.card(patch("1. Build the image.", `1. Run ${CAUTION_LINE}`));
+    await fake.reply(card, "y");
+    const question = await room.seen("Apply anyway?");
+    expect(room.state(id)).toBe("pending");
+    await fake.reply(question, "y");
+    await room.seen(id, "Applied by owner");
+  });
+});
+
+it("does not take a late answer in a Slack thread for an answer to its card", async () => {
+  const { fake, ...room } = await openRoom("slack");
+  const { id, card } = await room.card();
+  await fake.reply(card, "skip all");
+  await fake.tap(await room.seen("Discard 1 skill change?"), "Cancel", { user: fake.users.oncall });
+  await room.seen("Cancelled");
+  expect(await room.answerTo(() => fake.reply(card, "yes"))).toContain("answered already");
+  expect(room.state(id)).toBe("pending");
+  room.skip(MINUTE);
+  await fake.reply(card, "yes");
+  await room.seen(id, "Applied by owner");
+});
+
+it("says why a Discord reply without its ping decides nothing", async () => {
+  const { fake, ...room } = await openRoom("discord");
+  const { id, card } = await room.card();
+  expect(await room.answerTo(() => fake.replyWithoutPing(card, "yes"))).toContain("Leave its ping on");
+  expect(room.state(id)).toBe("pending");
+});
