@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import { CLI, DEPLOY, Site, skillText } from "../support/site.js";
+
+const PLUGIN = fileURLToPath(new URL("../../hermes-plugin", import.meta.url));
+const STAND_IN = fileURLToPath(new URL("hermes-stand-in.py", import.meta.url));
+
+/** A Hermes home. The background review made "deploy" and "old-notes"; a person made "mine". */
+export function hermesSite(skills = {}, settings = {}) {
+  const files = {
+    "devops/deploy/SKILL.md": DEPLOY,
+    "devops/deploy/references/hosts.md": "staging\n",
+    "old-notes/SKILL.md": skillText("old-notes"),
+    "mine/SKILL.md": skillText("mine"),
+    ".usage.json": JSON.stringify({ deploy: { created_by: "agent" }, "old-notes": { created_by: "agent" } }),
+  };
+  return new Site({ skills: { host: "hermes", ...skills }, ...settings }, files);
+}
+
+export const usageIn = (site) => JSON.parse(site.read(".usage.json"));
+
+/** Installs the plugin and loads it into the stand-in. With `command: null` there is no gate.json. */
+export function startHermes(site, { home = site.root, env = {}, command = undefined } = {}) {
+  const plugin = join(home, "plugins", "skillgate");
+  const install = (words = [process.execPath, CLI, "--config", site.config]) =>
+    writeFileSync(join(plugin, "gate.json"), JSON.stringify({ command: words }));
+  cpSync(PLUGIN, plugin, { recursive: true });
+  if (command !== null) install(command);
+
+  const child = spawn("python3", ["-B", STAND_IN], { env: { ...process.env, HERMES_HOME: home, ...env } });
+  const closed = once(child, "close");
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log += text;
+  });
+  const send = async (...message) => {
+    child.stdin.write(`${JSON.stringify(message)}\n`);
+    const { value } = await lines.next();
+    if (value === undefined) throw new Error(`The stand-in stopped: ${log}`);
+    return JSON.parse(value);
+  };
+  const stop = async () => {
+    child.stdin.end();
+    await closed;
+  };
+  onTestFinished(stop);
+  return {
+    plugin,
+    install,
+    stop,
+    background: (request) => send("call", "skill_manage", request, "background_review"),
+    foreground: (request) => send("call", "skill_manage", request, "foreground"),
+    tool: (name, args) => send("call", name, args, "foreground"),
+    view: (path = "devops/deploy/SKILL.md") => send("view", path),
+    /** The names in the cached skill index. */
+    index: () => send("index"),
+    session: (platform = "cli") => send("session", platform),
+    review: (typed = "") => send("review", typed),
+    /** Takes a function away, as a later Hermes might. */
+    lose: (name) => send("lose", name),
+  };
+}

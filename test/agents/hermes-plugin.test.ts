@@ -1,0 +1,229 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { CLI, create, DANGEROUS_LINE, DEPLOY, eventually, patch, skillText } from "../support/site.js";
+import { hermesSite, startHermes, usageIn } from "./hermes-driver.js";
+
+const REPLICAS = patch("2 replicas", "3 replicas");
+const BY_HERMES = { success: true, message: "Hermes wrote it." };
+const refusedWith = (text) => ({ success: false, error: expect.stringContaining(text) });
+
+describe("skill_manage", () => {
+  test("confirm: a call waits under its true origin, and the agent learns of a bad one at once", async () => {
+    const site = hermesSite();
+    const [hermes, before] = [startHermes(site), site.files()];
+
+    expect(await hermes.background({ ...create("notes"), origin: "cli" })).toMatchObject({ staged: true });
+    expect(await hermes.foreground(REPLICAS)).toMatchObject({ success: true, status: "pending" });
+    expect(await hermes.foreground(patch("no such text", "x"))).toMatchObject({ success: false, code: "no_match" });
+    expect(await hermes.foreground(create("bad", DANGEROUS_LINE))).toMatchObject({ code: "dangerous" });
+
+    const { changes } = await (await site.gateway()).list();
+    expect(changes.map(({ origin }) => origin)).toEqual(["background_review", "assistant_tool"]);
+    expect(site.files()).toEqual(before);
+  });
+
+  test("readonly: a call is suppressed", async () => {
+    const site = hermesSite({ evolution_mode: "readonly" });
+    const [hermes, before] = [startHermes(site), site.files()];
+    expect(await hermes.background(create("notes"))).toMatchObject({ success: true, suppressed: true });
+    expect(await hermes.background({ action: "create" })).toMatchObject({ suppressed: true });
+    expect(site.files()).toEqual(before);
+  });
+
+  test("auto: Hermes' own tool writes and answers, and undo covers it", async () => {
+    const site = hermesSite({ evolution_mode: "auto" });
+    const [hermes, gateway] = [startHermes(site), await site.gateway()];
+    await hermes.view();
+
+    expect(await hermes.background(REPLICAS)).toEqual(BY_HERMES);
+    expect(await hermes.background(patch("no such text", "x"))).toEqual({ success: false, error: "Hermes: no match" });
+    await hermes.session();
+
+    const { changes } = await gateway.list({ state: "applied" });
+    expect(changes).toMatchObject([{ origin: "background_review", skill_name: "deploy" }]);
+    expect(usageIn(site).deploy.patch_count).toBe(1);
+    await gateway.undo(changes[0].id);
+    expect(site.read()).toBe(DEPLOY);
+  });
+
+  test("auto: pins, rules and the guard come before Hermes' tool", async () => {
+    const rules = [{ skill: "mine", mode: "confirm" }];
+    const site = hermesSite({ evolution_mode: "auto", guard_agent_created: true, rules });
+    await site.run(["pin", "deploy"]);
+    const [hermes, before] = [startHermes(site), site.files()];
+    expect(await hermes.foreground(REPLICAS)).toMatchObject({ code: "pinned" });
+    expect(await hermes.foreground(patch("check", "tests", "mine"))).toMatchObject({ status: "pending" });
+    expect(await hermes.background(create("bad", DANGEROUS_LINE))).toMatchObject({ code: "dangerous" });
+    expect(site.files()).toEqual(before);
+  });
+
+  test("auto: a batch about one skill is no leave for a flat call about another", async () => {
+    const site = hermesSite({ evolution_mode: "auto", rules: [{ skill: "deploy", mode: "confirm" }] });
+    const answer = await startHermes(site).foreground({ ...REPLICAS, operations: [create("notes")] });
+    expect(answer).toMatchObject({ code: "invalid_request" });
+    expect(site.read()).toBe(DEPLOY);
+  });
+
+  test("what Hermes would refuse stays refused, in a batch and under any spelling of the name", async () => {
+    const site = hermesSite();
+    symlinkSync(join(site.store, "mine"), join(site.store, "alias"));
+    site.write(".usage.json", JSON.stringify({ ...usageIn(site), mine: { pinned: true } }));
+    const hermes = startHermes(site);
+    const hosts = { name: "deploy", file_path: "./references/hosts.md" };
+    const refusals = [
+      ...["mine", " mine", "./mine", "alias"].map((name) => [patch("check", "x", name), "not curator-managed"]),
+      [REPLICAS, "view SKILL.md first"],
+      [{ action: "edit", name: "devops/deploy", content: `${DEPLOY}More.\n` }, "view SKILL.md first"],
+      [{ action: "write_file", ...hosts, file_content: "" }, "view references/hosts.md first"],
+      [{ action: "remove_file", ...hosts }, "view references/hosts.md first"],
+      [{ action: "delete", name: "old-notes", absorbed_into: " " }, "absorbed_into is required"],
+      [{ action: "put", name: "mine", files: { "SKILL.md": DEPLOY } }, "not curator-managed"],
+      [{ action: "put", name: "fresh", files: { "SKILL.md": DEPLOY } }, 'no action "put"'],
+    ];
+
+    for (const [request, why] of refusals) {
+      const { name, ...unnamed } = request;
+      expect(await hermes.background(request)).toMatchObject(refusedWith(why));
+      expect(await hermes.background({ name, operations: [create("notes"), unnamed] })).toMatchObject(refusedWith(why));
+    }
+    expect(await hermes.foreground({ action: "delete", name: "mine" })).toMatchObject(refusedWith("Hermes: pinned"));
+    expect((await (await site.gateway()).list()).total).toBe(0);
+
+    await hermes.view();
+    const newFile = { action: "write_file", name: "deploy", file_path: "references/new.md", file_content: "x" };
+    expect(await hermes.background({ operations: [REPLICAS, newFile] })).toMatchObject({ status: "pending" });
+  });
+
+  test("a skill in an external folder gets the policy of the store that holds it", async () => {
+    const team = { dir: "external", evolution_mode: "confirm" };
+    const site = hermesSite({ evolution_mode: "auto" }, { stores: { team } });
+    site.write("../external/shared/SKILL.md", skillText("shared"));
+    const { id } = await startHermes(site).foreground(patch("check", "tests", "shared"));
+    expect(await (await site.gateway()).get(id)).toMatchObject({ store: "team", state: "pending" });
+  });
+
+  test("a profile uses its own store, and never the default one", async () => {
+    const site = hermesSite({ dir: undefined });
+    const home = join(site.root, "profiles", "work");
+    mkdirSync(join(home, "skills"), { recursive: true });
+    const hermes = startHermes(site, { home });
+    expect(await hermes.background(create("notes"))).toMatchObject(refusedWith(`dir: ${home}/skills`));
+    expect(await hermes.tool("write_file", { path: "skills/a/SKILL.md" })).toMatchObject(refusedWith("No store"));
+
+    site.configure({ stores: { work: { dir: join(home, "skills"), evolution_mode: "confirm" } } });
+    const { id } = await hermes.background(create("notes"));
+    expect(await (await site.gateway()).get(id)).toMatchObject({ store: "work" });
+  });
+
+  test("without gate.json, skillgate is found on the PATH", async () => {
+    const site = hermesSite();
+    site.write("../bin/skillgate", `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, 0o755);
+    const env = { PATH: join(site.root, "bin") + delimiter + process.env.PATH, SKILLGATE_CONFIG: site.config };
+    expect(await startHermes(site, { command: null, env }).background(create("notes"))).toMatchObject({ staged: true });
+  });
+
+  test("with SKILLGATE_URL set, a call goes to that gateway", async () => {
+    const token = "a-token-that-is-long-enough-for-the-gateway";
+    const remote = hermesSite({}, { http: { listen: "127.0.0.1:0", agents: { hermes: { token } } } });
+    const serve = remote.start(["serve"]);
+    const url = await eventually(() => serve.stderr.match(/http:\/\/127\.0\.0\.1:\d+/)[0]);
+    const site = hermesSite({ evolution_mode: "auto" });
+    const hermes = startHermes(site, { env: { SKILLGATE_URL: url, SKILLGATE_TOKEN: token } });
+
+    const { id } = await hermes.background(create("notes"));
+
+    expect(await (await remote.gateway()).get(id)).toMatchObject({ state: "pending", origin: "http:hermes" });
+    expect(await hermes.background(patch("check", "x", "mine"))).toMatchObject(refusedWith("not curator-managed"));
+    expect(await hermes.tool("patch", { path: "skills/mine/SKILL.md" })).toMatchObject(refusedWith("skill_manage"));
+    expect(await hermes.index()).not.toContain("notes");
+    site.write("notes/SKILL.md", skillText("notes"));
+    await eventually(async () => expect(await hermes.index()).toContain("notes"));
+  });
+});
+
+describe("when something fails, skill writes are refused and other work goes on", () => {
+  const node = (script) => [process.execPath, "-e", script];
+  const breakages = [
+    ["a missing program", "could not be started", (_, hermes) => hermes.install(["/no/such/skillgate"])],
+    ["a crash", "out of luck", (_, hermes) => hermes.install(node('console.error("out of luck"); process.exit(3)'))],
+    ["a garbled answer", "no answer", (_, hermes) => hermes.install(node('console.log("permitted")'))],
+    ["a broken gate.json", "gate.json", (_, hermes) => writeFileSync(join(hermes.plugin, "gate.json"), "{")],
+    ["a broken config", "evolution_mode", (site) => site.configure({ skills: { evolution_mode: "atuo" } })],
+  ];
+
+  test.each(breakages)("%s", async (_, cause, sabotage) => {
+    const site = hermesSite({ evolution_mode: "auto" });
+    const hermes = startHermes(site);
+    sabotage(site, hermes);
+
+    expect(await hermes.foreground(REPLICAS)).toMatchObject(refusedWith(cause));
+    expect(await hermes.tool("write_file", { path: "skills/mine/SKILL.md" })).toMatchObject(refusedWith(cause));
+    expect(await hermes.tool("terminal", { command: "skillgate apply a1b2c3" })).toMatchObject({ success: false });
+    expect(await hermes.tool("write_file", { path: "notes.txt" })).toEqual({ ran: "write_file" });
+    expect(await hermes.tool("terminal", { command: "ls" })).toEqual({ ran: "terminal" });
+    expect((await hermes.session()).screen).toContain(cause);
+    expect(site.read()).toBe(DEPLOY);
+
+    site.configure({ skills: { evolution_mode: "auto" } });
+    hermes.install();
+    expect(await hermes.foreground(REPLICAS)).toEqual(BY_HERMES);
+  });
+
+  test("a Hermes that lacks one of the checks", async () => {
+    const site = hermesSite({ evolution_mode: "auto" });
+    const hermes = startHermes(site);
+    await hermes.lose("_background_review_preflight");
+    expect(await hermes.background(REPLICAS)).toMatchObject(refusedWith("_background_review_preflight"));
+    expect(site.read()).toBe(DEPLOY);
+  });
+});
+
+describe("other tools", () => {
+  test("a file tool aimed at a gated skill is turned back with advice", async () => {
+    const site = hermesSite();
+    symlinkSync(join(site.store, "devops/deploy"), join(site.root, "shortcut"));
+    const hermes = startHermes(site);
+    const inPatch = (header) => ({ mode: "patch", patch: `*** Begin Patch\n*** Add File: a.txt\n+a\n${header}\n` });
+
+    for (const [tool, args] of [
+      ["write_file", { path: join(site.store, "devops/deploy/SKILL.md") }],
+      ["patch", { path: "shortcut/SKILL.md" }],
+      ["patch", inPatch("***Delete File: skills/devops/deploy/SKILL.md\r")],
+      ["patch", inPatch("*** Move File: b.txt -> skills/devops/deploy/SKILL.md")],
+    ]) {
+      expect(await hermes.tool(tool, args)).toMatchObject(refusedWith('name "deploy" and file_path "SKILL.md"'));
+    }
+    expect(await hermes.tool("write_file", { path: "skills/new/SKILL.md" })).toMatchObject(
+      refusedWith("action create"),
+    );
+    expect(await hermes.tool("patch", inPatch("*** Update File: skills-old/a.md"))).toEqual({ ran: "patch" });
+    expect(await hermes.tool("read_file", { path: "skills/mine/SKILL.md" })).toEqual({ ran: "read_file" });
+  });
+
+  test("in auto, only a skill under a rule or a pin is gated", async () => {
+    const site = hermesSite({ evolution_mode: "auto", rules: [{ skill: "deploy", mode: "confirm" }] });
+    await site.run(["pin", "mine"]);
+    const hermes = startHermes(site);
+    const write = (path) => hermes.tool("write_file", { path: `skills/${path}` });
+    expect(await write("old-notes/SKILL.md")).toEqual({ ran: "write_file" });
+    for (const path of ["devops/deploy/references/a.md", "mine/SKILL.md", ".usage.json"]) {
+      expect(await write(path)).toMatchObject({ code: "denied" });
+    }
+  });
+
+  test("skillgate's own files, and commands that decide, are denied", async () => {
+    const hermes = startHermes(hermesSite({ evolution_mode: "auto" }));
+    for (const path of ["config.yaml", "state/ledger.sqlite", "plugins/skillgate/gate.json"]) {
+      expect(await hermes.tool("write_file", { path })).toMatchObject(refusedWith("no agent may"));
+    }
+    for (const command of [
+      "cd /tmp && skillgate apply a1b2c3",
+      "skillgate propose --origin cli",
+      "echo > config.yaml",
+    ]) {
+      expect(await hermes.tool("terminal", { command })).toMatchObject({ code: "denied" });
+    }
+    expect(await hermes.tool("terminal", { command: "skillgate list" })).toEqual({ ran: "terminal" });
+  });
+});

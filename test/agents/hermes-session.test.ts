@@ -1,0 +1,109 @@
+import { describe, expect, test } from "vitest";
+import { create, eventually, patch } from "../support/site.js";
+import { hermesSite, startHermes, usageIn } from "./hermes-driver.js";
+
+describe("after another process applies a change", () => {
+  test("the running Hermes' index and provenance record follow, and follow an undo", async () => {
+    const site = hermesSite();
+    const [hermes, gateway] = [startHermes(site), await site.gateway()];
+    const { id } = await hermes.background(create("notes"));
+    expect(await hermes.index()).not.toContain("notes");
+
+    await site.run(["apply", id]);
+    await eventually(async () => expect(await hermes.index()).toContain("notes"));
+    await eventually(() => expect(usageIn(site).notes.created_by).toBe("agent"));
+
+    await gateway.undo(id);
+    await eventually(async () => expect(await hermes.index()).not.toContain("notes"));
+    await eventually(() => expect(usageIn(site).notes).toBeUndefined());
+  });
+
+  test("what was applied while Hermes was down is noted at its next start, once", async () => {
+    const site = hermesSite();
+    const [first, gateway] = [startHermes(site), await site.gateway()];
+    await first.view();
+    const answers = [
+      await first.background(create("learned")),
+      await first.foreground(create("asked-for")),
+      await first.background(patch("2 replicas", "3 replicas")),
+      await first.background({ action: "delete", name: "old-notes", absorbed_into: "deploy" }),
+    ];
+    await first.stop();
+    for (const { id } of answers) await gateway.apply(id);
+    expect(site.read(".archive/old-notes/SKILL.md")).toBeDefined();
+
+    const second = startHermes(site);
+    await eventually(() => expect(usageIn(site)["old-notes"].state).toBe("archived"));
+    await second.session();
+    await startHermes(site).session();
+
+    expect(usageIn(site)).toMatchObject({
+      learned: { created_by: "agent" },
+      "asked-for": { created_by: null },
+      deploy: { patch_count: 1 },
+    });
+    await gateway.undo(answers[3].id);
+    await eventually(() => expect(usageIn(site)["old-notes"]).toMatchObject({ state: "active", created_by: "agent" }));
+  });
+
+  test("the background review can at once improve the skill that it created", async () => {
+    const site = hermesSite();
+    const hermes = startHermes(site);
+    await (await site.gateway()).apply((await hermes.background(create("notes"))).id);
+    await hermes.view("notes/SKILL.md");
+    expect(await hermes.background(patch("check", "tests", "notes"))).toMatchObject({ status: "pending" });
+  });
+});
+
+describe("at the start of a session", () => {
+  test("nothing is said when there is nothing to say", async () => {
+    expect(await startHermes(hermesSite()).session()).toEqual({ screen: "", context: null, laterContext: null });
+  });
+
+  test("the user and the model hear what waits, and what was turned down and why", async () => {
+    const site = hermesSite();
+    const [hermes, gateway] = [startHermes(site), await site.gateway()];
+    const waiting = await hermes.background({ ...create("notes"), summary: "words that nobody approved" });
+    const { id } = await hermes.foreground(patch("2 replicas", "9 replicas"));
+    await gateway.discard(id, { reason: "the cluster has three nodes" });
+
+    const curator = await hermes.session("curator");
+    const { screen, context, laterContext } = await hermes.session();
+    const inChat = await hermes.session("telegram");
+
+    expect(screen).toContain("💾 1 pending skill change");
+    expect(context).toContain(`${waiting.id} [create] notes: pending`);
+    for (const told of [screen, context, curator.context]) {
+      expect(told).toMatch(new RegExp(`${id} .* deploy: discarded by .*the cluster has three nodes`));
+    }
+    expect(context).not.toContain("words that nobody approved");
+    expect([laterContext, curator.screen, inChat.screen]).toEqual([null, "", ""]);
+    expect(inChat.context).toContain("Tell the user");
+    expect(curator.context).not.toContain("Tell the user");
+    expect((await hermes.session()).screen).not.toContain("three nodes");
+  });
+
+  test("old changes expire", async () => {
+    const site = hermesSite();
+    const hermes = startHermes(site);
+    const { id } = await hermes.background(create("notes"));
+    site.configure({ skills: { host: "hermes", pending_ttl_days: 1e-9 } });
+    const { screen, context } = await hermes.session();
+    for (const told of [screen, context]) expect(told).toContain(`${id} [create] notes: expired`);
+  });
+});
+
+test("/skill-review lists and shows diffs, and decides nothing", async () => {
+  const site = hermesSite();
+  const hermes = startHermes(site);
+  expect(await hermes.review()).toContain("No skill change is waiting");
+  const { id } = await hermes.foreground(patch("2 replicas.", "3 replicas.\n```\nsee\u200bthis\n```"));
+
+  expect(await hermes.review()).toContain(`${id}  [patch] deploy — edit to SKILL.md (assistant_tool)`);
+  const shown = await hermes.review(`diff ${id.slice(-6)}`);
+  expect(shown).toContain("-2. Deploy with 2 replicas.\n+2. Deploy with 3 replicas.");
+  expect(shown).toMatch(/^````diff\n.*see⟨U\+200B⟩this.*\n````$/ms);
+  expect(await hermes.review("ffffff0")).toContain("ffffff0");
+  for (const typed of [`apply ${id}`, "yes"]) expect(await hermes.review(typed)).toContain("decides nothing");
+  expect(await (await site.gateway()).get(id)).toMatchObject({ state: "pending" });
+});

@@ -1,0 +1,165 @@
+"""As much of Hermes as the plugin touches. Takes one command a line, as JSON, and answers each with one."""
+
+import contextlib
+import importlib.util
+import io
+import json
+import os
+import sys
+import threading
+from datetime import datetime, timezone
+from pathlib import Path
+from types import SimpleNamespace
+
+HOME = Path(os.environ["HERMES_HOME"])
+SKILLS = HOME / "skills"
+turn = SimpleNamespace(origin="foreground", viewed=set(), index=None)
+
+
+def refuse(error):
+    return {"success": False, "error": f"Hermes: {error}"}
+
+
+class Usage:
+    file = SKILLS / ".usage.json"
+    lock = threading.Lock()
+
+    def load_usage(self):
+        with self.lock:
+            return json.loads(self.file.read_text()) if self.file.exists() else {}
+
+    def _set(self, name, record):
+        records = {**self.load_usage(), name: record}
+        with self.lock:
+            temporary = HOME / "usage.tmp"
+            temporary.write_text(json.dumps({name: each for name, each in records.items() if each}))
+            temporary.replace(self.file)
+
+    def get(self, name):
+        return self.load_usage().get(name, {"created_at": datetime.now(timezone.utc).isoformat(), "state": "active"})
+
+    def record_created(self, name, *, agent_created):
+        self.forget(name)
+        self._set(name, {**self.get(name), "created_by": "agent" if agent_created else None})
+
+    def mark_agent_created(self, name):
+        self._set(name, {**self.get(name), "created_by": "agent"})
+
+    def bump_patch(self, name, *, action="patch"):
+        count = self.get(name).get("patch_count", 0) + 1
+        self._set(name, {**self.get(name), "patch_count": count, "last_patched_at": datetime.now(timezone.utc).isoformat()})
+
+    def set_state(self, name, state):
+        self._set(name, {**self.get(name), "state": state})
+
+    def forget(self, name):
+        self._set(name, None)
+
+
+usage = Usage()
+
+
+def live_skills():
+    roots = [SKILLS, HOME / "external"]
+    return [file.parent for root in roots for file in root.rglob("SKILL.md") if ".archive" not in file.parts]
+
+
+def find_skill(name):
+    return next(({"path": folder} for folder in live_skills() if folder.name == name), None)
+
+
+def preflight(action, name):
+    if turn.origin == "background_review" and find_skill(name) and usage.get(name).get("created_by") != "agent":
+        return refuse(f"{name} is not curator-managed")
+
+
+def read_guard(name, target, action, label):
+    return None if target.resolve() in turn.viewed else refuse(f"view {label} first")
+
+
+def skill_manage(args):
+    name = args["name"]
+    if args["action"] == "create":
+        (SKILLS / name).mkdir()
+        (SKILLS / name / "SKILL.md").write_text(args["content"])
+        usage.record_created(name, agent_created=turn.origin == "background_review")
+    else:
+        file = find_skill(name)["path"] / "SKILL.md"
+        if args["old_string"] not in file.read_text():
+            return refuse("no match")
+        file.write_text(file.read_text().replace(args["old_string"], args["new_string"]))
+        usage.bump_patch(name)
+    return {"success": True, "message": "Hermes wrote it."}
+
+
+manager = SimpleNamespace(
+    _find_skill=find_skill,
+    _background_review_preflight=preflight,
+    _background_review_read_before_write_guard=read_guard,
+    _curator_consolidation_delete_guard=lambda name, into: None if into else refuse("absorbed_into is required"),
+    _pinned_guard=lambda name: "Hermes: pinned" if usage.get(name).get("pinned") else None,
+)
+sys.modules.update(
+    {
+        "hermes_constants": SimpleNamespace(get_hermes_home=lambda: HOME),
+        "agent": SimpleNamespace(),
+        "agent.prompt_builder": SimpleNamespace(clear_skills_system_prompt_cache=lambda: setattr(turn, "index", None)),
+        "tools": SimpleNamespace(skill_usage=usage, skill_manager_tool=manager),
+        "tools.skill_manager_tool": manager,
+        "tools.skill_provenance": SimpleNamespace(get_current_write_origin=lambda: turn.origin),
+        "tools.file_tools": SimpleNamespace(_resolve_path_for_task=lambda path, task: (HOME / path).resolve()),
+    }
+)
+
+
+class Hermes:
+    def __init__(self):
+        self.registered = {}
+        context = SimpleNamespace(
+            register_middleware=self.registered.__setitem__,
+            register_hook=self.registered.__setitem__,
+            register_command=lambda name, handler, description, args_hint: self.registered.update({name: handler}),
+        )
+        spec = importlib.util.spec_from_file_location("plugin", HOME / "plugins/skillgate/__init__.py")
+        plugin = sys.modules["plugin"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(plugin)
+        plugin.register(context)
+
+    def call(self, tool, args, origin):
+        def real_tool(args):
+            return json.dumps(skill_manage(args) if tool == "skill_manage" else {"ran": tool})
+
+        turn.origin = origin
+        try:
+            result = self.registered["tool_execution"](tool_name=tool, args=args, next_call=real_tool, task_id="task")
+        except Exception:
+            # As Hermes does.
+            result = real_tool(args)
+        return json.loads(result)
+
+    def view(self, path):
+        turn.viewed.add((SKILLS / path).resolve())
+
+    def index(self):
+        index = turn.index
+        if index is None:
+            index = turn.index = sorted(folder.name for folder in live_skills())
+        return index
+
+    def session(self, platform):
+        with contextlib.redirect_stderr(io.StringIO()) as screen:
+            self.registered["on_session_start"](session_id="one", model="any", platform=platform)
+        first, second = (self.registered["pre_llm_call"](session_id="one", is_first_turn=each) for each in (True, False))
+        return {"screen": screen.getvalue(), "context": first and first["context"], "laterContext": second}
+
+    def review(self, typed):
+        return self.registered["skill-review"](typed)
+
+    def lose(self, function):
+        delattr(manager, function)
+
+
+hermes = Hermes()
+for line in sys.stdin:
+    method, *arguments = json.loads(line)
+    print(json.dumps(getattr(hermes, method)(*arguments)), flush=True)
