@@ -7,6 +7,15 @@ export default defineConfig({
     projects: [
       { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/corpus/**"] } },
       { test: { ...shared, name: "corpus", include: ["test/corpus/**/*.test.ts"], testTimeout: 600_000 } },
+      {
+        test: {
+          ...shared,
+          name: "stress",
+          include: ["test/{faults,fuzz}/**/*.test.ts"],
+          env: { STRESS: "1" },
+          testTimeout: 3_600_000,
+        },
+      },
     ],
   },
 });

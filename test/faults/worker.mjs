@@ -1,0 +1,31 @@
+// Runs the steps that it reads on standard input with the built library, and acknowledges each on standard output.
+import { renameSync, writeFileSync, writeSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { importHermesQueues } from "../../dist/src/agents/hermes/queue.js";
+import { loadConfig } from "../../dist/src/config/load.js";
+import { apply, discard } from "../../dist/src/gate/decide.js";
+import { catchUp, closeGate, openGate } from "../../dist/src/gate/open.js";
+import { propose } from "../../dist/src/gate/propose.js";
+import { undo } from "../../dist/src/gate/undo.js";
+
+const acknowledge = (result) => writeSync(1, `${JSON.stringify(result)}\n`);
+const config = loadConfig();
+const by = { name: `worker-${process.pid}`, via: "library" };
+acknowledge("ready");
+
+const steps = JSON.parse(await text(process.stdin));
+const gate = await openGate(config, console.error);
+let latest;
+for (const { verb, request, origin, path, record, id = latest } of steps) {
+  let result = { success: true };
+  if (verb === "propose") result = await propose(gate, request, { origin });
+  else if (verb === "import") await importHermesQueues(gate);
+  else if (verb === "stage") {
+    writeFileSync(`${path}.tmp`, JSON.stringify(record));
+    renameSync(`${path}.tmp`, path);
+  } else result = await { apply, discard, undo }[verb](gate, id, { by });
+  latest = result.id;
+  acknowledge(result);
+  await catchUp(gate);
+}
+await closeGate(gate);
