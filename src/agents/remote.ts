@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { MAX_REQUEST_BYTES, readRequestJson } from "../changes/json.js";
 import { ConfigError } from "../config/error.js";
 import { type Answer, refused } from "../gate/answer.js";
 import { codeOf, Fault, messageOf } from "../skills/fault.js";
@@ -53,8 +52,6 @@ export class Remote {
   async propose(request: unknown, timeLimitMs = TIME_LIMIT_MS): Promise<Answer> {
     if (request instanceof Refusal) return refused(request);
     const bytes = Buffer.isBuffer(request) ? request : Buffer.from(JSON.stringify(request ?? null));
-    const tooLarge = bytes.length > MAX_REQUEST_BYTES && readRequestJson(bytes);
-    if (tooLarge instanceof Refusal) return refused(tooLarge);
     const reply = await this.post("/v1/changes", bytes, timeLimitMs);
     if (isAnswer(reply.body)) return reply.body;
     throw this.unexpected(reply);
@@ -123,7 +120,7 @@ function jsonIn(text: string): unknown {
   }
 }
 
-function isAnswer(body: unknown): body is Answer {
+export function isAnswer(body: unknown): body is Answer {
   const { success, status, message, error } = Object(body);
   return success === true
     ? typeof status === "string" && typeof message === "string"

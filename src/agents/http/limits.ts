@@ -1,7 +1,7 @@
 /** Per agent. One agent may fill a queue of the default max_pending in a single burst. */
-export const BURST = 10_000;
-export const REQUESTS_A_SECOND = 200;
-export const REQUESTS_AT_ONCE = 1000;
+const BURST = 10_000;
+const REQUESTS_A_SECOND = 200;
+const REQUESTS_AT_ONCE = 1000;
 
 /** Of all agents together. With one for each agent, a stalled upload holds up only its own. */
 const LARGE_BODIES_AT_ONCE = 4;
