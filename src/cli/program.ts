@@ -103,13 +103,32 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/hook-hermes.js")));
 
   program.commandsGroup("Set-up:");
+  command("init", "choose the stores, pair a bot and write the config", { json: false })
+    .option("--dir <folder...>", "the skills folders to gate (default: those of the agents found)")
+    .addOption(
+      new Option("--platform <name...>", "where to review (default: each whose token is set)").choices([
+        "telegram",
+        "discord",
+        "slack",
+      ]),
+    )
+    .option("--background-only", "let Hermes' changes in a conversation through, and hold the rest")
+    .option("--connect", "also connect the agents whose folders are gated")
+    .option("--force", "replace an existing config, keeping a copy")
+    .option("--yes", "ask nothing, and take the defaults for the rest")
+    .addHelpText(
+      "after",
+      "\nTokens come from SKILLGATE_TELEGRAM_TOKEN, SKILLGATE_DISCORD_TOKEN,\nSKILLGATE_SLACK_BOT_TOKEN and SKILLGATE_SLACK_APP_TOKEN, or are asked for.",
+    )
+    .action(lazily(() => import("./commands/init.js")));
   command("connect", "set an agent up to go through the gate", { json: false })
     .addArgument(new Argument("<agent>").choices(["hermes", "claude-code", "codex"]))
     .option("--yes", "make the edit without asking")
     .option("--remove", "take the set-up out again")
     .action(lazily(() => import("./commands/connect.js")));
-  command("demo", "review three sample changes in a scratch store", { json: false }).action(
-    lazily(() => import("./commands/demo.js")),
-  );
+  command("doctor", "check the set-up, and report on the skills").action(lazily(() => import("./commands/doctor.js")));
+  command("demo", "review three sample changes in a scratch store", { json: false })
+    .addHelpText("after", "\nWith a bot's token in SKILLGATE_TELEGRAM_TOKEN, the changes go to your phone.")
+    .action(lazily(() => import("./commands/demo.js")));
   return program;
 }

@@ -6,17 +6,26 @@ import type { Gate } from "../../gate/gate.js";
 import { openGate } from "../../gate/open.js";
 import { propose } from "../../gate/propose.js";
 import { SKILL_FILE } from "../../skills/files.js";
+import { Refusal } from "../../skills/refusal.js";
 import { counted } from "../../skills/text.js";
 import { DEMO_REQUESTS, DEMO_SKILLS } from "../demo-samples.js";
 import { EXIT, type Exit } from "../exit.js";
 import { startGateway, untilSignalled } from "../gateway.js";
 import { print, warn } from "../output.js";
 import { terminalDestination } from "../platforms.js";
+import { pairPhone, reviewOnPhone } from "../setup/phone-demo.js";
 
 const CONFIG = "state_dir: state\nskills: { dir: skills, host: hermes, evolution_mode: confirm }\n";
 
-/** The real gateway, on a scratch store that is removed afterwards. The user's own config is never read. */
+/** The real gateway, on a scratch store that is removed afterwards. Nothing of the user's is changed. */
 export async function run(): Promise<Exit> {
+  // Until there is a scratch store to remove, Ctrl-C simply ends the process.
+  const token = process.env.SKILLGATE_TELEGRAM_TOKEN?.trim();
+  const phone = token ? await pairPhone(token) : undefined;
+  if (phone instanceof Refusal) {
+    warn(`${phone.error}\nWithout SKILLGATE_TELEGRAM_TOKEN, the demo runs in this terminal.`);
+    return EXIT.refused;
+  }
   const signalled = untilSignalled();
   const scratch = mkdtempSync(join(tmpdir(), "skillgate-demo-"));
   try {
@@ -25,28 +34,34 @@ export async function run(): Promise<Exit> {
       mkdirSync(dirname(join(scratch, path)), { recursive: true });
       writeFileSync(join(scratch, path), text);
     }
-    const gate = await openGate(loadConfig(join(scratch, "config.yaml")), warn);
+    const config = loadConfig(join(scratch, "config.yaml"));
+    const gate = await openGate({ ...config, approvers: phone?.approvers ?? [] }, warn);
     print(
       `An agent has proposed ${DEMO_REQUESTS.length} changes to its skills, in a scratch store. None is live until you say so.`,
     );
     for (const request of DEMO_REQUESTS) await propose(gate, request, { origin: "background_review" });
 
-    let finish = () => {};
-    const finished = new Promise<void>((resolve) => {
-      finish = resolve;
-    });
-    const terminal = await terminalDestination(({ asked, ended }) => {
-      if (ended || asked >= DEMO_REQUESTS.length || gate.ledger.changes.count() === 0) finish();
-    });
-    const stop = await startGateway(gate, [terminal], { info() {}, warn, error: warn });
-    await Promise.race([finished, signalled]);
-    await stop();
+    const exit = await (phone ? reviewOnPhone(gate, phone.destination, signalled) : reviewInTerminal(gate, signalled));
     showResult(gate);
     gate.ledger.database.close();
-    return EXIT.done;
+    return exit;
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+async function reviewInTerminal(gate: Gate, signalled: Promise<void>): Promise<Exit> {
+  let finish = () => {};
+  const finished = new Promise<void>((resolve) => {
+    finish = resolve;
+  });
+  const terminal = await terminalDestination(({ asked, ended }) => {
+    if (ended || asked >= DEMO_REQUESTS.length || gate.ledger.changes.count() === 0) finish();
+  });
+  const stop = await startGateway(gate, [terminal], { info() {}, warn, error: warn });
+  await Promise.race([finished, signalled]);
+  await stop();
+  return EXIT.done;
 }
 
 function showResult(gate: Gate): void {

@@ -1,0 +1,75 @@
+import { tokensOf } from "../../config/config.js";
+import { ConfigError } from "../../config/error.js";
+import { DEFAULT_STORE } from "../../config/folders.js";
+import { loadConfig } from "../../config/load.js";
+import { reportOnLibrary } from "../../gate/library-report.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { codeOf, Fault, messageOf } from "../../skills/fault.js";
+import { installedHosts } from "../setup/agents.js";
+import { PLATFORMS } from "../setup/guides.js";
+import { checkApprovers } from "./approvers.js";
+import { failed, type Result } from "./check.js";
+import { checkConfig, checkSecrets } from "./config.js";
+import { checkGuard } from "./guard.js";
+import { checkHook } from "./hooks.js";
+import { checkLedger, openIfSound } from "./ledger.js";
+import { checkPlatform } from "./platform.js";
+import { checkServe } from "./serve.js";
+import { checkStore, storesInUse } from "./stores.js";
+
+/** Shorter ones are placeholders, and would match ordinary words. */
+const SHORTEST_TOKEN = 8;
+
+class Report {
+  readonly checks: ({ check: string } & Result)[] = [];
+  tokens: string[] = [];
+
+  add(check: string, { status, message }: Result): void {
+    const scrubbed = this.tokens.reduce((text, token) => text.replaceAll(token, "[token]"), message);
+    this.checks.push({ check, status, message: maskSecrets(scrubbed) });
+  }
+
+  /** Trouble with the config or the machine is a finding, and the other checks go on. */
+  async attempt<Value>(check: string, work: () => Value | Promise<Value>): Promise<Value | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      const isExplained = error instanceof ConfigError || error instanceof Fault;
+      if (!isExplained && !/^E[A-Z]+$/.test(codeOf(error) ?? "")) throw error;
+      this.add(check, failed(`${messageOf(error)}${isExplained ? "" : ". Check that path and its permissions."}`));
+      return undefined;
+    }
+  }
+
+  async run(check: string, work: () => Iterable<Result> | Promise<Iterable<Result>>): Promise<void> {
+    await this.attempt(check, async () => {
+      for (const result of await work()) this.add(check, result);
+    });
+  }
+}
+
+export async function examine(configFile: string | undefined) {
+  const report = new Report();
+  const { checks } = report;
+  const config = await report.attempt("config", () => loadConfig(configFile, { secrets: true }));
+  if (!config) return { checks, library: undefined, defaultStore: DEFAULT_STORE };
+  report.tokens = tokensOf(config).filter((token) => token.length >= SHORTEST_TOKEN && !token.includes("${"));
+  await report.run("config", () => checkConfig(config));
+  await report.run("secrets", () => checkSecrets(config));
+
+  const gate = await report.attempt("ledger", () => openIfSound(config, (result) => report.add("ledger", result)));
+  try {
+    if (gate) await report.run("ledger", () => checkLedger(gate));
+    const stores = (await report.attempt("store", () => storesInUse(config))) ?? [];
+    for (const store of stores) await report.run("store", () => checkStore(store, gate));
+    for (const platform of PLATFORMS) await report.run(platform, () => checkPlatform(config, platform));
+    await report.run("approvers", () => checkApprovers(config, stores));
+    await report.run("guard", () => checkGuard(config));
+    for (const host of installedHosts()) await report.run("hook", () => checkHook(config, host));
+    if (gate) await report.run("serve", () => checkServe(gate));
+    const library = await report.attempt("store", () => reportOnLibrary(stores));
+    return { checks, library, defaultStore: config.defaultStore };
+  } finally {
+    gate?.ledger.database.close();
+  }
+}

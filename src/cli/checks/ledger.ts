@@ -1,0 +1,38 @@
+import type { Config } from "../../config/config.js";
+import type { Gate } from "../../gate/gate.js";
+import { openGate } from "../../gate/open.js";
+import { exclusive } from "../../gate/writing.js";
+import { Ledger } from "../../ledger/ledger.js";
+import { Fault } from "../../skills/fault.js";
+import { counted } from "../../skills/text.js";
+import { failed, orElseOk, type Result, warning } from "./check.js";
+
+/** Opening a gate writes, so the file is examined first. */
+export async function openIfSound(config: Config, onWarning: (result: Result) => void): Promise<Gate> {
+  const { database } = await Ledger.open(config.stateDir);
+  try {
+    const [damage] = database.damage();
+    if (damage) {
+      throw new Fault(
+        `The ledger ${database.file} is damaged (${damage.replace(/\s+/g, " ").slice(0, 200)}). Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.`,
+      );
+    }
+  } finally {
+    database.close();
+  }
+  return openGate(config, (message) => onWarning(warning(message)));
+}
+
+export async function checkLedger(gate: Gate): Promise<Result[]> {
+  const { intents, changes, database } = gate.ledger;
+  // Holding the lock finishes every write that can be finished, a running gateway's too. What is left is stuck.
+  const stuck = await exclusive(gate, () => [...intents.all()]);
+  return orElseOk(
+    stuck.map(([id, { store }]) =>
+      failed(
+        `The write of change ${id} is unfinished. Put the store "${store}" back and make it writable; the next command finishes it.`,
+      ),
+    ),
+    `${database.file} is sound, with ${counted(changes.count(), "change")} waiting.`,
+  );
+}

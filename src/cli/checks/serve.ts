@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import type { Gate } from "../../gate/gate.js";
+import { platformStatuses } from "../../gate/status.js";
+import { takeLock } from "../../ledger/process-lock.js";
+import { entryAt } from "../../skills/read.js";
+import { failed, ok, type Result, warning } from "./check.js";
+
+/** Outlasts another check's hold on the lock. A starting gateway outlasts ours in the same way. */
+const LOCK_PATIENCE_MS = 100;
+
+/** Creates nothing where no gateway has ever run. */
+export function isServing(stateDir: string): boolean {
+  if (!entryAt(join(stateDir, "serve.lock"))) return false;
+  const unlock = takeLock(stateDir, "serve", LOCK_PATIENCE_MS);
+  unlock?.();
+  return !unlock;
+}
+
+export function* checkServe(gate: Gate): Iterable<Result> {
+  const { stateDir, platforms, http } = gate.config;
+  const configured = Object.keys(platforms);
+  if (!isServing(stateDir)) {
+    return yield configured.length > 0 || http
+      ? warning('The gateway is not running, so no card is sent and no tap is heard. Start "skillgate serve".')
+      : ok('The gateway is not running. "skillgate review" works without it.');
+  }
+  yield ok("The gateway is running.");
+  const statuses = platformStatuses(gate).all();
+  for (const platform of configured) {
+    const { state, problem = "" } = statuses.get(platform) ?? {};
+    if (!state) yield warning(`The gateway started before ${platform} was configured. Restart it.`);
+    if (state === "failed") yield failed(`The gateway has given up on ${platform}. ${problem} Then restart it.`);
+    if (state === "reconnecting") yield warning(`The gateway is reconnecting to ${platform}. ${problem}`);
+  }
+}

@@ -1,0 +1,85 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { join } from "node:path";
+import { visible } from "../../chat/text.js";
+import type { Config, StoreConfig } from "../../config/config.js";
+import { DEFAULT_STORE, defaultSkillsDir } from "../../config/folders.js";
+import type { Gate, Store } from "../../gate/gate.js";
+import { isPresent, vanishedMessage } from "../../gate/presence.js";
+import { isAbsent } from "../../skills/fault.js";
+import { listFolder, unlessAbsent } from "../../skills/read.js";
+import { SkillStore } from "../../skills/store.js";
+import { counted } from "../../skills/text.js";
+import { failed, ok, type Result, warning } from "./check.js";
+
+/** A config that names only other stores still has Hermes' as its default, on a machine without Hermes too. */
+export function storesInUse({ stores }: Config): Store[] {
+  const isIdle = ({ name, dir, modeIsExplicit }: StoreConfig) =>
+    name === DEFAULT_STORE && dir === defaultSkillsDir() && !modeIsExplicit && !unlessAbsent(() => statSync(dir));
+  return stores
+    .filter((store) => stores.length === 1 || !isIdle(store))
+    .map((store) => ({ ...store, skills: new SkillStore(store.dir, store.pendingDir) }));
+}
+
+export function modesOf({ mode, rules }: StoreConfig): Set<string> {
+  const asksPeople = rules.some((rule) => !rule.mode && mode === "auto" && (rule.approvals || rule.approvers));
+  return new Set([mode, ...rules.map((rule) => rule.mode ?? mode), ...(asksPeople ? ["confirm"] : [])]);
+}
+
+/** Without a gate, as when the ledger is damaged, a vanished store cannot be told from an empty one. */
+export function* checkStore(store: Store, gate: Gate | undefined): Iterable<Result> {
+  const { name, dir, mode, rules } = store;
+  if (gate && !isPresent(gate, store)) return yield failed(vanishedMessage(store));
+  const entry = unlessAbsent(() => statSync(dir));
+  if (!entry?.isDirectory()) {
+    const what = entry ? "is not a folder" : "does not exist";
+    return yield failed(`The store "${name}" has no folder: ${dir} ${what}. Correct its dir, or create the folder.`);
+  }
+
+  const modes = modesOf(store);
+  const skills = store.skills.index.all();
+  const isWritten = modes.has("auto") || modes.has("confirm");
+  const folders = isWritten ? [dir, store.pendingDir, ...skills.map((skill) => join(dir, skill))] : [];
+  const locked = folders.filter((folder) => !mayWrite(folder));
+  if (locked.length > 0) {
+    yield failed(
+      `Changes cannot be written to ${some(locked)}. Give the user that runs skillgate permission to write there.`,
+    );
+  }
+  const planted = [...new Set([store.pendingDir, join(dir, ".pending")])].flatMap(loadableIn);
+  if (planted.length > 0) {
+    yield failed(
+      `An agent could load ${some(planted)}, which nobody approved. skillgate puts no such file there: find out who did, and remove it.`,
+    );
+  }
+  if (!store.modeIsExplicit && modes.size === 1) {
+    yield warning(
+      `The store "${name}" (${dir}) is on "auto", so changes go live unreviewed. Set "evolution_mode: confirm" to hold them.`,
+    );
+  } else if (locked.length + planted.length === 0) {
+    const policy = rules.length > 0 ? `${mode} with ${counted(rules.length, "rule")}` : mode;
+    yield ok(`"${name}" (${dir}): ${counted(skills.length, "skill")}, ${policy}.`);
+  }
+}
+
+function mayWrite(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK | constants.X_OK);
+    return true;
+  } catch (error) {
+    return isAbsent(error);
+  }
+}
+
+/** Hermes does not skip `.pending`, and loads any Markdown file that it finds, through links too. */
+function loadableIn(folder: string): string[] {
+  return listFolder(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return loadableIn(path);
+    return entry.isSymbolicLink() || /\.md$/i.test(entry.name) ? [path] : [];
+  });
+}
+
+function some(paths: string[]): string {
+  const shown = paths.slice(0, 3).map((path) => visible(path, 1000));
+  return `${shown.join(", ")}${paths.length > shown.length ? ` and ${paths.length - shown.length} more` : ""}`;
+}

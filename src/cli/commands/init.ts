@@ -1,0 +1,125 @@
+import { mkdirSync } from "node:fs";
+import { defaultConfigFile, locateConfig, type Variables } from "../../config/document.js";
+import { ConfigError } from "../../config/error.js";
+import { defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { loadConfig } from "../../config/load.js";
+import { diskFault } from "../../skills/fault.js";
+import { entryAt } from "../../skills/read.js";
+import { Refusal } from "../../skills/refusal.js";
+import { isServing } from "../checks/serve.js";
+import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import type { AgentStore } from "../setup/agents.js";
+import type { Bot } from "../setup/bot.js";
+import { configText } from "../setup/config-text.js";
+import { Cancelled, type Dialogue, terminalDialogue, UNATTENDED } from "../setup/dialogue.js";
+import { saveConfig, savedSecrets, saveTokens, stateDirOf, withTilde } from "../setup/files.js";
+import type { Platform } from "../setup/guides.js";
+import { followUp } from "../setup/next-steps.js";
+import { choosePlatforms, obtainBot, type PairedBot, pairWith } from "../setup/platform.js";
+import { chooseStores } from "../setup/stores.js";
+
+interface Options extends CommonOptions {
+  dir?: string[];
+  platform?: Platform[];
+  backgroundOnly?: boolean;
+  connect?: boolean;
+  force?: boolean;
+  yes?: boolean;
+}
+
+export async function run(_: string[], options: Options): Promise<Exit> {
+  const isAttended = !options.yes && process.stdin.isTTY && process.stdout.isTTY;
+  const dialogue = isAttended ? await terminalDialogue("skillgate init") : UNATTENDED;
+  const file = locateConfig(options.config) ?? defaultConfigFile();
+  const refusal = await writeSetUp(dialogue, file, options).catch((error) => {
+    if (error instanceof Cancelled) return new Refusal("cancelled", "Stopped.");
+    throw error;
+  });
+  if (refusal) {
+    dialogue.warn(refusal.error);
+    dialogue.end("Nothing was written.");
+    return EXIT.refused;
+  }
+  return followUp(dialogue, loadConfig(file), options.connect);
+}
+
+/** Every question comes before the first write, so stopping at any of them leaves no trace. */
+async function writeSetUp(dialogue: Dialogue, file: string, options: Options): Promise<Refusal | undefined> {
+  const mayReplace = async (what: string) =>
+    options.force || (await dialogue.ask?.confirm(`Replace ${what}? A copy is kept.`, false));
+  const kept = (what: string) => new Refusal("exists", `Kept ${what}. To replace it, run init with --force.`);
+  const config = `the config ${withTilde(file)}`;
+  if (entryAt(file) && !(await mayReplace(config))) return kept(config);
+
+  const stateDir = stateDirOf(file);
+  const stores = await chooseStores(dialogue, options.dir, [file, stateDir]);
+  const backgroundOnly = await chooseWhatWaits(dialogue, stores, options.backgroundOnly);
+  const saved = savedSecrets(file);
+  const known = { ...saved, ...Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)) };
+  const platforms = new Set(options.platform ?? (await choosePlatforms(dialogue, known)));
+  if (platforms.size > 0 && isServing(stateDir)) {
+    return new Refusal("serving", 'Pairing would take the messages of the running "skillgate serve". Stop it first.');
+  }
+  const bots = await pairBots(dialogue, platforms, known);
+  if (bots instanceof Refusal) return bots;
+
+  const tokens = Object.fromEntries(bots.flatMap((bot) => Object.entries(bot.tokens)));
+  const secrets = withTilde(secretsFileOf(file));
+  const replacesToken = Object.entries(tokens).some(([name, token]) => saved[name] && saved[name] !== token);
+  // With a config there, the question has been asked.
+  if (replacesToken && !entryAt(file) && !(await mayReplace(`the token in ${secrets}`)))
+    return kept(`the token in ${secrets}`);
+
+  for (const { dir } of stores) createFolder(dialogue, dir);
+  const tell = (what: string, copy: string | undefined) =>
+    dialogue.say(`Wrote ${what}.${copy ? ` The earlier file is now ${withTilde(copy)}.` : ""}`);
+  if (bots.length > 0) tell(`the tokens to ${secrets}, for you alone to read`, saveTokens(file, tokens));
+  const text = configText({
+    stateDir: stateDir === defaultStateDir() ? undefined : stateDir,
+    stores,
+    backgroundOnly,
+    bots,
+  });
+  tell(config, saveConfig(file, text));
+  return undefined;
+}
+
+async function chooseWhatWaits({ ask }: Dialogue, stores: AgentStore[], given: boolean | undefined): Promise<boolean> {
+  const hasHermes = stores.some(({ isHermes }) => isHermes);
+  if (given && !hasHermes) {
+    throw new ConfigError(
+      "--background-only needs a Hermes store, since no other agent tells its background changes apart. Leave it out, or set HERMES_HOME.",
+    );
+  }
+  if (given || !hasHermes || !ask) return given ?? false;
+  const answer = await ask.one("Which of Hermes' changes should wait for you?", [
+    { value: "all", label: "All of them" },
+    { value: "background", label: "Only background changes", hint: "what it changes in a conversation goes live" },
+  ]);
+  return answer === "background";
+}
+
+/** Every token is checked before anybody is asked to pick up their phone. */
+async function pairBots(dialogue: Dialogue, platforms: Set<Platform>, known: Variables) {
+  const bots: Bot[] = [];
+  for (const platform of platforms) {
+    const bot = await obtainBot(dialogue, platform, known);
+    if (bot instanceof Refusal) return bot;
+    if (bot) bots.push(bot);
+  }
+  const paired: PairedBot[] = [];
+  for (const bot of bots) {
+    const result = await pairWith(dialogue, bot);
+    if (result instanceof Refusal) return result;
+    if (result) paired.push(result);
+  }
+  return paired;
+}
+
+function createFolder({ say }: Dialogue, dir: string): void {
+  try {
+    if (mkdirSync(dir, { recursive: true })) say(`Created ${withTilde(dir)}, which did not exist.`);
+  } catch (error) {
+    throw diskFault(`create ${dir}`, error);
+  }
+}

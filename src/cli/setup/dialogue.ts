@@ -1,0 +1,57 @@
+import { revealLines } from "../../chat/text.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { print, warn } from "../output.js";
+
+export interface Choice<Value extends string> {
+  value: Value;
+  label: string;
+  hint?: string;
+}
+
+export interface Questions {
+  confirm(message: string, initialValue: boolean): Promise<boolean>;
+  one<Value extends string>(message: string, options: Choice<Value>[]): Promise<Value>;
+  some<Value extends string>(message: string, options: Choice<Value>[], initialValues: Value[]): Promise<Value[]>;
+  text(message: string, validate: (typed: string) => string | undefined): Promise<string>;
+  secret(message: string): Promise<string>;
+}
+
+export interface Dialogue {
+  say(text: string): void;
+  warn(text: string): void;
+  end(text: string): void;
+  /** Absent when there is nobody to ask. */
+  ask: Questions | undefined;
+}
+
+/** The person pressed Ctrl-C or Escape at a question. */
+export class Cancelled extends Error {}
+
+export const UNATTENDED: Dialogue = { say: (text) => print(text), warn, end: (text) => print(text), ask: undefined };
+
+export async function terminalDialogue(title: string): Promise<Dialogue> {
+  const clack = await import("@clack/prompts");
+  const answer = async <Value>(asked: Promise<Value | symbol>) => {
+    const value = await asked;
+    if (typeof value === "symbol") throw new Cancelled();
+    return value;
+  };
+  clack.intro(title);
+  return {
+    say: (text) => clack.log.info(revealLines(text)),
+    warn: (text) => clack.log.warn(revealLines(maskSecrets(text))),
+    end: (text) => clack.outro(revealLines(text)),
+    ask: {
+      confirm: (message, initialValue) => answer<boolean>(clack.confirm({ message, initialValue })),
+      one: <Value extends string>(message: string, options: Choice<Value>[]) =>
+        answer<string>(clack.select<string>({ message, options })) as Promise<Value>,
+      some: <Value extends string>(message: string, options: Choice<Value>[], initialValues: Value[]) =>
+        answer<string[]>(clack.multiselect<string>({ message, options, initialValues, required: false })) as Promise<
+          Value[]
+        >,
+      text: async (message, validate) =>
+        (await answer<string>(clack.text({ message, validate: (typed) => validate(typed?.trim() ?? "") }))).trim(),
+      secret: async (message) => ((await answer<string | undefined>(clack.password({ message }))) ?? "").trim(),
+    },
+  };
+}

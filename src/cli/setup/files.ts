@@ -1,0 +1,81 @@
+import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname } from "node:path";
+import { parseEnv } from "node:util";
+import { ConfigDocument, type Variables } from "../../config/document.js";
+import { configuredPath, defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { diskFault } from "../../skills/fault.js";
+import { pathWithin, resolveLinks } from "../../skills/paths.js";
+import { entryAt, unlessAbsent } from "../../skills/read.js";
+import { decodeText } from "../../skills/text.js";
+import { writeFiles } from "../../skills/write.js";
+import type { Tokens } from "./guides.js";
+
+export function withTilde(path: string): string {
+  const within = pathWithin(homedir(), path);
+  return within ? `~/${within}` : path;
+}
+
+/** A new config keeps the old one's ledger, with its history and what waits. A broken config is read as far as it goes. */
+export function stateDirOf(configFile: string): string {
+  const values = unlessAbsent(() => statSync(configFile)) && new ConfigDocument(configFile).values;
+  const given = values instanceof Object && "state_dir" in values ? values.state_dir : undefined;
+  return typeof given === "string" && given && !given.includes("${")
+    ? configuredPath(configFile, given)
+    : defaultStateDir();
+}
+
+function secretsText(configFile: string): string {
+  const bytes = unlessAbsent(() => readFileSync(secretsFileOf(configFile)));
+  return (bytes && decodeText(bytes)) ?? "";
+}
+
+export function savedSecrets(configFile: string): Variables {
+  return parseEnv(secretsText(configFile)) as Variables;
+}
+
+/** Keeps the file's other lines. Returns the path of the copy, if a token was replaced. */
+export function saveTokens(configFile: string, tokens: Tokens): string | undefined {
+  const file = secretsFileOf(configFile);
+  const saved = savedSecrets(configFile);
+  const entries = Object.entries(tokens);
+  const copy = entries.some(([name, token]) => saved[name] && saved[name] !== token) ? keepCopy(file) : undefined;
+  const earlier = secretsText(configFile) || "# skillgate's tokens, as NAME=value. Keep this file private.";
+  const isReplaced = (line: string) => Object.hasOwn(tokens, /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "");
+  const kept = earlier
+    .trimEnd()
+    .split(/\r?\n/)
+    .filter((line) => !isReplaced(line));
+  write(file, [...kept, ...entries.map(([name, token]) => `${name}=${token}`), ""].join("\n"), 0o600);
+  return copy;
+}
+
+/** Returns the path of the copy, if there was a config before. */
+export function saveConfig(file: string, text: string): string | undefined {
+  const copy = keepCopy(file);
+  write(file, text, 0o644);
+  return copy;
+}
+
+/** Private, since a config written by hand may hold tokens. */
+function keepCopy(file: string): string | undefined {
+  const bytes = unlessAbsent(() => readFileSync(file));
+  if (!bytes) return undefined;
+  let copy = `${file}.bak`;
+  for (let number = 2; entryAt(copy); number++) copy = `${file}.bak${number}`;
+  write(copy, bytes, 0o600);
+  return copy;
+}
+
+/** Whole or not at all, since a running gate may be reading. A link, as into a dotfiles folder, stays a link. */
+function write(file: string, content: string | Buffer, mode: number): void {
+  try {
+    const target = resolveLinks(file);
+    mkdirSync(dirname(target), { recursive: true });
+    writeFiles(dirname(target), `init-${process.pid}`, [
+      { path: basename(target), file: { bytes: Buffer.from(content), mode } },
+    ]);
+  } catch (error) {
+    throw diskFault(`write ${file}`, error);
+  }
+}

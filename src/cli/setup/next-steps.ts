@@ -1,0 +1,81 @@
+import { editsToConnect, nextStepFor, warningsAbout } from "../../agents/connect/connection.js";
+import { describeEdit, makeEdits } from "../../agents/connect/file-edits.js";
+import type { Host } from "../../agents/connect/hosts.js";
+import { packaged } from "../../agents/connect/package.js";
+import { landingAmong } from "../../agents/gated-paths.js";
+import { shellWord } from "../../agents/hooks/shell-syntax.js";
+import type { Config } from "../../config/config.js";
+import { ConfigError } from "../../config/error.js";
+import { maskSecrets } from "../../guard/mask.js";
+import { Fault } from "../../skills/fault.js";
+import { EXIT, type Exit } from "../exit.js";
+import { commandLine, connectLine, installedHosts } from "./agents.js";
+import { Cancelled, type Dialogue } from "./dialogue.js";
+import { withTilde } from "./files.js";
+
+/** Offers to connect the agents whose skills are gated, and says what is left to do. */
+export async function followUp(dialogue: Dialogue, config: Config, connectAll = false): Promise<Exit> {
+  const holds = (stores: Config["stores"]) => (host: Host) =>
+    host.skillsDirs.some((dir) => landingAmong(stores, dir, dir));
+  const hosts = installedHosts().filter(holds(config.stores));
+  const unconnected = new Set(hosts);
+  let exit: Exit = EXIT.done;
+  for (const host of hosts) {
+    try {
+      if (await connect(dialogue, host, config, connectAll)) unconnected.delete(host);
+    } catch (error) {
+      if (error instanceof Cancelled) break;
+      if (!(error instanceof ConfigError || error instanceof Fault)) throw error;
+      dialogue.warn(`${host.title} was not connected. ${error.message}`);
+      if (connectAll) exit = EXIT.refused;
+    }
+  }
+
+  const { file } = config;
+  const list = (heading: string, lines: string[]) =>
+    lines.length > 0 && dialogue.say([heading, ...lines.map((line) => `  ${line}`)].join("\n"));
+  list(
+    "Until an agent is connected, it writes its skills as before. To connect:",
+    [...unconnected].map((host) => connectLine(host, file)),
+  );
+  list(
+    `For these, give the agent "${commandLine("mcp --store NAME", file)}" as an MCP server, or have it run "skillgate propose":`,
+    config.stores.filter((store) => !hosts.some(holds([store]))).map(({ name, dir }) => `${name}: ${withTilde(dir)}`),
+  );
+  dialogue.say(howToReview(config));
+  dialogue.end(`"${commandLine("doctor", file)}" checks the whole set-up.`);
+  return exit;
+}
+
+async function connect({ ask, say, warn }: Dialogue, host: Host, config: Config, isAgreed: boolean): Promise<boolean> {
+  const edits = editsToConnect(host, config.file);
+  if (edits.length > 0) {
+    if (!isAgreed && !ask) return false;
+    // The lines around the edit may hold the host's API keys.
+    say(`Connecting ${host.title} takes this edit:\n${maskSecrets(edits.map(describeEdit).join("\n"))}`);
+    if (!isAgreed && !(await ask?.confirm(`Connect ${host.title}?`, true))) return false;
+    makeEdits(edits);
+  }
+  say(edits.length > 0 ? `Connected ${host.title}. ${nextStepFor(host)}` : `${host.title} is connected already.`);
+  for (const warning of warningsAbout(host, config)) warn(warning);
+  return true;
+}
+
+function howToReview({ file = "", platforms }: Config): string {
+  if (Object.keys(platforms).length === 0) return `To decide on the changes that wait: ${commandLine("review", file)}`;
+  // A service has its own PATH and environment.
+  const serve = [process.execPath, packaged("dist/src/cli/main.js"), "serve", "--config", file]
+    .map(shellWord)
+    .join(" ");
+  const lasting =
+    process.platform === "linux"
+      ? [
+          "To keep it running after you log out, until the next reboot:",
+          "  loginctl enable-linger",
+          `  systemd-run --user --unit skillgate -p Restart=on-failure ${serve}`,
+        ]
+      : ["To keep it running, have the system's service manager start this:", `  ${serve}`];
+  return ["Cards are sent while the gateway runs. Start it with:", `  ${commandLine("serve", file)}`, ...lasting].join(
+    "\n",
+  );
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Destination } from "../../chat/link.js";
+import { type Approver, tokensOf } from "../../config/config.js";
+import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import type { Gate } from "../../gate/gate.js";
+import { platformStatuses } from "../../gate/status.js";
+import { Refusal } from "../../skills/refusal.js";
+import { isServing } from "../checks/serve.js";
+import { EXIT, type Exit } from "../exit.js";
+import { startGateway } from "../gateway.js";
+import { print, warn } from "../output.js";
+import { checkBot, pairingInstructions } from "./bot.js";
+import { pair } from "./pairing.js";
+
+const LOOK_EVERY_MS = 100;
+/** Three redraws at a group's pace. */
+const LONGEST_REDRAW_MS = 10_000;
+
+export async function pairPhone(token: string): Promise<{ destination: Destination; approvers: Approver[] } | Refusal> {
+  if (isServedWith(token)) {
+    const problem = 'Your "skillgate serve" is using this bot, and the demo would cut it off. Use another bot.';
+    return new Refusal("bot_in_use", problem);
+  }
+  const bot = await checkBot("telegram", { SKILLGATE_TELEGRAM_TOKEN: token });
+  if (bot instanceof Refusal) return bot;
+  const { adapter } = bot;
+  const onCode = (code: string) => print(`${pairingInstructions(bot, code)}\n`);
+  const pairing = await pair(adapter, { onCode, onProblem: warn });
+  if (pairing instanceof Refusal) return pairing;
+  const { user, place } = pairing;
+  return {
+    destination: { adapter, channels: [{ id: place.channel, thread: place.thread }] },
+    approvers: [{ name: "you", accounts: { [adapter.platform]: [user.id] } }],
+  };
+}
+
+/** The variable may have been exported for the real gateway. */
+function isServedWith(token: string): boolean {
+  try {
+    const config = loadConfig(undefined, { secrets: true });
+    return tokensOf(config).includes(token) && isServing(config.stateDir);
+  } catch (error) {
+    if (error instanceof ConfigError) return false;
+    throw error;
+  }
+}
+
+export async function reviewOnPhone(gate: Gate, phone: Destination, signalled: Promise<void>): Promise<Exit> {
+  const { platform } = phone.adapter;
+  const { changes, cards } = gate.ledger;
+  let isSignalled = false;
+  void signalled.then(() => {
+    isSignalled = true;
+  });
+  const hasFailed = () => platformStatuses(gate).get(platform)?.state === "failed";
+  const waitWhile = async (goesOn: () => boolean) => {
+    while (!isSignalled && !hasFailed() && goesOn()) await sleep(LOOK_EVERY_MS);
+  };
+
+  print("Their cards are on the way to your phone. The demo ends when all are decided, or at Ctrl-C.");
+  const stop = await startGateway(gate, [phone], { info() {}, warn, error: warn });
+  await waitWhile(() => changes.count() > 0);
+  // The last card would otherwise keep its buttons.
+  const deadline = Date.now() + LONGEST_REDRAW_MS;
+  await waitWhile(() => cards.channelsWithOutdated(platform).length > 0 && Date.now() < deadline);
+  await stop();
+  return hasFailed() ? EXIT.refused : EXIT.done;
+}

@@ -1,0 +1,79 @@
+import { visible } from "../../chat/text.js";
+import type { Variables } from "../../config/document.js";
+import { ConfigError } from "../../config/error.js";
+import { Refusal } from "../../skills/refusal.js";
+import { print } from "../output.js";
+import { type Bot, checkBot, inspect, pairingInstructions } from "./bot.js";
+import type { Dialogue } from "./dialogue.js";
+import { GUIDES, PLATFORMS, type Platform, type Tokens } from "./guides.js";
+import { type Pairing, pair } from "./pairing.js";
+
+export type PairedBot = Bot & Pairing;
+
+export function choosePlatforms({ ask }: Dialogue, known: Variables): Platform[] | Promise<Platform[]> {
+  const withToken = PLATFORMS.filter((platform) => GUIDES[platform].tokens.some(({ variable }) => known[variable]));
+  if (!ask) return withToken;
+  const choices = PLATFORMS.map((value) => ({ value, label: GUIDES[value].title }));
+  const message = "Where do you want to review? With none chosen, it is the terminal.";
+  return ask.some(message, choices, withToken.length > 0 ? withToken : ["telegram"]);
+}
+
+/** Undefined when the person leaves the platform out. With nobody to ask, the first trouble is a refusal. */
+export async function obtainBot(
+  dialogue: Dialogue,
+  platform: Platform,
+  known: Variables,
+): Promise<Bot | Refusal | undefined> {
+  const { title, tokens: needed, makeBot, manifest } = GUIDES[platform];
+  const { ask } = dialogue;
+  const tokens: Tokens = Object.fromEntries(needed.map(({ variable }) => [variable, known[variable]?.trim() ?? ""]));
+  const missing = Object.keys(tokens).filter((variable) => !tokens[variable]);
+  const steps = [`Make a ${title} bot for skillgate alone, even if your agent has one:`, ...makeBot].join("\n");
+  if (!ask) {
+    if (missing.length === 0) return checkBot(platform, tokens);
+    throw new ConfigError([`Export ${missing.join(" and ")}. ${steps}`, ...(manifest ? [manifest] : [])].join("\n"));
+  }
+
+  if (missing.length === 0 && (await ask.confirm(`Use the ${title} bot in ${Object.keys(tokens).join(", ")}?`, true))) {
+    const bot = await checkBot(platform, tokens);
+    if (!(bot instanceof Refusal)) return bot;
+    dialogue.warn(bot.error);
+  }
+  dialogue.say(steps);
+  if (manifest) print(`\n${manifest}\n`);
+  for (;;) {
+    for (const { variable, label } of needed) {
+      const typed = await ask.secret(`Paste the ${label}, or press Enter to leave ${title} out`);
+      if (!typed) return undefined;
+      tokens[variable] = typed;
+    }
+    const bot = await checkBot(platform, tokens);
+    if (!(bot instanceof Refusal)) return bot;
+    dialogue.warn(bot.error);
+  }
+}
+
+/** Undefined and a refusal mean the same as for `obtainBot`. */
+export async function pairWith(dialogue: Dialogue, bot: Bot): Promise<PairedBot | Refusal | undefined> {
+  const { ask, say, warn } = dialogue;
+  const { title } = GUIDES[bot.platform];
+  say(`${title} knows the bot as ${visible(bot.identity.name, 60)}.`);
+  for (;;) {
+    const pairing = await pair(bot.adapter, { onCode: (code) => say(pairingInstructions(bot, code)), onProblem: warn });
+    if (pairing instanceof Refusal) {
+      if (!ask) return pairing;
+      warn(pairing.error);
+      if (await ask.confirm(`Pair again? No leaves ${title} out.`, true)) continue;
+      return undefined;
+    }
+    const { user, place, direct } = pairing;
+    const where = direct ? "a private chat" : `channel ${place.channel}, where every member can read the cards`;
+    say(`Paired with ${visible(user.name, 60)} (${user.id}) in ${where}.`);
+
+    const inspection = await inspect(bot.adapter, [place]);
+    const problems = inspection instanceof Refusal ? [inspection.error] : inspection.problems;
+    for (const problem of problems) warn(problem);
+    const again = problems.length > 0 && (await ask?.confirm("Pair somewhere else? No keeps this place.", false));
+    if (!again) return { ...bot, ...pairing };
+  }
+}

@@ -1,0 +1,233 @@
+import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { RULE_IDS } from "../../src/guard/rules/all.js";
+import { chatSettings, create, eventually, patch, Site, skillText } from "../support/site.js";
+import { cardAbout, expectNoTokens, startFake, withHome } from "./init-support.js";
+
+const startFakes = () => Promise.all(["telegram", "discord", "slack"].map(startFake));
+const finding = (check, text) => [check, expect.stringMatching(text)];
+
+async function doctor(site, env = {}) {
+  const output = await site.run(["doctor", "--json"], { env });
+  const { success, checks, library } = JSON.parse(output.stdout);
+  const having = (wanted) =>
+    checks.filter(({ status }) => status === wanted).map(({ check, message }) => [check, message]);
+  expect(output.code).toBe(success ? 0 : 1);
+  expect(success).toBe(having("failed").length === 0);
+  return { ...output, library, failures: having("failed"), warnings: having("warning") };
+}
+
+describe("doctor", () => {
+  it("passes a sound set-up, reports on the library, and does not disturb the gateway", async () => {
+    const fakes = await startFakes();
+    const site = new Site({ ...chatSettings(...fakes), guard: { allow: { skill: "deploy", rule: RULE_IDS[0] } } });
+    chmodSync(site.config, 0o600);
+    site.write("notes/SKILL.md", skillText("notes", "See [the list](references/list.md).\n"));
+    const serve = site.start(["serve"]);
+    await site.propose(patch("2 replicas", "3 replicas"));
+    const cards = await Promise.all(fakes.map((fake) => cardAbout(fake, "3 replicas")));
+
+    const output = await site.run(["doctor"]);
+    expect(output).toMatchObject({ code: 0, stderr: "" });
+    const passed = [...output.stdout.matchAll(/^ok +(\w+)/gm)].map(([, check]) => check);
+    expect(passed.join(" ")).toBe("config ledger store telegram discord slack approvers guard serve");
+    expect(output.stdout).toMatch(/is running.*broken link: notes.*The set-up works\.\n$/s);
+    expectNoTokens(output, ...fakes);
+
+    await fakes[0].tap(cards[0], "Apply");
+    await eventually(() => expect(site.read()).toContain("3 replicas"));
+    expect(serve.stderr).not.toMatch(/"level":"(warn|error)"/);
+  });
+
+  it("names each wrong token, without printing it", async () => {
+    const [telegram, discord, slack] = await startFakes();
+    const settings = chatSettings(telegram, discord, slack);
+    settings.telegram.token = "123:wrong-telegram";
+    settings.discord.token = "wrong-discord";
+    settings.slack.app_token = "xapp-wrong-slack";
+    const { failures, warnings, stdout, stderr } = await doctor(new Site(settings));
+
+    expect(failures).toEqual([
+      finding("telegram", /does not accept the bot token.*BotFather/),
+      finding("discord", /refused the bot token.*Developer Portal/),
+      finding("slack", /refused slack\.app_token.*connections:write/),
+    ]);
+    expect(warnings).toEqual([finding("secrets", "holds a token, and other users"), finding("serve", "not running")]);
+    expect(stdout + stderr).not.toContain("wrong-");
+  });
+
+  it("names each missing channel, and an empty list of approvers", async () => {
+    const fakes = await startFakes();
+    const settings = { ...chatSettings(...fakes), approvers: {} };
+    for (const { platform, channels } of fakes) settings[platform].channels.push(channels.missing);
+
+    expect((await doctor(new Site(settings))).failures).toEqual([
+      ...fakes.map(({ platform, channels }) => finding(platform, channels.missing)),
+      ...fakes.map(({ platform }) => finding("approvers", `Nobody may approve on ${platform}.*whoami`)),
+    ]);
+  });
+
+  it("names the file in which an agent holds the same token", async () => {
+    const [telegram, discord, slack] = await startFakes();
+    const { site, env } = withHome(new Site(chatSettings(telegram, discord, slack)), {
+      ".hermes/.env": `# SLACK_BOT_TOKEN=${slack.settings.bot_token}\nexport TELEGRAM_BOT_TOKEN="${telegram.settings.token}"\n`,
+      ".hermes/profiles/work/config.yaml": `platforms:\n  discord: { token: ${discord.settings.token} }\n`,
+      ".openclaw/openclaw.json": `{ channels: { slack: { appToken: '${slack.settings.app_token}' } } }`,
+    });
+    const report = await doctor(site, env);
+
+    expect(report.failures).toEqual([
+      finding("telegram", /agent's own.*\.hermes\/\.env.*Make a new bot/),
+      finding("discord", "profiles/work/config.yaml"),
+      finding("slack", "openclaw.json"),
+    ]);
+    expectNoTokens(report, telegram, discord, slack);
+  });
+
+  it("finds a rule that nobody can meet, a platform without channels, and a gateway that gave up", async () => {
+    const fake = await startFake("telegram");
+    const site = new Site({
+      skills: {
+        rules: [
+          { skill: "prod-*", approvals: 2 },
+          { skill: "db-*", approvers: ["owner"] },
+        ],
+      },
+      approvers: { owner: { telegram: fake.users.owner }, away: { slack: "U0AWAY" } },
+      telegram: fake.settings,
+    });
+    const serve = site.start(["serve"]);
+    await eventually(() => expect(fake.connected()).toBe(true));
+    fake.pollFromElsewhere();
+    await eventually(() => expect(serve.stderr).toContain("409"));
+
+    expect((await doctor(site)).failures).toEqual([
+      finding("telegram", "No card will be posted"),
+      finding("approvers", /Rule 1 .* needs 2 approvals, and only owner/),
+      finding("serve", /given up on telegram.*Another program/),
+    ]);
+  });
+
+  it("reports a broken config with its line", async () => {
+    const site = new Site();
+    writeFileSync(site.config, "skills:\n  dir: skills\n  evolution_mod: confirm\n");
+
+    expect((await doctor(site)).failures).toEqual([finding("config", /line 3.*Did you mean "evolution_mode"/)]);
+  });
+
+  it("goes on past each failure: variables, secrets, stores and the guard", async () => {
+    const fake = await startFake("telegram");
+    const settings = chatSettings(fake);
+    const site = new Site({
+      ...settings,
+      telegram: { ...settings.telegram, token: "${SKILLGATE_TELEGRAM_TOKEN}" },
+      stores: { typo: { dir: "skils" } },
+      guard: { allow: { skill: "deploy", rule: `${RULE_IDS[0]}s` } },
+    });
+    writeFileSync(join(site.root, "secrets.env"), "OTHER=1\n");
+    chmodSync(join(site.root, "secrets.env"), 0o644);
+    await site.propose(create("waiting"));
+    site.write(".pending/planted/SKILL.md", skillText("deploy"));
+
+    expect((await doctor(site)).failures).toEqual([
+      finding("config", "SKILLGATE_TELEGRAM_TOKEN, which is not set"),
+      finding("secrets", "chmod 600"),
+      finding("store", /could load \S+planted\/SKILL\.md, which nobody approved/),
+      finding("store", /"typo" has no folder/),
+      finding("guard", `Did you mean "${RULE_IDS[0]}"`),
+    ]);
+    expect(fake.calls).toEqual([]);
+  });
+
+  it("runs the outside scanner", async () => {
+    const sarif = JSON.stringify({ version: "2.1.0", runs: [{ results: [] }] });
+    const site = new Site({ guard: { command: [process.execPath, "-p", JSON.stringify(sarif)] } });
+    expect((await doctor(site)).failures).toEqual([]);
+
+    site.configure({ guard: { command: [join(site.root, "no-scanner"), "{dir}"] } });
+    expect((await doctor(site)).failures).toEqual([finding("guard", "could not be started")]);
+  });
+
+  it("finds a vanished store and the write that it holds up", async () => {
+    const site = new Site();
+    const { id } = await site.propose(create("waiting"));
+    const { ledger } = await site.gate();
+    const by = { name: "owner", via: "cli" };
+    await ledger.write(() => ledger.intents.set(id, { store: "default", outcome: "applied", files: [], by }));
+    renameSync(site.store, join(site.root, "unmounted"));
+
+    expect((await doctor(site)).failures).toEqual([
+      finding("ledger", `change ${id} is unfinished`),
+      finding("store", "has vanished"),
+    ]);
+  });
+
+  it.skipIf(process.getuid?.() === 0)("finds a skill that cannot be written", async () => {
+    const site = new Site();
+    chmodSync(join(site.store, "devops/deploy"), 0o555);
+    const { failures } = await doctor(site).finally(() => chmodSync(join(site.store, "devops/deploy"), 0o755));
+
+    expect(failures).toEqual([finding("store", /cannot be written to \S+devops\/deploy/)]);
+  });
+
+  it("finds a damaged ledger, leaves it as it is, and still reads the skills", async () => {
+    const site = new Site();
+    await site.propose(create("waiting"));
+    const file = join(site.root, "state/ledger.sqlite");
+    const bytes = readFileSync(file);
+    writeFileSync(file, bytes.fill(0xff, bytes.length - 4096));
+    const { failures, library } = await doctor(site);
+
+    expect(failures).toEqual([finding("ledger", /damaged.*Restore it/)]);
+    expect(library).toEqual({ skills: 1, issues: [] });
+    expect(readFileSync(file).equals(bytes)).toBe(true);
+  });
+});
+
+describe("doctor on connected agents", () => {
+  async function connected() {
+    const site = new Site();
+    rmSync(site.config);
+    const machine = withHome(site, { ".hermes/config.yaml": "", ".claude/settings.json": "", ".codex/hooks.json": "" });
+    expect(await site.run(["init", "--connect"], machine)).toMatchObject({ code: 0, stderr: "" });
+    const edit = (path, from, to) =>
+      writeFileSync(join(machine.home, path), readFileSync(join(machine.home, path), "utf8").replaceAll(from, to));
+    return { ...machine, edit };
+  }
+
+  it("sees each hook stop a write, and leaves no trace of it", async () => {
+    const { site, env } = await connected();
+    const { code, stdout } = await site.run(["doctor"], { env });
+
+    expect(stdout.match(/^ok +hook .*stopped a trial write/gm), stdout).toHaveLength(3);
+    expect(code).toBe(0);
+    expect(await site.json(["history"], { env })).toEqual({ total: 0, events: [] });
+  });
+
+  it("names a hook that cannot start, one that lets writes through, and one that is switched off", async () => {
+    const { site, env, edit } = await connected();
+    const silent = join(site.root, "silent");
+    writeFileSync(silent, "#!/bin/sh\n", { mode: 0o755 });
+    edit(".hermes/plugins/skillgate/gate.json", process.execPath, join(site.root, "removed-node"));
+    edit(".claude/settings.json", /^\{/g, '{ "disableAllHooks": true,');
+    edit(".codex/hooks.json", process.execPath, silent);
+
+    expect((await doctor(site, env)).failures).toEqual([
+      finding("hook", /Hermes.*could not be started.*skillgate connect hermes/),
+      finding("hook", "disableAllHooks"),
+      finding("hook", /Codex.*let a trial write through.*skillgate connect codex/),
+    ]);
+  });
+
+  it("names a hook that uses another config, one that was narrowed, and an agent that is not connected", async () => {
+    const { site, env, edit } = await connected();
+    edit(".hermes/config.yaml", "skillgate", "other");
+    edit(".claude/settings.json", "Write|", "");
+    edit(".codex/hooks.json", site.config, join(site.root, "old.yaml"));
+    const { failures, warnings } = await doctor(site, env);
+
+    expect(failures).toEqual([finding("hook", /Codex is connected to \S+old\.yaml/)]);
+    expect(warnings).toEqual([finding("hook", "Hermes is not connected"), finding("hook", /Claude Code.*was edited/)]);
+  });
+});

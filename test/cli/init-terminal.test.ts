@@ -1,0 +1,77 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { CLI, DEPLOY, eventually } from "../support/site.js";
+import { expectNoTokens, newMachine, shownCode, startFake } from "./init-support.js";
+
+const [ENTER, DOWN, CTRL_C] = ["\r", "\x1b[B", "\x03"];
+const IN_TERMINAL = `
+import os, pty, sys
+command = ["sh", "-c", 'stty cols 200 rows 50; exec "$@"', "sh", *sys.argv[1:]]
+sys.exit(os.waitstatus_to_exitcode(pty.spawn(command)))`;
+
+function initInTerminal(env) {
+  const child = spawn("python3", ["-c", IN_TERMINAL, process.execPath, CLI, "init"], {
+    env: { ...process.env, TERM: "xterm", ...env },
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  let [screen, answered] = ["", 0];
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    screen += text;
+  });
+  return {
+    exited: once(child, "close").then(([code]) => code),
+    stderr: "",
+    get stdout() {
+      return stripVTControlCharacters(screen);
+    },
+    async answer(question, keys) {
+      await eventually(() => expect(this.stdout.slice(answered)).toMatch(question));
+      answered = this.stdout.length;
+      child.stdin.write(keys);
+    },
+  };
+}
+
+describe("init in a terminal", () => {
+  it("asks its way from nothing to a paired bot and a connected agent", async () => {
+    const fake = await startFake("telegram");
+    const { home, env } = newMachine({ ".hermes/skills/deploy/SKILL.md": DEPLOY, ".claude/settings.json": "{}" });
+    const init = initInTerminal({ ...env, SKILLGATE_TELEGRAM_API_URL: fake.settings.api_url });
+
+    await init.answer("Which skills should be gated?", ENTER);
+    await init.answer("Which of Hermes' changes", DOWN + ENTER);
+    await init.answer("Where do you want to review?", ENTER);
+    await init.answer("Paste the bot token", `1:mistyped${ENTER}`);
+    await init.answer(/does not accept the bot token.*Paste the bot token/s, fake.settings.token + ENTER);
+    await fake.say(`/start ${await shownCode(init)}`, { channel: "direct" });
+    await init.answer("Connect Hermes", "n");
+    await init.answer("Connect Claude Code", "y");
+
+    expect(await init.exited).toBe(0);
+    expect(parse(readFileSync(join(home, ".config/skillgate/config.yaml"), "utf8"))).toMatchObject({
+      skills: { evolution_mode: "confirm", rules: [{ origin: "assistant_tool", mode: "auto" }] },
+      stores: { "claude-code": { dir: "~/.claude/skills", evolution_mode: "confirm" } },
+      approvers: { owner: { telegram: fake.users.owner } },
+      telegram: { token: "${SKILLGATE_TELEGRAM_TOKEN}", channels: [fake.users.owner] },
+    });
+    expect(readFileSync(join(home, ".claude/settings.json"), "utf8")).toContain("hook claude-code");
+    expect(init.stdout).toMatch(/BotFather.*connect hermes.*serve/s);
+    expectNoTokens(init, fake);
+  });
+
+  it("leaves no trace when it is stopped at a question", async () => {
+    const { home, env } = newMachine();
+    const init = initInTerminal(env);
+    await init.answer("No agent was found", `~/my-skills${ENTER}`);
+    await init.answer("Where do you want to review?", CTRL_C);
+
+    expect(await init.exited).toBe(1);
+    expect(init.stdout).toContain("Nothing was written");
+    expect(existsSync(join(home, ".config")) || existsSync(join(home, "my-skills"))).toBe(false);
+  });
+});
