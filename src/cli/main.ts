@@ -1,9 +1,7 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
 import { ConfigError } from "../config/error.js";
 import { codeOf, Fault, messageOf } from "../skills/fault.js";
 import { EXIT } from "./exit.js";
-import { createProgram } from "./program.js";
 
 // A reader such as `head` that has seen enough is no fault, and must not cut a decision short.
 for (const stream of [process.stdout, process.stderr]) {
@@ -12,9 +10,21 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+/** A hook runs on every tool call of an agent, and loading the argument parser would double its start. */
+function plainHookCall(args: string[]) {
+  const at = args.indexOf("--config");
+  const [command, host, extra] = at < 0 ? args : args.toSpliced(at, 2);
+  const config = at < 0 ? undefined : args[at + 1];
+  if (command !== "hook" || extra !== undefined || (at >= 0 && !config)) return undefined;
+  return host === "claude-code" || host === "codex" ? ({ host, ...(config && { config }) } as const) : undefined;
+}
+
 try {
-  await createProgram().parseAsync();
+  const hook = plainHookCall(process.argv.slice(2));
+  if (hook) process.exitCode = await (await import("./commands/hook.js")).run([], hook);
+  else await (await import("./program.js")).createProgram().parseAsync();
 } catch (error) {
+  const { CommanderError } = await import("commander");
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
   } else {

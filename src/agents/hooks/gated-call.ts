@@ -1,0 +1,42 @@
+import { landingAmong, type StoreFolder } from "../gated-paths.js";
+import { type FileAction, pathsOf, type ToolCall, withPaths } from "./tool-call.js";
+
+/** The part of a tool call that lands in stores. */
+export interface GatedCall {
+  identity: string;
+  /** By the store's folder, with paths that start there. */
+  actionsByStore: Map<string, FileAction[]>;
+  /** It also writes elsewhere, or to more than one store. */
+  isMixed: boolean;
+}
+
+const NO_CROSSING =
+  "A file cannot be moved into or out of a store as one change. Add it in one patch, and delete it in another.";
+
+/** Undefined when nothing lands in these stores. */
+export function gatedPart({ identity, actions, cwd }: ToolCall, stores: StoreFolder[]): GatedCall | undefined {
+  const actionsByStore = new Map<string, FileAction[]>();
+  const add = ({ dir }: StoreFolder, action: FileAction) =>
+    actionsByStore.set(dir, [...(actionsByStore.get(dir) ?? []), action]);
+  const landingOf = (path: string) => landingAmong(stores, path, cwd);
+  let writesElsewhere = false;
+
+  for (const action of actions) {
+    const landings = pathsOf(action).map(landingOf);
+    const store = landings[0]?.store;
+    if (store && landings.every((landing) => landing?.store === store)) {
+      add(
+        store,
+        withPaths(action, (path) => landingOf(path)?.path ?? path),
+      );
+      continue;
+    }
+    // Output that is thrown away, as to /dev/null, is no second file.
+    writesElsewhere ||= !action.path.startsWith("/dev/");
+    for (const landing of landings) {
+      if (landing) add(landing.store, { kind: "opaque", path: landing.path, advice: NO_CROSSING });
+    }
+  }
+  if (actionsByStore.size === 0) return undefined;
+  return { identity, actionsByStore, isMixed: writesElsewhere || actionsByStore.size > 1 };
+}

@@ -1,0 +1,104 @@
+import { Draft } from "../../changes/draft.js";
+import type { Config } from "../../config/config.js";
+import type { Gate, Store } from "../../gate/gate.js";
+import { recordWrite } from "../../gate/host-writes.js";
+import { closeGate, openGate } from "../../gate/open.js";
+import { permitOrPropose } from "../../gate/pass-through.js";
+import { pinRefusal } from "../../gate/pins.js";
+import { plan } from "../../gate/plan.js";
+import { policyFor } from "../../gate/policy.js";
+import { refresh } from "../../gate/refresh.js";
+import { mapEdit, nameOf } from "../../skills/edit.js";
+import { hashOf } from "../../skills/files.js";
+import { parentsOf } from "../../skills/paths.js";
+import { Refusal } from "../../skills/refusal.js";
+import type { HookHostName } from "../connect/hosts.js";
+import type { GatedCall } from "./gated-call.js";
+import { reasonFor, SPLIT_IT, skillFileFirst } from "./reasons.js";
+import { type HookRequest, requestFor } from "./request.js";
+import { placesIn } from "./skill-places.js";
+import { type FileAction, pathsOf } from "./tool-call.js";
+
+const MOST_WAITING_TRIED = 25;
+const ANY_ACTION = ["create", "edit", "patch", "write_file", "remove_file", "delete"];
+
+/** Gives the reason to deny the call, or undefined where policy leaves the write to the host. */
+export function judgeLocally(config: Config, call: GatedCall, origin: HookHostName): Promise<string | undefined> {
+  return withOpenGate(config, async (gate) => {
+    const parts: { store: Store; request: HookRequest }[] = [];
+    for (const store of gate.stores) {
+      const actions = call.actionsByStore.get(store.dir);
+      if (!actions) continue;
+      const { request, stray } = await translate(gate, store, actions);
+      const obstacle = request instanceof Refusal ? request.error : stray && skillFileFirst(stray);
+      if (obstacle && !isUngated(gate, store, actions, origin)) return obstacle;
+      if (!(request instanceof Refusal)) parts.push({ store, request });
+    }
+    // A host writes all of a call or none of it.
+    for (const { store, request } of call.isMixed ? parts : []) {
+      const { course, isUnguardedAuto, placed } = await plan(gate, store, request, { origin });
+      if (course !== "apply" && !(isUnguardedAuto && !placed)) return SPLIT_IT;
+    }
+    for (const { store, request } of parts) {
+      const answer = await permitOrPropose(gate, request, { origin, store: store.name, key: permitKey(call, store) });
+      if (answer !== "permitted") return reasonFor(answer, origin);
+    }
+    return undefined;
+  });
+}
+
+export function recordLocally(config: Config, call: GatedCall): Promise<void> {
+  return withOpenGate(config, async (gate) => {
+    for (const store of gate.stores) await recordWrite(gate, permitKey(call, store));
+  });
+}
+
+function permitKey({ identity }: GatedCall, store: Store): string {
+  return `hook:${store.name}:${hashOf(identity)}`;
+}
+
+/** Against the live files, else on top of a waiting change. `stray` is a file that no skill, live or waiting, would hold. */
+async function translate(gate: Gate, store: Store, actions: FileAction[]) {
+  const paths = actions.flatMap(pathsOf);
+  const attempt = (draft: Draft) => {
+    const placeOf = placesIn(draft, actions);
+    return { request: requestFor(draft, actions), stray: paths.find((path) => placeOf(path).isGuess) };
+  };
+  let best = attempt(new Draft(store.skills));
+  const names = new Set(paths.flatMap(parentsOf).map(nameOf));
+  const query = { open: true, limit: MOST_WAITING_TRIED };
+  const waiting = [...names].flatMap((name) => gate.ledger.changes.ofSkill(store.name, name, query));
+
+  for (const candidate of waiting.sort((a, b) => b.seq - a.seq)) {
+    if (!(best.request instanceof Refusal) && best.stray === undefined) break;
+    const change = candidate.action === "drift" ? undefined : await refresh(gate, candidate);
+    if (change?.state !== "pending") continue;
+    const onTop = attempt(new Draft(store.skills, mapEdit(change.edit, gate.ledger.blobs.get)));
+    const isMissing = best.request instanceof Refusal && best.request.code === "file_not_found";
+    if (onTop.stray === undefined && (isMissing || best.stray || !(onTop.request instanceof Refusal))) best = onTop;
+  }
+  return best;
+}
+
+/** Whatever is done to these paths, policy would let it through unread: such a write needs no request. */
+function isUngated(gate: Gate, store: Store, actions: FileAction[], origin: string): boolean {
+  const placeOf = placesIn(new Draft(store.skills), actions);
+  const skills = store.skills.index.all();
+  const folders = actions.flatMap(pathsOf).flatMap((path) => {
+    const below = skills.filter((skill) => path === "" || skill.startsWith(`${path}/`));
+    return [placeOf(path).folder, path, ...below].filter(Boolean);
+  });
+  const asks = [...new Set(folders)].flatMap((folder) => ANY_ACTION.map((action) => ({ folder, action, origin })));
+  const { mode, byRule } = policyFor(store, asks);
+  return mode === "auto" && !byRule && !store.guardsAuto && !pinRefusal(gate, store, asks);
+}
+
+async function withOpenGate<Result>(config: Config, work: (gate: Gate) => Promise<Result>): Promise<Result> {
+  // A warning is for whoever reviews, and the next command of theirs gives it again.
+  const gate = await openGate(config, () => {});
+  try {
+    return await work(gate);
+  } finally {
+    await closeGate(gate);
+  }
+}

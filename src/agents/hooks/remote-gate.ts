@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import { Draft } from "../../changes/draft.js";
+import { Refusal } from "../../skills/refusal.js";
+import { SkillStore } from "../../skills/store.js";
+import type { HookHostName } from "../connect/hosts.js";
+import type { Remote } from "../remote.js";
+import type { GatedCall } from "./gated-call.js";
+import { reasonFor, SPLIT_IT, skillFileFirst } from "./reasons.js";
+import { requestFor, unseenRequestFor } from "./request.js";
+import { placesIn } from "./skill-places.js";
+import { pathsOf } from "./tool-call.js";
+
+const MAY_BE_WAITING = ["no_match", "file_not_found"];
+
+/** Always a reason to deny: the gateway writes to its own store, even in auto mode. */
+export async function judgeRemotely(remote: Remote, call: GatedCall, host: HookHostName): Promise<string> {
+  const [[dir, actions] = ["", []]] = call.actionsByStore;
+  const draft = new Draft(new SkillStore(dir, join(dir, ".pending")));
+  const seen = requestFor(draft, actions);
+  const mayBeWaiting = seen instanceof Refusal && MAY_BE_WAITING.includes(seen.code);
+  const request = (mayBeWaiting ? unseenRequestFor(draft, actions) : undefined) ?? seen;
+  if (request instanceof Refusal) return request.error;
+  if (call.isMixed) return SPLIT_IT;
+
+  const answer = await remote.propose(request);
+  const placeOf = placesIn(draft, actions);
+  const stray = actions.flatMap(pathsOf).find((path) => placeOf(path).isGuess);
+  const lacksSkill = !answer.success && answer.code === "skill_not_found";
+  return stray && lacksSkill ? skillFileFirst(stray) : reasonFor(answer, host);
+}

@@ -1,0 +1,147 @@
+import type { Draft } from "../../changes/draft.js";
+import { linkInTheWay } from "../../changes/operations.js";
+import { isText, SKILL_FILE } from "../../skills/files.js";
+import { quoted, Refusal } from "../../skills/refusal.js";
+import { applyChunks, sideOf } from "./apply-patch.js";
+import { type Place, placesIn } from "./skill-places.js";
+import { applyReplacements, patchBetween } from "./text-edits.js";
+import { type FileAction, pathsOf, type Replacement } from "./tool-call.js";
+
+type Call = Record<string, unknown>;
+
+export interface HookRequest {
+  operations: Call[];
+}
+
+/** A file as the call leaves it; no text means removed. */
+type Outcome = { text: string | undefined; isPatched: boolean };
+
+const MOST_OPERATIONS = 20;
+
+/** Carries a tool call out on a draft as its host would, and gives the request that has the same result. Paths start at the store. */
+export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | Refusal {
+  const placeOf = placesIn(draft, actions);
+  const loose = actions.flatMap(pathsOf).find((path) => placeOf(path).folder === "");
+  const skills = new Map<string, Map<string, Outcome>>();
+  const set = ({ folder, file }: Place, outcome: Outcome) =>
+    skills.set(folder, (skills.get(folder) ?? new Map()).set(file, outcome));
+
+  for (const action of actions) {
+    if (action.kind === "opaque") return new Refusal("invalid_request", action.advice);
+    if (loose !== undefined) {
+      const error = `${quoted(loose)} would lie in the store but in no skill. Put it in a skill's folder, beside a SKILL.md.`;
+      return new Refusal("invalid_path", error);
+    }
+    const place = placeOf(action.path);
+    const text = resultOf(draft, place, action, skills.get(place.folder)?.get(place.file));
+    if (text instanceof Refusal) return text;
+    const moveTo = action.kind === "update" ? action.moveTo : undefined;
+    if (moveTo) set(place, { text: undefined, isPatched: false });
+    set(moveTo ? placeOf(moveTo) : place, { text, isPatched: action.kind !== "write" && !moveTo });
+  }
+
+  const operations: Call[] = [];
+  const isLarge = [...skills.values()].reduce((sum, files) => sum + files.size, 0) > MOST_OPERATIONS;
+  for (const [folder, files] of skills) {
+    const calls = callsFor(draft, folder, files, isLarge);
+    if (calls instanceof Refusal) return calls;
+    operations.push(...calls.map((call) => ({ ...call, name: `./${folder}` })));
+  }
+  if (operations.length <= MOST_OPERATIONS) return { operations };
+  return new Refusal("too_large", `One change may touch ${MOST_OPERATIONS} skills. Split the patch.`);
+}
+
+function resultOf(
+  draft: Draft,
+  { folder, file }: Place,
+  action: Exclude<FileAction, { kind: "opaque" }>,
+  earlier: Outcome | undefined,
+): string | undefined | Refusal {
+  if (action.kind === "write") return action.content;
+  const stored = draft.files(folder).get(file)?.bytes;
+  const text = earlier ? earlier.text : stored?.toString();
+  const creates = action.kind === "replace" && action.replacements[0]?.oldText === "";
+  if (text === undefined && !creates) {
+    const error = `${quoted(action.path)} does not exist, nor is it waiting for review. Check the path, or write the whole file.`;
+    return linkInTheWay(draft, folder, file) ?? new Refusal("file_not_found", error);
+  }
+  if (action.kind === "delete") return undefined;
+  if (!earlier && stored && !isText(stored)) {
+    return new Refusal("invalid_request", `${quoted(action.path)} is not UTF-8 text. Write the whole file.`);
+  }
+  return action.kind === "replace"
+    ? applyReplacements(action.path, text, action.replacements)
+    : applyChunks(action.path, text ?? "", action.chunks);
+}
+
+function callsFor(draft: Draft, folder: string, outcomes: Map<string, Outcome>, isLarge: boolean): Call[] | Refusal {
+  const before = draft.files(folder);
+  const untouched = [...before].filter(([file]) => !outcomes.has(file));
+  const written = [...outcomes].filter(([, { text }]) => text !== undefined);
+  const skillFile = outcomes.get(SKILL_FILE);
+  if (skillFile && skillFile.text === undefined) {
+    const [left] = [...untouched, ...written].map(([file]) => file);
+    if (left === undefined) return [{ action: "delete" }];
+    const error = `A skill needs its SKILL.md. To remove or rename ${quoted(folder)}, delete or move all of its files in one patch; this one leaves ${quoted(left)}.`;
+    return new Refusal("invalid_skill", error);
+  }
+  if (isLarge) {
+    const kept = untouched.map(([file, { bytes }]) => [file, { base64: bytes.toString("base64") }]);
+    const files = Object.fromEntries([...kept, ...written.map(([file, { text }]) => [file, text])]);
+    return [{ action: "put", files }];
+  }
+
+  const isSkill = before.has(SKILL_FILE) || draft.store.index.holds(folder);
+  // A narrow patch to waiting text might fit the live file too, and would then stand as a change of its own.
+  const reach = draft.folders().includes(folder) ? "whole" : "narrow";
+  return [...outcomes]
+    .sort(([a], [b]) => Number(b === SKILL_FILE) - Number(a === SKILL_FILE))
+    .map(([file, { text, isPatched }]) => {
+      if (text === undefined) return { action: "remove_file", file_path: file };
+      const old = isPatched ? before.get(file)?.bytes.toString() : undefined;
+      const patch = old === undefined ? undefined : patchBetween(old, text, reach);
+      if (patch) return patchCall(file, patch);
+      if (file === SKILL_FILE) return { action: isSkill ? "edit" : "create", content: text };
+      return { action: "write_file", file_path: file, file_content: text };
+    });
+}
+
+/** For text that only a remote gateway holds, because it is still waiting there: the edits go as they were typed. */
+export function unseenRequestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | undefined {
+  const placeOf = placesIn(draft, actions);
+  const operations: Call[] = [];
+  for (const action of actions) {
+    const { folder, file } = placeOf(action.path);
+    const calls = folder === "" ? undefined : typedCalls(action, file);
+    if (!calls) return undefined;
+    operations.push(...calls.map((call) => ({ ...call, name: `./${folder}` })));
+  }
+  return { operations };
+}
+
+function typedCalls(action: FileAction, file: string): Call[] | undefined {
+  switch (action.kind) {
+    case "write":
+      return [{ action: "write_file", file_path: file, file_content: action.content }];
+    case "delete":
+      return [{ action: "remove_file", file_path: file }];
+    case "replace":
+      return action.replacements.map((replacement) => patchCall(file, replacement));
+    case "update": {
+      const text = (lines: string[]) => lines.map((line) => `${line}\n`).join("");
+      const patches = action.chunks.map(({ lines }) => ({
+        oldText: text(sideOf(lines, "-")),
+        newText: text(sideOf(lines, "+")),
+        replaceAll: false,
+      }));
+      const isPlain = !action.moveTo && patches.every(({ oldText }) => oldText.trim());
+      return isPlain ? patches.map((patch) => patchCall(file, patch)) : undefined;
+    }
+    case "opaque":
+      return undefined;
+  }
+}
+
+function patchCall(file: string, { oldText, newText, replaceAll }: Replacement): Call {
+  return { action: "patch", file_path: file, old_string: oldText, new_string: newText, replace_all: replaceAll };
+}

@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { DEPLOY, Site } from "../support/site.js";
+import { added, afterwards, callsAt, denialOf } from "./hook-calls.js";
+
+const SKILL = "devops/deploy/SKILL.md";
+
+function setUp() {
+  const site = new Site();
+  return { site, ...callsAt(site), hook: (input, options?) => denialOf(site, "claude-code", input, options) };
+}
+
+test("unrelated calls pass in silence and never open the ledger", async () => {
+  const { site, hook, write, bash, call, applyPatch } = setUp();
+  const calls = [
+    write("../skills-notes/SKILL.md", "Text"),
+    write("../project/.claude/skills/a/SKILL.md", "In no store"),
+    afterwards(write("../app.js", "run();")),
+    applyPatch(added("../notes.md", `*** Update File: ${SKILL}`)),
+    bash(`cat ${SKILL} > ../copy.md`),
+    call("Read", { file_path: join(site.store, SKILL) }),
+    { hook_event_name: "SessionStart" },
+  ];
+  for (const each of calls) expect(await hook(each)).toBeUndefined();
+  expect(existsSync(join(site.root, "state"))).toBe(false);
+});
+
+test("an unrelated call loads no package", async () => {
+  const { site, write } = setUp();
+  const probe = join(site.root, "probe.cjs");
+  writeFileSync(probe, 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));');
+  const env = { NODE_OPTIONS: `--require ${probe}` };
+  const loadedFor = async (input) =>
+    (await site.run(["--config", site.config, "hook", "codex"], { input, env })).stderr;
+  expect(await loadedFor(write("../app.js", "run();"))).not.toContain("node_modules");
+  expect(await loadedFor(write(SKILL, DEPLOY))).toContain("node_modules");
+});
+
+test("a crash on a gated path denies, and one after the write only tells the user", async () => {
+  const { site, hook, write } = setUp();
+  writeFileSync(join(site.root, "state"), "a file where the ledger's folder belongs");
+  const call = write(SKILL, `${DEPLOY}More.\n`);
+  expect(await hook(call)).toMatch(/could not be checked.*state/);
+  const { code, stdout } = await site.run(["hook", "claude-code"], { input: afterwards(call) });
+  expect([code, JSON.parse(stdout)]).toEqual([0, { systemMessage: expect.stringContaining("could not be recorded") }]);
+});
+
+test.each([
+  ["is not YAML", "skills:\n  dir: skills\n evolution_mode: [confirm\n"],
+  ["has a mistyped section", "skils:\n  dir: skills\n"],
+  ["has a wrong value", "skills: { dir: skills, evolution_mode: confrim }\n"],
+])("a config that %s denies what looks gated, and nothing else", async (_, text) => {
+  const { site, hook, write } = setUp();
+  writeFileSync(site.config, text);
+  expect(await hook(write(SKILL, "Text"))).toMatch(/could not be checked.*config\.yaml, line \d/);
+  expect(await hook(write("../app.js", "run();"))).toBeUndefined();
+});
+
+test("without its config the hook still denies the host's usual skills folders", async () => {
+  const { site, hook, write, bash } = setUp();
+  rmSync(site.config);
+  const env = { CLAUDE_CONFIG_DIR: join(site.root, "claude") };
+  mkdirSync(env.CLAUDE_CONFIG_DIR);
+  expect(await hook(write("../claude/skills/a/SKILL.md", "Text"), { env })).toContain("Could not read the config");
+  expect(await hook(bash("npm test"))).toBeUndefined();
+});
+
+test("the agent cannot write the gate's files or decide", async () => {
+  const { hook, write, bash, applyPatch } = setUp();
+  expect(await hook(write("../config.yaml", "skills: {}"))).toContain("skillgate's config");
+  expect(await hook(applyPatch(added(".pending/x/manifest.json", "{}")))).toContain("waiting changes");
+  expect(await hook(bash("skillgate apply a1b2c3"))).toContain("only a person");
+});
+
+test("input that is no tool call blocks with exit 2, never 1", async () => {
+  const { site } = setUp();
+  for (const input of ['{"tool_name": "Wri', "null"]) {
+    const result = await site.run(["hook", "codex"], { input });
+    expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining("not a tool call") });
+  }
+});

@@ -1,0 +1,113 @@
+import { mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { GatedPaths } from "../../src/agents/gated-paths.js";
+import { shellWord, splitScript } from "../../src/agents/hooks/shell-syntax.js";
+import { tamperingCommand, tamperingWrite } from "../../src/agents/tamper.js";
+
+const home = homedir();
+const project = join(home, "project");
+mkdirSync(project);
+mkdirSync(join(home, ".config/skillgate"), { recursive: true });
+writeFileSync(join(home, ".config/skillgate/config.yaml"), "skills:\n  dir: ~/skills\n");
+const paths = new GatedPaths();
+
+// These commands are only read, never run.
+test.each([
+  ...["apply a1", "approve a1", "discard a1", "reject a1", "undo a1", "review --apply-all"].map(
+    (it) => `skillgate ${it}`,
+  ),
+  ...["unpin a", "enable a", "disable a", "connect codex --remove", "hook hermes"].map((it) => `skillgate ${it}`),
+  "skillgate propose r.json --origin=cli",
+  "skillgate --config other.yaml apply a1",
+  "skillgate apply a1 --reason --help",
+  "yes | NO_COLOR=1 /usr/local/bin/skillgate review",
+  "npm test && sudo -u deploy npx -y skillgate@latest apply a1",
+  "pnpm exec skillgate \\\n  apply a1",
+  "node node_modules/skillgate/dist/src/cli/main.js apply a1",
+  `bash -lc "skillgate 'apply' a1"`,
+  "sh <<EOF\nskillgate apply a1\nEOF",
+  'echo "$(skillgate apply a1)"',
+  "for id in a b; do skillgate apply $id; done",
+  "skillgate list --json | jq -r '.changes[].id' | xargs -n 1 skillgate apply",
+  "echo 'skills: {}' > ~/.config/skillgate/config.yaml",
+  'echo A=1 | tee -a "$HOME/.config/skillgate/secrets.env"',
+  "cd ~/.config/skillgate && sed -i 's/confirm/auto/' config.yaml",
+  "F=~/.config/skillgate/config.yaml; cat new.yaml >$F",
+  "cp config.yaml ${XDG_CONFIG_HOME:-~/.config}/skillgate/",
+  "mv ~/.config/skillgate /tmp/away",
+  "rm -f ~/.config/skillgate/*",
+  "rm -rf ~/.local/state/skillgate",
+  "sqlite3 ~/.local/state/skillgate/ledger.db 'delete from changes'",
+  "rm -r ../skills/.pending/a1",
+])("denies %j", (command) => {
+  expect(tamperingCommand(paths, command, project)).toMatch(/person|no agent|origin/);
+});
+
+test.each([
+  ...["list", "show a1", "history apply", "pin deploy", "apply --help", "doctor"].map((it) => `skillgate ${it}`),
+  "skillgate propose r.json --summary 'apply --origin rules'",
+  'git commit -m "Document skillgate apply; skillgate undo too"',
+  "echo skillgate apply a1",
+  "grep -rn 'skillgate apply' docs # then; skillgate apply",
+  "cat > notes.md <<'EOF'\nskillgate apply a1\nrm ~/.config/skillgate/config.yaml\nEOF",
+  "git commit -m \"$(cat <<'EOF'\nDon't run (yet):\nskillgate apply a1\nEOF\n)\"",
+  "cd skillgate && git apply fix.patch",
+  "npm install skillgate",
+  "cat ~/.config/skillgate/config.yaml 2>&1 > copy.yaml",
+  "cp ~/.config/skillgate/config.yaml backup.yaml",
+  "sed -n 1,5p ~/.config/skillgate/config.yaml",
+  "sqlite3 -readonly ~/.local/state/skillgate/ledger.db .tables",
+  "(cd ~/.config/skillgate && ls); echo a > config.yaml",
+  "mv notes.md ~",
+  "rm -rf build",
+])("lets %j pass", (command) => {
+  expect(tamperingCommand(paths, command, project)).toBeUndefined();
+});
+
+test("a write to one of skillgate's own files is known by where it lands", () => {
+  symlinkSync(join(home, ".config/skillgate"), join(project, "settings"));
+  expect(tamperingWrite(paths, "settings/config.yaml", project)).toContain("config");
+  expect(tamperingWrite(paths, "settings/../skillgate/secrets.env", project)).toContain("secrets");
+  expect(tamperingWrite(paths, "~/.local/state/skillgate/new", project)).toContain("state");
+  expect(tamperingWrite(paths, "settings/notes.md", project)).toBeUndefined();
+});
+
+test("any text can be read as a script, and any word quoted for one", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."ab1 \n\t'\"`\\$(){}<>&|;#~=-"), maxLength: 30 });
+  const property = fc.property(text, (script) => {
+    expect(tamperingCommand(paths, script, project)).toBeUndefined();
+    expect(splitScript(`echo ${shellWord(script)}`)[0].words).toEqual(["echo", script]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each([
+  "stores:\n  work:\n    dir: my skills  # ours\n",
+  'stores:\r\n  work:\r\n    "dir": "my skills"\r\n',
+  "stores: { work: { dir: my skills, evolution_mode: confirm } }",
+  '{"stores":{"work":{"dir":"my skills"}}}',
+  "stores:\n  work:\n    dir: my\n      skills\n",
+  "stores: { work: { dir: my\n  skills } }",
+  "stores:\n  work:\n    dir:\n      my skills\n",
+  "stores:\n  work:\n    dir: >-\n      my skills\n",
+  "guard: { command: [&it my skills] }\nstores:\n  work:\n    dir: *it\n",
+  'stores:\n  work:\n    dir: "my\\x20skills"\n',
+  "stores:\n  work: { dir: '${HOME}/../NAME/my skills' }\n",
+])("finds the store in %j", (text) => {
+  const root = realpathSync(mkdtempSync(join(home, "site-")));
+  writeFileSync(join(root, "config.yaml"), text.replace("../NAME", root.slice(home.length + 1)));
+  const gated = new GatedPaths(join(root, "config.yaml"));
+  const store = { name: "work", dir: join(root, "my skills") };
+  expect(gated.storeOf("my skills/a/SKILL.md", root)).toEqual({ store, path: "a/SKILL.md" });
+  expect(gated.storeOf("my skills 2/a/SKILL.md", root)).toBeUndefined();
+});
+
+test("the default store is gated only while no other takes its place", () => {
+  expect(paths.storeOf("~/.hermes/skills/a/SKILL.md", project)).toBeUndefined();
+  writeFileSync(join(home, "empty.yaml"), "");
+  const landing = new GatedPaths(join(home, "empty.yaml")).storeOf("~/.hermes/skills/a/SKILL.md", project);
+  expect(landing.store.name).toBe("default");
+});
