@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { importHermesQueues } from "../../src/agents/hermes/queue.js";
@@ -87,6 +87,20 @@ test("an invalid or unreadable record is refused, and its original is kept", asy
   ]);
   expect((await (await site.gateway()).list()).changes).toMatchObject([{ skill_name: "notes" }]);
   expect(queued()).toEqual([]);
+});
+
+test("a file that cannot be read at all is refused once, and set aside", async () => {
+  const { site, put, queue, queued } = hermesSite();
+  put("00000001", "");
+  // Permissions would not stop root. This size stops anyone, and a sparse file takes no room.
+  truncateSync(join(queue, "00000001.json"), 2 ** 31);
+  const gate = await site.gate();
+  await importHermesQueues(gate);
+  await importHermesQueues(gate);
+  expect(gate.ledger.changes.list({ state: "refused", limit: 9 })).toMatchObject([
+    { decision: { reason: expect.stringContaining("00000001.json.unreadable") } },
+  ]);
+  expect(queued()).toEqual(["00000001.json.unreadable"]);
 });
 
 test("a record that is still there after its import, as after a crash, is not imported again", async () => {

@@ -17,7 +17,8 @@ export function fileToolDenial(gate: Gate, path: string): string | undefined {
   const parents = parentsOf(landing.path);
   if (!isGated(gate, store, parents.length > 0 ? parents : [landing.path])) return undefined;
   const skill = parents.find((folder) => store.skills.index.holds(folder));
-  return useSkillManage(path, skill && { name: nameOf(skill), file: landing.path.slice(skill.length + 1) });
+  if (!skill) return useSkillManage(path);
+  return useSkillManage(path, { name: nameOf(skill), file: landing.path.slice(skill.length + 1) });
 }
 
 function isGated(gate: Gate, store: Store, folders: string[]): boolean {
@@ -26,11 +27,11 @@ function isGated(gate: Gate, store: Store, folders: string[]): boolean {
   );
   const { mode, byRule } = policyFor(store, asks);
   // Hermes' own files lie beside the skills, and one of them holds its pins.
-  const isRecord = folders.some((folder) => folder === ".usage.json");
+  const isRecord = folders.includes(".usage.json");
   return mode !== "auto" || byRule || store.guardsAuto || isRecord || folders.some((each) => pinOn(gate, store, each));
 }
 
-export function useSkillManage(path: string, skill?: { name: string; file: string } | ""): string {
+export function useSkillManage(path: string, skill?: { name: string; file: string }): string {
   const how = skill
     ? `with name ${quoted(skill.name)} and file_path ${quoted(skill.file)}, and the action patch, write_file or remove_file`
     : "with the action create for a new skill, then write_file for its other files";
