@@ -2,13 +2,13 @@ import { revealLines } from "../../chat/text.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { print, warn } from "../output.js";
 
-export interface Choice<Value extends string> {
+interface Choice<Value extends string> {
   value: Value;
   label: string;
   hint?: string;
 }
 
-export interface Questions {
+interface Questions {
   confirm(message: string, initialValue: boolean): Promise<boolean>;
   one<Value extends string>(message: string, options: Choice<Value>[]): Promise<Value>;
   some<Value extends string>(message: string, options: Choice<Value>[], initialValues: Value[]): Promise<Value[]>;
