@@ -40,15 +40,22 @@ export function intend(gate: Gate, change: Change, intent: Omit<Intent, "store">
 
 /** Returns the change as the intent leaves it. After a fault the old files are back and its state is as it was. */
 export async function carryOut(gate: Gate, change: Change): Promise<Change> {
-  const fault = await gate.ledger.write(() => {
+  const writing = gate.ledger.write(() => {
     const intent = gate.ledger.intents.get(change.id);
     return intent && finish(gate, change.id, intent, { interrupted: false });
   });
+  const fault = await writing.catch((error) => {
+    if (!(error instanceof Fault)) throw error;
+    const stands = `The decision is recorded, so change ${change.id} will be finished as soon as the ledger can be written.`;
+    return new Fault(`${error.message} ${stands}`, { cause: error });
+  });
   if (fault) throw fault;
   const outcome = reread(gate, change);
-  if (outcome.state !== change.state) return outcome;
+  // Another process may have failed at the write, and gone on to discard the change or find it in conflict.
+  const meansWritten = change.action === "drift" || outcome.state === "applied" || outcome.state === "undone";
+  if (meansWritten && outcome.state !== change.state) return outcome;
   throw new Fault(
-    `Change ${change.id} could not be written, and is as it was. Check the store's folder, and try again.`,
+    `Change ${change.id} could not be written, and the store is as it was. Check the store's folder, and try again.`,
   );
 }
 
