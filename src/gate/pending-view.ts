@@ -48,15 +48,16 @@ function inView(gate: Gate, store: Store, work: () => void): void {
     }
     work();
   } catch (error) {
-    gate.warn(
-      `${diskFault(`update ${store.pendingDir}`, error).message} The changes themselves are safe in the ledger.`,
-    );
+    const comfort = error instanceof Fault ? "" : " The changes themselves are safe in the ledger.";
+    gate.warn(diskFault(`update ${store.pendingDir}`, error).message + comfort);
   }
 }
 
 function write(store: Store, change: Change, { edit, diffs }: Content): void {
   const ignore = join(store.pendingDir, ".gitignore");
-  if (!entryAt(ignore)) {
+  // A crash or a full disk can leave it empty.
+  if (!entryAt(ignore)?.size) {
+    rmSync(ignore, { force: true });
     mkdirSync(dirname(store.pendingDir), { recursive: true });
     mkdirSync(store.pendingDir, PRIVATE_FOLDER);
     writeFileSync(ignore, "*\n", PRIVATE_FILE);
