@@ -199,7 +199,7 @@ export class Changes {
 
   #select(clause: string, parameters: Record<string, string | number | null>): Change[] {
     const rows = this.#database.all<Row>(`SELECT ${COLUMNS} FROM changes ${clause}`, parameters);
-    return rows.map(({ seq, version, body }) => ({ ...JSON.parse(body), seq, version }));
+    return rows.map(({ seq, version, body }) => ({ ...this.#database.parsed<Change>(body), seq, version }));
   }
 }
 

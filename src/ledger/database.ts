@@ -7,6 +7,8 @@ import { entryAt } from "../skills/read.js";
 import { MIGRATIONS } from "./migrations.js";
 
 const PATIENCE_MS = 60_000;
+const DAMAGED =
+  "It is damaged. Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.";
 
 type Parameter = string | number | Buffer | null;
 type Parameters = Parameter[] | [Record<string, Parameter>];
@@ -102,6 +104,15 @@ export class Database {
     return this.#using(sql, (statement) => statement.pluck().all(...parameters) as Value[]);
   }
 
+  /** A stored JSON value. SQLite checks its own structure, but not what a row holds. */
+  parsed<Value>(body: string): Value {
+    try {
+      return JSON.parse(body);
+    } catch (cause) {
+      throw new Fault(`Could not use the ledger ${this.file} (a record cannot be read). ${DAMAGED}`, { cause });
+    }
+  }
+
   /** Differs from the last call's whenever anyone has written since. */
   stamp(): string {
     return `${this.values("PRAGMA data_version")}:${this.values("SELECT total_changes()")}`;
@@ -128,11 +139,10 @@ export class Database {
 
   #explained(error: unknown): unknown {
     const kind = /^SQLITE_([A-Z]+)/.exec(codeOf(error) ?? "")?.[1];
-    const damaged = `It is damaged. Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.`;
     const unwritable = "Give the user that runs skillgate permission to write it and its folder, and try again.";
     const remedies: Record<string, string> = {
-      CORRUPT: damaged,
-      NOTADB: damaged,
+      CORRUPT: DAMAGED,
+      NOTADB: DAMAGED,
       FULL: "The disk is full: free some space and try again.",
       IOERR: "The disk is full or failing: free some space or check it, and try again.",
       READONLY: unwritable,

@@ -20,7 +20,7 @@ export class Entries<Value> {
       this.#kind,
       key,
     );
-    return body === undefined ? undefined : JSON.parse(body);
+    return body === undefined ? undefined : this.#database.parsed<Value>(body);
   }
 
   /** With a key that starts with `prefix`. */
@@ -31,7 +31,7 @@ export class Entries<Value> {
       prefix,
       `${prefix}\u{10ffff}`,
     );
-    return new Map(rows.map(({ key, body }) => [key, JSON.parse(body)]));
+    return new Map(rows.map(({ key, body }) => [key, this.#database.parsed<Value>(body)]));
   }
 
   keys(prefix = ""): string[] {

@@ -72,6 +72,6 @@ export class History {
       `SELECT body FROM events ${where} ORDER BY seq DESC LIMIT :limit`,
       parameters,
     );
-    return { total: total ?? 0, events: bodies.reverse().map((body): HistoryEvent => JSON.parse(body)) };
+    return { total: total ?? 0, events: bodies.reverse().map((body) => this.#database.parsed<HistoryEvent>(body)) };
   }
 }
