@@ -42,18 +42,21 @@ export class Database {
     }
   }
 
+  #knownVersion(): number {
+    const [version = 0] = this.values<number>("PRAGMA user_version");
+    if (version <= MIGRATIONS.length) return version;
+    throw new Fault(
+      `The ledger ${this.file} was written by a newer skillgate (schema ${version}; this one knows ${MIGRATIONS.length}). Upgrade skillgate, and restart it if it is running. Nothing was changed.`,
+    );
+  }
+
   async #prepare(): Promise<void> {
-    const version = () => Number(this.#sqlite.pragma("user_version", { simple: true }));
-    if (version() > MIGRATIONS.length) {
-      throw new Fault(
-        `The ledger ${this.file} was written by a newer skillgate (schema ${version()}; this one knows ${MIGRATIONS.length}). Upgrade skillgate. Nothing was changed.`,
-      );
-    }
+    const version = this.#knownVersion();
     await this.#whenFree("PRAGMA journal_mode = WAL");
     this.#sqlite.exec("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8000");
-    if (version() === MIGRATIONS.length) return;
+    if (version === MIGRATIONS.length) return;
     await this.write(() => {
-      for (const migration of MIGRATIONS.slice(version())) this.#sqlite.exec(migration);
+      for (const migration of MIGRATIONS.slice(this.#knownVersion())) this.#sqlite.exec(migration);
       this.#sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
     });
   }
@@ -62,6 +65,8 @@ export class Database {
   async write<Result>(work: () => Result): Promise<Result> {
     return this.#whenFree("BEGIN IMMEDIATE", () => {
       try {
+        // A newer skillgate may have migrated the ledger while this one was running.
+        this.#knownVersion();
         const result = work();
         this.run("COMMIT");
         return result;
