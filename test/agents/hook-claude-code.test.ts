@@ -112,7 +112,7 @@ test("in auto mode the host writes, and history and undo cover it", async () => 
   const { changes } = await gateway.list({ state: "applied" });
   expect(changes.map(({ origin }) => origin)).toEqual(Array(3).fill("claude-code"));
   expect((await site.run(["history", "deploy"])).stdout).toContain(changes[0].id);
-  for (const { id } of changes.reverse()) expect(await gateway.undo(id)).toMatchObject({ success: true });
+  for (const { id } of changes) expect(await gateway.undo(id)).toMatchObject({ success: true });
   expect(site.files()).toEqual({ [SKILL]: DEPLOY });
 });
 
