@@ -1,8 +1,9 @@
-import { readFileSync, readlinkSync } from "node:fs";
-import { basename, isAbsolute, join, parse, resolve, sep } from "node:path";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { ConfigDocument, defaultConfigFile, expandHome, locateConfig } from "../config/document.js";
 import { configuredPath, DEFAULT_STORE, defaultSkillsDir, defaultStateDir, secretsFileOf } from "../config/folders.js";
 import { pathWithin, resolveLinks } from "../skills/paths.js";
+import { entryAt } from "../skills/read.js";
 import { decodeText } from "../skills/text.js";
 
 export interface StoreFolder {
@@ -168,7 +169,7 @@ function stopsOf(given: string, cwd: string): string[] {
     let rest = segmentsOf(path);
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = join(at, name);
-      const target = stops.length < MOST_LINKS ? attempt(() => readlinkSync(next), undefined) : undefined;
+      const target = stops.length < MOST_LINKS ? linkTarget(next) : undefined;
       if (target === undefined) at = next;
       else {
         stops.unshift(join(real(at), name, rest.join(sep)));
@@ -180,12 +181,18 @@ function stopsOf(given: string, cwd: string): string[] {
   });
 }
 
+// This and `real` look before they ask, since a hook cannot afford dozens of thrown errors.
+function linkTarget(path: string): string | undefined {
+  return attempt(() => (entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined), undefined);
+}
+
 function holds(folder: string, path: string): boolean {
   return pathWithin(folder, path) !== undefined;
 }
 
 /** Also settles the letter case, where the file system ignores it. */
 function real(path: string): string {
+  if (!existsSync(path) && dirname(path) !== path) return join(real(dirname(path)), basename(path));
   return attempt(() => resolveLinks(path), path);
 }
 
