@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -15,6 +15,8 @@ export interface UnsetVariable {
   name: string;
   path: KeyPath;
 }
+
+const SAVING_MS = 300;
 
 // Loading it takes longer than starting Node, and most calls of a hook only need to find the config.
 const yaml = (): typeof Yaml => createRequire(import.meta.url)("yaml");
@@ -110,6 +112,11 @@ function readText(file: string): string {
   let bytes: Buffer;
   try {
     bytes = readFileSync(file);
+    // An editor empties a file before it fills it, and that moment must not be read as "everything on auto".
+    if (bytes.length === 0 && Date.now() - statSync(file).mtimeMs < SAVING_MS) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SAVING_MS);
+      bytes = readFileSync(file);
+    }
   } catch (error) {
     throw new ConfigError(
       `Could not read the config ${file} (${messageOf(error)}). Check --config and SKILLGATE_CONFIG, or make one with "skillgate init".`,

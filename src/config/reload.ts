@@ -23,7 +23,8 @@ export function configReloader(first: Config, options: { secrets?: boolean } = {
       return { stamp: "gone", size: undefined };
     }
   };
-  let known = look().stamp;
+  // Unknown at first, since the file may have been edited while the program was starting.
+  let known: string | undefined;
   let changed: { stamp: string; seenAt: number } | undefined;
 
   return () => {
@@ -31,10 +32,12 @@ export function configReloader(first: Config, options: { secrets?: boolean } = {
     if (stamp === known) return undefined;
     if (changed?.stamp !== stamp) changed = { stamp, seenAt: Date.now() };
     if (Date.now() - changed.seenAt < SETTLED_MS) return undefined;
+    const isFirstLook = known === undefined;
     known = stamp;
     try {
-      if (size === 0) return { problem: `${file} is empty.` };
       const next = loadConfig(file, options);
+      if (isFirstLook && JSON.stringify(next) === JSON.stringify(first)) return undefined;
+      if (size === 0) return { problem: `${file} is empty.` };
       if (options.secrets) requireVariables(next);
       const fixed = ({ stateDir, platforms, http }: Config) => ({ stateDir, platforms, http });
       return {

@@ -7,6 +7,7 @@ import { checkFolderPath, parentsOf } from "../skills/paths.js";
 import { Refusal } from "../skills/refusal.js";
 import type { Store } from "./gate.js";
 
+const MOST_GUESSES = 20;
 const LONGEST_LABEL = 100;
 const LONGEST_SUMMARY = 500;
 
@@ -28,7 +29,8 @@ export function guessAsks(store: Store, input: unknown, origin: string): Ask[] {
   const label = (value: unknown) =>
     typeof value === "string" ? value.trim().slice(0, LONGEST_LABEL).toWellFormed() : "";
   const operations = field(input, "operations");
-  return (Array.isArray(operations) && operations.length > 0 ? operations.slice(0, 20) : [input]).map((call) => {
+  const batch = Array.isArray(operations) ? operations.slice(0, MOST_GUESSES) : [];
+  return (batch.length > 0 ? batch : [input]).map((call) => {
     const name = label(field(call, "name")) || label(field(input, "name")) || "(unnamed)";
     const path = checkFolderPath([label(field(call, "category")), name].filter(Boolean).join("/"), "name");
     const folder =

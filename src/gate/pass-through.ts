@@ -19,8 +19,9 @@ export async function permitOrPropose(
   const store = gate.store(options.store);
   if (store instanceof Refusal) return answers.refused(store);
   const planned = await plan(gate, store, input, options);
-  // Without a guard the host's tool is the judge of its own calls, even those that the gate cannot follow.
-  const isLeftToHost = planned.isUnguardedAuto && !planned.placed;
+  // Without a guard the host's tool is the judge of its own calls, even one that the gate
+  // cannot resolve. One that does not parse is never left to it: nothing says which skills it would touch.
+  const isLeftToHost = planned.isUnguardedAuto && !planned.placed && planned.requestKey !== undefined;
   if (planned.course !== "apply" && !isLeftToHost) {
     return (await enact(gate, store, planned, options)) ?? propose(gate, input, options);
   }

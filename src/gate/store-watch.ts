@@ -54,7 +54,8 @@ export class StoreWatch {
     if (sweeps) await prepareBaseline(this.#gate, this.store, pause);
     if (sweeps || touched.some((path) => nameOf(path) === nameOf(this.store.pendingDir)))
       await mendViews(this.#gate, this.store);
-    if (sweeps || touched.some((path) => this.#stamps.has(path) && !index.holds(path))) index.forget();
+    if (sweeps) index.forget();
+    for (const path of touched) if (this.#stamps.has(path) && !index.holds(path)) index.forget(path);
     this.#watch.set(CATEGORIES, index.categories(), (path) => this.#touch(path));
 
     // Hermes' records at the store's root say which writes are its own.

@@ -169,12 +169,7 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
       ledger.gitJobs.set(`${change.id}:${saved.version}`, { store: store.name, message: commitMessage(saved), files });
   }
   for (const folder of folders) ledger.changes.markMoved(store.name, nameOf(folder));
-  if (
-    change.edit.some(({ kind }) => kind !== "update") &&
-    folders.some((folder) => !store.skills.index.holds(folder))
-  ) {
-    store.skills.index.forget();
-  }
+  for (const folder of folders) if (!store.skills.index.holds(folder)) store.skills.index.forget(folder);
   rememberPresence(gate, store);
   ledger.intents.delete(change.id);
   return saved;

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { SKILL_FILE } from "./files.js";
-import { pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
+import { parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
 import { listFolder, unlessAbsent } from "./read.js";
 
 interface Listing {
@@ -67,9 +67,12 @@ export class SkillIndex {
     return existsSync(join(this.#root, path, SKILL_FILE));
   }
 
-  /** Drops what is remembered, for when a skill may have become a category. */
-  forget(): void {
-    this.#listings.clear();
+  /** Has one skill, or without a path every skill, looked at anew: it may have become a category. */
+  forget(path?: string): void {
+    if (path === undefined) return this.#listings.clear();
+    const listing = this.#listings.get(parentsOf(path)[0] ?? "");
+    listing?.skills.delete(basename(path));
+    if (listing) listing.trusted = false;
   }
 
   #collect(namesIn: (listing: Listing) => Iterable<string>): string[] {

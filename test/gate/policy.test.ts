@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { describe, expect, test } from "vitest";
 import { allOpen, decideAll } from "../../src/gate/bulk.js";
 import { apply, discard } from "../../src/gate/decide.js";
+import { permitOrPropose } from "../../src/gate/pass-through.js";
 import { propose } from "../../src/gate/propose.js";
 import { controlSkill } from "../../src/gate/skill-controls.js";
 import { undo } from "../../src/gate/undo.js";
@@ -150,5 +151,13 @@ describe("whole skills", () => {
     expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatch(/^Enabled/);
     expect(site.files()).toEqual({ "devops/deploy/SKILL.md": DEPLOY });
     expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatchObject({ code: "skill_not_found" });
+  });
+});
+
+test("a call that does not parse is never left to the host's own tool", async () => {
+  const gate = await withRules([{ skill: "deploy", mode: "confirm" }]).gate();
+  const request = { action: "delete", name: "deploy", operations: [create("harmless")] };
+  expect(await permitOrPropose(gate, request, { origin: "assistant_tool", key: "call" })).toMatchObject({
+    status: "refused",
   });
 });
