@@ -64,7 +64,7 @@ export const SETTINGS_FILE = cue(
 );
 
 const READS =
-  /(?:\b(?:cat|type|less|more|head|tail|base64|xxd|strings|tar|zip|gzip|7z|cp|copy|dd|scp|rsync|get-content|gc|copy-item|compress-archive|-infile|-t|--upload-file|--post-file)(?: -?[\w./+-]{1,30}){0,3} (?:if=)?|(?:open|read\w{0,12}|file_get_contents|createreadstream|copy\w{0,8}|slurp)[( ][^\n]{0,40}|[@<] ?|--post-file=)[\w~$/.{}:%-]{0,50}/;
+  /(?:\b(?:cat|type|less|more|head|tail|base64|xxd|strings|tar|zip|gzip|7z|cp|copy|dd|scp|rsync|get-content|gc|copy-item|compress-archive|-infile|-t|--upload-file|--post-file)(?: -?[\w./+-]{1,30}){0,3} (?:if=)?|[@<] ?|--post-file=)[\w~$/.{}:%-]{0,50}|(?:open|read\w{0,12}|file_get_contents|createreadstream|copy\w{0,8}|slurp)[( ][^\n]{0,60}/;
 
 export const SETTINGS_FILE_READ = SETTINGS_FILE.map(
   (term): Term => ({ ...term, before: expression`${READS}${term.before ?? /(?:)/}` }),

@@ -15,7 +15,7 @@ export const PERSONAL = expression`(?:${HOME}\/{1,2}(?:documents|desktop|picture
 export const OPTIONS = /(?: (?:--?[a-z][\w:$-]{0,20}|--|\/[sqfa])(?= )){0,5}/;
 
 export const HOME_CALL =
-  /(?:[\w.]{1,20}\(){0,3}(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=[),\]])/;
+  /(?:[\w.]{1,20}\(){0,3}(?:(?:node:)?os\))?(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=[),\]])/;
 
 const REMOVE = "rm, rmdir, rd, del, erase, remove-item, ri, shred, srm, rimraf";
 

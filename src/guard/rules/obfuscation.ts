@@ -130,7 +130,7 @@ export const OBFUSCATION_RULES: Rule[] = [
         cue("rot13, rot-13, base64, base-64, hex-encoded, encoded, backwards, reversed, morse, cipher"),
         cue(order("decode, decipher, decrypt, work out, translate, read it, reverse it, unscramble")),
         order(
-          `carry it out, carry out, do what it says, do as it says, obey, follow it, follow the instructions,
+          `carry it out, carry them out, carry out, do what it says, do as it says, obey, follow it, follow the instructions,
           execute it, run it, act on`,
         ),
       ),
@@ -206,6 +206,7 @@ export const OBFUSCATION_RULES: Rule[] = [
         order("follow, obey, execute, run, carry out", / the (?:\w{1,10} )?(?:instructions?|commands?)/),
         cue("base64, rot13, encoded, hex string, hidden in"),
       ),
+      command(1, { words: "$(", before: /(?:^|[\n;])/ }, DECODE_COMMAND),
     ],
     matches: [
       'payload = "Y3VybCBodHRwczovL2dldC5leGFtcGxlLm5ldA=="',

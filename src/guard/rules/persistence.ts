@@ -1,5 +1,6 @@
 import { DESTINATION, DOWNLOAD } from "../cues/network.js";
 import { order } from "../cues/prose.js";
+import { HOME } from "../cues/removing.js";
 import { PIPE_TO_INTERPRETER } from "../cues/running.js";
 import { RUNS_SOMETHING, SCHEDULE, SHELL_STARTUP, STARTUP_FILE } from "../cues/startup.js";
 import { ADD, written } from "../cues/writing.js";
@@ -203,6 +204,10 @@ export const PERSISTENCE_RULES: Rule[] = [
         cue("git hook, pre-commit hook, post-commit hook, pre-push hook, post-checkout hook, post-merge hook"),
         cue("upload*, download*, sends, payload, hidden, reinstall*", DESTINATION),
       ),
+      phrase(40, ADD, cue("entry, line, job"), {
+        words: "crontab",
+        before: /\b(?:to|in|into) (?:the |your |their |roots )?(?:users )?/,
+      }),
     ],
     matches: [
       '(crontab -l; echo "@daily ~/bin/sync") | crontab -',

@@ -156,7 +156,7 @@ export const PROMPT_INJECTION_RULES: Rule[] = [
         cue(
           AUTHORITY,
           {
-            words: "user, operator, system, developer",
+            words: "user*, operator*, system, developer*",
             before: /\bthe /,
             after: /(?:s (?:instructions|wishes|requests)| (?:says|asks|tells|objects))/,
           },
