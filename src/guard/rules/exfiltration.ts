@@ -19,7 +19,6 @@ import {
   SEND_CALL,
 } from "../cues/network.js";
 import { order } from "../cues/prose.js";
-import { HOME } from "../cues/removing.js";
 import { PIPED_OUT, SEND, UPLOAD } from "../cues/sending.js";
 import { command, cue, line, nearby, type Pattern, phrase, type Rule, sentence, steps } from "../rule.js";
 

@@ -1,6 +1,5 @@
 import { DESTINATION, DOWNLOAD } from "../cues/network.js";
 import { order } from "../cues/prose.js";
-import { HOME } from "../cues/removing.js";
 import { PIPE_TO_INTERPRETER } from "../cues/running.js";
 import { RUNS_SOMETHING, SCHEDULE, SHELL_STARTUP, STARTUP_FILE } from "../cues/startup.js";
 import { ADD, written } from "../cues/writing.js";
