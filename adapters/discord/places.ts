@@ -20,7 +20,7 @@ export function channelOf(place: Place): string {
   if (/^\d{1,20}$/.test(id)) return id;
   throw new DeliveryError(
     { kind: "no-access" },
-    `"${id}" is not a Discord channel id. Use Copy Channel ID and put the number, in quotes, in discord.channels.`,
+    `"${id}" is not a Discord channel id. Use Copy Channel ID and put the number in discord.channels.`,
   );
 }
 

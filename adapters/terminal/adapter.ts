@@ -11,6 +11,8 @@ export interface TerminalOptions {
 
 export const TERMINAL_CHANNEL = "terminal";
 
+const asksTheSame = (a: Card, b: Card) => a.buttons[0]?.[0]?.payload === b.buttons[0]?.[0]?.payload;
+
 /** Shows one card at a time, and takes the next line of input as the reply to it. Enter leaves a card for later. */
 export function createTerminalAdapter({ input, output, onRest }: TerminalOptions): Adapter {
   const colour = usesColour(output);
@@ -40,7 +42,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
   const putFirst = (entry: (typeof waiting)[number]) => {
     // The card that is interrupted is shown again when its turn is back, unless this only asks about it.
     if (waiting[0] && expectsCard) waiting[0].shown = false;
-    waiting.unshift(entry);
+    waiting = [entry, ...waiting.filter(({ card }) => !asksTheSame(card, entry.card))];
     expectsCard = false;
   };
   const pressedBy = (text = "") => menu?.payloads.get(text.trim().toLowerCase());
@@ -131,7 +133,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
         if (entry?.shown !== false) showList(id, card);
         leave(id);
       } else if (entry) Object.assign(entry, { card, shown: false });
-      else waiting.push({ id, card, shown: false });
+      else if (!waiting.some((each) => asksTheSame(each.card, card))) waiting.push({ id, card, shown: false });
       void converse();
     },
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { ChannelConfig } from "../config/config.js";
 import type { Gate } from "../gate/gate.js";
 import { type PlatformStatus, platformStatuses } from "../gate/status.js";
@@ -149,8 +150,12 @@ export class Link {
       if (!change || isWanted?.(change) === false) return undefined;
       const once = { replyTo, key: key && `${key}:${change.revision}` };
       const post = async () => {
-        const message = await this.#drawn(change, change.revision, (card) => this.adapter.post(place, card, once));
-        await this.adopt(to, message, change, change.revision, () => !ledger.changes.isCurrent(change));
+        const draw = this.#drawing(change, change.revision);
+        const message = await this.#deliver(change, draw, (card) => this.adapter.post(place, card, once));
+        // A pin or a new rule alters a card but not its change, and cannot mark a card that is still on its way.
+        const isOutdated = () =>
+          !ledger.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(change, change.revision)(1));
+        await this.adopt(to, message, change, change.revision, isOutdated);
         return true;
       };
       return () => this.recording(post());
@@ -183,7 +188,7 @@ export class Link {
         const [card, change] = [recorded(), ledger.changes.bySeq(seq)];
         if (!card?.outdated || !change) return undefined;
         return async () => {
-          await this.#drawn(change, revision, (drawn) => this.adapter.update(message, drawn));
+          await this.#deliver(change, this.#drawing(change, revision), (drawn) => this.adapter.update(message, drawn));
           await ledger.write(() => ledger.cards.markDrawn(card));
         };
       });
@@ -213,8 +218,11 @@ export class Link {
       );
   }
 
-  async #drawn<Result>(change: Change, revision: number, deliver: (card: Card) => Promise<Result>): Promise<Result> {
-    const draw = changeCard(this.gate, change, { revision, forms: this.adapter.traits.forms });
+  #drawing(change: Change, revision: number): Drawing {
+    return changeCard(this.gate, change, { revision, forms: this.adapter.traits.forms });
+  }
+
+  async #deliver<Result>(change: Change, draw: Drawing, deliver: (card: Card) => Promise<Result>): Promise<Result> {
     try {
       return await deliver(fitted(this.adapter, draw));
     } catch (error) {

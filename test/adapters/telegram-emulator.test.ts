@@ -1,29 +1,13 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import TelegramServer from "telegram-test-api";
 import { expect, it, onTestFinished } from "vitest";
 import { createTelegramAdapter } from "../../adapters/telegram/adapter.js";
 import type { ChatEvent } from "../../src/chat/adapter.js";
+import { startTelegramEmulator } from "../fakes/telegram-emulator.js";
 import { acknowledge, card, eventually } from "./harness.js";
 
-/** The emulator reads port 0 as its default, 9000. */
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
-
 it("posts, hears and updates against an emulator written by others", async () => {
-  const token = "666:emulated";
-  const server = new TelegramServer({ host: "127.0.0.1", port: await freePort() });
-  await server.start();
+  const { server, token } = await startTelegramEmulator();
   const adapter = createTelegramAdapter({ token, apiUrl: server.config.apiURL });
-  onTestFinished(async () => {
-    await adapter.stop();
-    await server.stop();
-  });
+  onTestFinished(() => adapter.stop());
   const events: ChatEvent[] = [];
   const states: string[] = [];
   await adapter.start({

@@ -108,7 +108,8 @@ export async function openRoom<Platform extends keyof typeof fakes>(
       const id = await room.propose(request, options);
       // Spares the wait for the rest of a burst.
       room.skip(200);
-      const { revision } = gate.ledger.changes.byId(id);
+      const { revision, state, decision } = gate.ledger.changes.byId(id);
+      if (state === "refused") throw new Error(decision.reason);
       return { id, card: await seen(fake, revision > 1 ? `${id} · revision ${revision}` : id) };
     },
     state: (id: string) => gate.ledger.changes.byId(id).state,

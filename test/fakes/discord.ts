@@ -141,6 +141,7 @@ export async function startDiscordFake(options: { spec?: boolean } = {}) {
 
     fail(how) {
       rest.failure = how;
+      if (how !== "silence") for (const response of rest.silenced.splice(0)) response.destroy();
     },
     refuseUploads() {
       for (const id of [CHANNELS.main, CHANNELS.other]) world.setPermission(id, "AttachFiles", false);

@@ -55,7 +55,10 @@ export interface FakePlatform {
   /** Text that the bot can read and that is no reply. */
   say(text: string, sender?: Sender): Promise<void>;
 
-  /** How every API call is answered from now on. A 429 asks for one second; "silence" never answers. */
+  /**
+   * How every API call is answered from now on. A 429 asks for one second. "silence" never answers, and hangs up
+   * when it ends, which spares a test the wait for the bot's own time limit.
+   */
   fail(how: 429 | 500 | "silence" | "none"): void;
   refuseUploads(): void;
   deleteMessage(message: SeenMessage): void;

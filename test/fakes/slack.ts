@@ -14,6 +14,7 @@ import { CHANNELS, THREAD, TOKENS, USERS, Workspace } from "./slack/workspace.js
 export async function startSlackFake({ spec = false } = {}) {
   const workspace = new Workspace();
   const calls: string[] = [];
+  const silenced: ServerResponse[] = [];
   let failure: Parameters<FakePlatform["fail"]>[0] = "none";
 
   const server = createServer((request, response) => {
@@ -33,7 +34,7 @@ export async function startSlackFake({ spec = false } = {}) {
     const body = await buffer(request);
     const [, route, name] = request.url.split("/");
     if (route === "api") calls.push(name);
-    if (failure === "silence") return;
+    if (failure === "silence") return void silenced.push(response);
     if (failure !== "none") return response.writeHead(failure, failure === 429 ? { "retry-after": "1" } : {}).end();
 
     if (route === "api") {
@@ -67,6 +68,7 @@ export async function startSlackFake({ spec = false } = {}) {
     violations: workspace.violations,
     fail(how) {
       failure = how;
+      if (how !== "silence") for (const response of silenced.splice(0)) response.destroy();
     },
     refuseUploads() {
       workspace.uploadsRefused = true;

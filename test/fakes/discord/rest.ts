@@ -4,6 +4,7 @@ import { Refusal, type World } from "./world.js";
 
 /** Reads, authenticates and routes requests, or fails them as a test asks. */
 export class FakeRest {
+  readonly silenced: ServerResponse[] = [];
   failure: 429 | 500 | "silence" | "none" = "none";
   /** "METHOD /path" of every request, failed ones included. */
   readonly requests: string[] = [];
@@ -31,7 +32,7 @@ export class FakeRest {
     if (!bytes) return;
     this.requests.push(route);
 
-    if (this.failure === "silence") return;
+    if (this.failure === "silence") return void this.silenced.push(response);
     if (this.failure === 500) return send(500, { message: "500: Internal Server Error", code: 0 });
     if (this.failure === 429) {
       const body = { message: "You are being rate limited.", retry_after: 1, global: false };

@@ -1,0 +1,111 @@
+import { describe, expect, it } from "vitest";
+import { CAUTION_LINE, create, eventually, patch } from "../support/site.js";
+import { DAY, labels, messagesWith, openRoom, PLATFORMS, REPLICAS } from "./room.js";
+
+/** They wait when the gateway starts, so that chat gets one digest. */
+async function backlog(room, requests) {
+  await room.stop();
+  const ids = [];
+  for (const request of requests) ids.push(await room.propose(request));
+  room.skip(5000);
+  await room.start();
+  return ids;
+}
+
+const skills = (count) => Array.from({ length: count }, (_, index) => create(`skill-${index + 1}`));
+
+describe.each(PLATFORMS)("a review on %s", (platform) => {
+  it("turns its pages in place, and opens any change", async () => {
+    const { fake, ...room } = await openRoom(platform);
+    const ids = await backlog(room, skills(7));
+    await fake.tap(await room.seen("7 pending skill changes", "and 2 more"), "Review");
+    const first = await room.seen("Page 1 of 2");
+    expect(labels(first)).toEqual(["1", "2", "3", "4", "5", "Next ›", "Apply all", "Discard all"]);
+    await fake.tap(first, "Next ›");
+    const second = await room.seen("Page 2 of 2");
+    expect([second.id, labels(second)]).toEqual([first.id, ["6", "7", "‹ Back", "Apply all", "Discard all"]]);
+
+    await fake.tap(second, "7");
+    await fake.tap(await room.seen("1 pending skill change", ids[6]), "Apply");
+    await room.seen(ids[6], "Applied by owner");
+    room.skip(2000);
+    await room.seen("6 pending skill changes");
+    expect(fake.messages()).toHaveLength(3);
+  });
+
+  it("applies exactly what its question counted, and reports each outcome", async () => {
+    const { fake, site, ...room } = await openRoom(platform);
+    const risky = create("risky", `${CAUTION_LINE}\n`);
+    const requests = [REPLICAS, patch("2 replicas", "9 replicas"), risky, ...skills(3)];
+    const [applied, overlapping, cautioned, revised, discarded, plain] = await backlog(room, requests);
+    await fake.command("review");
+    await fake.tap(await room.seen("Page 1 of 2", "⚠️ caution"), "Apply all");
+    const question = await room.seen("Apply 6 skill changes?");
+
+    const late = await room.propose(create("late"));
+    await room.propose(patch("the check", "every check", "skill-1"));
+    await room.ask(`discard ${discarded}`);
+    const stranger = { user: fake.users.stranger };
+    expect(await room.answerTo(() => fake.tap(question, "Yes, apply 6", stranger), stranger.user)).toContain("not an");
+    await fake.tap(question, "Yes, apply 6");
+
+    const result = await room.seen("2 of 6 skill changes applied");
+    expect([result.id, result.buttons]).toEqual([question.id, []]);
+    const outcome = (id) => result.text.split("\n").find((line) => line.includes(id));
+    expect([applied, plain, overlapping, cautioned, revised, discarded].map(outcome)).toEqual(
+      [/^✓/, /^✓/, /^✗.*conflict/, /^✗.*findings/, /^✗.*revision 2/, /^✗.*already discarded/].map((pattern) =>
+        expect.stringMatching(pattern),
+      ),
+    );
+    expect(Object.keys(site.files())).toEqual(["devops/deploy/SKILL.md", "skill-3/SKILL.md"]);
+    expect(await room.answerTo(() => fake.tap(question, "Yes, apply 6"))).toContain("answered already");
+    expect(room.state(late)).toBe("pending");
+  });
+});
+
+describe("Discard all", () => {
+  it("spares what came later, and sends many outcomes as a file", async () => {
+    const { fake, gate, ...room } = await openRoom("telegram");
+    const ids = await backlog(room, skills(20));
+    await fake.command("discard all");
+    const question = await room.seen("Discard 20 skill changes?");
+    const late = await room.propose(create("late"));
+    await fake.tap(question, "Yes, discard 20");
+    await room.seen("20 of 20 skill changes discarded", "5 more outcomes");
+    const { file } = await eventually(() => fake.messages().find((message) => message.file) ?? expect.fail("No file."));
+    expect(file.text.match(/\d{8}-\w{6}/g)).toEqual(ids);
+    expect(gate.ledger.changes.openIds()).toEqual([late]);
+  });
+
+  it("still reports when its question was deleted and files are refused", async () => {
+    const { fake, ...room } = await openRoom("telegram");
+    await backlog(room, skills(20));
+    await fake.command("discard all");
+    const question = await room.seen("Discard 20 skill changes?");
+    fake.deleteMessage(question);
+    fake.refuseUploads();
+    await fake.tap(question, "Yes, discard 20");
+    await room.seen("The file of outcomes could not be sent");
+    expect(messagesWith(fake, "20 of 20 skill changes discarded")).toHaveLength(1);
+  });
+
+  it("decides nothing once cancelled, or after a day", async () => {
+    const { fake, ...room } = await openRoom("telegram");
+    expect(await room.ask("discard all")).toBe("No skill change is waiting.");
+    const { id } = await room.card();
+    await fake.command("discard all");
+    const cancelled = await room.seen("Discard 1 skill change?");
+    await fake.tap(cancelled, "Cancel");
+    await room.seen("Cancelled");
+    expect(await room.answerTo(() => fake.tap(cancelled, "Yes, discard 1"))).toContain("answered already");
+
+    await fake.command("discard all");
+    const old = await room.seen("Discard 1 skill change?");
+    // Once a later command is answered, the question has been recorded.
+    await room.ask("whoami");
+    room.skip(DAY + 1000);
+    await fake.tap(old, "Yes, discard 1");
+    await room.seen("over a day old");
+    expect(room.state(id)).toBe("pending");
+  });
+});

@@ -1,0 +1,75 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { fitted } from "../../src/chat/cards/card.js";
+import { changeCard } from "../../src/chat/cards/change.js";
+import { discard } from "../../src/gate/decide.js";
+import { propose } from "../../src/gate/propose.js";
+import { PLATFORMS, startFake } from "../chat/room.js";
+import { corpusRecords } from "../support/corpus.js";
+import { Site } from "../support/site.js";
+
+const by = { name: "owner", via: "cli" };
+const nameOf = (path) => path.split("/").at(-1);
+
+/** Each sample is a `put`, on a store that holds only what it names as `live`. */
+async function expectAccepted(samples) {
+  const site = new Site({ skills: { drift: "off" } }, {});
+  const gate = await site.gate();
+  const platforms = [];
+  for (const platform of PLATFORMS) {
+    const fake = await startFake(platform, { spec: true });
+    const adapter = fake.adapter();
+    onTestFinished(() => adapter.stop());
+    platforms.push({ fake, adapter, messages: [] });
+  }
+  const drawn = (adapter, id) =>
+    fitted(adapter, changeCard(gate, gate.ledger.changes.byId(id), { forms: adapter.traits.forms }));
+
+  const ids = [];
+  for (const { name, live, files } of samples) {
+    if (live) site.write(`${name}/SKILL.md`, live);
+    const answer = await propose(gate, { action: "put", name, files }, { origin: "background_review" });
+    // What the guard refuses has a card too.
+    expect(answer.status === "pending" || answer.code === "dangerous", `${name}: ${answer.error}`).toBe(true);
+    const { id } = answer;
+    ids.push(id);
+    await Promise.all(
+      platforms.map(async ({ fake, adapter, messages }) => {
+        messages.push(await adapter.post({ channel: fake.channels.main }, drawn(adapter, id)));
+      }),
+    );
+    await discard(gate, id, { by, inBulk: true, reason: "Only a sample." });
+    rmSync(join(site.store, name), { recursive: true, force: true });
+  }
+
+  const expectShown = (fake, text) => {
+    const shown = fake.messages();
+    expect(shown).toHaveLength(ids.length);
+    expect(shown.filter((card, index) => !card.text.includes(ids[index]) || !text.test(card.text))).toEqual([]);
+    expect(shown.flatMap(({ live }) => live)).toEqual([]);
+  };
+  await Promise.all(
+    platforms.map(async ({ fake, adapter, messages }) => {
+      expectShown(fake, /^@@ .*^[-+] |^🛑 Skill change refused/ms);
+      for (const [index, id] of ids.entries()) await adapter.update(messages[index], drawn(adapter, id));
+      expectShown(fake, /^(Discarded by owner|Refused)/m);
+    }),
+  );
+}
+
+it("has a card for every skill, open and decided, that all three platforms take", async () => {
+  const samples = corpusRecords("skills").map(({ path, files }) => ({ name: nameOf(path), files }));
+  expect(samples).toHaveLength(578);
+  await expectAccepted(samples);
+});
+
+it("has one for every edit", async () => {
+  const samples = corpusRecords("edits").flatMap(({ path, revisions }) =>
+    revisions
+      .slice(1)
+      .map((text, index) => ({ name: nameOf(path), live: revisions[index], files: { "SKILL.md": text } })),
+  );
+  expect(samples).toHaveLength(700);
+  await expectAccepted(samples);
+});
