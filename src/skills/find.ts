@@ -69,10 +69,11 @@ export class SkillIndex {
 
   /** Has one skill, or without a path every skill, looked at anew: it may have become a category. */
   forget(path?: string): void {
-    if (path === undefined) return this.#listings.clear();
-    const listing = this.#listings.get(parentsOf(path)[0] ?? "");
-    listing?.skills.delete(basename(path));
-    if (listing) listing.trusted = false;
+    if (path === undefined) this.#listings.clear();
+    const listing = path && this.#listings.get(parentsOf(path)[0] ?? "");
+    if (!listing) return;
+    listing.skills.delete(basename(path));
+    listing.trusted = false;
   }
 
   #collect(namesIn: (listing: Listing) => Iterable<string>): string[] {

@@ -15,7 +15,6 @@ const report = (message: Report) => parent.postMessage(message);
 const logAt = (level: "warn" | "error") => (message: string) => report({ kind: "log", level, message });
 
 async function serve({ file, ...fixed }: Start): Promise<void> {
-  // Read anew, since the reloader would miss an edit made while this thread was starting.
   const config = { ...loadConfig(file, { secrets: true }), ...fixed };
   const reload = configReloader(config, { secrets: true });
   const gate = await openGate(config, logAt("warn"));
