@@ -1,3 +1,5 @@
+import { search } from "./search.js";
+
 export interface Range {
   start: number;
   end: number;
@@ -19,6 +21,8 @@ const ASCII_FORMS: Record<string, string> = {
   "…": "...",
 };
 const TYPOGRAPHIC = /[“”‘’—–−…\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
+/** Up to this length, `indexOf` has no slow case, and is far quicker than `search`. */
+const SHORT_TEXT = 200;
 const ESCAPED: Record<string, string> = { "\\n": "\n", "\\t": "\t", "\\r": "\r" };
 
 export function toAscii(text: string): string {
@@ -54,7 +58,8 @@ export function findMatches(text: string, wanted: string): Matches | undefined {
 
 function exactly(text: string, wanted: string): Range[] {
   const ranges: Range[] = [];
-  for (let start = text.indexOf(wanted); start >= 0; start = text.indexOf(wanted, start + wanted.length)) {
+  const next = (from: number) => (wanted.length > SHORT_TEXT ? search(text, wanted, from) : text.indexOf(wanted, from));
+  for (let start = next(0); start >= 0; start = next(start + wanted.length)) {
     ranges.push({ start, end: start + wanted.length });
   }
   return ranges;

@@ -1,3 +1,4 @@
+import { search } from "../../changes/search.js";
 import { quoted, Refusal } from "../../skills/refusal.js";
 import { splitLines } from "../../skills/text.js";
 
@@ -93,11 +94,12 @@ export function applyChunks(path: string, original: string, chunks: readonly Chu
   const end = /\r?\n/.exec(original)?.[0] ?? "\n";
   const stored = splitLines(original.slice(bom.length)).map((line) => (line.endsWith("\n") ? line : line + end));
   const texts = stored.map((line) => line.replace(/\r?\n$/, ""));
+  const seek = seekerIn(texts);
   let [result, appended, copied, from] = [bom, "", 0, 0];
 
   for (const { anchor, lines: given, endsFile } of chunks) {
     if (anchor !== undefined) {
-      from = seek(texts, [anchor], from) + 1;
+      from = seek([anchor], from) + 1;
       if (from === 0) return notFound(path, [anchor]);
     }
     if (sideOf(given, "-").length === 0) {
@@ -106,7 +108,7 @@ export function applyChunks(path: string, original: string, chunks: readonly Chu
     }
     const find = (lines: Chunk["lines"]) => {
       const wanted = sideOf(lines, "-");
-      return seek(texts, wanted, endsFile ? Math.max(from, texts.length - wanted.length) : from);
+      return seek(wanted, endsFile ? Math.max(from, texts.length - wanted.length) : from);
     };
     const lines = find(given) < 0 ? withoutFinalBlank(given) : given;
     from = find(lines);
@@ -128,14 +130,16 @@ function withoutFinalBlank(lines: Chunk["lines"]): Chunk["lines"] {
   return lines.filter((line) => line.text !== "" || (line !== lastOld && line !== lastNew));
 }
 
-function seek(lines: string[], wanted: string[], from: number): number {
-  for (const plain of COMPARISONS) {
-    const [plainLines, plainWanted] = [lines.map(plain), wanted.map(plain)];
-    for (let start = from; start + wanted.length <= lines.length; start++) {
-      if (plainWanted.every((line, offset) => line === plainLines[start + offset])) return start;
+function seekerIn(lines: string[]): (wanted: string[], from: number) => number {
+  const plainLines: string[][] = [];
+  return (wanted, from) => {
+    for (const [way, plain] of COMPARISONS.entries()) {
+      plainLines[way] ??= lines.map(plain);
+      const start = search(plainLines[way], wanted.map(plain), from);
+      if (start >= 0) return start;
     }
-  }
-  return -1;
+    return -1;
+  };
 }
 
 function notFound(path: string, lines: string[]): Refusal {

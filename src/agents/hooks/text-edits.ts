@@ -1,4 +1,5 @@
 import { applyPatch } from "../../changes/patch.js";
+import { search } from "../../changes/search.js";
 import { quoted, Refusal } from "../../skills/refusal.js";
 import { splitLines } from "../../skills/text.js";
 import type { Replacement } from "./tool-call.js";
@@ -27,12 +28,12 @@ function replaced(path: string, text: string, { oldText, newText, replaceAll }: 
       : new Refusal("invalid_request", `An empty "old_string" creates a file, and ${quoted(path)} exists already.`);
   }
   const plain = (typed: string) => typed.replaceAll("\r\n", "\n").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-  if (!plain(text).includes(plain(oldText))) {
+  if (search(plain(text), plain(oldText)) < 0) {
     return new Refusal("no_match", `"old_string" is not in ${quoted(path)}. Read the file again and copy it exactly.`);
   }
   // The gate's own patch, which keeps line ends and quotes, does not take white space alone.
-  const parts = text.split(oldText);
-  if (!oldText.trim() && parts.length > 1 && (replaceAll || parts.length === 2)) return parts.join(newText);
+  const parts = oldText.trim() ? [] : text.split(oldText);
+  if (parts.length > 1 && (replaceAll || parts.length === 2)) return parts.join(newText);
   return applyPatch(path, text, { oldText, newText, replaceAll });
 }
 
