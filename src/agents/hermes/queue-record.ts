@@ -18,7 +18,8 @@ export function readQueueRecord(bytes: Buffer): QueueRecord {
   const record = parsed instanceof Refusal ? undefined : fieldsOf(parsed);
   const payload = fieldsOf(record?.payload);
   const summary = typeof record?.summary === "string" ? record.summary.toWellFormed() : undefined;
-  const seconds = Number(record?.created_at ?? Number.NaN);
+  const createdAt = record?.created_at;
+  const seconds = typeof createdAt === "number" || typeof createdAt === "string" ? Number(createdAt) : Number.NaN;
   const invalid = (why: string) =>
     new Refusal("invalid_record", `This record of Hermes' queue ${why}. Have the change proposed again.`);
   const request = () => {
