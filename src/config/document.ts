@@ -57,7 +57,12 @@ export class ConfigDocument {
   constructor(file: string, variables: Variables = process.env) {
     const { parseDocument, visit } = yaml();
     this.file = file;
-    this.#document = parseDocument(readText(file), { lineCounter: this.#lines, prettyErrors: false, merge: true });
+    this.#document = parseDocument(readText(file), {
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      merge: true,
+      logLevel: "error",
+    });
     visit(this.#document, {
       Scalar(_, scalar) {
         if (typeof scalar.value === "number") scalar.value = scalar.source;
