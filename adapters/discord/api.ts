@@ -34,9 +34,14 @@ export class Api {
     this.#inFlight.add(controller);
     try {
       const request = { ...data, method: RequestMethod[method], fullRoute: route, signal: controller.signal };
-      return (await this.#rest.request(request)) as Result;
+      const result = await this.#rest.request(request);
+      // The SDK hands on what is not JSON as bytes. A proxy's page must not pass for a delivered card.
+      if (result instanceof ArrayBuffer && result.byteLength > 0) throw unreachable("an unreadable answer");
+      return result as Result;
     } catch (cause) {
       const error = controller.signal.aborted ? unreachable("no answer") : toDeliveryError(cause, subject);
+      // A proxy's error may quote the request's headers.
+      error.message = error.message.replaceAll(this.token, "<token>");
       if (error.failure.kind === "fatal" && data.auth !== false) this.#tokenRefused = true;
       throw error;
     } finally {
