@@ -1,0 +1,22 @@
+// The image's health check: healthcheck.mjs HEALTHZ_URL STATE_DIR
+// It never reads the config, which may be broken while the gateway runs on with the last good one.
+import { isServing } from "../dist/src/cli/checks/serve.js";
+
+const PATIENCE_MS = 10_000;
+const [url, stateDir] = process.argv.slice(2);
+
+async function examine() {
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    // 503 is a chat outage. Proposals are still taken, and a restart would mend nothing.
+    return [[200, 503].includes(response.status), `${response.status} ${await response.text()}`];
+  } catch (error) {
+    if (error.cause?.code !== "ECONNREFUSED") return [false, `No answer from ${url}: ${error.message}`];
+    // Without an http section nothing listens. A gateway that should listen and cannot, exits.
+    return isServing(stateDir) ? [true, "Running, without HTTP."] : [false, `No gateway runs on ${stateDir}.`];
+  }
+}
+
+const [isHealthy, detail] = await examine();
+console.log(detail);
+process.exitCode = isHealthy ? 0 : 1;
