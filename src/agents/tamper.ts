@@ -5,7 +5,7 @@ import type { GatedPaths } from "./gated-paths.js";
 import { type Run, runsOf, writesOf } from "./hooks/shell-effects.js";
 
 const DECIDES = ["apply", "approve", "discard", "reject", "undo", "review"];
-const CONTROLS = ["unpin", "enable", "disable"];
+const CONTROLS = ["unpin", "enable", "disable", "init"];
 const ASK_THE_USER = "Tell the user what you wanted, and leave it to them.";
 
 /** Why an agent may not write this file, or undefined when it is none of skillgate's own. */

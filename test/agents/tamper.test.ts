@@ -27,6 +27,7 @@ test.each([
   "npm test && sudo -u deploy npx -y skillgate@latest apply a1",
   "pnpm exec skillgate \\\n  apply a1",
   "node node_modules/skillgate/dist/src/cli/main.js apply a1",
+  "skillgate init --force",
   `bash -lc "skillgate 'apply' a1"`,
   "sh <<EOF\nskillgate apply a1\nEOF",
   'echo "$(skillgate apply a1)"',
