@@ -18,6 +18,9 @@ export interface UnsetVariable {
 
 const SAVING_MS = 300;
 
+// The YAML parser takes a minute over a few megabytes of some texts.
+const MAX_BYTES = 1024 * 1024;
+
 // Loading it takes longer than starting Node, and most calls of a hook only need to find the config.
 const yaml = (): typeof Yaml => createRequire(import.meta.url)("yaml");
 
@@ -127,6 +130,8 @@ function readText(file: string): string {
       `Could not read the config ${file} (${messageOf(error)}). Check --config and SKILLGATE_CONFIG, or make one with "skillgate init".`,
     );
   }
+  if (bytes.length > MAX_BYTES)
+    throw new ConfigError(`${file} is larger than 1 MiB, which no config is. Check --config and SKILLGATE_CONFIG.`);
   const text = decodeText(bytes);
   if (text === undefined) throw new ConfigError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   return text;
