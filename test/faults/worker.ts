@@ -17,7 +17,7 @@ export class Worker {
   readonly #lines;
 
   constructor(site) {
-    this.#child = spawn(process.execPath, [SCRIPT], { env: { ...process.env, SKILLGATE_CONFIG: site.config } });
+    this.#child = spawn(process.execPath, [SCRIPT], { env: { HOME: process.env.HOME, SKILLGATE_CONFIG: site.config } });
     running.add(this);
     this.exited = once(this.#child, "close").then(([code, signal]) => running.delete(this) && (code ?? signal));
     this.#child.stdin.on("error", () => {});
