@@ -85,6 +85,7 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
   }
 
   try {
+    if (intent.abandoned) sweepInterrupted(store.dir, id, paths);
     write(gate, store, id, reversedFiles(intent.files), { strict: false });
     sweepInterrupted(store.dir, id, paths);
   } catch (error) {
