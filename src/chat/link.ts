@@ -57,6 +57,8 @@ export class Link {
   readonly signal: AbortSignal;
   readonly #outlets = new Map<string, Outlet>();
   readonly #recordings = new Set<Promise<unknown>>();
+  /** Cards that were posted while the ledger could not be written, by their key. A retry must not post them again. */
+  readonly #unrecorded = new Map<string | undefined, MessageId>();
   #status: PlatformStatus = { state: "connecting", deliveryFailures: 0 };
 
   constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal) {
@@ -151,11 +153,14 @@ export class Link {
       const once = { replyTo, key: key && `${key}:${change.revision}` };
       const post = async () => {
         const draw = this.#drawing(change, change.revision);
-        const message = await this.#deliver(change, draw, (card) => this.adapter.post(place, card, once));
+        const earlier = this.#unrecorded.get(once.key);
+        const message = earlier ?? (await this.#deliver(change, draw, (card) => this.adapter.post(place, card, once)));
+        if (once.key) this.#unrecorded.set(once.key, message);
         // A pin or a new rule alters a card but not its change, and cannot mark a card that is still on its way.
         const isOutdated = () =>
           !ledger.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(change, change.revision)(1));
-        await this.adopt(to, message, change, change.revision, isOutdated);
+        await this.adopt(to, message, change, change.revision, earlier ? () => true : isOutdated);
+        this.#unrecorded.delete(once.key);
         return true;
       };
       return () => this.recording(post());
