@@ -21,10 +21,10 @@ import { Installer, run, STALE_FILE } from "./installing.js";
 const CONSUMER = `import { type Answer, type Change, type Outcome, openGateway } from "skillgate";
 
 const gate = await openGateway({ config: process.argv[2] ?? "" });
-const answer: Answer = await gate.propose({ action: "patch", name: "deploy", old_string: "2", new_string: "3" });
+const answer: Answer = await gate.propose(${JSON.stringify(patch("2 replicas", "3 replicas"))});
 // @ts-expect-error A refusal has no revision.
 answer.revision;
-if (answer.status !== "pending") throw new Error(answer.status);
+if (answer.status !== "pending") throw new Error(JSON.stringify(answer));
 const outcome: Outcome = await gate.apply(answer.id, { revision: answer.revision });
 const change: Change | undefined = await gate.get(outcome.id);
 // @ts-expect-error No state has this name.
