@@ -6,7 +6,7 @@ const BAD_TOKEN =
 const OLD_EDITS_PAUSE_MS = 60_000;
 
 /** Keeps Discord's error code for the few callers that can work around one. */
-export class DiscordRefusal extends DeliveryError {
+class DiscordRefusal extends DeliveryError {
   readonly code: number | string;
 
   constructor(failure: DeliveryFailure, message: string, code: number | string) {

@@ -42,7 +42,7 @@ export function keyOf({ channel, thread }: Place): string {
   return thread ? `${channel} ${thread}` : channel;
 }
 
-export function placeOf(key: string): Place {
+function placeOf(key: string): Place {
   const [channel = "", thread] = key.split(" ");
   return { channel, thread };
 }

@@ -65,6 +65,19 @@ describe("a digest", () => {
     expect(fake.messages()).toHaveLength(2);
   });
 
+  it("takes over from cards when twenty have gone out within a minute", async () => {
+    const { fake, ...room } = await openRoom("telegram");
+    for (let round = 0; round < 4; round++) {
+      const ids = [];
+      for (const name of "abcde") ids.push(await room.propose(create(`${name}-${round}`)));
+      room.skip(200);
+      await room.seen(ids.at(-1));
+    }
+    await room.propose(create("one-more"));
+    await room.seen("21 pending skill changes");
+    expect(fake.messages()).toHaveLength(21);
+  });
+
   it("counts what auto mode applied", async () => {
     const room = await openRoom("telegram", { skills: { evolution_mode: "auto", notify_applied: true } });
     await arrive(room, 6);
@@ -81,21 +94,21 @@ describe("the reminder", () => {
       return messagesWith(fake, "still waiting").length;
     };
     const { id } = await room.card();
-    room.skip(23 * HOUR);
+    await room.wait(23 * HOUR);
     await room.card(create("notes"));
     expect(await reminders()).toBe(0);
 
-    room.skip(2 * HOUR);
+    await room.wait(2 * HOUR);
     expect(labels(await room.seen("2 skill changes still waiting", "None expires"))).toEqual(["Review"]);
     await room.stop();
-    room.skip(23 * HOUR);
+    await room.wait(23 * HOUR);
     await room.start();
     expect(await reminders()).toBe(1);
 
-    room.skip(2 * HOUR);
+    await room.wait(2 * HOUR);
     const second = await room.seen("About to expire", "[patch] deploy");
     expect(second.text).not.toContain("notes");
-    room.skip(DAY);
+    await room.wait(DAY);
     await room.seen(id, "Skill change expired");
   });
 
@@ -103,14 +116,13 @@ describe("the reminder", () => {
     const { fake, ...room } = await openRoom("telegram");
     await room.stop();
     const id = await room.propose(REPLICAS);
-    room.skip(2 * DAY);
+    await room.wait(2 * DAY);
     await room.start();
     await room.seen(id);
-    await lull();
-    room.skip(2 * HOUR);
+    await room.wait(2 * HOUR);
     await lull();
     expect(fake.messages()).toHaveLength(1);
-    room.skip(DAY);
+    await room.wait(DAY);
     await room.seen("1 skill change still waiting");
   });
 
@@ -118,8 +130,7 @@ describe("the reminder", () => {
     const room = await openRoom("telegram", { skills: { pending_ttl_days: 1 } });
     await arrive(room, 6);
     await room.seen("6 pending skill changes");
-    await lull();
-    room.skip(19 * HOUR);
+    await room.wait(19 * HOUR);
     await room.seen("6 skill changes still waiting", "About to expire");
   });
 });
@@ -132,7 +143,7 @@ describe.each(PLATFORMS)("a notice on %s", (platform) => {
     for (const name of ["alpha", "beta", "gamma"]) await room.propose(create(name));
     await lull();
     expect(fake.messages()).toHaveLength(1);
-    room.skip(MINUTE);
+    await room.wait(MINUTE);
     await room.seen("💾 3 skill changes suppressed (skills.evolution_mode=readonly)", "alpha", "beta", "gamma");
     expect([fake.messages().length, site.files()]).toEqual([2, { "devops/deploy/SKILL.md": DEPLOY }]);
   });
@@ -143,8 +154,7 @@ describe.each(PLATFORMS)("a notice on %s", (platform) => {
     const notice = await room.seen("1 dangerous skill change refused by the guard", id, "SKILL.md:6", "guard.allow");
     expect(notice.buttons).toEqual([]);
     for (const name of "abcdef") await room.propose(create(name, `${DANGEROUS_LINE}\n`));
-    await lull();
-    room.skip(MINUTE);
+    await room.wait(MINUTE);
     await room.seen("6 dangerous skill changes refused");
     await fake.command(`show ${id}`);
     await eventually(() => expect(fake.messages()).toHaveLength(3));

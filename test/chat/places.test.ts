@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { apply } from "../../src/gate/decide.js";
 import { controlSkill } from "../../src/gate/skill-controls.js";
+import { Refusal } from "../fakes/telegram/request.js";
 import { create, eventually } from "../support/site.js";
-import { lull, messagesWith, openRoom, PLATFORMS, REPLICAS } from "./room.js";
+import { labels, lull, messagesWith, openRoom, PLATFORMS, REPLICAS } from "./room.js";
 
 const CLAUDE = { claude: { dir: "claude", evolution_mode: "confirm" } };
 const inChannels = (fake, channels, more = {}) => ({ [fake.platform]: { ...fake.settings, channels }, ...more });
@@ -143,6 +144,20 @@ describe("on Telegram", () => {
     };
     const { id } = await room.card();
     expect((await room.seen(id, "📌")).edits).toBe(1);
+  });
+
+  it("a card that the platform refuses gives way to a bare one, without Apply", async () => {
+    const { fake, ...room } = await openRoom("telegram");
+    const { sendMessage } = fake.state.methods;
+    fake.state.methods.sendMessage = (parameters) => {
+      if (parameters.text.includes("replicas")) throw new Refusal(400, "Bad Request: ENTITIES_TOO_LONG");
+      return sendMessage(parameters);
+    };
+    const { id, card } = await room.card();
+    expect(labels(card)).toEqual(["Discard", "Diff"]);
+    await room.logged(/ENTITIES_TOO_LONG/);
+    await fake.tap(card, "Discard");
+    await room.seen(id, "Discarded by owner");
   });
 
   it("no card is spent on a bot whose taps go to another program", async () => {

@@ -101,8 +101,6 @@ describe("Discard all", () => {
 
     await fake.command("discard all");
     const old = await room.seen("Discard 1 skill change?");
-    // Once a later command is answered, the question has been recorded.
-    await room.ask("whoami");
     room.skip(DAY + 1000);
     await fake.tap(old, "Yes, discard 1");
     await room.seen("over a day old");

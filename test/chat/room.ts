@@ -67,6 +67,7 @@ export async function openRoom<Platform extends keyof typeof fakes>(
   const log = (line) => void logs.push(line);
   let stop = async () => {};
 
+  let posts: { type: string }[] = [];
   let skipped = 0;
   const realNow = Date.now;
   Date.now = () => realNow() + skipped;
@@ -84,9 +85,16 @@ export async function openRoom<Platform extends keyof typeof fakes>(
     skip(ms: number) {
       skipped += ms;
     },
+    /** Lets time pass once every post has been answered, so that none is stamped with the later time. */
+    async wait(ms: number) {
+      await eventually(() => expect(posts.filter(({ type }) => type === "incomplete")).toEqual([]));
+      await sleep(0);
+      skipped += ms;
+    },
     stop: () => stop(),
     async start() {
       const adapter = { ...fake.adapter(), pace: () => ({ burst: 1, everyMs: 0 }) };
+      posts = vi.spyOn(adapter, "post").mock.settledResults;
       const starting = vi.spyOn(adapter, "start");
       const { channels } = gate.config.platforms[platform];
       const error = (line) => log(line) ?? errors.push(line);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { fitted } from "../../src/chat/cards/card.js";
 import { changeCard } from "../../src/chat/cards/change.js";
+import { Outlet } from "../../src/chat/outlet.js";
 import { discard } from "../../src/gate/decide.js";
 import { propose } from "../../src/gate/propose.js";
 import { PLATFORMS, startFake } from "../chat/room.js";
@@ -21,7 +22,9 @@ async function expectAccepted(samples) {
     const fake = await startFake(platform, { spec: true });
     const adapter = fake.adapter();
     onTestFinished(() => adapter.stop());
-    platforms.push({ fake, adapter, messages: [] });
+    // discord.js holds itself to 50 requests a second.
+    const outlet = new Outlet({ burst: 1, everyMs: 22 }, new AbortController().signal);
+    platforms.push({ fake, adapter, paced: (send) => outlet.send(() => send), messages: [] });
   }
   const drawn = (adapter, id) =>
     fitted(adapter, changeCard(gate, gate.ledger.changes.byId(id), { forms: adapter.traits.forms }));
@@ -35,8 +38,8 @@ async function expectAccepted(samples) {
     const { id } = answer;
     ids.push(id);
     await Promise.all(
-      platforms.map(async ({ fake, adapter, messages }) => {
-        messages.push(await adapter.post({ channel: fake.channels.main }, drawn(adapter, id)));
+      platforms.map(async ({ fake, adapter, paced, messages }) => {
+        messages.push(await paced(() => adapter.post({ channel: fake.channels.main }, drawn(adapter, id))));
       }),
     );
     await discard(gate, id, { by, inBulk: true, reason: "Only a sample." });
@@ -50,9 +53,9 @@ async function expectAccepted(samples) {
     expect(shown.flatMap(({ live }) => live)).toEqual([]);
   };
   await Promise.all(
-    platforms.map(async ({ fake, adapter, messages }) => {
+    platforms.map(async ({ fake, adapter, paced, messages }) => {
       expectShown(fake, /^@@ .*^[-+] |^🛑 Skill change refused/ms);
-      for (const [index, id] of ids.entries()) await adapter.update(messages[index], drawn(adapter, id));
+      for (const [index, id] of ids.entries()) await paced(() => adapter.update(messages[index], drawn(adapter, id)));
       expectShown(fake, /^(Discarded by owner|Refused)/m);
     }),
   );
