@@ -1,7 +1,7 @@
 import type { Operation } from "../changes/request.js";
 import type { Resolved } from "../changes/resolve.js";
 import type { Ask } from "../ledger/change.js";
-import { nameOf } from "../skills/edit.js";
+import { type Edit, nameOf } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";
 import { checkFolderPath, parentsOf } from "../skills/paths.js";
 import { Refusal } from "../skills/refusal.js";
@@ -56,13 +56,16 @@ export function actionOf(asks: readonly Ask[]): string {
 }
 
 /** Stands in when the agent gave no summary. */
-export function describeOperations(operations: readonly Operation[]): string {
+export function describeOperations(operations: readonly Operation[], edit: Edit = []): string {
   const describe = (operation: Operation) => {
     switch (operation.action) {
       case "create":
         return "new skill";
-      case "put":
-        return "all of its files";
+      case "put": {
+        const { kind, files = [] } = edit.find(({ folder }) => nameOf(folder) === nameOf(operation.name)) ?? {};
+        if (kind === "create") return "new skill";
+        return `update of ${files.length > 1 ? `${files.length} files` : (files[0]?.path ?? "the skill")}`;
+      }
       case "edit":
         return `rewrite of ${SKILL_FILE}`;
       case "patch":

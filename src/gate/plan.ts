@@ -73,7 +73,9 @@ export async function plan(gate: Gate, store: Store, input: unknown, options: Pr
     asks,
     isUnguardedAuto: !isGuarded && !pinned,
     summary:
-      request instanceof Refusal ? "invalid request" : (request.summary ?? describeOperations(request.operations)),
+      request instanceof Refusal
+        ? "invalid request"
+        : (request.summary ?? describeOperations(request.operations, placed instanceof Refusal ? [] : placed.edit)),
     requestKey: request instanceof Refusal ? undefined : requestKey(request.operations),
   };
   if (placed instanceof Refusal)
