@@ -67,22 +67,18 @@ function exactly(text: string, wanted: string): Range[] {
 
 /** Whole lines, whatever surrounds each. This also covers ignoring only the indent, or only the outer lines' spaces. */
 function byTrimmedLines(text: string, wanted: string): Range[] {
-  const framed = (lines: string[]) => lines.map((line) => `\n${line.trim()}\n`);
   const lines = text.split("\n");
-  const wantedLines = wanted.split("\n");
-  const lineAt = new Map<number, number>();
-  const starts = [0];
-  let offset = 0;
-  const trimmed = framed(lines);
-  for (const [index, line] of lines.entries()) {
-    lineAt.set(offset, index);
-    offset += trimmed[index]?.length ?? 0;
-    starts.push((starts[index] ?? 0) + line.length + 1);
+  const [trimmed, wantedLines] = [lines.map((line) => line.trim()), wanted.split("\n").map((line) => line.trim())];
+  let [passed, offset] = [0, 0];
+  const startOf = (line: number) => {
+    while (passed < line) offset += (lines[passed++]?.length ?? 0) + 1;
+    return offset;
+  };
+  const ranges: Range[] = [];
+  for (let first = search(trimmed, wantedLines); first >= 0; first = search(trimmed, wantedLines, passed)) {
+    ranges.push({ start: startOf(first), end: startOf(first + wantedLines.length) - 1 });
   }
-  return exactly(trimmed.join(""), framed(wantedLines).join("")).flatMap(({ start }) => {
-    const first = lineAt.get(start);
-    return first === undefined ? [] : { start: starts[first] ?? 0, end: (starts[first + wantedLines.length] ?? 0) - 1 };
-  });
+  return ranges;
 }
 
 /** Searches with both texts rewritten alike, and gives the ranges in the original. */

@@ -81,19 +81,23 @@ function keepingTypography(found: string, newText: string): string {
   const characters = [...found];
   const plain = [...toAscii(found)];
   const typed = [...newText];
-  const keptAt = new Map<number, number>();
+  const keptAt = new Int32Array(plain.length).fill(-1);
   let [from, newFrom] = [0, 0];
   for (const hunk of [...hunksBetween(plain, typed), { from: plain.length, to: 0, newFrom: 0, newTo: 0 }]) {
-    while (from < hunk.from) keptAt.set(from++, newFrom++);
+    while (from < hunk.from) keptAt[from++] = newFrom++;
     [from, newFrom] = [hunk.to, hunk.newTo];
   }
 
   let at = 0;
   for (const character of characters) {
+    if (character < "\u0080") {
+      at++;
+      continue;
+    }
     const width = [...toAscii(character)].length;
-    const first = keptAt.get(at);
-    const isWhole = (start: number) => Array.from({ length: width }).every((_, k) => keptAt.get(at + k) === start + k);
-    if (first !== undefined && isWhole(first)) typed.fill("", first, first + width)[first] = character;
+    const first = keptAt[at] ?? -1;
+    const isWhole = (start: number) => Array.from({ length: width }).every((_, k) => keptAt[at + k] === start + k);
+    if (first >= 0 && isWhole(first)) typed.fill("", first, first + width)[first] = character;
     at += width;
   }
   return typed.join("");

@@ -35,6 +35,8 @@ test.for(UNITS)("every parser gets through a huge text of nothing but %j", { tim
   expect(readFrontmatter(`---\n${text}`)).toMatchObject({ code: "invalid_frontmatter" });
   expect(readFrontmatter(`---\n${text}\n---\n`)).toMatchObject({ code: "invalid_frontmatter" });
   expect(applyPatch("a", text, nearlyFitting)).toMatchObject({ code: "no_match" });
+  const requoted = applyPatch("a", `“${text}`, { oldText: `"${text}`, newText: `"z${text}`, replaceAll: false });
+  expect(requoted === `“z${text}`).toBe(true);
   expect(applyReplacements("a", text, [nearlyFitting])).toMatchObject({ code: "no_match" });
   expect(parsePatch(`*** Begin Patch\n${text}z\n*** End Patch`)).toMatchObject({ code: "invalid_request" });
   expect(update(text, [...context, "-z"])).toMatchObject({ code: "no_match" });
