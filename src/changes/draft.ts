@@ -12,10 +12,15 @@ export class Draft {
   readonly #live = new Map<string, SkillFolder>();
   readonly #drafted = new Map<string, SkillFiles>();
 
+  readonly #waiting = new Map<string, SkillFiles>();
+
   /** `waiting` is a change to build on, already carried over to the live files. */
   constructor(store: SkillStore, waiting: Edit = []) {
     this.store = store;
-    for (const { folder, files } of waiting) this.set(folder, withEdit(this.live(folder).files, files));
+    for (const { folder, files } of waiting) {
+      this.set(folder, withEdit(this.live(folder).files, files));
+      this.#waiting.set(folder, this.files(folder));
+    }
   }
 
   live(folder: string): SkillFolder {
@@ -30,6 +35,11 @@ export class Draft {
 
   set(folder: string, files: SkillFiles): void {
     this.#drafted.set(folder, files);
+  }
+
+  /** A skill that only the waiting change has, and that this request has not touched. */
+  isFirstTry(folder: string): boolean {
+    return this.#waiting.get(folder) === this.files(folder) && !this.store.index.holds(folder);
   }
 
   folders(): string[] {

@@ -1,5 +1,13 @@
 import { nameOf } from "../skills/edit.js";
-import { isExecutable, isText, PLAIN_MODE, SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";
+import {
+  isCategory,
+  isExecutable,
+  isText,
+  PLAIN_MODE,
+  SKILL_FILE,
+  type SkillFile,
+  type SkillFiles,
+} from "../skills/files.js";
 import { checkFilePath, checkFolderPath, parentsOf } from "../skills/paths.js";
 import { quoted, Refusal } from "../skills/refusal.js";
 import { type Draft, severalSkills } from "./draft.js";
@@ -73,11 +81,9 @@ function create(draft: Draft, { name, category, content }: Of<"create">, rules: 
 
   const namesakes = draft.candidates(nameOf(folder), { nested: false });
   if (namesakes instanceof Refusal) return namesakes;
-  const isLive = (other: string) => draft.store.index.holds(other);
   const mustBeUnique = rules.hermes || (segments.length === 1 && !name.startsWith("./"));
-  const taken = [folder, ...(mustBeUnique ? namesakes : [])].find(
-    (other) => isLive(other) && draft.files(other).has(SKILL_FILE),
-  );
+  const rivals = [folder, ...(mustBeUnique ? namesakes : [])].filter((other) => draft.files(other).has(SKILL_FILE));
+  const taken = rivals.find((other) => !draft.isFirstTry(other));
   if (taken) {
     return new Refusal(
       "skill_exists",
@@ -86,7 +92,7 @@ function create(draft: Draft, { name, category, content }: Of<"create">, rules: 
   }
 
   // A second try at a skill that is not live yet takes the first one's place and support files.
-  const earlier = namesakes.find((other) => !isLive(other));
+  const [earlier] = rivals;
   const files = new Map([...draft.files(folder), ...(earlier ? draft.files(earlier) : [])]);
   if (earlier) draft.set(earlier, draft.live(earlier).files);
   draft.set(folder, files.set(SKILL_FILE, fileOf(Buffer.from(content), undefined)));
@@ -118,8 +124,6 @@ function put(draft: Draft, operation: Of<"put">, rules: Rules): Step | Refusal {
     );
   }
 
-  const moved = draft.folders().find((other) => nameOf(other) === nameOf(folder) && !draft.store.index.holds(other));
-  if (moved) draft.set(moved, draft.live(moved).files);
   draft.set(folder, files);
   return { folder, effect: draft.store.index.holds(folder) ? "edit" : "create" };
 }
@@ -135,6 +139,8 @@ function remove(draft: Draft, folder: string, { absorbedInto }: Of<"delete">): S
       'A skill cannot be absorbed into itself. Name another in "absorbed_into", or give "".',
     );
   }
+  const link = linkInTheWay(draft, folder, SKILL_FILE);
+  if (link) return link;
   draft.set(folder, new Map());
   return { folder, effect: "delete", ...(absorber && { absorbedInto: absorber }) };
 }
@@ -144,8 +150,7 @@ function newFolder(draft: Draft, name: string, category: string | undefined): st
   const path = checked.find((part) => part instanceof Refusal) ?? checkFolderPath(checked.join("/"), "name");
   const folder = path instanceof Refusal ? path : draft.store.realPathOf(path);
   if (folder instanceof Refusal || draft.store.index.holds(folder)) return folder;
-  const isCategory = [...draft.live(folder).files.keys()].some((file) => file.endsWith(`/${SKILL_FILE}`));
-  if (!isCategory) return folder;
+  if (!isCategory(draft.live(folder).files)) return folder;
   return new Refusal("invalid_name", `${quoted(folder)} is a category that holds other skills. Choose another name.`);
 }
 

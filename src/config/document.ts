@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type * as Yaml from "yaml";
 import { messageOf } from "../skills/fault.js";
 import { entryAt } from "../skills/read.js";
@@ -15,8 +15,6 @@ export interface UnsetVariable {
   name: string;
   path: KeyPath;
 }
-
-const SAVING_MS = 300;
 
 // The YAML parser takes a minute over a few megabytes of some texts.
 const MAX_BYTES = 1024 * 1024;
@@ -38,7 +36,11 @@ export function xdgFolder(variable: string, fallback: string): string {
 export function locateConfig(given?: string): string | undefined {
   const named = given || process.env.SKILLGATE_CONFIG;
   if (named) return resolve(expandHome(named));
-  return entryAt(defaultConfigFile()) ? defaultConfigFile() : undefined;
+  const file = defaultConfigFile();
+  const misspelt = file.replace(/yaml$/, "yml");
+  // Behind a broken link there may be a config, and going on without it would mean auto.
+  const isBehindBrokenLink = () => entryAt(dirname(file)) && !existsSync(dirname(file));
+  return entryAt(file) || isBehindBrokenLink() ? file : entryAt(misspelt) && misspelt;
 }
 
 export function expandHome(path: string): string {
@@ -120,11 +122,6 @@ function readText(file: string): string {
   let bytes: Buffer;
   try {
     bytes = readFileSync(file);
-    // An editor empties a file before it fills it, and that moment must not be read as "everything on auto".
-    if (bytes.length === 0 && Date.now() - statSync(file).mtimeMs < SAVING_MS) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SAVING_MS);
-      bytes = readFileSync(file);
-    }
   } catch (error) {
     throw new ConfigError(
       `Could not read the config ${file} (${messageOf(error)}). Check --config and SKILLGATE_CONFIG, or make one with "skillgate init".`,
@@ -132,6 +129,10 @@ function readText(file: string): string {
   }
   if (bytes.length > MAX_BYTES)
     throw new ConfigError(`${file} is larger than 1 MiB, which no config is. Check --config and SKILLGATE_CONFIG.`);
+  // An editor, or a full disk, leaves a file empty, and that must not be read as "everything on auto".
+  if (bytes.length === 0 && statSync(file).isFile()) {
+    throw new ConfigError(`${file} is empty. Put the config back, or write a comment in it to run on the defaults.`);
+  }
   const text = decodeText(bytes);
   if (text === undefined) throw new ConfigError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   return text;

@@ -5,7 +5,7 @@ import { loadConfig } from "./load.js";
 
 export type Reloaded = { config: Config; needsRestart: boolean } | { problem: string };
 
-/** An editor empties a file before it fills it, and an empty config would mean auto. */
+/** An editor may save a file in several steps. */
 const SETTLED_MS = 200;
 
 /**
@@ -18,9 +18,9 @@ export function configReloader(first: Config, options: { secrets?: boolean } = {
   const look = () => {
     try {
       const { ino, size, ctimeMs } = statSync(file);
-      return { stamp: `${ino}:${size}:${ctimeMs}`, size };
+      return `${ino}:${size}:${ctimeMs}`;
     } catch {
-      return { stamp: "gone", size: undefined };
+      return "gone";
     }
   };
   // Unknown at first, since the file may have been edited while the program was starting.
@@ -28,7 +28,7 @@ export function configReloader(first: Config, options: { secrets?: boolean } = {
   let changed: { stamp: string; seenAt: number } | undefined;
 
   return () => {
-    const { stamp, size } = look();
+    const stamp = look();
     if (stamp === known) return undefined;
     if (changed?.stamp !== stamp) changed = { stamp, seenAt: Date.now() };
     if (Date.now() - changed.seenAt < SETTLED_MS) return undefined;
@@ -37,7 +37,6 @@ export function configReloader(first: Config, options: { secrets?: boolean } = {
     try {
       const next = loadConfig(file, options);
       if (isFirstLook && JSON.stringify(next) === JSON.stringify(first)) return undefined;
-      if (size === 0) return { problem: `${file} is empty.` };
       if (options.secrets) requireVariables(next);
       const fixed = ({ stateDir, platforms, http }: Config) => ({ stateDir, platforms, http });
       return {

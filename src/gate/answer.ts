@@ -33,6 +33,11 @@ export function unchanged(): Answer {
   return { success: true, status: "unchanged", message: "The store already holds this, so nothing was changed." };
 }
 
+export function withdrawn({ id }: Change): Answer {
+  const message = `This takes back all of change ${id}, so that no longer waits. The live skill is unchanged.`;
+  return { success: true, status: "unchanged", message };
+}
+
 export function refused({ code, error }: Refusal, change?: Change): Answer {
   return { success: false, status: "refused", code, error, ...(change && { id: change.id }) };
 }

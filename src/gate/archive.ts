@@ -2,13 +2,14 @@ import { join } from "node:path";
 import type { Change } from "../ledger/change.js";
 import type { Intent } from "../ledger/ledger.js";
 import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef, storeFiles } from "../skills/edit.js";
+import { parentsOf } from "../skills/paths.js";
 import { entryAt, readStoreFile } from "../skills/read.js";
 import type { Store } from "./gate.js";
 
 const ARCHIVE = ".archive";
 
 /** The files that applying a change writes. As in Hermes itself, what its background review deletes moves to the archive. */
-export function writesOf(store: Store, change: Change): Pick<Intent, "files" | "archives"> {
+export function writesOf(store: Store, change: Change): Pick<Intent, "files" | "archives" | "folderModes"> {
   const isArchived = (folder: string) =>
     store.host === "hermes" &&
     entryAt(join(store.dir, ARCHIVE))?.isDirectory() !== false &&
@@ -18,7 +19,17 @@ export function writesOf(store: Store, change: Change): Pick<Intent, "files" | "
     .map(({ folder }) => folder);
   const archives =
     folders.length > 0 ? Object.fromEntries(folders.map((folder) => [folder, freePlace(store, folder)])) : undefined;
-  return { files: [...storeFiles(change.edit), ...archivedFiles({ ...change, archives })], archives };
+  return {
+    files: [...storeFiles(change.edit), ...archivedFiles({ ...change, archives })],
+    archives,
+    folderModes: folderModesOf(store, change),
+  };
+}
+
+function folderModesOf(store: Store, { edit }: Change): Record<string, number> | undefined {
+  const emptied = new Set(storeFiles(edit).flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
+  const modes = [...emptied].map((folder) => [folder, (entryAt(join(store.dir, folder))?.mode ?? 0o755) & 0o7777]);
+  return modes.length > 0 ? Object.fromEntries(modes) : undefined;
 }
 
 function freePlace(store: Store, folder: string): string {

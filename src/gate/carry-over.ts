@@ -1,6 +1,6 @@
 import { Conflict, rebaseSkill } from "../changes/rebase.js";
 import { type Edit, nameOf, withEdit } from "../skills/edit.js";
-import { SKILL_FILE } from "../skills/files.js";
+import { isCategory, SKILL_FILE } from "../skills/files.js";
 import { quoted, Refusal } from "../skills/refusal.js";
 import { validateSkill } from "../skills/validate.js";
 import { namesakeOf } from "./footing.js";
@@ -23,9 +23,16 @@ export function carryOver(store: Store, edit: Edit, { judged }: { judged: boolea
     const namesake = namesakeOf(store, skill, edit);
     if (namesake) return new Conflict(`A skill of the same name was created in the meantime, as ${quoted(namesake)}.`);
     const live = store.skills.read(folder);
-    if (!live.files.has(SKILL_FILE) && [...live.files.keys()].some((path) => path.endsWith(`/${SKILL_FILE}`))) {
+    if (isCategory(live.files)) {
       return new Conflict(`${quoted(folder)} is now a category that holds other skills.`);
     }
+
+    const [moved] =
+      skill.kind === "create" || live.files.has(SKILL_FILE) ? [] : store.skills.index.named(nameOf(folder));
+    if (moved)
+      return new Conflict(
+        `The skill ${quoted(folder)} is gone from its place, and there is one of its name at ${quoted(moved)}.`,
+      );
 
     const rebased = rebaseSkill(skill, live);
     if (rebased instanceof Conflict) return rebased;

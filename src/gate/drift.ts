@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { diffEdit, type FileDiff } from "../changes/diff.js";
 import type { Change } from "../ledger/change.js";
 import {
   type Edit,
@@ -17,7 +18,7 @@ import { baselinedStores, baselineKey, baselineOf, hasBaseline, setBaseline } fr
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 import { settlePermits } from "./host-writes.js";
 import { addChange } from "./new-change.js";
-import { drawView } from "./pending-view.js";
+import { contentOf, drawView } from "./pending-view.js";
 import { isPresent, rememberPresence } from "./presence.js";
 import { closeChange, saveChange } from "./record.js";
 import { type Assessment, assess } from "./review.js";
@@ -82,7 +83,10 @@ export async function checkDrift(
     const isHosts = isHostsOwn(gate, store, folder, edit);
     if (!isHosts && sameEdit(mapEdit(edit, refOf), report?.edit ?? [])) return;
 
-    const assessment = await assess(gate.config, store, edit, { thorough: !isHosts });
+    const assessment = await assess(gate.config, store, edit, {
+      thorough: !isHosts,
+      warnings: approvedLinesIn(gate, store, edit),
+    });
     const isSettled = await exclusive(gate, () => {
       const now = mapEdit(driftOf(gate, store, folder), refOf);
       if (reportOn(gate, store, folder)?.version !== report?.version || !sameEdit(now, mapEdit(edit, refOf)))
@@ -94,6 +98,22 @@ export async function checkDrift(
     });
     if (isSettled) return;
   }
+}
+
+/** A change that was applied to the very lines of an outside edit cannot be told apart from it, and a revert takes both. */
+function approvedLinesIn(gate: Gate, store: Store, edit: Edit): string[] {
+  const addedBy = (diffs: FileDiff[]) =>
+    diffs
+      .flatMap(({ hunks, newLines }) => hunks.flatMap(({ newFrom, newTo }) => newLines.slice(newFrom, newTo)))
+      .filter((line) => /\w/.test(line));
+  const [skill] = edit;
+  if (skill?.kind !== "update") return [];
+  const drifted = new Set(addedBy(diffEdit(edit)));
+  return gate.ledger.changes
+    .ofSkill(store.name, nameOf(skill.folder), { open: false, limit: 5 })
+    .filter((change) => change.state === "applied" && change.edit.every(({ kind }) => kind === "update"))
+    .filter((change) => addedBy(contentOf(gate, change).diffs).some((line) => drifted.has(line)))
+    .map(({ id }) => `It includes lines of the applied change ${id}, which Revert would take out too.`);
 }
 
 /** Whether checking this skill would have something new to tell. */

@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { type Edit, type FileRef, nameOf, refOf, type SkillEdit } from "../skills/edit.js";
-import { hashOf, isExecutable, type SkillFile } from "../skills/files.js";
-import { readStoreFile } from "../skills/read.js";
+import { hashOf, isCategory, isExecutable, type SkillFile } from "../skills/files.js";
+import { entryAt, readStoreFile } from "../skills/read.js";
 import type { Store } from "./gate.js";
 
 /** Whether the store holds just what the edit was made against, so that it can be written as it is. */
@@ -16,13 +17,22 @@ export function standsOn(store: Store, edit: Edit<FileRef>): boolean {
 /** Differs whenever anything that the edit depends on has changed in the store. */
 export function liveFooting(store: Store, edit: Edit<FileRef>): string {
   const found = edit.map((skill) => ({
-    isPlain: store.skills.realPathOf(skill.folder) === skill.folder && !namesakeOf(store, skill, edit),
+    isPlain:
+      store.skills.realPathOf(skill.folder) === skill.folder &&
+      !namesakeOf(store, skill, edit) &&
+      !wouldSwallowSkills(store, skill),
     exists: store.skills.index.holds(skill.folder),
     files: liveFiles(store, skill)
       .map(([path, file]) => signature(path, typeof file === "object" ? refOf(file) : file))
       .sort(),
   }));
   return hashOf(JSON.stringify(found));
+}
+
+function wouldSwallowSkills(store: Store, { kind, folder }: SkillEdit<FileRef>): boolean {
+  return (
+    kind === "create" && entryAt(join(store.dir, folder)) !== undefined && isCategory(store.skills.read(folder).files)
+  );
 }
 
 function liveFiles(

@@ -3,8 +3,9 @@ import type { GitJob } from "../ledger/ledger.js";
 import { takeLock } from "../ledger/process-lock.js";
 import { mapFiles } from "../skills/edit.js";
 import { messageOf } from "../skills/fault.js";
-import { commitFiles, push } from "../skills/git.js";
+import { push } from "../skills/git.js";
 import type { Gate, Store } from "./gate.js";
+import { commitEdit } from "./git-commit.js";
 import { isPresent } from "./presence.js";
 
 interface GitState {
@@ -57,13 +58,12 @@ async function publishStore(gate: Gate, store: Store, jobs: [string, GitJob][]):
   try {
     if (!isPresent(gate, store)) throw new Error("its folder has vanished");
     for (const [key, { message, files }] of jobs) {
-      const result = await commitFiles(store.dir, mapFiles(files, ledger.blobs.get), message);
-      if (result === "no work tree")
-        gate.warn(
-          `git.commit is set for the store "${store.name}", but ${store.dir} is in no git work tree. Run "git init" there, or switch it off.`,
-        );
-      state.unpushed ||= result !== "no work tree" && store.git.push;
+      const refusal = await commitEdit(store.dir, mapFiles(files, ledger.blobs.get), message);
+      const problem = refusal && `"${message.split("\n")[0]}" stands, but was not committed. ${refusal.error}`;
+      if (problem) gate.warn(problem);
+      state.unpushed ||= !refusal && store.git.push;
       await ledger.write(() => {
+        if (problem) ledger.announcements.add("alert", undefined, problem, store.name);
         ledger.gitJobs.delete(key);
         states(gate).set(store.name, state);
       });

@@ -1,9 +1,12 @@
+import { Conflict } from "../changes/rebase.js";
 import type { Operation } from "../changes/request.js";
-import type { Change } from "../ledger/change.js";
-import { refOf } from "../skills/edit.js";
+import type { Change, State } from "../ledger/change.js";
+import { type Edit, mapEdit, refOf, storeFiles } from "../skills/edit.js";
 import { hashOf } from "../skills/files.js";
 import { Refusal } from "../skills/refusal.js";
+import { carryOver } from "./carry-over.js";
 import type { Gate, Store } from "./gate.js";
+import type { Assessment } from "./review.js";
 
 /** The same for a request that is sent again, whatever its summary says. */
 export function requestKey(operations: readonly Operation[]): string {
@@ -19,26 +22,32 @@ export function requestKey(operations: readonly Operation[]): string {
   return hashOf(JSON.stringify(operations.map(comparable)));
 }
 
-/** A pending change that this request, or these very lines, went into. */
-export function waitingRepeat(
-  gate: Gate,
-  store: Store,
-  key: { request: string } | { lines: string },
-): Change | undefined {
-  const earlier = gate.ledger.changes.recall("lines" in key ? key.lines : key.request);
-  return earlier.find(
-    (change) =>
-      change.store === store.name &&
-      change.state === "pending" &&
-      ("request" in key || change.review.linesKey === key.lines),
-  );
+/** The pending change whose current revision this very request made. */
+export function resentRequest(gate: Gate, store: Store, key: string): Change | undefined {
+  return gate.ledger.changes
+    .recall(key)
+    .find((change) => change.store === store.name && change.state === "pending" && change.request === key);
 }
 
-/** Only a person's "no" to that one change is held against a repeat, and only until the same lines are accepted. */
-export function discardedRepeat(gate: Gate, store: Store, lines: string): Refusal | undefined {
-  const latest = gate.ledger.changes
-    .recall(lines)
-    .find((change) => change.store === store.name && change.review.linesKey === lines);
+/** Earlier changes that would make just this edit, newest first. The same lines in another place are another change. */
+function sameAs(gate: Gate, store: Store, { edit, review }: Assessment, states: State[]): Change[] {
+  const signature = (given: Edit) =>
+    JSON.stringify(storeFiles(given).map(({ path, after }) => [path, after && refOf(after).hash]));
+  return gate.ledger.changes.recall(review.linesKey).filter((change) => {
+    const isCandidate = change.store === store.name && states.includes(change.state) && !change.contentDropped;
+    if (!isCandidate || change.review.linesKey !== review.linesKey) return false;
+    const carried = carryOver(store, mapEdit(change.edit, gate.ledger.blobs.get), { judged: false });
+    return !(carried instanceof Conflict) && signature(carried.edit) === signature(edit);
+  });
+}
+
+export function waitingRepeat(gate: Gate, store: Store, assessment: Assessment): Change | undefined {
+  return sameAs(gate, store, assessment, ["pending"])[0];
+}
+
+/** Only a person's "no" to that one change is held against a repeat, and only until the same edit is accepted. */
+export function discardedRepeat(gate: Gate, store: Store, assessment: Assessment): Refusal | undefined {
+  const [latest] = sameAs(gate, store, assessment, ["discarded", "applied", "undone"]);
   if (latest?.state !== "discarded" || !latest.decision || latest.decision.inBulk) return undefined;
   const { by, reason } = latest.decision;
   return new Refusal(

@@ -13,6 +13,7 @@ export interface NewChange {
   /** Absent for a request that could not be resolved. */
   assessment?: Assessment | undefined;
   doubt?: string | undefined;
+  request?: string | undefined;
   /** For one that is closed from the start. */
   closed?: {
     state: Exclude<State, "pending" | "conflict">;
@@ -45,6 +46,7 @@ export function addChange(gate: Gate, store: Store, fields: NewChange): Change {
     edit: mapEdit(assessment?.edit ?? [], blobs.put),
     review: closed ? { ...review, preview: undefined } : review,
     doubt: fields.doubt,
+    request: fields.request,
     votes: [],
     decision: closed && { by: GATE_ITSELF, at: now, reason: closed.reason },
     code: closed?.code,

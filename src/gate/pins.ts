@@ -7,10 +7,30 @@ export function pinKey(store: Store, folder: string): string {
   return `${store.name}/${folder}`;
 }
 
+/** A pin follows a skill that was moved to another category. */
+export function pinKeyOf(gate: Gate, store: Store, folder: string): string | undefined {
+  const pinned = gate.ledger.pins.keys(pinKey(store, "")).map((key) => key.slice(store.name.length + 1));
+  const isMoved = (other: string) => nameOf(other) === nameOf(folder) && !store.skills.index.holds(other);
+  const found = pinned.includes(folder) ? folder : pinned.find(isMoved);
+  return found && pinKey(store, found);
+}
+
 export function pinOn(gate: Gate, store: Store, folder: string): Actor | "hermes" | undefined {
+  const key = pinKeyOf(gate, store, folder);
   return (
-    gate.ledger.pins.get(pinKey(store, folder)) ?? (store.skills.hermes.isPinned(nameOf(folder)) ? "hermes" : undefined)
+    (key ? gate.ledger.pins.get(key) : undefined) ??
+    (store.skills.hermes.isPinned(nameOf(folder)) ? "hermes" : undefined)
   );
+}
+
+/** The changes that took a skill of this name or path out of the store and have not been undone, newest first. */
+export function disabledSkills(gate: Gate, store: Store, name: string) {
+  return gate.ledger.changes
+    .ofSkill(store.name, nameOf(name), { open: false, limit: -1 })
+    .filter(
+      ({ action, state, edit }) =>
+        action === "disable" && state === "applied" && edit.some(({ folder }) => `/${folder}`.endsWith(`/${name}`)),
+    );
 }
 
 /** Why these skills may not be written now, if any is pinned. */

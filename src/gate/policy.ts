@@ -33,14 +33,23 @@ export function policyFor(store: StoreConfig, asks: readonly Ask[]): Policy {
 }
 
 function matches({ skill, action, origin }: Rule, ask: Ask): boolean {
-  // Folders that differ only in case are one folder on macOS and Windows.
-  const fits = (globs: string[], ...texts: string[]) =>
-    texts.some((text) => picomatch.isMatch(text, globs, { dot: true, nocase: true }));
   return (
     (!action || action.includes(ask.action) || action.includes(ask.effect ?? "")) &&
-    (!origin || origin.includes(ask.origin) || fits(origin, ask.origin)) &&
-    (!skill || fits(skill, nameOf(ask.folder), ask.folder))
+    (!origin || fits(origin, [ask.origin])) &&
+    (!skill || fits(skill, [nameOf(ask.folder), ask.folder]))
   );
+}
+
+/** A glob that starts with "!" excludes. Left to the library, it would match nearly everything by one spelling or another. */
+function fits(globs: string[], spellings: string[]): boolean {
+  // Folders that differ only in case are one folder on macOS and Windows.
+  const options = { dot: true, nocase: true, nonegate: true };
+  const isMatch = (glob: string) => glob !== "" && spellings.some((text) => picomatch.isMatch(text, glob, options));
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const isExcluded = globs.some(
+    (glob) => glob.startsWith("!") && isMatch(glob.slice(1).replace(/^\((.*)\)$/, "@($1)")),
+  );
+  return !isExcluded && (wanted.length === 0 || wanted.some(isMatch));
 }
 
 function counts(config: Config, { approvers }: Requirement, actor: Actor): boolean {

@@ -6,7 +6,7 @@ import { writesOf } from "./archive.js";
 import { actionOf, distinctAsks, joinSummaries } from "./asks.js";
 import { standsOn } from "./footing.js";
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
-import { discardedRepeat, waitingRepeat } from "./memory.js";
+import { discardedRepeat, resentRequest, waitingRepeat } from "./memory.js";
 import { addChange, type NewChange } from "./new-change.js";
 import { drawView } from "./pending-view.js";
 import { pinRefusal } from "./pins.js";
@@ -14,6 +14,7 @@ import { type Plan, type ProposeOptions, plan } from "./plan.js";
 import { rememberPresence } from "./presence.js";
 import { closeChange, saveChange } from "./record.js";
 import type { Assessment } from "./review.js";
+import { originsOf } from "./summary.js";
 import { carryOut, exclusive, intend } from "./writing.js";
 
 type Answer = answers.Answer;
@@ -95,12 +96,11 @@ class Proposal {
       gate.ledger.announcements.add("suppressed", change, change.skillName);
       return answers.suppressed(change);
     }
-    // A follow-up that is sent again no longer fits the text that it changed the first time.
-    const sentBefore = () => (requestKey ? waitingRepeat(gate, store, { request: requestKey }) : undefined);
-    if (refusal || !placed || !assessment) {
-      const repeat = !placed && refusal?.code !== "pinned" && sentBefore();
-      return repeat ? answers.pending(repeat, "repeat") : this.#refuse(refusal ?? new Refusal("invalid_request", ""));
-    }
+    // Sent again, a follow-up would no longer find its text, or would be made twice.
+    const mayBeResent = requestKey && course !== "apply" && refusal?.code !== "pinned";
+    const resent = mayBeResent && resentRequest(gate, store, requestKey);
+    if (resent && (!placed || placed.base)) return answers.pending(resent, "repeat");
+    if (refusal || !placed || !assessment) return this.#refuse(refusal ?? new Refusal("invalid_request", ""));
     if (placed.edit.length === 0) return this.#nothingLeft(placed.base);
     if (course === "apply") {
       this.toApply = this.#add();
@@ -108,11 +108,9 @@ class Proposal {
       return answers.applied(this.toApply);
     }
 
-    const lines = assessment.review.linesKey;
-    const standsAlone = !placed.base && placed.edit.every(({ kind }) => kind !== "create");
-    const repeat = waitingRepeat(gate, store, { lines }) ?? (standsAlone ? sentBefore() : undefined);
+    const repeat = waitingRepeat(gate, store, assessment);
     if (repeat) return answers.pending(repeat, "repeat");
-    const turnedDown = discardedRepeat(gate, store, lines);
+    const turnedDown = discardedRepeat(gate, store, assessment);
     if (turnedDown) return this.#refuse(turnedDown);
     return placed.base ? this.#fold(placed.base, assessment) : this.#hold(assessment);
   }
@@ -145,6 +143,7 @@ class Proposal {
         hermes: skill.hermes ?? wasHermes(base, skill.folder, this.#plan),
       })),
       proposed: undefined,
+      request: this.#plan.requestKey,
       review: assessment.review,
       doubt: base.doubt ?? this.#plan.doubt,
       votes: [],
@@ -156,11 +155,19 @@ class Proposal {
   }
 
   #nothingLeft(base: Change | undefined): Answer {
-    const reason = base ? "A follow-up took all of it back." : "The store already holds this change.";
-    if (base) closeChange(this.#gate, base, "discarded", { by: this.#actor(), reason, inBulk: true });
     // Every queue record is accounted for, even one that changes nothing.
-    else if (this.#options.queued) this.#add({ state: "applied", reason });
-    return answers.unchanged();
+    if (!base && this.#options.queued) this.#add({ state: "applied", reason: "The store already holds this change." });
+    if (!base) return answers.unchanged();
+    if (originsOf(base).some((origin) => origin !== this.#options.origin)) {
+      const error = `This would cancel change ${base.id}, which came by another way in, and only a person may discard that. The live store is as you want it already.`;
+      return this.#refuse(new Refusal("not_allowed", error));
+    }
+    closeChange(this.#gate, base, "discarded", {
+      by: this.#actor(),
+      reason: "A follow-up took all of it back.",
+      inBulk: true,
+    });
+    return answers.withdrawn(base);
   }
 
   #refuse(refusal: Refusal): Answer {
@@ -179,7 +186,9 @@ class Proposal {
     const { asks, summary, assessment, doubt } = this.#plan;
     const { origin, queued } = this.#options;
     const fields = { origin, by: this.#actor(), asks, summary, assessment };
-    const rest = closed ? { closed: { ...closed, original: queued?.original } } : { doubt };
+    const rest = closed
+      ? { closed: { ...closed, original: queued?.original } }
+      : { doubt, request: this.#plan.requestKey };
     return addChange(this.#gate, this.#store, { ...fields, ...rest });
   }
 

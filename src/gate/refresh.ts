@@ -1,10 +1,11 @@
 import { Conflict } from "../changes/rebase.js";
 import { type Change, isOpen } from "../ledger/change.js";
 import { mapEdit } from "../skills/edit.js";
-import { Refusal } from "../skills/refusal.js";
+import { quoted, Refusal } from "../skills/refusal.js";
 import { expireIfDue } from "./expire.js";
 import { liveFooting, standsOn } from "./footing.js";
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
+import { disabledSkills } from "./pins.js";
 import { isPresent } from "./presence.js";
 import { closeChange, reread, saveChange } from "./record.js";
 import type { Assessment } from "./review.js";
@@ -41,6 +42,11 @@ export async function refresh(gate: Gate, known: Change): Promise<Change> {
 /** The change merged with the live files, then validated and scanned like any proposal. */
 export async function reassess(gate: Gate, store: Store, change: Change): Promise<Assessment | Conflict> {
   const [{ carryOver }, { assess, dangerIn }] = await Promise.all([import("./carry-over.js"), import("./review.js")]);
+  const disabled = change.edit.find(
+    ({ kind, folder }) =>
+      kind !== "create" && !store.skills.index.holds(folder) && disabledSkills(gate, store, folder).length > 0,
+  );
+  if (disabled) return new Conflict(`The skill ${quoted(disabled.folder)} is disabled.`);
   const carried = carryOver(store, mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get), { judged: true });
   if (carried instanceof Conflict) return carried;
   const assessment = await assess(gate.config, store, carried.edit, { thorough: true, warnings: carried.warnings });

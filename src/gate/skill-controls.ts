@@ -1,12 +1,13 @@
 import { Draft } from "../changes/draft.js";
 import type { Actor, Ask } from "../ledger/change.js";
-import { editBetween, mapEdit, nameOf, refOf, storeFiles } from "../skills/edit.js";
+import { editBetween, mapEdit, nameOf, refOf } from "../skills/edit.js";
 import { quoted, Refusal } from "../skills/refusal.js";
+import { writesOf } from "./archive.js";
 import { approverRefusal } from "./decide.js";
 import { standsOn } from "./footing.js";
 import type { Gate, Store } from "./gate.js";
 import { addChange } from "./new-change.js";
-import { pinKey, pinOn } from "./pins.js";
+import { disabledSkills, pinKey, pinKeyOf, pinOn } from "./pins.js";
 import { requirePresent } from "./presence.js";
 import { assess } from "./review.js";
 import { undo } from "./undo.js";
@@ -81,7 +82,7 @@ function inSeveralStores(name: string, stores: string[]): Refusal {
 
 function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Actor): Promise<string | Refusal> {
   const { pins, history, changes } = gate.ledger;
-  const [key, name] = [pinKey(store, folder), nameOf(folder)];
+  const [key, name] = [pinKeyOf(gate, store, folder) ?? pinKey(store, folder), nameOf(folder)];
   return exclusive(gate, () => {
     if (pinned !== (pins.get(key) !== undefined)) {
       if (pinned) pins.set(key, by);
@@ -109,21 +110,12 @@ async function disable(gate: Gate, { store, folder }: Located, asks: Ask[], by: 
   const change = await exclusive(gate, () => {
     if (!standsOn(store, mapEdit(edit, refOf))) return undefined;
     const added = addChange(gate, store, { origin: by.via, by, asks, summary: "taken out of the store", assessment });
-    intend(gate, added, { outcome: "applied", by, files: storeFiles(added.edit) });
+    intend(gate, added, { outcome: "applied", by, ...writesOf(store, added) });
     return added;
   });
   if (!change) return new Refusal("busy", `${quoted(folder)} changed while it was being read. Try again.`);
   await carryOut(gate, change);
   return `Disabled ${quoted(nameOf(folder))} (change ${change.id}). Enable it to bring it back as it was.`;
-}
-
-function disabledSkills(gate: Gate, store: Store, name: string) {
-  return gate.ledger.changes
-    .ofSkill(store.name, nameOf(name), { open: false, limit: -1 })
-    .filter(
-      ({ action, state, edit }) =>
-        action === "disable" && state === "applied" && edit.some(({ folder }) => `/${folder}`.endsWith(`/${name}`)),
-    );
 }
 
 async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Promise<string | Refusal> {

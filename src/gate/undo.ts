@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { Conflict } from "../changes/rebase.js";
 import { type Change, isOpen, type State } from "../ledger/change.js";
 import { type Edit, type FileRef, mapEdit, reversed, storeFiles } from "../skills/edit.js";
+import { entryAt } from "../skills/read.js";
 import { Refusal } from "../skills/refusal.js";
 import { unarchiving } from "./archive.js";
 import { carryOver } from "./carry-over.js";
@@ -36,7 +38,11 @@ export function undoRefusal(
   const { id, state } = change;
   const nothing = (why: string) => new Refusal("nothing_to_undo", `Change ${id} ${why}`);
   if (isOpen(state)) return nothing("is waiting for review, so there is nothing to undo. Apply or discard it.");
-  if (state === "undone" || (expected && expected !== state)) return alreadyClosed(change);
+  if (state === "undone") {
+    const { code, error } = alreadyClosed(change);
+    return new Refusal(code, `${error} Its diff is kept, should you want it back.`);
+  }
+  if (expected && expected !== state) return alreadyClosed(change);
   if (state === "refused")
     return nothing("was refused, and never entered the queue. Have it corrected and proposed again.");
   if (change.edit.length === 0) return nothing("holds no edit, so there is nothing to undo.");
@@ -63,7 +69,9 @@ function rewrite(gate: Gate, store: Store, change: Change, { by, reason }: Decis
       return failed(change, new Refusal("conflict", error));
     }
     const files = [...storeFiles(mapEdit(carried.edit, blobs.put)), ...unarchiving(store, change)];
-    intend(gate, change, { outcome: wasApplied ? "undone" : "pending", by, reason, files });
+    const isGone = ([folder]: [string, number]) => !entryAt(join(store.dir, folder));
+    const folderModes = Object.fromEntries(Object.entries(change.folderModes ?? {}).filter(isGone));
+    intend(gate, change, { outcome: wasApplied ? "undone" : "pending", by, reason, files, folderModes });
     return "write";
   });
 }

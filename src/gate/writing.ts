@@ -1,12 +1,15 @@
-import { mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { type Change, isOpen } from "../ledger/change.js";
 import type { Intent } from "../ledger/ledger.js";
 import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef } from "../skills/edit.js";
 import { diskFault, Fault } from "../skills/fault.js";
-import { readStoreFile } from "../skills/read.js";
+import { isExecutable } from "../skills/files.js";
+import { entryAt, readStoreFile } from "../skills/read.js";
 import { Refusal } from "../skills/refusal.js";
 import { sweepInterrupted, writeFiles } from "../skills/write.js";
 import { advanceBaseline } from "./baseline.js";
+import { commitMessage } from "./commit-message.js";
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 import { rememberPresence, requirePresent } from "./presence.js";
 import { closeChange, reread, saveChange } from "./record.js";
@@ -78,6 +81,9 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
       // A process may have died at this very intent, even while its author was waiting for the lock.
       if (interrupted || !isUntouched(store, intent.files)) sweepInterrupted(store.dir, id, paths);
       write(gate, store, id, intent.files, { strict: true });
+      for (const [folder, mode] of intent.outcome === "undone" ? Object.entries(intent.folderModes ?? {}) : []) {
+        if (entryAt(join(store.dir, folder))?.isDirectory()) chmodSync(join(store.dir, folder), mode);
+      }
     } catch (error) {
       fault = asFault(error);
     }
@@ -130,12 +136,17 @@ function write(
     );
   });
   if (due.length === 0) return;
+  // A file that was made private while the change waited stays private.
+  const modeFor = (path: string, wanted: number) => {
+    const live = entryAt(join(store.dir, path));
+    return live?.isFile() && isExecutable(live.mode) === isExecutable(wanted) ? live.mode & 0o777 : wanted;
+  };
+  const writes = due.map(({ path, after }) => ({
+    path,
+    file: after && gate.ledger.blobs.get({ ...after, mode: modeFor(path, after.mode) }),
+  }));
   mkdirSync(store.dir, { recursive: true });
-  writeFiles(
-    store.dir,
-    id,
-    due.map(({ path, after }) => ({ path, file: after && gate.ledger.blobs.get(after) })),
-  );
+  writeFiles(store.dir, id, writes);
 }
 
 /** Within a transaction, once the files are in the store: by the gate's hand, or by a host's with the gate's leave. */
@@ -155,11 +166,16 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
   } else {
     const votes =
       outcome === "applied" && !isAuto ? [...change.votes.filter((vote) => vote.name !== by.name), by] : change.votes;
-    saved = closeChange(gate, { ...change, votes, archives: intent.archives }, outcome, {
-      by,
-      reason,
-      keepsPreview: notifies,
-    });
+    saved = closeChange(
+      gate,
+      { ...change, votes, archives: intent.archives, folderModes: intent.folderModes },
+      outcome,
+      {
+        by,
+        reason,
+        keepsPreview: notifies,
+      },
+    );
     if (notifies) ledger.announcements.add("card", saved, "applied");
   }
 
@@ -174,20 +190,4 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
   rememberPresence(gate, store);
   ledger.intents.delete(change.id);
   return saved;
-}
-
-function commitMessage({ id, revision, state, action, skillName, summary, origin, votes, decision }: Change): string {
-  const oneLine = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, " ");
-  const people =
-    state === "undone"
-      ? [`Undone-by: ${decision?.by.name}`]
-      : votes.map((vote) => `Approved-by: ${vote.name} (${vote.via})`);
-  return [
-    oneLine(`${state === "undone" ? "Undo " : ""}${action} ${skillName} (${id})`),
-    "",
-    `Summary: ${oneLine(summary)}`,
-    `Change: ${id} revision ${revision}`,
-    `Origin: ${oneLine(origin)}`,
-    ...(people.length > 0 ? people : ["Approved-by: policy (auto)"]),
-  ].join("\n");
 }

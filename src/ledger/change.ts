@@ -81,6 +81,8 @@ export interface Change {
   /** The edit as it arrived, once `edit` has been carried over to other live files. Every merge starts from it. */
   proposed?: Edit<FileRef> | undefined;
   review: Review;
+  /** The key of the last request that went into it. */
+  request?: string | undefined;
   /** Why it must be looked at by itself, and is left out of Apply all. */
   doubt?: string | undefined;
   /** `seen` stands for the live files that it was found in. */
@@ -93,5 +95,7 @@ export interface Change {
   original?: string | undefined;
   /** Where in the store each deleted skill was archived, by its folder. */
   archives?: Record<string, string> | undefined;
+  /** The permissions of the folders that its apply may have removed, by their paths in the store. */
+  folderModes?: Record<string, number> | undefined;
   contentDropped?: boolean | undefined;
 }

@@ -19,6 +19,8 @@ export interface Intent {
   by: Actor;
   reason?: string | undefined;
   archives?: Record<string, string> | undefined;
+  /** These folders' permissions: as an apply found them, and as an undo puts them back. */
+  folderModes?: Record<string, number> | undefined;
   /** Writing failed, so all that is left is to put the old files back. */
   abandoned?: boolean | undefined;
 }

@@ -31,3 +31,8 @@ export function sameFile(a: SkillFile | undefined, b: SkillFile | undefined): bo
   if (!a || !b) return a === b;
   return isExecutable(a.mode) === isExecutable(b.mode) && a.bytes.equals(b.bytes);
 }
+
+/** Whether a folder's files are those of skills below it, and not of a skill of its own. */
+export function isCategory(files: SkillFiles): boolean {
+  return !files.has(SKILL_FILE) && [...files.keys()].some((path) => path.endsWith(`/${SKILL_FILE}`));
+}

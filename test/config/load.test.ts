@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -92,6 +92,7 @@ describe("a mistake names its line and its remedy", () => {
     ["skills:\n  dir: ${NOT_SET_ANYWHERE}/skills", /line 2: .*NOT_SET_ANYWHERE/],
     ["skills:\n\tdir: a", /line 2: .*spaces/],
     ["skills: {}\nskills: {}", /line 2: .*each key once/],
+    ["", /is empty/],
     ["just words", /takes "key: value" lines/],
   ])("%j", (text, message) => {
     expect(() => load(text)).toThrow(message);
@@ -105,6 +106,16 @@ test("a config that cannot be read stops a proposal instead of meaning auto", as
     const result = await site.run(["propose", "--config", config], { input: { action: "delete", name: "deploy" } });
     expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(config) });
   }
+});
+
+test("a default config that is spelt .yml is read, and one behind a broken link stops the gate", () => {
+  const { root } = new Site();
+  vi.stubEnv("XDG_CONFIG_HOME", root);
+  symlinkSync(join(root, "dotfiles"), join(root, "skillgate"));
+  expect(() => loadConfig()).toThrow(/Could not read the config/);
+  mkdirSync(join(root, "dotfiles"));
+  writeFileSync(join(root, "dotfiles/config.yml"), "skills: { evolution_mode: confirm }");
+  expect(loadConfig().stores[0].mode).toBe("confirm");
 });
 
 test("a reload gives the new modes, and an emptied or broken file gives only a problem", async () => {

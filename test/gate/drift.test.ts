@@ -77,6 +77,14 @@ test("approving other lines of the file does not make an outside edit good", asy
   expect(site.read()).toBe(DEPLOY.replace("2 replicas", "3 replicas"));
 });
 
+test("a report says so when its revert would take an approved change too", async () => {
+  const { site, gate, reports } = await watched();
+  site.write(FILE, DEPLOY.replace("Build", "Pull"));
+  const { id } = await propose(gate, patch("2 replicas", "3 replicas"), { origin: "mcp" });
+  await apply(gate, id, owner);
+  expect((await reports())[0].review.notes).toMatchObject([{ text: expect.stringContaining(id) }]);
+});
+
 test("the gate's writes, permitted writes, Hermes' housekeeping and scratch files are no drift", async () => {
   const files = {
     [FILE]: DEPLOY,

@@ -63,3 +63,33 @@ test("a git failure is reported, the decision stands, and the commit is made lat
   expect(git(site.root, "ls-tree", "-r", "HEAD")).toBe("");
   expect(git(site.root, "status", "--short", "skills")).toBe("");
 });
+
+test("other edits to the same file, and ignored files, stay out of the commit", async () => {
+  const { site, decide } = repository({ commit: true });
+  const path = "skills/devops/deploy/SKILL.md";
+  site.write("devops/deploy/SKILL.md", `${DEPLOY}Staged.\n`);
+  git(site.root, "add", path);
+  site.write("devops/deploy/SKILL.md", `${DEPLOY}Staged.\nNever approved.\n`);
+  writeFileSync(join(site.root, ".gitignore"), ".env\n");
+  const secret = { action: "write_file", name: "deploy", file_path: ".env", file_content: "A=1\n" };
+  await decide({ operations: [patch("2 replicas", "3 replicas"), secret] });
+  expect(git(site.root, "show", "--name-only", "--format=")).toBe(path);
+  expect(git(site.root, "show", `HEAD:${path}`)).toBe(DEPLOY.replace("2 replicas", "3 replicas").trimEnd());
+  expect(git(site.root, "show", `:${path}`)).toBe(`${DEPLOY.replace("2 replicas", "3 replicas")}Staged.`);
+});
+
+test.each([
+  [
+    "overlaps an uncommitted edit",
+    (site) => site.write("devops/deploy/SKILL.md", DEPLOY.replace("Deploy with", "Ship with")),
+  ],
+  ["lies in a repository of its own", (site) => git(join(site.store, "devops/deploy"), "init")],
+])("a change that %s is applied, and left for a person to commit", async (_, prepare) => {
+  const { site, decide } = repository({ commit: true });
+  prepare(site);
+  expect(await decide(patch("2 replicas", "3 replicas"))).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("was not committed"),
+  });
+  expect(git(site.root, "log", "--format=%s")).toBe("Start");
+});

@@ -1,4 +1,6 @@
+import { renameSync } from "node:fs";
 import { userInfo } from "node:os";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { allOpen, decideAll } from "../../src/gate/bulk.js";
 import { apply, discard } from "../../src/gate/decide.js";
@@ -28,6 +30,18 @@ describe("rules", () => {
       "suppressed",
     );
     expect(await statusOf(patch("slow", "dear"), "assistant_tool")).toBe("applied");
+  });
+
+  test.each([
+    [["!dep*"], "pending"],
+    [["!(deploy|other)"], "pending"],
+    [["d*", "!devops/*"], "pending"],
+    [["notes-*", "!notes-private"], "pending"],
+    [["d*", "!notes-private"], "applied"],
+    [["!prod-*"], "applied"],
+  ])("auto for %j leaves a patch to devops/deploy %s", async (skill, status) => {
+    const gateway = await withRules([{ skill, mode: "auto" }], "confirm").gateway();
+    expect(await gateway.propose(REPLICAS)).toMatchObject({ status });
   });
 
   test("a rule cannot be passed by way of put, or of a skill inside the ruled one", async () => {
@@ -135,6 +149,16 @@ describe("whole skills", () => {
     expect(await apply(gate, id, as("owner"))).toMatchObject({ code: "pinned", state: "pending" });
     await controlSkill(gate, "unpin", "deploy", as("owner"));
     expect(await apply(gate, id, as("owner"))).toMatchObject({ state: "applied" });
+  });
+
+  test("a pin follows a skill to another category", async () => {
+    const site = new Site();
+    const gate = await site.gate();
+    await controlSkill(gate, "pin", "deploy", as("owner"));
+    renameSync(join(site.store, "devops"), join(site.store, "ops"));
+    expect(await propose(gate, REPLICAS, { origin: "mcp" })).toMatchObject({ code: "pinned" });
+    await controlSkill(gate, "unpin", "deploy", as("owner"));
+    expect(await propose(gate, REPLICAS, { origin: "mcp" })).toMatchObject({ status: "pending" });
   });
 
   test.each(["pinned", "locked"])("Hermes' own %s does the same, in auto mode too", async (flag) => {

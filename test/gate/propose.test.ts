@@ -146,6 +146,12 @@ describe("request forms", () => {
     expect(Object.keys(expected)).toHaveLength(3);
   });
 
+  test.each([put({}), create("fresh")])("a batch keeps two skills of one name in two categories", async (call) => {
+    const site = new Site(AUTO, {});
+    await (await site.gateway()).propose({ operations: ["aws", "gcp"].map((category) => ({ ...call, category })) });
+    expect(Object.keys(site.files())).toEqual(["aws/fresh/SKILL.md", "gcp/fresh/SKILL.md"]);
+  });
+
   test("a batch with one bad operation changes nothing", async () => {
     const site = new Site(AUTO);
     const answer = await (await site.gateway()).propose({

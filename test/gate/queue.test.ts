@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { chmodSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
@@ -83,6 +83,29 @@ describe("when the skill moves under a waiting change", () => {
     expect(site.files()).toEqual({});
   });
 
+  test("a delete is not done just because the skill was moved or disabled", async () => {
+    const { site, gateway, id } = await waiting({ action: "delete", name: "deploy" });
+    await site.run(["disable", "deploy"]);
+    expect(await gateway.get(id)).toMatchObject({ state: "conflict" });
+    await site.run(["enable", "deploy"]);
+    expect(await gateway.get(id)).toMatchObject({ state: "pending" });
+    renameSync(join(site.store, "devops"), join(site.store, "ops"));
+    expect(await gateway.get(id)).toMatchObject({ state: "conflict", reason: expect.stringContaining("ops/deploy") });
+  });
+
+  test("a new skill does not swallow a category that appeared since", async () => {
+    const { site, gateway, id } = await waiting(create("web"));
+    site.write("web/react/SKILL.md", skillText("react"));
+    expect(await gateway.apply(id)).toMatchObject({ code: "conflict" });
+  });
+
+  test("a file that was made private since stays private", async () => {
+    const { site, gateway, id } = await waiting();
+    chmodSync(join(site.store, FILE), 0o600);
+    await gateway.apply(id);
+    expect(statSync(join(site.store, FILE)).mode & 0o777).toBe(0o600);
+  });
+
   test("a competing change is in conflict as soon as the other is applied", async () => {
     const { site, gateway, id } = await waiting();
     const rival = await gateway.propose(patch("2 replicas", "4 replicas"));
@@ -143,6 +166,14 @@ describe("follow-ups", () => {
     expect(await gateway.propose(addFile("fresh"), { origin: "http:one" })).toMatchObject({ id, revision: 2 });
   });
 
+  test("an agent can take back its own change, but not another's", async () => {
+    const { gateway, id } = await waiting(create("fresh"));
+    const remove = { action: "delete", name: "fresh" };
+    expect(await gateway.propose(remove, { origin: "mcp" })).toMatchObject({ code: "not_allowed" });
+    expect(await gateway.propose(remove)).toMatchObject({ status: "unchanged", message: expect.stringContaining(id) });
+    expect((await gateway.list()).total).toBe(0);
+  });
+
   test("a dangerous follow-up leaves the waiting change as it was", async () => {
     const { gateway, id } = await waiting(create("fresh"));
     expect(await gateway.propose(addFile("fresh", DANGEROUS_LINE))).toMatchObject({ code: "dangerous" });
@@ -154,7 +185,7 @@ describe("memory", () => {
   test("a repeat of a waiting change, or of its follow-up, gets the same id and revision", async () => {
     const { gateway, id } = await waiting();
     expect(await gateway.propose({ ...REPLICAS, summary: "again" })).toMatchObject({ id, revision: 1 });
-    for (const request of [patch("3 replicas", "5 replicas"), patch("3 replicas", "5 replicas"), REPLICAS]) {
+    for (const request of [patch("3 replicas", "5 replicas"), patch("3 replicas", "5 replicas")]) {
       expect(await gateway.propose(request)).toMatchObject({ id, revision: 2 });
     }
   });
@@ -169,6 +200,24 @@ describe("memory", () => {
         error: expect.stringContaining("Two is the quota."),
       });
     }
+  });
+
+  test("a follow-up that is sent twice is made once, and an overtaken request is no repeat", async () => {
+    const { gateway, id } = await waiting();
+    const addStep = patch("3 replicas.", "3 replicas.\nWait.");
+    for (const request of [addStep, addStep]) expect(await gateway.propose(request)).toMatchObject({ id, revision: 2 });
+    expect((await gateway.propose(REPLICAS)).id).not.toBe(id);
+  });
+
+  test("the same lines in another place are another change", async () => {
+    const site = new Site({}, { [FILE]: skillText("deploy", "Staging\nreplicas: 2\n\nProduction\nreplicas: 2\n") });
+    const gateway = await site.gateway();
+    const raise = (section) => gateway.propose(patch(`${section}\nreplicas: 2`, `${section}\nreplicas: 5`));
+    const [staging, production] = [await raise("Staging"), await raise("Production")];
+    expect(production.id).not.toBe(staging.id);
+    await gateway.discard(staging.id);
+    expect(await raise("Production")).toMatchObject({ id: production.id });
+    expect(await raise("Staging")).toMatchObject({ code: "discarded_before" });
   });
 
   test("a bulk discard is not held against a repeat", async () => {
@@ -209,6 +258,7 @@ describe("time", () => {
       "discarded",
     ]);
     expect(await gateway.undo(id)).toMatchObject({ code: "content_dropped" });
+    expect(await gateway.propose(create("fresh", "Never live.\n"))).toMatchObject({ status: "pending" });
     expect(await gateway.undo(applied.id)).toMatchObject({ success: true });
   });
 });

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { create, DANGEROUS_LINE, DEPLOY, patch, Site } from "../support/site.js";
@@ -9,6 +9,7 @@ const AUTO = { skills: { evolution_mode: "auto", host: "hermes" } };
 test("a delete is undone byte for byte and mode for mode", async () => {
   const site = new Site(AUTO);
   site.write("devops/deploy/scripts/run", Buffer.from([0, 1, 200]), 0o750);
+  chmodSync(join(site.store, "devops/deploy"), 0o700);
   const before = site.files();
   const gateway = await site.gateway();
   const { id } = await gateway.propose({ action: "delete", name: "deploy" });
@@ -16,6 +17,7 @@ test("a delete is undone byte for byte and mode for mode", async () => {
   expect(await gateway.undo(id)).toEqual({ id, success: true, state: "undone" });
   expect(site.files()).toEqual(before);
   expect(statSync(join(site.store, "devops/deploy/scripts/run")).mode & 0o777).toBe(0o750);
+  expect(statSync(join(site.store, "devops/deploy")).mode & 0o777).toBe(0o700);
   expect(await gateway.undo(id)).toMatchObject({ success: false, code: "already_decided" });
 });
 
