@@ -1,5 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, rmSync } from "node:fs";
+
+if (!existsSync("node_modules/typescript")) {
+  console.error(
+    'Building skillgate needs its development packages. In a checkout, run "npm ci".\n' +
+      '"npm install -g GIT_URL" leaves them out: run "npm pack GIT_URL", and install the file that it makes.',
+  );
+  process.exit(1);
+}
 
 // tsc leaves behind the output of a source that is gone, and npm would pack it.
 rmSync("dist", { recursive: true, force: true });
