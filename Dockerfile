@@ -5,13 +5,13 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts \
-  && rm -rf src scripts tsconfig.json adapters/*/*.ts \
+  && rm -rf src scripts tsconfig.json adapters \
     node_modules/better-sqlite3/deps node_modules/better-sqlite3/build/Release/obj* \
     node_modules/better-sqlite3/build/Release/*.a
 
 FROM node:24-bookworm-slim
-# For stores with git.commit and git.push.
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git openssh-client \
+# sqlite3 is for backups, and the rest for stores with git.commit and git.push.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git openssh-client sqlite3 \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/skillgate /opt/skillgate
 RUN ln -s /opt/skillgate/dist/src/cli/main.js /usr/local/bin/skillgate \

@@ -27,7 +27,7 @@ services:
       gateway: { condition: service_healthy }
     environment:
       SKILLGATE_URL: http://gateway:8787
-      SKILLGATE_TOKEN: ${AGENT_TOKEN}
+      SKILLGATE_TOKEN: ${AGENT_TOKEN:?}
     volumes:
       - type: volume
         source: skills

@@ -30,7 +30,7 @@ describe("the compose example", () => {
   test("the agent has the skills read-only, and a way to propose", () => {
     const { host, port, agents } = gatewayConfig().http;
     expect(agent.volumes).toMatchObject([{ source: "skills", read_only: true }]);
-    expect(agent.environment).toEqual({ SKILLGATE_URL: `http://gateway:${port}`, SKILLGATE_TOKEN: "${AGENT_TOKEN}" });
+    expect(agent.environment).toEqual({ SKILLGATE_URL: `http://gateway:${port}`, SKILLGATE_TOKEN: "${AGENT_TOKEN:?}" });
     expect([host, agents]).toMatchObject(["0.0.0.0", [{ token: "value-of-AGENT_TOKEN" }]]);
   });
 });
