@@ -33,7 +33,7 @@ export const requestSchema = call.extend({
   summary: field("One line for the reviewer: what changes, and why."),
 });
 
-export interface PutFile {
+interface PutFile {
   bytes: Buffer;
   /** Absent keeps the mode of the file that is replaced. */
   executable: boolean | undefined;

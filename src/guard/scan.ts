@@ -3,8 +3,6 @@ import { detect, type Hit } from "./detect.js";
 import type { Finding } from "./finding.js";
 import { capped, introduced, type Sighting } from "./introduced.js";
 
-export { RULE_IDS } from "./rules/all.js";
-
 export interface FileVersions {
   /** Within the skill. */
   path: string;

@@ -25,7 +25,7 @@ export interface Intent {
   abandoned?: boolean | undefined;
 }
 
-export type FileRefs = [path: string, file: FileRef][];
+type FileRefs = [path: string, file: FileRef][];
 
 /** A skill as it was last approved. */
 export interface Baseline {

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { verdictOf } from "../../src/guard/finding.js";
-import { CATEGORIES, RULES } from "../../src/guard/rules/all.js";
-import { RULE_IDS } from "../../src/guard/scan.js";
+import { CATEGORIES, RULE_IDS, RULES } from "../../src/guard/rules/all.js";
 import { examplesIn, rulesIn, scanText } from "./scanning.js";
 
 describe.each(RULES)("$id", (rule) => {
