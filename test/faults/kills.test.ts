@@ -14,6 +14,8 @@ import { report, seededDice, sized } from "./run-size.js";
 import { Story } from "./story.js";
 import { Worker } from "./worker.js";
 
+const TIME_LIMIT_MS = sized(300_000, 3_600_000);
+
 afterEach(Worker.killAll);
 
 /** As any command starts, but closed again, so that the next process to open the ledger is alone with it. */
@@ -39,75 +41,82 @@ const emptyFolders = (site) =>
     .map((entry) => join(entry.parentPath, entry.name))
     .filter((folder) => !folder.includes(".pending") && readdirSync(folder).length === 0);
 
-test("after kill -9 at any moment, the step under way has happened wholly or not at all, and every earlier one stands", async () => {
-  const site = new Site({ skills: { hermes_queue: true, rules: [{ origin: "cli", mode: "auto" }] } }, {});
-  const queue = join(site.root, "pending", "skills");
-  mkdirSync(queue, { recursive: true });
-  await nextStart(site, (gate) => prepareBaseline(gate, gate.stores[0]));
-  const dice = seededDice();
-  const story = new Story(dice, queue);
-  const counts = { kills: 0, "left an intent": 0, "left a store half written": 0, "more kills, of the recovery": 0 };
-  const count = (name, by = 1) => Object.assign(counts, { [name]: (counts[name] ?? 0) + Number(by) });
-  let spare = new Worker(site);
-  const takeWorker = () => {
-    const worker = spare;
-    spare = new Worker(site);
-    return worker;
-  };
-  let eventsSeen = 0;
+test(
+  "after kill -9 at any moment, the step under way has happened wholly or not at all, and every earlier one stands",
+  async () => {
+    const site = new Site({ skills: { hermes_queue: true, rules: [{ origin: "cli", mode: "auto" }] } }, {});
+    const queue = join(site.root, "pending", "skills");
+    mkdirSync(queue, { recursive: true });
+    await nextStart(site, (gate) => prepareBaseline(gate, gate.stores[0]));
+    const dice = seededDice();
+    const story = new Story(dice, queue);
+    const counts = { kills: 0, "left an intent": 0, "left a store half written": 0, "more kills, of the recovery": 0 };
+    const count = (name, by = 1) => Object.assign(counts, { [name]: (counts[name] ?? 0) + Number(by) });
+    let spare = new Worker(site);
+    const takeWorker = () => {
+      const worker = spare;
+      spare = new Worker(site);
+      return worker;
+    };
+    let eventsSeen = 0;
 
-  while (counts.kills < sized(12, 1000) || counts["left an intent"] < 2) {
-    const [worker, steps] = [takeWorker(), story.steps(40)];
-    await worker.start(steps);
-    await worker.acknowledged(1 + dice.below(8));
-    await sleep(dice.below(25));
-    if ((await worker.kill()) === "SIGKILL") count("kills");
-    expect(worker.stderr).toBe("");
-    expect(worker.results.filter(({ success }) => !success)).toEqual([]);
+    // Kills that all missed the writing would prove nothing, so it goes on until some have not.
+    while (counts.kills < sized(10, 1000) || counts["left an intent"] < 2 || counts["left a store half written"] < 1) {
+      const [worker, steps] = [takeWorker(), story.steps(40)];
+      await worker.start(steps);
+      await worker.acknowledged(1 + dice.below(8));
+      await sleep(dice.below(25));
+      if ((await worker.kill()) === "SIGKILL") count("kills");
+      expect(worker.stderr).toBe("");
+      expect(worker.results.filter(({ success }) => !success)).toEqual([]);
 
-    const acknowledged = steps.slice(0, worker.results.length);
-    const withUnderWay = steps.slice(0, worker.results.length + 1);
-    const isWhole = [acknowledged, withUnderWay].some((done) => isDeepStrictEqual(site.files(), done.at(-1).files));
-    const isDecided = await leftAnIntent(site);
-    count(`during ${withUnderWay.at(-1).verb}`);
-    count("acknowledged steps", acknowledged.length);
-    count("left an intent", isDecided);
-    count("left a store half written", !isWhole);
-    if (isDecided && dice.oneIn(4)) {
-      const rescuer = takeWorker();
-      await rescuer.start([]);
-      await sleep(dice.below(40));
-      count("more kills, of the recovery", (await rescuer.kill()) === "SIGKILL");
+      const acknowledged = steps.slice(0, worker.results.length);
+      const withUnderWay = steps.slice(0, worker.results.length + 1);
+      const isWhole = [acknowledged, withUnderWay].some((done) => isDeepStrictEqual(site.files(), done.at(-1).files));
+      const isDecided = await leftAnIntent(site);
+      count(`during ${withUnderWay.at(-1).verb}`);
+      count("acknowledged steps", acknowledged.length);
+      count("left an intent", isDecided);
+      count("left a store half written", !isWhole);
+      if (isDecided && dice.oneIn(4)) {
+        const rescuer = takeWorker();
+        await rescuer.start([]);
+        await sleep(dice.below(40));
+        count("more kills, of the recovery", (await rescuer.kill()) === "SIGKILL");
+      }
+
+      await nextStart(site, async (gate) => {
+        const { history, changes, intents, database } = gate.ledger;
+        const [store] = gate.stores;
+        await importHermesQueues(gate);
+        const news = history.read({ limit: history.read({ limit: 0 }).total - eventsSeen }).events;
+        const found = { files: site.files(), events: news.map(({ event }) => event) };
+        const [without, withIt] = [acknowledged, withUnderWay].map((done) => ({
+          files: done.at(-1).files,
+          events: done.flatMap(({ events }) => events),
+        }));
+        expect(found).toEqual(isDecided || found.events.length > without.events.length ? withIt : without);
+        for (const { id } of worker.results) if (id) expect(changes.byId(id)).toBeDefined();
+        expect(intents.keys()).toEqual([]);
+        expect(emptyFolders(site)).toEqual([]);
+        expect(readdirSync(queue).filter((name) => !name.endsWith(".tmp"))).toEqual([]);
+        expect(watchedSkills(gate, store).filter((skill) => hasNewDrift(gate, store, skill))).toEqual([]);
+        if (counts.kills % 50 === 10) expect(database.damage()).toEqual([]);
+        if (changes.count() > 0)
+          expect(readdirSync(store.pendingDir).sort()).toEqual([".gitignore", ...changes.openIds().sort()]);
+
+        for (const id of changes.openIds())
+          await discard(gate, id, { by: { name: "owner", via: "cli" }, inBulk: true });
+        eventsSeen = history.read({ limit: 0 }).total;
+        story.files = found.files;
+      });
+      expect(site.warnings).toEqual([]);
     }
-
-    await nextStart(site, async (gate) => {
-      const { history, changes, intents, database } = gate.ledger;
-      const [store] = gate.stores;
-      await importHermesQueues(gate);
-      const news = history.read({ limit: history.read({ limit: 0 }).total - eventsSeen }).events;
-      const found = { files: site.files(), events: news.map(({ event }) => event) };
-      const [without, withIt] = [acknowledged, withUnderWay].map((done) => ({
-        files: done.at(-1).files,
-        events: done.flatMap(({ events }) => events),
-      }));
-      expect(found).toEqual(isDecided || found.events.length > without.events.length ? withIt : without);
-      for (const { id } of worker.results) if (id) expect(changes.byId(id)).toBeDefined();
-      expect(intents.keys()).toEqual([]);
-      expect(emptyFolders(site)).toEqual([]);
-      expect(readdirSync(queue).filter((name) => !name.endsWith(".tmp"))).toEqual([]);
-      expect(watchedSkills(gate, store).filter((skill) => hasNewDrift(gate, store, skill))).toEqual([]);
-      if (counts.kills % 50 === 10) expect(database.damage()).toEqual([]);
-      if (changes.count() > 0)
-        expect(readdirSync(store.pendingDir).sort()).toEqual([".gitignore", ...changes.openIds().sort()]);
-
-      for (const id of changes.openIds()) await discard(gate, id, { by: { name: "owner", via: "cli" }, inBulk: true });
-      eventsSeen = history.read({ limit: 0 }).total;
-      story.files = found.files;
-    });
-    expect(site.warnings).toEqual([]);
-  }
-  report("kill -9", counts);
-});
+    expect(counts["left an intent"]).toBeGreaterThanOrEqual(counts["left a store half written"]);
+    report("kill -9", counts);
+  },
+  TIME_LIMIT_MS,
+);
 
 test("an edit made between the crash and the next start is kept, and the change waits again", async () => {
   const names = Array.from({ length: 100 }, (_, index) => `references/${index}.md`);
