@@ -15,3 +15,4 @@ const { status } = spawnSync("tsc --noCheck", { shell: true, stdio: "inherit" })
 if (status !== 0) process.exit(status ?? 1);
 // npm sets this bit when it links the command, and not again after a rebuild.
 chmodSync("dist/src/cli/main.js", 0o755);
+await import("./bundle-commands.mjs");

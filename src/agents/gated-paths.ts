@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { ConfigDocument, defaultConfigFile, expandHome, locateConfig } from "../config/document.js";
 import { configuredPath, DEFAULT_STORE, defaultSkillsDir, defaultStateDir, secretsFileOf } from "../config/folders.js";
@@ -81,7 +82,8 @@ export class GatedPaths {
   #folders(): Folders {
     if (this.#parsed) return this.#parsed;
     const file = this.configFile;
-    const document = file === undefined ? undefined : attempt(() => new ConfigDocument(file), undefined);
+    const parse = (path: string) => new ConfigDocument(createRequire(import.meta.url)("yaml"), path);
+    const document = file === undefined ? undefined : attempt(() => parse(file), undefined);
     this.#parsed =
       document && !document.syntaxError
         ? this.#foldersOf(settingsIn(document.values, ""), { withDefaults: false })

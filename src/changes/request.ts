@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quoted, Refusal } from "../skills/refusal.js";
 
 const ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;

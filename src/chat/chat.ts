@@ -11,7 +11,7 @@ import { type Destination, Link, type Log } from "./link.js";
 import { backoffMs } from "./outlet.js";
 import { suggest } from "./suggest.js";
 
-const LOOK_EVERY_MS = 100;
+const LOOK_EVERY_MS = 250;
 /** Combined notices, digests and reminders come due with time alone. */
 const WAKE_EVERY_MS = 2000;
 const LONGEST_START_PAUSE_MS = 30_000;

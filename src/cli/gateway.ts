@@ -33,8 +33,8 @@ export async function startGateway(
   const chat = new Chat(gate, destinations, log);
   await chat.start();
   const stopUpkeep = startUpkeep(gate, [
-    { everyMs: 250, run: followConfig },
-    { everyMs: 250, run: (pause: Pause) => importHermesQueues(gate, pause) },
+    { everyMs: 500, run: followConfig },
+    { everyMs: 500, run: (pause: Pause) => importHermesQueues(gate, pause) },
   ]);
   return async () => void (await Promise.all([chat.stop(), stopUpkeep()]));
 }

@@ -24,8 +24,7 @@ try {
   if (hook) process.exitCode = await (await import("./commands/hook.js")).run([], hook);
   else await (await import("./program.js")).createProgram().parseAsync();
 } catch (error) {
-  const { CommanderError } = await import("commander");
-  if (error instanceof CommanderError) {
+  if (error instanceof Error && "exitCode" in error && codeOf(error)?.startsWith("commander.")) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
   } else {
     const { warn } = await import("./output.js");

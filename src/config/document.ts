@@ -1,5 +1,4 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type * as Yaml from "yaml";
@@ -18,9 +17,6 @@ export interface UnsetVariable {
 
 // The YAML parser takes a minute over a few megabytes of some texts.
 const MAX_BYTES = 1024 * 1024;
-
-// Loading it takes longer than starting Node, and most calls of a hook only need to find the config.
-const yaml = (): typeof Yaml => createRequire(import.meta.url)("yaml");
 
 export function defaultConfigFile(): string {
   return join(xdgFolder("XDG_CONFIG_HOME", ".config"), "skillgate", "config.yaml");
@@ -57,10 +53,14 @@ export class ConfigDocument {
   /** Their `${…}` is left in place. */
   readonly unset: UnsetVariable[] = [];
   readonly #document: Yaml.Document;
-  readonly #lines = new (yaml().LineCounter)();
+  readonly #lines: Yaml.LineCounter;
+  readonly #yaml: typeof Yaml;
 
-  constructor(file: string, variables: Variables = process.env) {
-    const { parseDocument, visit } = yaml();
+  /** The parser is handed in: loading it takes as long as starting Node, and most calls of a hook do without. */
+  constructor(yaml: typeof Yaml, file: string, variables: Variables = process.env) {
+    const { parseDocument, visit, LineCounter } = yaml;
+    this.#yaml = yaml;
+    this.#lines = new LineCounter();
     this.file = file;
     this.#document = parseDocument(readText(file), {
       lineCounter: this.#lines,
@@ -89,7 +89,7 @@ export class ConfigDocument {
 
   /** An error that names the line of this key, or of the nearest one above it. */
   errorAt(path: KeyPath, problem: string): ConfigError {
-    const { isMap, isNode, isScalar, isSeq } = yaml();
+    const { isMap, isNode, isScalar, isSeq } = this.#yaml;
     let node: unknown = this.#document.contents;
     let offset = 0;
     for (const key of path) {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import * as yaml from "yaml";
 import { isAbsent, messageOf } from "../skills/fault.js";
 import { decodeText } from "../skills/text.js";
 import type { Config, HttpConfig, Platforms, StoreConfig } from "./config.js";
@@ -17,7 +18,7 @@ const NEEDED_BY_SOME_COMMANDS = ["telegram", "discord", "slack", "http", "approv
 export function loadConfig(given?: string, { secrets = false } = {}): Config {
   const file = locateConfig(given);
   if (!file) return configOf({}, undefined);
-  const document = new ConfigDocument(file, secrets ? withSecrets(file) : process.env);
+  const document = new ConfigDocument(yaml, file, secrets ? withSecrets(file) : process.env);
   if (document.syntaxError) throw document.syntaxError;
   const problemAt = (path: KeyPath, problem: string) => document.errorAt(path, `${keyName(path)} ${problem}`);
 

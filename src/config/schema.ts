@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nearestSpelling } from "../skills/text.js";
 
 const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;

@@ -3,7 +3,7 @@ import { Ledger } from "../ledger/ledger.js";
 import { Fault, messageOf } from "../skills/fault.js";
 import { dropOldContent, expireAll } from "./expire.js";
 import { Gate } from "./gate.js";
-import { mendViews } from "./pending-view.js";
+import { mendViews, viewsSeemWhole } from "./pending-view.js";
 import { refreshMoved } from "./refresh.js";
 import { exclusive } from "./writing.js";
 
@@ -14,7 +14,7 @@ export async function openGate(config: Config, onWarning: (message: string) => v
     if (gate.ledger.intents.all().size > 0) await exclusive(gate, () => {});
     await expireAll(gate);
     await dropOldContent(gate);
-    for (const store of gate.stores) await mendViews(gate, store);
+    for (const store of gate.stores) if (!viewsSeemWhole(gate, store)) await mendViews(gate, store);
   } catch (error) {
     // On a full disk the ledger can still be read, and whatever must write will say so itself.
     if (error instanceof Fault && !/damaged/.test(error.message)) gate.warn(error.message);

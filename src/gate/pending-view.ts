@@ -85,6 +85,15 @@ export function hasView(store: Store, change: Change): boolean {
   return existsSync(join(store.pendingDir, change.id, "manifest.json"));
 }
 
+/** Most file systems count a folder's subfolders in its links, which spares listing thousands of them at every start. */
+export function viewsSeemWhole(gate: Gate, store: Store): boolean {
+  try {
+    return entryAt(store.pendingDir)?.nlink === gate.ledger.changes.count({ stores: [store.name] }) + 2;
+  } catch {
+    return false;
+  }
+}
+
 /** Rebuilds the folders that are missing and removes those of changes that no longer wait. */
 export async function mendViews(gate: Gate, store: Store): Promise<void> {
   const { changes } = gate.ledger;

@@ -13,7 +13,7 @@ import { refreshSkill } from "./refresh.js";
 const QUIET_MS = 300;
 const LONGEST_WAIT_MS = 5000;
 /** Network file systems send no events. */
-const SWEEP_EVERY_MS = 60_000;
+const SWEEP_EVERY_MS = 120_000;
 const MOST_CARDS_AT_ONCE = 5;
 const CATEGORIES = "/";
 

@@ -60,13 +60,14 @@ export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<v
     while (!signal.aborted) {
       since = performance.now();
       await attempt(() => run(pause));
-      await sleep(everyMs, undefined, { signal }).catch(() => {});
+      // On the same beat as the others, since at rest it is waking up that costs.
+      await sleep(everyMs - (Date.now() % everyMs), undefined, { signal }).catch(() => {});
     }
   }
 
   const chores: Chore[] = [
-    { everyMs: 250, run: lookAtStores },
-    { everyMs: 500, run: keepLedger },
+    { everyMs: 500, run: lookAtStores },
+    { everyMs: 1000, run: keepLedger },
     { everyMs: 1000, run: () => gate.stores.some(({ git }) => git.commit) && publish(gate, { patient: true }) },
     { everyMs: HOUR_MS, run: prune },
     ...more,

@@ -61,7 +61,7 @@ export class FolderWatch {
       const isLimit = codeOf(error) === "ENOSPC" || codeOf(error) === "EMFILE";
       const cause = isLimit ? "the system's limit is reached; raise fs.inotify.max_user_watches" : messageOf(error);
       this.#onProblem(
-        `Not every folder of ${this.#root} can be watched (${cause}). Edits there are noticed within a minute.`,
+        `Not every folder of ${this.#root} can be watched (${cause}). Edits there are noticed within two minutes.`,
       );
       return undefined;
     }

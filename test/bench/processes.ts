@@ -28,6 +28,7 @@ export function chatSettings(platforms) {
 export async function serve(config, platforms) {
   const child = spawn(process.execPath, [CLI, "serve", "--config", config], { env: environment() });
   const running = { pid: child.pid, log: "", stop: () => child.kill() && once(child, "exit") };
+  process.on("exit", () => child.kill());
   child.stderr.on("data", (text) => {
     running.log += text;
   });
@@ -86,7 +87,7 @@ export async function measureRest({ config, configure }) {
         .reduce((sum, part) => sum + Number(part), 0);
     await sleep(30_000);
     const before = ticks();
-    await sleep(60_000);
+    await sleep(120_000);
     const label = `\`serve\` at rest with 2,000 skills, ${names.length === 1 ? "Telegram" : "all three"}`;
     report(
       `${label}: memory`,
@@ -94,7 +95,7 @@ export async function measureRest({ config, configure }) {
       " MiB",
       { atMost },
     );
-    report(`${label}: share of a core`, ((ticks() - before) / ticksASecond / 60) * 100, "%", { atMost: 1 });
+    report(`${label}: share of a core`, ((ticks() - before) / ticksASecond / 120) * 100, "%", { atMost: 1 });
     await stop();
     await Promise.all(platforms.map((fake) => fake.close()));
   }

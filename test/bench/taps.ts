@@ -22,6 +22,7 @@ export async function measureAcknowledgements() {
   const agents = Object.fromEntries(tokens.map((token, index) => [`agent-${index}`, { token }]));
   configure({ ...chatSettings(platforms), http: { listen: "127.0.0.1:0", agents } });
   const running = await serve(config, platforms);
+  await until(() => running.log.includes("Listening on"));
   const gateway = await openGateway({ config });
   const propose = async (index) =>
     insist(await gateway.propose(newSkill(`tapped-${index}`, index)), "status", "pending").id;

@@ -8,7 +8,7 @@ import { messageOf } from "../../skills/fault.js";
 import { listen } from "./listen.js";
 import type { Report, Start } from "./thread.js";
 
-const LOOK_EVERY_MS = 100;
+const LOOK_EVERY_MS = 500;
 
 const parent = parentPort as MessagePort;
 const report = (message: Report) => parent.postMessage(message);

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import { parseEnv } from "node:util";
+import * as yaml from "yaml";
 import { ConfigDocument, type Variables } from "../../config/document.js";
 import { configuredPath, defaultStateDir, secretsFileOf } from "../../config/folders.js";
 import { diskFault } from "../../skills/fault.js";
@@ -18,7 +19,7 @@ export function withTilde(path: string): string {
 
 /** A new config keeps the old one's ledger, with its history and what waits. A broken config is read as far as it goes. */
 export function stateDirOf(configFile: string): string {
-  const values = unlessAbsent(() => statSync(configFile)) && new ConfigDocument(configFile).values;
+  const values = unlessAbsent(() => statSync(configFile)) && new ConfigDocument(yaml, configFile).values;
   const given = values instanceof Object && "state_dir" in values ? values.state_dir : undefined;
   return typeof given === "string" && given && !given.includes("${")
     ? configuredPath(configFile, given)

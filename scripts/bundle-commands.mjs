@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+/*
+ * Most of a short command's time goes into loading some 250 small modules, so program.js is replaced by a bundle that
+ * holds them. The library and the other commands keep tsc's output, file for file.
+ */
+const SHORT_COMMANDS = ["list", "show", "diff", "decide", "history", "review", "propose", "control"];
+const BUNDLED_PACKAGES = ["commander", "zod", "yaml", "diff", "picomatch"];
+// main.js tells errors apart by their class, so these must stay the modules that it loads itself.
+const SHARED = ["./dist/src/config/error.js", "./dist/src/skills/fault.js"];
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const otherPackages = Object.keys(dependencies).filter((name) => !BUNDLED_PACKAGES.includes(name));
+const otherCommands = readdirSync("dist/src/cli/commands")
+  .filter((file) => !SHORT_COMMANDS.includes(file.replace(/\.js$/, "")))
+  .map((file) => `./dist/src/cli/commands/${file}`);
+
+await build({
+  entryPoints: ["dist/src/cli/program.js"],
+  outdir: "dist/src/cli",
+  chunkNames: "bundled-[name]-[hash]",
+  allowOverwrite: true,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  external: [...SHARED, ...otherPackages, ...otherCommands],
+  // For the bundled packages that are CommonJS.
+  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  logLevel: "warning",
+});
+const licences = BUNDLED_PACKAGES.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+writeFileSync("dist/src/cli/bundled-LICENSES.txt", licences.join("\n\n"));
