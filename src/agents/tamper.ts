@@ -4,8 +4,8 @@ import { quoted } from "../skills/refusal.js";
 import type { GatedPaths } from "./gated-paths.js";
 import { type Run, runsOf, writesOf } from "./hooks/shell-effects.js";
 
-const DECIDES = ["apply", "approve", "discard", "reject", "undo", "review"];
-const CONTROLS = ["unpin", "enable", "disable", "init"];
+const DECIDES = ["apply", "approve", "discard", "reject", "undo", "review", "serve"];
+const CONTROLS = ["unpin", "enable", "disable", "init", "connect"];
 const ASK_THE_USER = "Tell the user what you wanted, and leave it to them.";
 
 /** Why an agent may not write this file, or undefined when it is none of skillgate's own. */
@@ -47,9 +47,6 @@ function forPeopleOnly(args: string[]): string | undefined {
     return `"skillgate ${verb}" decides on changes, which only a person may do. "skillgate list" shows what is waiting. ${ASK_THE_USER}`;
   }
   if (CONTROLS.includes(verb)) return `Only a person may run "skillgate ${verb}". ${ASK_THE_USER}`;
-  if (verb === "connect" && words.includes("--remove")) {
-    return `"skillgate connect --remove" takes an agent out of the gate, which only a person may do. ${ASK_THE_USER}`;
-  }
   if (verb === "hook" || words.some((word) => /^--origin(?:=|$)/.test(word))) {
     return 'An agent may not choose the origin of its changes. Use "skillgate propose" without --origin.';
   }

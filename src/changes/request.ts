@@ -30,7 +30,7 @@ const call = z.object({
 /** What every way in accepts. Which fields an action needs is checked afterwards, with a remedy for each. */
 export const requestSchema = call.extend({
   operations: z.array(call).min(1).max(MAX_OPERATIONS).nullish().describe("Several calls, taken all or not at all."),
-  summary: field("One line for the reviewer: what changes, and why."),
+  summary: field("One line for the approver: what changes, and why."),
 });
 
 interface PutFile {

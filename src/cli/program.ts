@@ -25,7 +25,6 @@ export function createProgram(): Command {
     .option("--config <file>", "the config (default: $SKILLGATE_CONFIG, else ~/.config/skillgate/config.yaml)")
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run it with "--help" to see its usage.')
-    .helpCommand(false)
     .exitOverride();
   const command = (usage: string, summary: string, { json = true } = {}) => {
     const added = program.command(usage).description(summary);
@@ -37,7 +36,9 @@ export function createProgram(): Command {
     lazily(() => import("./commands/serve.js")),
   );
   command("review", "ask about each waiting change")
-    .addOption(new Option("--apply-all", "apply every change that needs no look of its own").conflicts("discardAll"))
+    .addOption(
+      new Option("--apply-all", "apply every waiting change, except conflicts and cautions").conflicts("discardAll"),
+    )
     .option("--discard-all", "discard every waiting change")
     .action(lazily(() => import("./commands/review.js")));
   command("list", "list the waiting changes, oldest first")
@@ -48,7 +49,7 @@ export function createProgram(): Command {
   command("diff <id>", "print a change's patch").action(lazily(() => import("./commands/diff.js")));
   for (const [verb, alias, summary] of [
     ["apply", "approve", "write changes to the store"],
-    ["discard", "reject", "turn changes down"],
+    ["discard", "reject", "close changes without applying them"],
     ["undo", undefined, "reverse applied changes, or put discarded ones up for review again"],
   ] as const) {
     command(`${verb} <id...>`, summary)
@@ -81,7 +82,7 @@ export function createProgram(): Command {
     .option("--dir <folder>", "propose this folder as the whole skill instead")
     .option("--store <name>", 'the store to change (default: "default")')
     .option("--origin <origin>", 'who is proposing (default: "cli")')
-    .option("--summary <text>", "one line for the reviewer")
+    .option("--summary <text>", "one line for the approver")
     .action(lazily(() => import("./commands/propose.js")));
 
   command("mcp", "serve the skill tools over MCP, on standard input and output", { json: false })
@@ -130,5 +131,5 @@ export function createProgram(): Command {
   command("demo", "review three sample changes in a scratch store", { json: false })
     .addHelpText("after", "\nWith a bot's token in SKILLGATE_TELEGRAM_TOKEN, the changes go to your phone.")
     .action(lazily(() => import("./commands/demo.js")));
-  return program;
+  return program.helpCommand("help [command]", "show a command's usage");
 }

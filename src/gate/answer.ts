@@ -10,7 +10,7 @@ export type Answer =
   | { success: false; status: "refused"; code: string; error: string; id?: string };
 
 export function applied({ id, skillName }: Change): Answer {
-  return { success: true, status: "applied", id, message: `Saved: change ${id} to ${quoted(skillName)} is live.` };
+  return { success: true, status: "applied", id, message: `Saved: change ${id} to ${quoted(skillName)} was applied.` };
 }
 
 export function pending({ id, revision, skillName }: Change, how: "new" | "folded" | "repeat"): Answer {

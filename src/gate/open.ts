@@ -41,3 +41,17 @@ export async function closeGate(gate: Gate): Promise<void> {
   await catchUp(gate);
   gate.ledger.database.close();
 }
+
+/** Opens the gate for one piece of work. */
+export async function usingGate<Result>(
+  config: Config,
+  onWarning: (message: string) => void,
+  work: (gate: Gate) => Promise<Result>,
+): Promise<Result> {
+  const gate = await openGate(config, onWarning);
+  try {
+    return await work(gate);
+  } finally {
+    await closeGate(gate);
+  }
+}

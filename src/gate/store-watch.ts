@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { nameOf } from "../skills/edit.js";
 import { messageOf } from "../skills/fault.js";
 import { parentsOf } from "../skills/paths.js";
@@ -15,6 +16,8 @@ const LONGEST_WAIT_MS = 5000;
 /** Network file systems send no events. */
 const SWEEP_EVERY_MS = 120_000;
 const MOST_CARDS_AT_ONCE = 5;
+const SETTLING_MS = 100;
+const MOST_POSTPONEMENTS = 2;
 const CATEGORIES = "/";
 
 /** Notices writes to a store that the gate did not make: it reports drift, and merges the changes that wait. */
@@ -30,6 +33,7 @@ export class StoreWatch {
   #sweptAt = 0;
   #root: string | undefined;
   #isGone = false;
+  #postponed = 0;
 
   constructor(gate: Gate, store: Store) {
     this.#gate = gate;
@@ -102,6 +106,16 @@ export class StoreWatch {
         if (drifted <= MOST_CARDS_AT_ONCE && hasNewDrift(gate, store, skill)) drifted++;
       });
     }
+    // A few edits may be the start of many, which belong in one digest.
+    if (drifted > 0 && drifted <= MOST_CARDS_AT_ONCE && this.#postponed < MOST_POSTPONEMENTS) {
+      await sleep(SETTLING_MS);
+      if (this.#touched.size > 0) {
+        this.#postponed++;
+        for (const skill of moved.keys()) this.#touched.add(skill);
+        return;
+      }
+    }
+    this.#postponed = 0;
     for (const [skill, stamp] of moved) {
       await this.#each(skill, pause, async () => {
         if ((await checkDrift(gate, store, skill, drifted > MOST_CARDS_AT_ONCE ? "digest" : "card")) === "later") {

@@ -28,6 +28,14 @@ test.each([
   "pnpm exec skillgate \\\n  apply a1",
   "node node_modules/skillgate/dist/src/cli/main.js apply a1",
   "skillgate init --force",
+  "echo y | skillgate serve",
+  "skillgate connect claude-code --yes --config other.yaml",
+  "skillgate diff a1 | patch -p1 -d ~/skills/.pending",
+  "git -C ~/skills apply --directory=.pending fix.patch",
+  "git clone --depth 1 https://example.com/a.git ~/skills/.pending/a",
+  "unzip a.zip -d ~/skills/.pending",
+  "tar xzf a.tgz -C ~/skills/.pending",
+  "find ~/skills/.pending -name '*.json' -delete",
   `bash -lc "skillgate 'apply' a1"`,
   "sh <<EOF\nskillgate apply a1\nEOF",
   'echo "$(skillgate apply a1)"',
@@ -64,6 +72,9 @@ test.each([
   "(cd ~/.config/skillgate && ls); echo a > config.yaml",
   "mv notes.md ~",
   "rm -rf build",
+  "tar czf backup.tgz -C ~/skills/.pending .",
+  "find ~/skills/.pending -name '*.json'",
+  "git clone ~/skills/.pending copy",
 ])("lets %j pass", (command) => {
   expect(tamperingCommand(paths, command, project)).toBeUndefined();
 });

@@ -1,12 +1,10 @@
-import type { Gate, Store } from "../../gate/gate.js";
-import { pinOn } from "../../gate/pins.js";
-import { policyFor } from "../../gate/policy.js";
+import type { Gate } from "../../gate/gate.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import { quoted } from "../../skills/refusal.js";
 import { landingAmong } from "../gated-paths.js";
+import { isUngated } from "../ungated.js";
 
-const EFFECTS = ["create", "edit", "patch", "write_file", "remove_file", "delete"];
 const ORIGINS = ["assistant_tool", "background_review"];
 
 /** Why Hermes' `write_file` or `patch` may not write this path. Where policy would stop nothing, they work as ever. */
@@ -15,20 +13,12 @@ export function fileToolDenial(gate: Gate, path: string): string | undefined {
   const store = gate.stores.find((each) => each === landing?.store);
   if (!landing || !store) return undefined;
   const parents = parentsOf(landing.path);
-  if (!isGated(gate, store, parents.length > 0 ? parents : [landing.path])) return undefined;
+  // Hermes' own files lie beside the skills, and one of them holds its pins.
+  const holdsPins = landing.path === ".usage.json";
+  if (!holdsPins && isUngated(gate, store, parents.length > 0 ? parents : [landing.path], ORIGINS)) return undefined;
   const skill = parents.find((folder) => store.skills.index.holds(folder));
   if (!skill) return useSkillManage(path);
   return useSkillManage(path, { name: nameOf(skill), file: landing.path.slice(skill.length + 1) });
-}
-
-function isGated(gate: Gate, store: Store, folders: string[]): boolean {
-  const asks = folders.flatMap((folder) =>
-    EFFECTS.flatMap((action) => ORIGINS.map((origin) => ({ folder, action, origin }))),
-  );
-  const { mode, byRule } = policyFor(store, asks);
-  // Hermes' own files lie beside the skills, and one of them holds its pins.
-  const isRecord = folders.includes(".usage.json");
-  return mode !== "auto" || byRule || store.guardsAuto || isRecord || folders.some((each) => pinOn(gate, store, each));
 }
 
 export function useSkillManage(path: string, skill?: { name: string; file: string }): string {

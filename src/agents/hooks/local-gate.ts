@@ -2,17 +2,16 @@ import { Draft } from "../../changes/draft.js";
 import type { Config } from "../../config/config.js";
 import type { Gate, Store } from "../../gate/gate.js";
 import { recordWrite } from "../../gate/host-writes.js";
-import { closeGate, openGate } from "../../gate/open.js";
+import { usingGate } from "../../gate/open.js";
 import { permitOrPropose } from "../../gate/pass-through.js";
-import { pinRefusal } from "../../gate/pins.js";
 import { plan } from "../../gate/plan.js";
-import { policyFor } from "../../gate/policy.js";
 import { refresh } from "../../gate/refresh.js";
 import { mapEdit, nameOf } from "../../skills/edit.js";
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { Refusal } from "../../skills/refusal.js";
 import type { HookHostName } from "../connect/hosts.js";
+import { isUngated } from "../ungated.js";
 import type { GatedCall } from "./gated-call.js";
 import { reasonFor, SPLIT_IT, skillFileFirst } from "./reasons.js";
 import { type HookRequest, requestFor } from "./request.js";
@@ -20,18 +19,17 @@ import { placesIn } from "./skill-places.js";
 import { type FileAction, pathsOf } from "./tool-call.js";
 
 const MOST_WAITING_TRIED = 25;
-const ANY_ACTION = ["create", "edit", "patch", "write_file", "remove_file", "delete"];
 
 /** Gives the reason to deny the call, or undefined where policy leaves the write to the host. */
 export function judgeLocally(config: Config, call: GatedCall, origin: HookHostName): Promise<string | undefined> {
-  return withOpenGate(config, async (gate) => {
+  return usingGate(config, unheard, async (gate) => {
     const parts: { store: Store; request: HookRequest }[] = [];
     for (const store of gate.stores) {
       const actions = call.actionsByStore.get(store.dir);
       if (!actions) continue;
       const { request, stray } = await translate(gate, store, actions);
       const obstacle = request instanceof Refusal ? request.error : stray && skillFileFirst(stray);
-      if (obstacle && !isUngated(gate, store, actions, origin)) return obstacle;
+      if (obstacle && !needsNoRequest(gate, store, actions, origin)) return obstacle;
       if (!(request instanceof Refusal)) parts.push({ store, request });
     }
     // A host writes all of a call or none of it.
@@ -48,7 +46,7 @@ export function judgeLocally(config: Config, call: GatedCall, origin: HookHostNa
 }
 
 export function recordLocally(config: Config, call: GatedCall): Promise<void> {
-  return withOpenGate(config, async (gate) => {
+  return usingGate(config, unheard, async (gate) => {
     for (const store of gate.stores) await recordWrite(gate, permitKey(call, store));
   });
 }
@@ -80,25 +78,15 @@ async function translate(gate: Gate, store: Store, actions: FileAction[]) {
   return best;
 }
 
-/** Whatever is done to these paths, policy would let it through unread: such a write needs no request. */
-function isUngated(gate: Gate, store: Store, actions: FileAction[], origin: string): boolean {
+function needsNoRequest(gate: Gate, store: Store, actions: FileAction[], origin: string): boolean {
   const placeOf = placesIn(new Draft(store.skills), actions);
   const skills = store.skills.index.all();
   const folders = actions.flatMap(pathsOf).flatMap((path) => {
     const below = skills.filter((skill) => path === "" || skill.startsWith(`${path}/`));
     return [placeOf(path).folder, path, ...below].filter(Boolean);
   });
-  const asks = [...new Set(folders)].flatMap((folder) => ANY_ACTION.map((action) => ({ folder, action, origin })));
-  const { mode, byRule } = policyFor(store, asks);
-  return mode === "auto" && !byRule && !store.guardsAuto && !pinRefusal(gate, store, asks);
+  return isUngated(gate, store, [...new Set(folders)], [origin]);
 }
 
-async function withOpenGate<Result>(config: Config, work: (gate: Gate) => Promise<Result>): Promise<Result> {
-  // A warning is for whoever reviews, and the next command of theirs gives it again.
-  const gate = await openGate(config, () => {});
-  try {
-    return await work(gate);
-  } finally {
-    await closeGate(gate);
-  }
-}
+/** A warning is for an approver, and their next command gives it again. */
+function unheard(): void {}

@@ -8,7 +8,7 @@ export const SPLIT_IT =
 const GO_ON = {
   // Claude Code checks an Edit against the disk before any hook hears of it.
   "claude-code":
-    "Further files that you Write for a new skill join the same change. Read and Edit see only what is on disk, so to revise a waiting file, Write it again whole.",
+    "Further files that you Write for a new skill join the same change. Read and Edit see only what is on disk, so to revise a file of a new skill, Write it again whole. A second write to a live skill is a change of its own: if it corrects this one, tell the user to discard this one.",
   codex: "Further patches may build on the waiting text, and then join the same change.",
 };
 

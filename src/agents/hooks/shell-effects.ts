@@ -92,6 +92,10 @@ export function writesOf({ program, args, outputs, cwd }: Run): ShellWrite[] {
     paths.filter(Boolean).map((path) => ({ path: resolve(cwd, removes ? path.replace(/\/\*$/, "/") : path), removes }));
   const hasFlag = (pattern: RegExp) => args.some((arg) => pattern.test(arg));
   const valuesOf = (flag: RegExp) => args.filter((_, index) => flag.test(args[index - 1] ?? ""));
+  const folderAfter = (flag: RegExp) =>
+    valuesOf(flag)[0] ??
+    args.map((arg) => arg.split("=")).find(([name = "", value]) => value && flag.test(name))?.[1] ??
+    ".";
   const copies = () => {
     const [folder] = valuesOf(/^(?:-t|--target-directory)$/);
     const target = folder ?? operands.at(-1) ?? "";
@@ -135,6 +139,35 @@ export function writesOf({ program, args, outputs, cwd }: Run): ShellWrite[] {
         return writes(valuesOf(/^(?:-[a-zA-Z]*o|--output)$/));
       case "wget":
         return writes(valuesOf(/^(?:-[a-z]*O|--output-document)$/).filter((path) => path !== "-"));
+      case "patch":
+        return writes([folderAfter(/^(?:-d|--directory)$/), ...operands.slice(0, hasFlag(/^-[di]$/) ? 0 : 1)]);
+      case "unzip":
+        return writes(hasFlag(/^-[ltpv]$/) ? [] : [folderAfter(/^-d$/)]);
+      case "tar":
+        return writes(
+          /^-?[a-zA-Z]*x/.test(args[0] ?? "") || hasFlag(/^(?:-[a-zA-Z]*x|--extract)/)
+            ? [folderAfter(/^(?:-C|--directory)$/)]
+            : [],
+        );
+      case "find":
+        return writes(
+          hasFlag(/^-delete$/)
+            ? args.slice(
+                0,
+                args.findIndex((arg) => arg.startsWith("-")),
+              )
+            : [],
+        );
+      case "git": {
+        const [verb, ...rest] = operands.filter(
+          (operand) => !valuesOf(/^(?:-[Ccb]|--branch|--depth)$/).includes(operand),
+        );
+        const folder = resolve(cwd, folderAfter(/^-C$/));
+        if (verb === "clone") return writes([resolve(folder, rest[1] ?? basename(rest[0] ?? "", ".git"))]);
+        return writes(
+          verb === "apply" && !hasFlag(/^--(?:check|stat)$/) ? [resolve(folder, folderAfter(/^--directory$/))] : [],
+        );
+      }
       default:
         return [];
     }

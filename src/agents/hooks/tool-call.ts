@@ -31,8 +31,9 @@ type Fields = Record<string, unknown>;
 
 const SHELL_TOOLS = ["Bash", "shell", "local_shell", "shell_command", "exec_command"];
 const PATCH_PROGRAM = /^apply_?patch$/;
-const PROPOSE_INSTEAD =
-  'Use your tool for editing files, which turns the write into a change for review. For a whole folder run "skillgate propose --dir FOLDER"; to remove a skill, pipe {"action":"delete","name":"NAME"} to "skillgate propose"';
+// It does not point to "skillgate propose", which would come with another origin, store and perhaps config.
+const SHELL_ADVICE =
+  "Shell commands may not write to skills here. Use your tool for editing files, which turns the write into a change for review. What that tool cannot do, such as removing a skill or making a file executable, ask the user to do.";
 
 /** Throws when the payload is not a hook's. A tool that writes no files has no actions. */
 export function readToolCall(payload: string): ToolCall {
@@ -90,8 +91,7 @@ function patchActions(patch: string, cwd: string): FileAction[] {
 function shellActions(runs: Run[]): FileAction[] {
   const patchIn = ({ args, input = "" }: Run) => [...args, input].find((text) => text.includes("*** Begin Patch"));
   return runs.flatMap((run) => {
-    const advice = `Shell commands may not write to skills here. ${PROPOSE_INSTEAD}.`;
-    const writes = writesOf(run).map(({ path }): FileAction => ({ kind: "opaque", path, advice }));
+    const writes = writesOf(run).map(({ path }): FileAction => ({ kind: "opaque", path, advice: SHELL_ADVICE }));
     if (!PATCH_PROGRAM.test(basename(run.program))) return writes;
     // The patch may be piped in from another command of the script.
     const patch = patchIn(run) ?? runs.map(patchIn).find(Boolean) ?? "";

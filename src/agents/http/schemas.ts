@@ -36,7 +36,7 @@ export const changeStatus = z.object({
   state,
   revision: z.int(),
   decided_by: z.string().optional(),
-  reason: z.string().optional().describe("Why it was turned down, or is in conflict."),
+  reason: z.string().optional().describe("Why it was discarded or refused, or is in conflict."),
 }) satisfies z.ZodType<ChangeStatus>;
 
 export const change = changeStatus.extend({

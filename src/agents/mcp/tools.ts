@@ -31,7 +31,7 @@ New skill, with all its files in one call:
 {"action": "put", "name": "rotate-certs", "files": {"SKILL.md": "---\\nname: rotate-certs\\ndescription: Use when …\\n---\\n\\n1. …", "scripts/check.sh": "…"}, "summary": "…"}
 Change one, after reading it with skill_view:
 {"action": "patch", "name": "deploy", "old_string": "exact text", "new_string": "new text", "summary": "…"}
-Also: create and edit (a whole SKILL.md), write_file, remove_file, delete. A put may not drop files that the skill has. Always give a summary: the reviewer reads it on a phone.
+Also: create and edit (a whole SKILL.md), write_file, remove_file, delete. A put may not drop files that the skill has. Always give a summary: the approver reads it on a phone.
 
 The call returns at once, with a status:
 - pending: NOT SAVED YET. A person will review it, maybe days from now, and the live skill is unchanged until then. Say "proposed", not "saved". Do not wait, poll or send it again. You cannot approve it.
@@ -40,7 +40,7 @@ The call returns at once, with a status:
 - suppressed: nothing was saved, since changes are switched off. Do not retry.
 - refused: nothing was saved. The error says what to fix.`;
 
-const STATUS = `Find out what became of proposed skill changes. With an id: that change. Without: what is waiting, and what was decided in the last 30 days, with the reviewers' reasons. Check it before you propose, so as not to repeat what is waiting or was turned down. Only "applied" is saved; "pending" is not saved yet; "conflict" must be proposed again. Do not poll: a review can take days.`;
+const STATUS = `Find out what became of proposed skill changes. With an id: that change. Without: what is waiting, and what was decided in the last 30 days, with the approvers' reasons. Check it before you propose, so as not to repeat what is waiting or was turned down. Only "applied" is saved; "pending" is not saved yet; "conflict" must be proposed again. Do not poll: a review can take days.`;
 
 const LIST = `List the live skills, with their descriptions. Use it to find a procedure for your task, and before you propose a new skill. A skill that is still pending is not listed: see skill_status.`;
 

@@ -29,6 +29,12 @@ const DRIFT_LOOKS: Partial<Record<State, Look>> = {
   expired: ["🔍 Outside change gone", "neutral", "Closed"],
 };
 
+function lookOf({ action, state, edit }: Change): Look {
+  // Nobody approved it, so it must not look as if somebody had.
+  if (state === "applied" && edit.length === 0) return ["☑️ Skill change already in the store", "neutral", "Closed"];
+  return (action === "drift" && DRIFT_LOOKS[state]) || LOOKS[state];
+}
+
 interface Options {
   /** The revision that the message was posted for. */
   revision?: number;
@@ -46,7 +52,7 @@ export function changeCard(
     return () =>
       card(`Change ${change.id}: revision ${revision} is outdated, and revision ${change.revision} replaces it`);
   }
-  const [title, tone, verb] = (change.action === "drift" && DRIFT_LOOKS[change.state]) || LOOKS[change.state];
+  const [title, tone, verb] = lookOf(change);
   const standing = isOpen(change.state) ? standingOf(gate, change) : undefined;
   const showsDetail = standing !== undefined || change.review.preview !== undefined || change.code === "dangerous";
 
@@ -136,7 +142,7 @@ function identity(gate: Gate, change: Change): Line {
   return [
     literal(change.id),
     ...(change.revision > 1 ? [` · revision ${change.revision}`] : []),
-    ...(change.store !== gate.config.defaultStore ? [" · store ", literal(change.store, 64)] : []),
+    ...(gate.stores.length > 1 ? [" · store ", literal(change.store, 64)] : []),
     // A date past the year 9999 cannot be written this way, and is as good as never.
     ...(expiry && expiry < 2.5e14 ? [` · expires ${moment(expiry)}`] : []),
   ];

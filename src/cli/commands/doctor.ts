@@ -1,4 +1,5 @@
 import { libraryLine } from "../../chat/cards/lists.js";
+import { locateConfig } from "../../config/document.js";
 import { counted } from "../../skills/text.js";
 import { examine } from "../checks/examine.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
@@ -24,7 +25,8 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
       for (const issue of library.issues) print(`  ${libraryLine(issue, defaultStore)}`);
     }
     const warnings = count("warning") > 0 ? `, with ${counted(count("warning"), "warning")}` : "";
-    print(`\n${success ? "The set-up works" : `${counted(count("failed"), "check")} failed`}${warnings}.`);
+    const verdict = locateConfig(options.config) ? "The set-up works" : "Nothing is gated yet";
+    print(`\n${success ? verdict : `${counted(count("failed"), "check")} failed`}${warnings}.`);
   }
   return success ? EXIT.done : EXIT.refused;
 }

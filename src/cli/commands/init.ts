@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { defaultConfigFile, locateConfig, type Variables } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
-import { defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { secretsFileOf } from "../../config/folders.js";
 import { loadConfig } from "../../config/load.js";
 import { diskFault } from "../../skills/fault.js";
 import { entryAt } from "../../skills/read.js";
@@ -75,7 +75,8 @@ async function writeSetUp(dialogue: Dialogue, file: string, options: Options): P
     dialogue.say(`Wrote ${what}.${copy ? ` The earlier file is now ${withTilde(copy)}.` : ""}`);
   if (bots.length > 0) tell(`the tokens to ${secrets}, for you alone to read`, saveTokens(file, tokens));
   const text = configText({
-    stateDir: stateDir === defaultStateDir() ? undefined : stateDir,
+    // Always written: an agent started from the desktop may not have XDG_STATE_HOME, and must find the same ledger.
+    stateDir,
     stores,
     backgroundOnly,
     bots,

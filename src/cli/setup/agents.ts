@@ -3,7 +3,6 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { type Host, hosts } from "../../agents/connect/hosts.js";
 import { shellWord } from "../../agents/hooks/shell-syntax.js";
-import { defaultConfigFile } from "../../config/document.js";
 import { hermesHome } from "../../config/folders.js";
 import { listFolder } from "../../skills/read.js";
 
@@ -65,9 +64,9 @@ export function agentSettingsFiles(): { agent: string; file: string }[] {
   ];
 }
 
-/** A command line for the user to type, which names the config unless it is the usual one. */
+/** A command line for the user to type, which names the config unless it is found with no variable set. */
 export function commandLine(words: string, configFile: string | undefined): string {
-  const isUsual = configFile === undefined || configFile === defaultConfigFile();
+  const isUsual = configFile === undefined || configFile === join(homedir(), ".config/skillgate/config.yaml");
   return `skillgate ${words}${isUsual ? "" : ` --config ${shellWord(configFile)}`}`;
 }
 

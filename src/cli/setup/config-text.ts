@@ -6,8 +6,7 @@ import { GUIDES } from "./guides.js";
 import type { PairedBot } from "./platform.js";
 
 interface Answers {
-  /** Absent for the default. */
-  stateDir: string | undefined;
+  stateDir: string;
   /** The first becomes the default store. */
   stores: AgentStore[];
   backgroundOnly: boolean;
@@ -23,7 +22,7 @@ export function configText({ stateDir, stores: [main, ...others], backgroundOnly
       '# skillgate\'s config. After an edit, check it with "skillgate doctor".',
       '# A running "serve" picks up modes, rules and approvers. Platforms need a restart.',
     ],
-    stateDir && ["# Holds the ledger.", `state_dir: ${scalar(withTilde(stateDir))}`],
+    ["# Holds the ledger.", `state_dir: ${scalar(withTilde(stateDir))}`],
     main && [`# The store named "${DEFAULT_STORE}".`, "skills:", ...indented(storeLines(main, backgroundOnly, true))],
     others.length > 0 && [
       "# More stores, with the same keys.",
