@@ -67,13 +67,13 @@ export async function prepareBaseline(gate: Gate, store: Store, pause?: () => Pr
 
 /**
  * Compares one skill with what was last approved, and opens, revises or closes its report. It never writes to the store.
- * "later" means that a host is writing the skill with the gate's leave.
+ * It gives "later" while a host writes the skill with the gate's leave, and for news that is to be announced `as` later.
  */
 export async function checkDrift(
   gate: Gate,
   store: Store,
   folder: string,
-  as: Announced = "card",
+  as: Announced | "later" = "card",
 ): Promise<"later" | undefined> {
   for (;;) {
     if (!store.reportsDrift || !hasBaseline(gate, store) || !isPresent(gate, store)) return;
@@ -82,6 +82,7 @@ export async function checkDrift(
     const report = reportOn(gate, store, folder);
     const isHosts = isHostsOwn(gate, store, folder, edit);
     if (!isHosts && sameEdit(mapEdit(edit, refOf), report?.edit ?? [])) return;
+    if (as === "later" && !isHosts && edit.length > 0) return as;
 
     const assessment = await assess(gate.config, store, edit, {
       thorough: !isHosts,
@@ -92,7 +93,7 @@ export async function checkDrift(
       if (reportOn(gate, store, folder)?.version !== report?.version || !sameEdit(now, mapEdit(edit, refOf)))
         return false;
       if (isHosts) accept(gate, store, folder, liveFiles(store, folder));
-      else if (edit.length > 0) announce(gate, store, assessment, report, as);
+      else if (edit.length > 0 && as !== "later") announce(gate, store, assessment, report, as);
       else if (report) withdraw(gate, report, "The skill is as it was approved again.");
       return true;
     });

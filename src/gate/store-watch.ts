@@ -34,6 +34,7 @@ export class StoreWatch {
   #root: string | undefined;
   #isGone = false;
   #postponed = 0;
+  #manyAt = 0;
 
   constructor(gate: Gate, store: Store) {
     this.#gate = gate;
@@ -95,7 +96,7 @@ export class StoreWatch {
   async #check(skills: string[], pause: () => Promise<void>): Promise<void> {
     const [gate, store] = [this.#gate, this.store];
     const moved = new Map<string, string>();
-    let drifted = 0;
+    const drifted = new Set<string>();
     for (const skill of skills) {
       await this.#each(skill, pause, () => {
         const { folders, stamp: files } = survey(store.dir, skill);
@@ -103,11 +104,11 @@ export class StoreWatch {
         const stamp = files + (store.skills.hermes.supplierOf(nameOf(skill))?.version ?? "");
         if (this.#stamps.get(skill) === stamp) return;
         moved.set(skill, stamp);
-        if (drifted <= MOST_CARDS_AT_ONCE && hasNewDrift(gate, store, skill)) drifted++;
+        if (drifted.size <= MOST_CARDS_AT_ONCE && hasNewDrift(gate, store, skill)) drifted.add(skill);
       });
     }
     // A few edits may be the start of many, which belong in one digest.
-    if (drifted > 0 && drifted <= MOST_CARDS_AT_ONCE && this.#postponed < MOST_POSTPONEMENTS) {
+    if (drifted.size > 0 && drifted.size <= MOST_CARDS_AT_ONCE && this.#postponed < MOST_POSTPONEMENTS) {
       await sleep(SETTLING_MS);
       if (this.#touched.size > 0) {
         this.#postponed++;
@@ -116,11 +117,13 @@ export class StoreWatch {
       }
     }
     this.#postponed = 0;
+    const isOneOfMany = drifted.size > MOST_CARDS_AT_ONCE || Date.now() - this.#manyAt < LONGEST_WAIT_MS;
     for (const [skill, stamp] of moved) {
       await this.#each(skill, pause, async () => {
-        if ((await checkDrift(gate, store, skill, drifted > MOST_CARDS_AT_ONCE ? "digest" : "card")) === "later") {
-          return void this.#touched.add(skill);
-        }
+        // One that was written since the counting belongs to the next round.
+        const as = isOneOfMany ? "digest" : drifted.has(skill) ? "card" : "later";
+        if ((await checkDrift(gate, store, skill, as)) === "later") return void this.#touched.add(skill);
+        if (drifted.size > MOST_CARDS_AT_ONCE) this.#manyAt = Date.now();
         await refreshSkill(gate, store.name, nameOf(skill), pause);
         if (store.skills.index.holds(skill)) this.#stamps.set(skill, stamp);
         else this.#stamps.delete(skill);

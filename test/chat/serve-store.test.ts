@@ -40,7 +40,7 @@ it("makes one digest of an outside change to 200 skills", async () => {
   for (const name of names) site.write(`${name}/SKILL.md`, skillText(name, "1. Run the new check.\n"));
   expect(labels(await seen(fake, "200 pending skill changes", "outside the gate"))).toEqual(["Review"]);
   await lull();
-  expect(fake.messages()).toHaveLength(1);
+  expect(fake.messages().map(({ text }) => text)).toEqual([expect.stringContaining("200 pending")]);
 });
 
 it("takes a new approver without a restart, and keeps the last good config when the next is broken", async () => {

@@ -29,13 +29,16 @@ export async function run(): Promise<Exit> {
   const signalled = untilSignalled();
   const scratch = mkdtempSync(join(tmpdir(), "skillgate-demo-"));
   try {
+    const approvers = Object.fromEntries((phone?.approvers ?? []).map(({ name, accounts }) => [name, accounts]));
     const skills = Object.entries(DEMO_SKILLS).map(([path, text]) => [`skills/${path}`, text] as const);
-    for (const [path, text] of [["config.yaml", CONFIG] as const, ...skills]) {
+    for (const [path, text] of [
+      ["config.yaml", `${CONFIG}approvers: ${JSON.stringify(approvers)}\n`] as const,
+      ...skills,
+    ]) {
       mkdirSync(dirname(join(scratch, path)), { recursive: true });
       writeFileSync(join(scratch, path), text);
     }
-    const config = loadConfig(join(scratch, "config.yaml"));
-    const gate = await openGate({ ...config, approvers: phone?.approvers ?? [] }, warn);
+    const gate = await openGate(loadConfig(join(scratch, "config.yaml")), warn);
     print(
       `An agent has proposed ${DEMO_REQUESTS.length} changes to its skills, in a scratch store. None is live until you say so.`,
     );
