@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { scanFiles } from "../../src/guard/scan.js";
 import { readSkill } from "../../src/skills/read.js";
 import { corpusRecords } from "../support/corpus.js";
 import { asText, gitApply } from "../support/git.js";
@@ -10,18 +9,12 @@ import { Site } from "../support/site.js";
 const storeOf = (source) => source.replace(/\W/g, "-");
 const folderOf = (path) => path.replace(/\/SKILL\.md$/, "");
 
-/** One store for each source. The few skills that the guard calls dangerous are let in as an operator would. */
-async function siteFor(records, contentsOf) {
-  const allow = records.flatMap((record) =>
-    contentsOf(record)
-      .flatMap((text) => scanFiles([{ path: "SKILL.md", after: { bytes: Buffer.from(text), mode: 0o644 } }]))
-      .filter(({ severity }) => severity === "dangerous")
-      .map(({ rule }) => ({ skill: basename(folderOf(record.path)), rule })),
-  );
+/** One store for each source. */
+async function siteFor(records) {
   const stores = Object.fromEntries(
     records.map(({ source }) => [storeOf(source), { dir: storeOf(source), evolution_mode: "confirm" }]),
   );
-  const site = new Site({ stores, guard: { allow } });
+  const site = new Site({ stores });
   const gateway = await site.gateway();
   const live = ({ source, path }) => {
     const { files } = readSkill(join(site.root, storeOf(source), folderOf(path)));
@@ -45,14 +38,14 @@ async function siteFor(records, contentsOf) {
 
 test("every skill goes in through put and comes out byte for byte", async () => {
   const skills = corpusRecords("skills");
-  const { put } = await siteFor(skills, ({ files }) => Object.values(files));
+  const { put } = await siteFor(skills);
   for (const skill of skills) await put(skill, skill.files);
   expect(skills).toHaveLength(578);
 });
 
 test("every edit replays with a diff that git applies, and undoes back to the first bytes", async () => {
   const histories = corpusRecords("edits");
-  const { gateway, live, put } = await siteFor(histories, ({ revisions }) => revisions);
+  const { gateway, live, put } = await siteFor(histories);
   let edits = 0;
   for (const history of histories) {
     const ids = [];
