@@ -1,6 +1,6 @@
 import { ConfigError } from "../config/error.js";
 import { maskSecrets } from "../guard/mask.js";
-import { diskFault, Fault } from "../skills/fault.js";
+import { diskFault, Fault, isSystemError } from "../skills/fault.js";
 import type { Refusal } from "../skills/refusal.js";
 
 /** A "no" over MCP or HTTP that is not the gate's answer to a proposal. */
@@ -16,7 +16,7 @@ export function failed({ code, error }: Refusal): Failure {
 
 /** Logs what was thrown, and gives what the agent is told of it. A stack trace stays in the log. */
 export function failureOf(thrown: unknown, logError: (message: string) => void): Failure {
-  const error = thrown instanceof Error && "syscall" in thrown ? diskFault("use the store", thrown) : thrown;
+  const error = isSystemError(thrown) ? diskFault("use the store", thrown) : thrown;
   if (error instanceof Fault || error instanceof ConfigError) {
     logError(error.message);
     return failed({ code: error instanceof Fault ? "fault" : "bad_config", error: maskSecrets(error.message) });

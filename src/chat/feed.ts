@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChannelConfig } from "../config/config.js";
 import { expiresAt } from "../gate/expire.js";
-import type { Announcement, AnnouncementKind, Feed as FeedQuery } from "../ledger/announcements.js";
+import {
+  type Announcement,
+  type AnnouncementKind,
+  type Feed as FeedQuery,
+  MOST_CARDS_AT_ONCE,
+} from "../ledger/announcements.js";
 import { type Change, isOpen } from "../ledger/change.js";
 import { messageOf } from "../skills/fault.js";
 import type { MessageId, Place } from "./adapter.js";
@@ -33,7 +38,6 @@ interface FeedState {
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
-const MOST_CARDS_AT_ONCE = 5;
 const MOST_CARDS_A_MINUTE = 20;
 /** Changes that follow each other this closely are one burst, and go into the digest that is already there. */
 const BURST_GAP_MS = 3000;

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { ConfigError } from "../config/error.js";
-import { codeOf, Fault, messageOf } from "../skills/fault.js";
+import { codeOf, Fault, isSystemError, messageOf } from "../skills/fault.js";
 import { EXIT } from "./exit.js";
 
 // A reader such as `head` that has seen enough is no fault, and must not cut a decision short.
@@ -28,9 +28,8 @@ try {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
   } else {
     const { warn } = await import("./output.js");
-    const isSystems = error instanceof Error && "syscall" in error;
     if (error instanceof ConfigError || error instanceof Fault) warn(error.message);
-    else if (isSystems) warn(`${messageOf(error)}. Check that path and its permissions, and try again.`);
+    else if (isSystemError(error)) warn(`${messageOf(error)}. Check that path and its permissions, and try again.`);
     else
       warn(
         `Something went wrong inside skillgate. Please report this:\n${error instanceof Error ? error.stack : error}`,

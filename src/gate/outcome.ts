@@ -1,5 +1,5 @@
 import type { Actor, Change, State } from "../ledger/change.js";
-import { diskFault, Fault } from "../skills/fault.js";
+import { diskFault, Fault, isSystemError } from "../skills/fault.js";
 import { quoted, Refusal } from "../skills/refusal.js";
 import type { Gate } from "./gate.js";
 
@@ -50,7 +50,7 @@ export async function orFault(gate: Gate, id: string, decide: () => Promise<Outc
   try {
     return await decide();
   } catch (error) {
-    if (!(error instanceof Fault) && !(error instanceof Error && "syscall" in error)) throw error;
+    if (!(error instanceof Fault) && !isSystemError(error)) throw error;
     const change = findChange(gate, id);
     const { message } = diskFault("read the store", error);
     return failed(change instanceof Refusal ? id : change, new Refusal("fault", message));

@@ -7,9 +7,13 @@ export function pinKey(store: Store, folder: string): string {
   return `${store.name}/${folder}`;
 }
 
+export function pinnedFolders(gate: Gate, store: Store): string[] {
+  return gate.ledger.pins.keys(pinKey(store, "")).map((key) => key.slice(store.name.length + 1));
+}
+
 /** A pin follows a skill that was moved to another category. */
 export function pinKeyOf(gate: Gate, store: Store, folder: string): string | undefined {
-  const pinned = gate.ledger.pins.keys(pinKey(store, "")).map((key) => key.slice(store.name.length + 1));
+  const pinned = pinnedFolders(gate, store);
   const isMoved = (other: string) => nameOf(other) === nameOf(folder) && !store.skills.index.holds(other);
   const found = pinned.includes(folder) ? folder : pinned.find(isMoved);
   return found && pinKey(store, found);

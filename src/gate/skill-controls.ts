@@ -7,7 +7,7 @@ import { approverRefusal } from "./decide.js";
 import { standsOn } from "./footing.js";
 import type { Gate, Store } from "./gate.js";
 import { addChange } from "./new-change.js";
-import { disabledSkills, pinKey, pinKeyOf, pinOn } from "./pins.js";
+import { disabledSkills, pinKey, pinKeyOf, pinnedFolders, pinOn } from "./pins.js";
 import { requirePresent } from "./presence.js";
 import { assess } from "./review.js";
 import { undo } from "./undo.js";
@@ -47,10 +47,7 @@ export async function controlSkill(
 function locate(gate: Gate, stores: Store[], name: string, control: SkillControl): Located | Refusal {
   const results = stores.map((store) => {
     // A pin outlives its skill, and must still be removable.
-    const pinned =
-      control === "unpin"
-        ? gate.ledger.pins.keys(pinKey(store, "")).map((key) => key.slice(store.name.length + 1))
-        : [];
+    const pinned = control === "unpin" ? pinnedFolders(gate, store) : [];
     const found = new Draft(store.skills).find(name);
     return {
       store,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { MOST_CARDS_AT_ONCE } from "../ledger/announcements.js";
 import { nameOf } from "../skills/edit.js";
 import { messageOf } from "../skills/fault.js";
 import { parentsOf } from "../skills/paths.js";
@@ -15,7 +16,6 @@ const QUIET_MS = 300;
 const LONGEST_WAIT_MS = 5000;
 /** Network file systems send no events. */
 const SWEEP_EVERY_MS = 120_000;
-const MOST_CARDS_AT_ONCE = 5;
 const SETTLING_MS = 100;
 const MOST_POSTPONEMENTS = 2;
 const CATEGORIES = "/";

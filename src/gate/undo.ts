@@ -22,9 +22,10 @@ import { exclusive, intend } from "./writing.js";
  */
 export function undo(gate: Gate, id: string, decision: Decision & { expected?: State | undefined }): Promise<Outcome> {
   return deciding(gate, id, async (change) => {
+    const refusal = undoRefusal(change, decision);
+    if (refusal) return { change, step: failed(change, refusal) };
     const store = gate.store(change.store);
-    const refusal = undoRefusal(change, decision) ?? (store instanceof Refusal ? store : undefined);
-    if (refusal || store instanceof Refusal) return { change, step: failed(change, refusal ?? (store as Refusal)) };
+    if (store instanceof Refusal) return { change, step: failed(change, store) };
     requirePresent(gate, store);
     const writes = change.state === "applied" || change.action === "drift";
     return { change, step: await (writes ? rewrite : reopen)(gate, store, change, decision) };

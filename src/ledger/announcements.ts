@@ -4,6 +4,9 @@ import type { Database } from "./database.js";
 /** A card of its own; a place in a digest; or one of three notices, which are combined. */
 export type AnnouncementKind = "card" | "digest" | "suppressed" | "blocked" | "alert";
 
+/** More than this many, due together, are one digest. */
+export const MOST_CARDS_AT_ONCE = 5;
+
 export interface Announcement {
   seq: number;
   at: number;

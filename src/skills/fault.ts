@@ -15,6 +15,11 @@ export function isAbsent(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 }
 
+/** Raised by a call to the operating system, and so no bug of ours. */
+export function isSystemError(error: unknown): boolean {
+  return error instanceof Error && "syscall" in error;
+}
+
 const DISK_REMEDIES: Record<string, string> = {
   ENOSPC: "The disk is full: free some space and try again.",
   EDQUOT: "The disk quota is used up: free some space and try again.",
