@@ -83,6 +83,16 @@ describe("at the start of a session", () => {
     expect((await hermes.session()).screen).not.toContain("three nodes");
   });
 
+  test("the model is told to propose a conflict again, not to wait for it", async () => {
+    const site = hermesSite();
+    const hermes = startHermes(site);
+    const { id } = await hermes.foreground(patch("2 replicas", "9 replicas"));
+    site.write("devops/deploy/SKILL.md", site.read().replace("2 replicas", "5 replicas"));
+    const { context } = await hermes.session();
+    expect(context).toContain(`propose it again:\n- ${id} [patch] deploy: conflict`);
+    expect(context).not.toContain("Do not send");
+  });
+
   test("old changes expire", async () => {
     const site = hermesSite();
     const hermes = startHermes(site);

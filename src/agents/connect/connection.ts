@@ -67,6 +67,6 @@ export function nextStepFor({ name }: Host): string {
   return {
     hermes: "Restart Hermes, and its gateway if one is running, to load the plugin.",
     "claude-code": "Restart Claude Code; /hooks then lists the hooks.",
-    codex: "Start Codex, open /hooks and trust both hooks. Until you do, Codex skips them and nothing is gated.",
+    codex: "Start Codex, open /hooks and trust its three hooks. Until you do, Codex skips them and nothing is gated.",
   }[name];
 }

@@ -8,7 +8,7 @@ import type { Host } from "./hosts.js";
 
 type JsonObject = Record<string, unknown>;
 
-const EVENTS = ["PreToolUse", "PostToolUse"] as const;
+const EVENTS = ["PreToolUse", "PostToolUse", "SessionStart"] as const;
 const MATCHERS = {
   "claude-code": { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash", PostToolUse: "Write|Edit|MultiEdit" },
   // A patch can come through the shell tool.
@@ -48,8 +48,9 @@ export function areHooksDisabled(host: Host): boolean {
 
 function groupFor(host: Host, event: (typeof EVENTS)[number], command: string[]): JsonObject {
   const line = [...command, "hook", host.name].map(shellWord).join(" ");
-  const matcher = MATCHERS[host.name === "codex" ? "codex" : "claude-code"][event];
-  return { matcher, hooks: [{ type: "command", command: line, timeout: HOST_TIMEOUT_S }] };
+  const hooks = [{ type: "command", command: line, timeout: HOST_TIMEOUT_S }];
+  if (event === "SessionStart") return { hooks };
+  return { matcher: MATCHERS[host.name === "codex" ? "codex" : "claude-code"][event], hooks };
 }
 
 /** The words ahead of "hook HOST", when this handler is skillgate's. */

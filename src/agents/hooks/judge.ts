@@ -34,11 +34,12 @@ export async function judge(call: ToolCall, host: HookHostName, config: string |
 
 /** What the hook prints when it could not do its work. */
 export function failure({ event }: ToolCall, error: unknown): string {
-  return event === "PreToolUse"
-    ? denial(
-        `This write could not be checked, so it was stopped. Tell the user, and do not write it another way. ${messageOf(error)}`,
-      )
-    : notice(`A write to a skill could not be recorded in the history. ${messageOf(error)}`);
+  const cause = messageOf(error);
+  if (event === "SessionStart") return notice(`Writes to skills are denied until this is mended. ${cause}`);
+  if (event === "PostToolUse") return notice(`A write to a skill could not be recorded in the history. ${cause}`);
+  return denial(
+    `This write could not be checked, so it was stopped. Tell the user, and do not write it another way. ${cause}`,
+  );
 }
 
 async function passToGate(

@@ -11,6 +11,12 @@ export function denial(reason: string): string {
   return `${JSON.stringify({ hookSpecificOutput })}\n`;
 }
 
+/** Added to what the model knows as its session starts. */
+export function sessionContext(text: string): string {
+  const hookSpecificOutput = { hookEventName: "SessionStart", additionalContext: `[skillgate]\n${text}` };
+  return `${JSON.stringify({ hookSpecificOutput })}\n`;
+}
+
 /** Shown to the user, and stops nothing. */
 export function notice(message: string): string {
   return `${JSON.stringify({ systemMessage: `skillgate: ${message}` })}\n`;

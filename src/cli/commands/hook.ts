@@ -1,6 +1,6 @@
 import type { HookHostName } from "../../agents/connect/hosts.js";
 import { failure, judge } from "../../agents/hooks/judge.js";
-import { HOST_TIMEOUT_S } from "../../agents/hooks/protocol.js";
+import { HOST_TIMEOUT_S, sessionContext } from "../../agents/hooks/protocol.js";
 import { readToolCall, type ToolCall } from "../../agents/hooks/tool-call.js";
 import { ConfigError } from "../../config/error.js";
 import { messageOf } from "../../skills/fault.js";
@@ -21,9 +21,18 @@ export async function run(_: string[], { host, config }: CommonOptions & { host:
   process.on("uncaughtException", giveUp);
   const timer = setTimeout(giveUp, TIME_LIMIT_S * 1000, `The gate gave no answer within ${TIME_LIMIT_S} s.`);
 
-  answer(await judge(call, host, config).catch((error) => failure(call, error)));
+  const answering = call.event === "SessionStart" ? brief(host, config) : judge(call, host, config);
+  answer(await answering.catch((error) => failure(call, error)));
   clearTimeout(timer);
   return EXIT.done;
+}
+
+/** A decision comes long after the denial, and this is how the model learns of it. */
+async function brief(origin: HookHostName, config: string | undefined): Promise<string> {
+  if (process.env.SKILLGATE_URL) return "";
+  const [{ withGate }, { modelBriefing }] = await Promise.all([import("../with-gate.js"), import("../briefing.js")]);
+  const text = await withGate({ ...(config && { config }) }, (gate) => modelBriefing(gate, { origin }));
+  return text && sessionContext(text);
 }
 
 async function readCall(): Promise<ToolCall> {

@@ -1,0 +1,79 @@
+import { pendingTitle } from "../chat/cards/notices.js";
+import { visible } from "../chat/text.js";
+import { DAY_MS } from "../config/durations.js";
+import type { Gate, Store } from "../gate/gate.js";
+import { listChanges } from "../gate/queries.js";
+import type { Change } from "../ledger/change.js";
+import type { Scope } from "../ledger/changes.js";
+
+const LATELY_MS = 7 * DAY_MS;
+const MOST_BRIEFED = 10;
+
+/** What a model is told as a session starts. It is new in every session, so it hears of the whole week. */
+export async function modelBriefing(gate: Gate, scope: Scope): Promise<string> {
+  const open = async (state: "pending" | "conflict") => {
+    const { total, changes } = await listChanges(gate, { ...scope, state, limit: MOST_BRIEFED });
+    // Drift waits for a person too, but is live meanwhile.
+    const proposed = changes.filter(({ action }) => action !== "drift");
+    return fatesOf(proposed, total - changes.length + proposed.length);
+  };
+  return [
+    ...section(
+      "These skill changes wait for a person and are not live. Do not send them again:",
+      await open("pending"),
+    ),
+    ...section(
+      "These cannot be applied, since the skill has changed. If one still matters, read the skill and propose it again:",
+      await open("conflict"),
+    ),
+    ...section(
+      "These skill changes were turned down lately. Do not repeat them unchanged:",
+      fatesOf(turnedDownLately(gate, scope)),
+    ),
+  ].join("\n");
+}
+
+/** What a Hermes user is told as a session starts. They hear of each decision once. */
+export async function userBriefing(gate: Gate, store: Store): Promise<string> {
+  const { ledger } = gate;
+  const stores = [store.name];
+  const told = ledger.entries<number>("hermes-told");
+  const toldAt = told.get(store.name) ?? 0;
+  const news = turnedDownLately(gate, { stores }).filter(({ since }) => since > toldAt);
+  const [latest] = news;
+  if (latest) await ledger.write(() => told.set(store.name, latest.since));
+  const total = ledger.changes.count({ stores });
+  return [
+    ...(total > 0 ? [`${pendingTitle(total)}. /skill-review lists ${total === 1 ? "it" : "them"}.`] : []),
+    ...section("Skill changes that were turned down:", fatesOf(news)),
+  ].join("\n");
+}
+
+function turnedDownLately(gate: Gate, scope: Scope): Change[] {
+  return gate.ledger.changes.closedSince(Date.now() - LATELY_MS, -1, scope).filter(wasTurnedDown);
+}
+
+/** An agent learns of a refusal at once, unless its call lay in Hermes' queue. */
+function wasTurnedDown({ state, action, original, decision }: Change): boolean {
+  if (["disable", "enable"].includes(action) || decision?.by.via === "agent") return false;
+  return ["discarded", "expired", "undone"].includes(state) || (state === "refused" && original !== undefined);
+}
+
+/** Holds none of the change's own text: what nobody has approved must not reach the model this way. */
+function fateOf({ id, action, skillName, state, decision, code }: Change): string {
+  const by = state === "discarded" || state === "undone" ? ` by ${visible(decision?.by.name ?? "", 80)}` : "";
+  const reason = state === "refused" ? code : state === "expired" ? "nobody reviewed it in time" : decision?.reason;
+  return `${id} [${action}] ${visible(skillName, 80)}: ${state}${by}${reason ? ` (${visible(reason)})` : ""}`;
+}
+
+function fatesOf(changes: Change[], total = changes.length): string[] {
+  return listOf(changes.slice(0, MOST_BRIEFED).map(fateOf), total);
+}
+
+export function listOf(lines: string[], total: number): string[] {
+  return [...lines, ...(total > lines.length ? [`and ${total - lines.length} more`] : [])].map((line) => `- ${line}`);
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length > 0 ? [heading, ...lines] : [];
+}

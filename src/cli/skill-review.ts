@@ -1,0 +1,52 @@
+import { listLine } from "../chat/cards/card.js";
+import { readableDiff } from "../chat/cards/diff.js";
+import { pendingTitle } from "../chat/cards/notices.js";
+import { visible } from "../chat/text.js";
+import type { Gate, Store } from "../gate/gate.js";
+import { diffOf, getChange, listChanges } from "../gate/queries.js";
+import { summaryOf } from "../gate/summary.js";
+import type { Change } from "../ledger/change.js";
+import { Refusal } from "../skills/refusal.js";
+import { listOf } from "./briefing.js";
+
+const MOST_LISTED = 30;
+const LONGEST_DIFF = 12_000;
+const WHERE_TO_DECIDE = 'Decide with "skillgate review" in a terminal, or "/skills review" to the skillgate bot.';
+
+/** The answer to `/skill-review` in Hermes. */
+export async function skillReview(gate: Gate, store: Store, typed: string): Promise<string> {
+  const words = typed.split(/\s+/).filter((word) => word && !["list", "show", "diff"].includes(word));
+  const stores = [store.name];
+  const [id] = words;
+  if (id === undefined) {
+    const { total, changes } = await listChanges(gate, { stores, limit: MOST_LISTED });
+    if (total === 0) return pendingTitle(0);
+    const next = `"/skill-review ID" shows a diff. ${WHERE_TO_DECIDE}`;
+    return [pendingTitle(total), ...listOf(changes.map(reviewLine), total), next].join("\n");
+  }
+  if (words.length > 1 || !/^[\da-f-]+$/i.test(id)) {
+    return `/skill-review lists changes, and "/skill-review ID" shows one. It decides nothing. ${WHERE_TO_DECIDE}`;
+  }
+  const change = await getChange(gate, id, stores);
+  if (change instanceof Refusal) return change.error;
+  const patch = diffOf(gate, change, { forReading: true });
+  if (patch instanceof Refusal) return patch.error;
+  const { findings, warning, reason } = summaryOf(change);
+  const concerns = [...findings.map(({ rule, message }) => `${rule}: ${message}`), warning, reason];
+  const notes = concerns.flatMap((concern) => (concern ? `⚠️ ${visible(concern)}` : []));
+  return [reviewLine(change), ...notes, ...fenced(change, patch)].join("\n");
+}
+
+/** Hermes' gateway renders the answer as Markdown. */
+function fenced(change: Change, patch: string): string[] {
+  const text = readableDiff(change, patch).file.text;
+  const shown = text.slice(0, LONGEST_DIFF).toWellFormed().trimEnd();
+  const fence = "`".repeat(Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  const cut = text.length > LONGEST_DIFF ? [`Cut here: "skillgate diff ${change.id}" has it all.`] : [];
+  return [`${fence}diff`, shown, fence, ...cut];
+}
+
+function reviewLine(change: Change): string {
+  const marks = [change.revision > 1 && `revision ${change.revision}`, change.state !== "pending" && change.state];
+  return [`${change.id}  ${listLine(change)}`, ...marks.filter(Boolean)].join(" · ");
+}

@@ -1,0 +1,54 @@
+import { writeFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { create, DEPLOY, patch, Site } from "../support/site.js";
+
+describe.each(["claude-code", "codex"])("as a session of %s starts", (host) => {
+  async function start(site, env = {}) {
+    const input = { hook_event_name: "SessionStart", session_id: "session-1", source: "startup", cwd: site.root };
+    const { code, stdout, stderr } = await site.run(["hook", host], { input, env });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+    return stdout && JSON.parse(stdout);
+  }
+
+  test("the model hears which of its changes wait, are in conflict, or were turned down and why", async () => {
+    const site = new Site();
+    const gateway = await site.gateway();
+    const own = (request) => gateway.propose(request, { origin: host });
+    const waiting = await own({ ...create("notes"), summary: "words that nobody approved" });
+    const overtaken = await own(patch("2 replicas", "3 replicas"));
+    const unwanted = await own(patch("A cold cache is slow.", "Skip the cache."));
+    await gateway.discard(unwanted.id, { reason: "the cache is needed" });
+    site.write("devops/deploy/SKILL.md", DEPLOY.replace("2 replicas", "5 replicas"));
+
+    const { hookSpecificOutput } = await start(site);
+
+    expect(hookSpecificOutput.hookEventName).toBe("SessionStart");
+    expect(hookSpecificOutput.additionalContext.split("\n")).toEqual([
+      "[skillgate]",
+      expect.stringContaining("Do not send them again"),
+      `- ${waiting.id} [create] notes: pending`,
+      expect.stringContaining("propose it again"),
+      `- ${overtaken.id} [patch] deploy: conflict`,
+      expect.stringContaining("turned down"),
+      expect.stringMatching(`^- ${unwanted.id} .* discarded by .*the cache is needed`),
+    ]);
+  });
+
+  test("nothing is said of other agents' changes", async () => {
+    const site = new Site();
+    await (await site.gateway()).propose(create("notes"), { origin: "background_review" });
+    expect(await start(site)).toBe("");
+  });
+
+  test("with a remote gateway, the local ledger is not read", async () => {
+    const site = new Site();
+    await (await site.gateway()).propose(create("notes"), { origin: host });
+    expect(await start(site, { SKILLGATE_URL: "http://127.0.0.1:9", SKILLGATE_TOKEN: "unused" })).toBe("");
+  });
+
+  test("the user is told of a broken config, and the session goes on", async () => {
+    const site = new Site();
+    writeFileSync(site.config, "skills: { evolution_mod: confirm }\n");
+    expect(await start(site)).toEqual({ systemMessage: expect.stringMatching(/denied until.*evolution_mode/) });
+  });
+});
