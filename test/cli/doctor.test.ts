@@ -193,6 +193,8 @@ describe("doctor on connected agents", () => {
     expect(await site.run(["init", "--connect"], machine)).toMatchObject({ code: 0, stderr: "" });
     const edit = (path, from, to) =>
       writeFileSync(join(machine.home, path), readFileSync(join(machine.home, path), "utf8").replaceAll(from, to));
+    const key = `${join(machine.home, ".codex/hooks.json")}:pre_tool_use:0:0`;
+    writeFileSync(join(machine.home, ".codex/config.toml"), `[hooks.state."${key}"]\ntrusted_hash = "sha256:00"\n`);
     return { ...machine, edit };
   }
 
@@ -203,6 +205,16 @@ describe("doctor on connected agents", () => {
     expect(stdout.match(/^ok +hook .*stopped a trial write/gm), stdout).toHaveLength(3);
     expect(code).toBe(0);
     expect(await site.json(["history"], { env })).toEqual({ total: 0, events: [] });
+  });
+
+  it.each([
+    ["has no record of", /.+/gs, ""],
+    ["has a record of another hook than", "pre_tool_use:0:0", "pre_tool_use:1:0"],
+    ["has switched off", "trusted_hash", "enabled = false\ntrusted_hash"],
+  ])("warns when Codex %s the hook", async (_, from, to) => {
+    const { site, env, edit } = await connected();
+    edit(".codex/config.toml", from, to);
+    expect((await doctor(site, env)).warnings).toEqual([finding("hook", /Codex skips the hook.*\/hooks/)]);
   });
 
   it("names a hook that cannot start, one that lets writes through, and one that is switched off", async () => {

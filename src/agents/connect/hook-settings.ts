@@ -42,6 +42,12 @@ export function installedHook(host: Host): string[] | undefined {
   return groups.flatMap((group) => commandsIn(host, group))[0];
 }
 
+/** Where skillgate's group stands among the PreToolUse hooks. */
+export function positionOfHook(host: Host): number {
+  const groups = groupsIn(host, hooksIn(host, settingsOf(host)), "PreToolUse");
+  return groups.findIndex((group) => commandsIn(host, group).length > 0);
+}
+
 export function areHooksDisabled(host: Host): boolean {
   return settingsOf(host).disableAllHooks === true;
 }

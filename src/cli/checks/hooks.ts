@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { isTrustedInCodex } from "../../agents/connect/codex-trust.js";
 import { installedCommand, warningsAbout } from "../../agents/connect/connection.js";
 import { pluginEdits } from "../../agents/connect/hermes-plugin.js";
-import { areHooksDisabled, hookEdits } from "../../agents/connect/hook-settings.js";
+import { areHooksDisabled, hookEdits, positionOfHook } from "../../agents/connect/hook-settings.js";
 import type { Host } from "../../agents/connect/hosts.js";
 import { landingAmong } from "../../agents/gated-paths.js";
 import { visible } from "../../chat/text.js";
@@ -44,8 +45,12 @@ export function* checkHook(config: Config, host: Host): Iterable<Result> {
   if ((name === "hermes" ? pluginEdits : hookEdits)(host, command).length > 0) {
     return yield warning(`The hook in ${title} is out of date or was edited, and may miss some writes. ${connect}`);
   }
-  const trust = name === "codex" ? " Codex runs it only once you have trusted it, under /hooks." : "";
-  yield ok(`The hook in ${title} stopped a trial write.${trust}`);
+  if (name === "codex" && !isTrustedInCodex(host, positionOfHook(host))) {
+    return yield warning(
+      "Codex skips the hook until you trust it, so nothing is gated. Trust it in Codex, under /hooks.",
+    );
+  }
+  yield ok(`The hook in ${title} stopped a trial write.`);
 }
 
 /**
