@@ -80,7 +80,7 @@ function renderRow(row: Button[]): APIActionRowComponent<APIButtonComponentWithC
     components: row.map((button) => ({
       type: ComponentType.Button,
       style: button.style ? STYLES[button.style] : ButtonStyle.Secondary,
-      label: shorten(wellFormed(button.label), LIMITS.label),
+      label: shorten(button.label.toWellFormed(), LIMITS.label),
       custom_id: button.payload,
     })),
   };
@@ -89,7 +89,7 @@ function renderRow(row: Button[]): APIActionRowComponent<APIButtonComponentWithC
 /** Backslashes escape nothing in a code block, so a zero-width space keeps backticks from closing it. */
 function renderCode(code: string[]): string[] {
   if (code.every((line) => line.trim() === "")) return [];
-  const unfenced = code.map((line) => wellFormed(line).replace(/`{3,}/g, (run) => [...run].join("\u200b")));
+  const unfenced = code.map((line) => line.toWellFormed().replace(/`{3,}/g, (run) => [...run].join("\u200b")));
   return ["```diff", ...unfenced, "```"];
 }
 
@@ -110,9 +110,5 @@ function renderSpan(span: Span): string {
 
 /** A colon can make a link or an emoji, and Discord's own domains are live even without a scheme. */
 function escapeText(text: string): string {
-  return wellFormed(text).replace(/[\\*_~|`<[\]@]|:(?! )|(?<=discord(?:app)?)\./gi, "\\$&");
-}
-
-function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+  return text.toWellFormed().replace(/[\\*_~|`<[\]@]|:(?! )|(?<=discord(?:app)?)\./gi, "\\$&");
 }

@@ -94,7 +94,7 @@ function styleOf(span: Span): types.RichTextText["style"] {
 }
 
 function code(lines: string[]): types.RichTextPreformatted[] {
-  const text = wellFormed(lines.join("\n"));
+  const text = lines.join("\n").toWellFormed();
   return text === "" ? [] : [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }];
 }
 
@@ -120,27 +120,23 @@ function actions(row: Button[], rowIndex: number): types.ActionsBlock {
 }
 
 function plain(text: string): types.PlainTextElement {
-  return { type: "plain_text", text: wellFormed(text), emoji: false };
+  return { type: "plain_text", text: text.toWellFormed(), emoji: false };
 }
 
 function isLiteral(span: Span): span is { literal: string } {
   return typeof span !== "string" && "literal" in span;
 }
 
+/** Well formed, since half an emoji cannot be form-encoded. */
 function words(line: Line): string {
   const texts = line.map((span) => (typeof span === "string" ? span : isLiteral(span) ? span.literal : span.strong));
-  return wellFormed(texts.join(""));
+  return texts.join("").toWellFormed();
 }
 
 function escapeMarkup(text: string): string {
-  return wellFormed(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return text.toWellFormed().replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 function cut(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
-/** Half an emoji cannot be form-encoded. */
-function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\uFFFD");
 }

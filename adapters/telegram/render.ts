@@ -87,7 +87,7 @@ function assemble(runs: Run[]): StyledText {
   for (const run of runs) {
     if (run.style && run.text.trim()) entities.push({ ...run.style, offset: text.length, length: run.text.length });
     // Half an emoji is not UTF-8, and Telegram would refuse the whole message.
-    text += run.text.replace(/\p{Surrogate}/gu, "\ufffd");
+    text += run.text.toWellFormed();
   }
   return { text, entities };
 }

@@ -3,7 +3,7 @@ import type { Card, Line } from "../../src/chat/adapter.js";
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 const TONES = { waiting: "bold", warning: "yellow", done: "green", neutral: "bold" } as const;
 
-export const REVIEW_PROMPT = "Review? [y]es / [n]o / [d]iff / [s]kip all";
+const REVIEW_PROMPT = "Review? [y]es / [n]o / [d]iff / [s]kip all";
 
 export function usesColour(stream: { isTTY?: boolean }): boolean {
   return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb";

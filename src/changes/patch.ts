@@ -1,5 +1,5 @@
 import { quoted, Refusal } from "../skills/refusal.js";
-import { likeness } from "../skills/text.js";
+import { likeness, shortened } from "../skills/text.js";
 import { MAX_FILE_BYTES } from "../skills/validate.js";
 import { hunksBetween } from "./hunks.js";
 import { findMatches, type Matches, type Range, toAscii } from "./match.js";
@@ -133,8 +133,9 @@ function noMatch(path: string, text: string, oldText: string): Refusal {
   );
   const first = scores.indexOf(Math.max(...scores));
   const count = Math.min(oldText.trim().split("\n", MOST_LINES_NAMED).length, lines.length - first);
-  const shortened = (line: string) => (line.length > 400 ? `${line.slice(0, 400).toWellFormed()}…` : line);
-  const nearest = lines.slice(first, first + count).map((line, offset) => `${first + offset + 1}| ${shortened(line)}`);
+  const nearest = lines
+    .slice(first, first + count)
+    .map((line, offset) => `${first + offset + 1}| ${shortened(line, 400)}`);
   return new Refusal(
     "no_match",
     `"old_string" is not in ${quoted(path)}. Read the file again and copy the text exactly. The nearest lines are:\n${nearest.join("\n")}`,

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { quoted, Refusal } from "../skills/refusal.js";
+import { shortened } from "../skills/text.js";
 
-const ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
-const MAX_OPERATIONS = 20;
-const MAX_SUMMARY = 500;
+export const ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
+export const MAX_OPERATIONS = 20;
+export const MAX_SUMMARY = 500;
 
 const text = z.string().refine((value) => value.isWellFormed(), "holds half of a surrogate pair; send valid Unicode");
 const field = (description: string) => text.nullish().describe(description);
@@ -73,9 +74,7 @@ export function parseRequest(input: unknown): Request | Refusal {
     if (operation instanceof Refusal) return calls ? inOperation(index, operation) : operation;
     operations.push(operation);
   }
-  const line = summary?.trim();
-  const isLong = line && line.length > MAX_SUMMARY;
-  return { operations, summary: isLong ? `${line.slice(0, MAX_SUMMARY).toWellFormed()}…` : line || undefined };
+  return { operations, summary: shortened(summary?.trim() ?? "", MAX_SUMMARY) || undefined };
 }
 
 export function inOperation(index: number, { code, error }: Refusal): Refusal {

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../config/durations.js";
 import type { MessageId } from "./adapter.js";
 import type { Drawing } from "./cards/card.js";
 import type { Link } from "./link.js";
@@ -14,7 +15,7 @@ interface OpenQuestion {
   closedAt?: number | undefined;
 }
 
-export const QUESTION_KEPT_MS = 30 * 24 * 60 * 60_000;
+export const QUESTION_KEPT_MS = 30 * DAY_MS;
 /** Two people can answer one question at the same moment, and the second "yes" was not meant for the card. */
 const LATE_ANSWER_MS = 60_000;
 

@@ -6,8 +6,9 @@ import type { Change } from "../ledger/change.js";
 import { nameOf } from "../skills/edit.js";
 import { Refusal } from "../skills/refusal.js";
 import { nearestSpelling } from "../skills/text.js";
-import { applyChange, askAboutAll, discardChange, openChange, showDiff, showReview, undoChange } from "./actions.js";
+import { applyChange, discardChange, openChange, showDiff, showReview, undoChange } from "./actions.js";
 import type { CommandSpec, Line } from "./adapter.js";
+import { askAboutAll } from "./bulk-actions.js";
 import { historyCard, libraryCard, skillsCard } from "./cards/lists.js";
 import type { Visit } from "./visit.js";
 

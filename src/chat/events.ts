@@ -1,15 +1,12 @@
-import { applyRefusal, approverRefusal } from "../gate/decide.js";
-import type { Gate, Store } from "../gate/gate.js";
-import { alreadyClosed, outdated } from "../gate/outcome.js";
-import { policyFor, tally } from "../gate/policy.js";
-import { undoRefusal } from "../gate/undo.js";
+import { outdated } from "../gate/outcome.js";
 import type { PostedCard } from "../ledger/cards.js";
-import { type Actor, type Change, isOpen, type State } from "../ledger/change.js";
+import { type Change, isOpen } from "../ledger/change.js";
 import { Fault, messageOf } from "../skills/fault.js";
 import { Refusal } from "../skills/refusal.js";
-import * as actions from "./actions.js";
 import { type ChatEvent, type Command, DeliveryError, type Message, type Tap } from "./adapter.js";
 import { questionAnsweredBy } from "./asking.js";
+import { askAboutAll } from "./bulk-actions.js";
+import { act, changeInReach, quickRefusal } from "./buttons.js";
 import { helpLine, parseCommand, runCommand } from "./commands.js";
 import type { Link } from "./link.js";
 import { changePayload, type Payload, parsePayload } from "./payload.js";
@@ -106,78 +103,6 @@ async function adoptIfUnknown(link: Link, tap: Tap, payload: Payload, change: Ch
   await link.adopt(tap.place, tap.message, change, payload.revision, () => true);
 }
 
-function changeInReach({ gate, stores }: Visit, id: string): Change | Refusal {
-  const change = gate.ledger.changes.byId(id);
-  if (change && (stores?.includes(change.store) ?? true)) return change;
-  return new Refusal("not_found", `Change ${id} is not known here. Send /skills review to see what waits.`);
-}
-
-/** The state that a button was drawn for. A card that says Undo after a discard must never undo a later apply. */
-function expectedState(verb: "undo" | "reopen", { state }: Change): State {
-  return verb === "undo" ? "applied" : state === "applied" ? "discarded" : state;
-}
-
-function quickRefusal({ gate, by }: Visit, payload: Payload, change: Change): Refusal | undefined {
-  if (!("revision" in payload)) return undefined;
-  const { verb, revision } = payload;
-  const store = gate.store(change.store);
-  switch (verb) {
-    case "apply":
-      if (store instanceof Refusal) return store;
-      return applyRefusal(gate, store, change, { by, revision }) ?? repeatedVote(gate, store, change, by);
-    case "discard":
-    case "why":
-      return isOpen(change.state) ? outdated(change, revision) : alreadyClosed(change);
-    case "undo":
-    case "reopen":
-      return (
-        undoRefusal(change, { revision, expected: expectedState(verb, change) }) ??
-        (verb === "undo" && !(store instanceof Refusal) ? approverRefusal(gate, store, change.asks, by) : undefined)
-      );
-    case "diff":
-    case "page":
-      return outdated(change, revision);
-    default:
-      return undefined;
-  }
-}
-
-function repeatedVote(gate: Gate, store: Store, { id, asks, votes }: Change, by: Actor): Refusal | undefined {
-  const { voters, missing } = tally(gate.config, policyFor(store, asks), votes);
-  if (missing === 0 || !voters.includes(by.name)) return undefined;
-  return new Refusal("already_voted", `You have approved change ${id} already. It needs somebody else too.`);
-}
-
-function act(visit: Visit, payload: Payload, change: Change | undefined, text?: string): Promise<void> | undefined {
-  if ("subject" in payload) {
-    const { verb, subject } = payload;
-    if (verb === "confirm") return actions.confirmAll(visit, subject);
-    if (verb === "cancel") return actions.cancel(visit, subject);
-    if (verb === "all")
-      return subject === "apply" || subject === "discard" ? actions.askAboutAll(visit, subject) : undefined;
-    return actions.showReview(visit, Math.floor(Number(subject)) || 0, { inPlace: verb === "turn" });
-  }
-  if (!change) return undefined;
-  const { verb, revision, page } = payload;
-  switch (verb) {
-    case "apply":
-      return actions.applyChange(visit, change, revision);
-    case "force":
-      return actions.applyDespiteCaution(visit, change, revision);
-    case "discard":
-    case "why":
-      return actions.discardChange(visit, change, revision, text);
-    case "undo":
-    case "reopen":
-      return actions.undoChange(visit, change, { revision, expected: expectedState(verb, change) });
-    case "diff":
-    case "page":
-      return actions.showDiff(visit, change, verb === "page" ? page : undefined);
-    case "open":
-      return actions.openChange(visit, change);
-  }
-}
-
 /** Only a reply to a card or a question is for us. Other talk gets no answer. */
 async function onMessage(link: Link, event: Message): Promise<void> {
   const { replyTo } = event;
@@ -211,7 +136,7 @@ async function onReplyToCard(visit: Visit, card: PostedCard, reply: Reply | unde
   if (!reply) return isOpen(shown.state) ? visit.event.answer([replyHelp(shown, text)]) : undefined;
   if (reply.verb === "skip all") {
     const refusal = outdated(shown, card.revision);
-    return refusal ? visit.tell(refusal.error) : actions.askAboutAll(visit, "discard");
+    return refusal ? visit.tell(refusal.error) : askAboutAll(visit, "discard");
   }
   const payload = { verb: reply.verb, id: shown.id, revision: card.revision, page: 0 };
   return actOnReply(visit, payload, reply.verb === "discard" ? reply.reason : undefined);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChannelConfig } from "../config/config.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../config/durations.js";
 import { expiresAt } from "../gate/expire.js";
 import {
   type Announcement,
@@ -35,9 +36,6 @@ interface FeedState {
     | undefined;
 }
 
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
-const DAY_MS = 24 * HOUR_MS;
 const MOST_CARDS_A_MINUTE = 20;
 /** Changes that follow each other this closely are one burst, and go into the digest that is already there. */
 const BURST_GAP_MS = 3000;

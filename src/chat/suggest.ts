@@ -2,7 +2,7 @@ import { nameOf } from "../skills/edit.js";
 import { Refusal } from "../skills/refusal.js";
 import type { SuggestionQuery } from "./adapter.js";
 import type { Link } from "./link.js";
-import { visible } from "./text.js";
+import { qualified, visible } from "./text.js";
 import { clearanceFor } from "./visit.js";
 
 const MOST = 25;
@@ -42,8 +42,9 @@ function skillsFor({ gate }: Link, { command }: SuggestionQuery, stores: string[
               action === "disable" && state === "applied" ? edit.map(({ folder }) => folder) : [],
             )
         : store.skills.index.all();
-    const prefix = store.name === gate.config.defaultStore ? "" : `${store.name}:`;
-    return folders.map((folder) => (command === "history" ? nameOf(folder) : prefix + folder));
+    return folders.map((folder) =>
+      command === "history" ? nameOf(folder) : qualified(store.name, folder, gate.config.defaultStore),
+    );
   });
   return [...new Set(names)].map((name) => ({ label: name, value: name }));
 }

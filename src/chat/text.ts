@@ -66,6 +66,11 @@ export function sentence(text: string, limit = 600): Line {
   return line;
 }
 
+/** A skill as it is typed in a command: with its store, unless that is the default one. */
+export function qualified(store: string, skill: string, defaultStore: string): string {
+  return store === defaultStore ? skill : `${store}:${skill}`;
+}
+
 export function plainText(line: Line): string {
   return line.map((span) => (typeof span === "string" ? span : "strong" in span ? span.strong : span.literal)).join("");
 }

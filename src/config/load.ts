@@ -7,11 +7,11 @@ import { decodeText } from "../skills/text.js";
 import type { Config, HttpConfig, Platforms, StoreConfig } from "./config.js";
 import { crossCheck, overlap } from "./cross-check.js";
 import { ConfigDocument, type KeyPath, locateConfig, type Variables } from "./document.js";
+import { DAY_MS } from "./durations.js";
 import { ConfigError } from "./error.js";
 import { configuredPath, DEFAULT_STORE, defaultSkillsDir, defaultStateDir, secretsFileOf } from "./folders.js";
 import { configSchema, firstProblem, type Settings, type StoreSettings } from "./schema.js";
 
-const DAY_MS = 86_400_000;
 const NEEDED_BY_SOME_COMMANDS = ["telegram", "discord", "slack", "http", "approvers", "guard"];
 
 /** `secrets` also takes variables from the private file beside the config; the environment wins. */

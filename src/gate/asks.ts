@@ -1,15 +1,15 @@
-import type { Operation } from "../changes/request.js";
+import { MAX_SUMMARY, type Operation } from "../changes/request.js";
 import type { Resolved } from "../changes/resolve.js";
 import type { Ask } from "../ledger/change.js";
 import { type Edit, nameOf } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";
 import { checkFolderPath, parentsOf } from "../skills/paths.js";
 import { Refusal } from "../skills/refusal.js";
+import { shortened } from "../skills/text.js";
 import type { Store } from "./gate.js";
 
 const MOST_GUESSES = 20;
 const LONGEST_LABEL = 100;
-const LONGEST_SUMMARY = 500;
 
 /** Includes the skills around and inside those named, so that no rule or pin can be passed by way of another name. */
 export function asksOf(store: Store, { steps, edit }: Resolved, origin: string): Ask[] {
@@ -82,6 +82,5 @@ export function describeOperations(operations: readonly Operation[], edit: Edit 
 }
 
 export function joinSummaries(summaries: readonly string[]): string {
-  const text = [...new Set(summaries.flatMap((summary) => summary.split("; ")))].join("; ");
-  return text.length > LONGEST_SUMMARY ? `${text.slice(0, LONGEST_SUMMARY).toWellFormed()}…` : text;
+  return shortened([...new Set(summaries.flatMap((summary) => summary.split("; ")))].join("; "), MAX_SUMMARY);
 }

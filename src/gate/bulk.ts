@@ -3,10 +3,11 @@ import type { Scope } from "../ledger/changes.js";
 import { nameOf } from "../skills/edit.js";
 import { Refusal } from "../skills/refusal.js";
 import { counted } from "../skills/text.js";
-import { apply, cautionAbout, discard } from "./decide.js";
+import { apply, discard } from "./decide.js";
 import type { Gate } from "./gate.js";
 import { failed, type Outcome, orFault } from "./outcome.js";
 import { refresh } from "./refresh.js";
+import { cautionAbout } from "./summary.js";
 
 /** A change at the revision that a person was shown. */
 export interface Seen {

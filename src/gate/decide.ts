@@ -1,4 +1,3 @@
-import { verdictOf } from "../guard/finding.js";
 import { type Actor, type Change, isOpen } from "../ledger/change.js";
 import { reversed, storeFiles, withEdit } from "../skills/edit.js";
 import { Refusal } from "../skills/refusal.js";
@@ -13,6 +12,7 @@ import { mayApprove, policyFor, tally, whoMayApprove } from "./policy.js";
 import { requirePresent } from "./presence.js";
 import { closeChange, reread, saveChange } from "./record.js";
 import { refresh } from "./refresh.js";
+import { cautionAbout } from "./summary.js";
 import { carryOut, exclusive, intend, recordOutcome } from "./writing.js";
 
 const MOST_TRIES = 50;
@@ -97,13 +97,6 @@ export function applyRefusal(
     (change.action === "drift" ? undefined : pinRefusal(gate, store, change.asks)) ??
     approverRefusal(gate, store, change.asks, by)
   );
-}
-
-/** Why a change needs a look of its own before it is applied. */
-export function cautionAbout({ review, doubt }: Change): string | undefined {
-  if (verdictOf(review.findings) !== "clear") return "it has findings";
-  if (review.unscanned) return "it was not scanned";
-  return doubt && "its target was modified after it was staged";
 }
 
 export function approverRefusal(gate: Gate, store: Store, asks: Change["asks"], by: Actor): Refusal | undefined {

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../config/durations.js";
 import { type Change, isOpen } from "../ledger/change.js";
 import { Refusal } from "../skills/refusal.js";
 import { GATE_ITSELF, type Gate } from "./gate.js";
@@ -6,7 +7,7 @@ import { exclusive } from "./writing.js";
 
 /** How long the content of a change that was never applied is kept once it has closed. */
 export const CONTENT_KEPT_DAYS = 30;
-const CONTENT_KEPT_MS = CONTENT_KEPT_DAYS * 86_400_000;
+const CONTENT_KEPT_MS = CONTENT_KEPT_DAYS * DAY_MS;
 const BATCH = 100;
 
 export function expiresAt(gate: Gate, change: Change): number | undefined {

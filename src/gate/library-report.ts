@@ -1,4 +1,5 @@
 import { basename, dirname, join } from "node:path";
+import { DAY_MS } from "../config/durations.js";
 import { nameOf } from "../skills/edit.js";
 import { messageOf } from "../skills/fault.js";
 import { isText, SKILL_FILE, type SkillFiles } from "../skills/files.js";
@@ -43,9 +44,7 @@ export async function reportOnLibrary(stores: readonly Store[], pause?: () => Pr
       } catch (error) {
         add("unreadable", messageOf(error));
       }
-      const idleDays = Math.floor(
-        (Date.now() - (store.skills.hermes.idleSince(nameOf(skill)) ?? Date.now())) / 86_400_000,
-      );
+      const idleDays = Math.floor((Date.now() - (store.skills.hermes.idleSince(nameOf(skill)) ?? Date.now())) / DAY_MS);
       if (idleDays >= UNUSED_DAYS) add("unused", `Not used for ${idleDays} days.`);
     }
   }

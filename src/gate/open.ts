@@ -1,4 +1,5 @@
 import type { Config } from "../config/config.js";
+import { DamagedLedger } from "../ledger/database.js";
 import { Ledger } from "../ledger/ledger.js";
 import { Fault, messageOf } from "../skills/fault.js";
 import { dropOldContent, expireAll } from "./expire.js";
@@ -17,7 +18,7 @@ export async function openGate(config: Config, onWarning: (message: string) => v
     for (const store of gate.stores) if (!viewsSeemWhole(gate, store)) await mendViews(gate, store);
   } catch (error) {
     // On a full disk the ledger can still be read, and whatever must write will say so itself.
-    if (error instanceof Fault && !/damaged/.test(error.message)) gate.warn(error.message);
+    if (error instanceof Fault && !(error instanceof DamagedLedger)) gate.warn(error.message);
     else {
       gate.ledger.database.close();
       throw error;

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../config/durations.js";
 import type { Permit } from "../ledger/ledger.js";
 import { checkFolderPath } from "../skills/paths.js";
 import { Refusal } from "../skills/refusal.js";
@@ -26,7 +27,7 @@ export async function permitOrPropose(
     return (await enact(gate, store, planned, options)) ?? propose(gate, input, options);
   }
   await exclusive(gate, () => {
-    gate.ledger.permits.deleteOlderThan(Date.now() - 24 * 60 * 60_000);
+    gate.ledger.permits.deleteOlderThan(Date.now() - DAY_MS);
     gate.ledger.permits.set(options.key, permitFor(gate, store, planned, options.origin));
   });
   return "permitted";

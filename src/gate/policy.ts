@@ -23,13 +23,25 @@ const STRICTEST_FIRST: Mode[] = ["readonly", "confirm", "auto"];
 export function policyFor(store: StoreConfig, asks: readonly Ask[]): Policy {
   const rules = asks.map((ask) => store.rules.find((rule) => matches(rule, ask)));
   const demanding = [...new Set(rules)].filter((rule) => rule?.approvers || (rule?.approvals ?? 1) > 1);
-  const modeOf = (rule: Rule | undefined) =>
-    rule?.mode ?? (store.mode === "auto" && (rule?.approvals || rule?.approvers) ? "confirm" : store.mode);
   return {
-    mode: STRICTEST_FIRST.find((mode) => rules.some((rule) => modeOf(rule) === mode)) ?? store.mode,
+    mode: STRICTEST_FIRST.find((mode) => rules.some((rule) => modeOf(store, rule) === mode)) ?? store.mode,
     byRule: rules.some((rule) => rule?.mode !== undefined),
     requirements: demanding.map((rule) => ({ approvals: rule?.approvals ?? 1, approvers: rule?.approvers })),
   };
+}
+
+/** A rule that asks for people holds a change even in an auto store. */
+function modeOf({ mode }: StoreConfig, rule: Rule | undefined): Mode {
+  return rule?.mode ?? (mode === "auto" && (rule?.approvals || rule?.approvers) ? "confirm" : mode);
+}
+
+/** Every mode that a change to this store can get. */
+export function modesOf(store: StoreConfig): Set<Mode> {
+  return new Set([store.mode, ...store.rules.map((rule) => modeOf(store, rule))]);
+}
+
+export function isAllAuto(store: StoreConfig): boolean {
+  return [...modesOf(store)].every((mode) => mode === "auto");
 }
 
 function matches({ skill, action, origin }: Rule, ask: Ask): boolean {

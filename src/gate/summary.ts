@@ -1,4 +1,4 @@
-import type { Finding } from "../guard/finding.js";
+import { type Finding, verdictOf } from "../guard/finding.js";
 import type { Change, FileStat, State } from "../ledger/change.js";
 
 /** A change as programs see it: in JSON output, over MCP and HTTP, and in the library. */
@@ -24,6 +24,13 @@ export interface ChangeSummary {
 
 export function originsOf(change: Change): string[] {
   return [...new Set([change.origin, ...change.asks.map((ask) => ask.origin)])];
+}
+
+/** Why a change needs a look of its own before it is applied. */
+export function cautionAbout({ review, doubt }: Change): string | undefined {
+  if (verdictOf(review.findings) !== "clear") return "it has findings";
+  if (review.unscanned) return "it was not scanned";
+  return doubt && "its target was modified after it was staged";
 }
 
 export function summaryOf(change: Change): ChangeSummary {

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS, HOUR_MS } from "../config/durations.js";
 import { messageOf } from "../skills/fault.js";
 import { dropOldContent, expireAll } from "./expire.js";
 import type { Gate } from "./gate.js";
@@ -12,8 +13,7 @@ import { exclusive } from "./writing.js";
 export type Pause = () => Promise<void>;
 export type Chore = { everyMs: number; run: (pause: Pause) => unknown };
 
-const HOUR_MS = 3_600_000;
-const RECEIPT_KEPT_MS = 30 * 24 * HOUR_MS;
+const RECEIPT_KEPT_MS = 30 * DAY_MS;
 const LONGEST_STRETCH_MS = 5;
 const GRACE_MS = 1500;
 

@@ -7,8 +7,16 @@ import { entryAt } from "../skills/read.js";
 import { MIGRATIONS } from "./migrations.js";
 
 const PATIENCE_MS = 60_000;
-const DAMAGED =
-  "It is damaged. Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.";
+
+/** The one fault of the ledger after which not even reading it can be trusted. */
+export class DamagedLedger extends Fault {
+  constructor(file: string, sign: string, cause?: unknown) {
+    super(
+      `The ledger ${file} is damaged (${sign}). Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.`,
+      { cause },
+    );
+  }
+}
 
 type Parameter = string | number | Buffer | null;
 type Parameters = Parameter[] | [Record<string, Parameter>];
@@ -114,7 +122,7 @@ export class Database {
     try {
       return JSON.parse(body);
     } catch (cause) {
-      throw new Fault(`Could not use the ledger ${this.file} (a record cannot be read). ${DAMAGED}`, { cause });
+      throw new DamagedLedger(this.file, "a record cannot be read", cause);
     }
   }
 
@@ -123,9 +131,10 @@ export class Database {
     return `${this.values("PRAGMA data_version")}:${this.values("SELECT total_changes()")}`;
   }
 
-  /** What SQLite finds wrong with the file. */
-  damage(): string[] {
-    return this.values<string>("PRAGMA quick_check").filter((line) => line !== "ok");
+  /** Reads the whole file, and throws at what SQLite finds wrong with it. */
+  requireSound(): void {
+    const [sign] = this.values<string>("PRAGMA quick_check").filter((line) => line !== "ok");
+    if (sign) throw new DamagedLedger(this.file, sign.replace(/\s+/g, " ").slice(0, 200));
   }
 
   close(): void {
@@ -144,10 +153,9 @@ export class Database {
 
   #explained(error: unknown): unknown {
     const kind = /^SQLITE_([A-Z]+)/.exec(codeOf(error) ?? "")?.[1];
+    if (kind === "CORRUPT" || kind === "NOTADB") return new DamagedLedger(this.file, messageOf(error), error);
     const unwritable = "Give the user that runs skillgate permission to write it and its folder, and try again.";
     const remedies: Record<string, string> = {
-      CORRUPT: DAMAGED,
-      NOTADB: DAMAGED,
       FULL: "The disk is full: free some space and try again.",
       IOERR: "The disk is full or failing: free some space or check it, and try again.",
       READONLY: unwritable,

@@ -1,3 +1,5 @@
+import { shortened } from "./text.js";
+
 /** A "no" that the caller can act on. It is returned; only faults are thrown. */
 export class Refusal {
   readonly code: string;
@@ -12,5 +14,5 @@ export class Refusal {
 
 /** Quotes somebody else's text in a message, cut to a length that a log or a model can bear. */
 export function quoted(text: string, limit = 120): string {
-  return JSON.stringify(text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text);
+  return JSON.stringify(shortened(text, limit));
 }

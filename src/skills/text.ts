@@ -51,6 +51,11 @@ export function nearestSpelling(word: string, choices: Iterable<string>, atLeast
   return best?.choice;
 }
 
+/** At most `limit` characters of it, with a mark where it is cut. An emoji is not cut in half. */
+export function shortened(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit).replace(/\p{Surrogate}$/u, "")}…` : text;
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -63,7 +63,7 @@ it("says what it gates and who may approve, refuses a stranger in private, and e
 });
 
 it("warns when chat is configured but everything is on auto", async () => {
-  const { site } = await inPrivate({ evolution_mode: "auto" });
+  const { site } = await inPrivate({ evolution_mode: "auto", rules: [{ skill: "sets-no-mode" }] });
   await logged(await serve(site), /warn: .*every store is on "auto".*evolution_mode: confirm/);
 });
 

@@ -1,8 +1,9 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { checkDrift, prepareBaseline } from "../../src/gate/drift.js";
 import { asText, gitApply } from "../support/git.js";
-import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
+import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, eventually, patch, Site, skillText } from "../support/site.js";
 
 const REPLICAS = patch("2 replicas", "3 replicas");
 
@@ -84,6 +85,20 @@ test("apply names a change's findings and goes ahead; a revised change needs its
   });
 });
 
+test("list marks a caution, unless the operator has allowed its rule", async () => {
+  const { site, ids } = await siteWith(create("flagged", CAUTION_LINE));
+  const [{ rule }] = (await site.json(["show", ids[0]])).findings;
+  site.configure({ guard: { allow: { skill: "allowed", rule } } });
+  await site.propose(create("allowed", CAUTION_LINE));
+  const lines = (await site.run(["list"])).stdout.trimEnd().split("\n");
+  expect(lines.map((line) => line.endsWith("· caution"))).toEqual([true, false]);
+});
+
+test("a long summary is cut between emoji, not through one", async () => {
+  const { site, ids } = await siteWith({ ...REPLICAS, summary: `a${"🚀".repeat(300)}` });
+  expect((await site.json(["show", ids[0]])).summary).toBe(`a${"🚀".repeat(249)}…`);
+});
+
 describe("review", () => {
   const four = ["one", "two", "three", "four"].map((name) => create(name));
 
@@ -101,6 +116,33 @@ describe("review", () => {
     const { site, states } = await siteWith(...four);
     expect(await site.json(["review"], { input: "y\ns\n" })).toHaveLength(4);
     expect(await states()).toEqual(["applied", "discarded", "discarded", "discarded"]);
+  });
+
+  test("says that no reverts an outside edit", async () => {
+    const site = new Site();
+    const gate = await site.gate();
+    await prepareBaseline(gate, gate.stores[0]);
+    site.write("devops/deploy/SKILL.md", DEPLOY.replace("slow", "dear"));
+    await checkDrift(gate, gate.stores[0], "devops/deploy");
+
+    expect((await site.run(["review"], { input: "n\n" })).stdout).toContain("Keep it? [y]es / [n]o, revert it");
+    expect(site.read()).toBe(DEPLOY);
+  });
+
+  test("y does not apply past a caution that came up while the question stood", async () => {
+    const scanner = `if (fs.readFileSync(process.argv[1] + "/SKILL.md", "utf8").includes("dear")) process.exit(1);
+      console.log(JSON.stringify({ runs: [{ results: [] }] }))`;
+    const site = new Site({ guard: { command: [process.execPath, "-e", scanner, "{dir}"] } });
+    await site.propose(REPLICAS);
+    const review = site.start(["review", "--json"]);
+    await eventually(() => expect(review.stderr).toContain("Review?"));
+
+    site.write("devops/deploy/SKILL.md", DEPLOY.replace("slow", "dear"));
+    review.child.stdin.end("y\n");
+    await review.exited;
+
+    expect(JSON.parse(review.stdout)).toMatchObject([{ success: false, state: "pending", code: "left_out" }]);
+    expect(site.read()).toContain("2 replicas");
   });
 
   test("--apply-all reports each outcome", async () => {

@@ -101,7 +101,7 @@ test(
         expect(emptyFolders(site)).toEqual([]);
         expect(readdirSync(queue).filter((name) => !name.endsWith(".tmp"))).toEqual([]);
         expect(watchedSkills(gate, store).filter((skill) => hasNewDrift(gate, store, skill))).toEqual([]);
-        if (counts.kills % 50 === 10) expect(database.damage()).toEqual([]);
+        if (counts.kills % 50 === 10) expect(() => database.requireSound()).not.toThrow();
         if (changes.count() > 0)
           expect(readdirSync(store.pendingDir).sort()).toEqual([".gitignore", ...changes.openIds().sort()]);
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../../config/config.js";
-import { landingAmong } from "../gated-paths.js";
+import { isAllAuto } from "../../gate/policy.js";
+import { landingAmong } from "../landing.js";
 import type { HostEdit } from "./file-edits.js";
 import { installedPlugin, pluginEdits, settingsOfHermes } from "./hermes-plugin.js";
 import { areHooksDisabled, hookEdits, installedHook } from "./hook-settings.js";
@@ -55,10 +56,9 @@ function storeWarnings({ title, name, skillsDirs }: Host, { stores, file }: Conf
       const label = dir.includes(".agents") ? "agents" : name;
       return `${title} loads skills from ${dir}, which is in no store, so writes there are not gated. Add this to ${where}:\n  stores:\n    ${label}: { dir: ${JSON.stringify(dir)}, evolution_mode: confirm }`;
     }
-    const isReviewed = store.mode !== "auto" || store.rules.length > 0;
-    return isReviewed
-      ? []
-      : `The store "${store.name}" is in auto mode, so changes are recorded but wait for nobody. To review them, set evolution_mode: confirm in ${where}.`;
+    return isAllAuto(store)
+      ? `The store "${store.name}" is in auto mode, so changes are recorded but wait for nobody. To review them, set evolution_mode: confirm in ${where}.`
+      : [];
   });
 }
 

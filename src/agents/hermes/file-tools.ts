@@ -2,7 +2,7 @@ import type { Gate } from "../../gate/gate.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import { quoted } from "../../skills/refusal.js";
-import { landingAmong } from "../gated-paths.js";
+import { landingAmong } from "../landing.js";
 import { isUngated } from "../ungated.js";
 
 const ORIGINS = ["assistant_tool", "background_review"];

@@ -9,7 +9,7 @@ import { SKILL_FILE } from "../../skills/files.js";
 import { checkFilePath } from "../../skills/paths.js";
 import { Refusal } from "../../skills/refusal.js";
 import type { SkillStore } from "../../skills/store.js";
-import { landingAmong } from "../gated-paths.js";
+import { landingAmong } from "../landing.js";
 import { storeAt } from "./store.js";
 
 export interface SkillCall {

@@ -1,5 +1,6 @@
 import type { Draft } from "../../changes/draft.js";
 import { linkInTheWay } from "../../changes/operations.js";
+import { MAX_OPERATIONS } from "../../changes/request.js";
 import { isText, SKILL_FILE } from "../../skills/files.js";
 import { quoted, Refusal } from "../../skills/refusal.js";
 import { applyChunks, sideOf } from "./apply-patch.js";
@@ -15,8 +16,6 @@ export interface HookRequest {
 
 /** A file as the call leaves it; no text means removed. */
 type Outcome = { text: string | undefined; isPatched: boolean };
-
-const MOST_OPERATIONS = 20;
 
 /** Carries a tool call out on a draft as its host would, and gives the request that has the same result. Paths start at the store. */
 export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | Refusal {
@@ -41,14 +40,14 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
   }
 
   const operations: Call[] = [];
-  const isLarge = [...skills.values()].reduce((sum, files) => sum + files.size, 0) > MOST_OPERATIONS;
+  const isLarge = [...skills.values()].reduce((sum, files) => sum + files.size, 0) > MAX_OPERATIONS;
   for (const [folder, files] of skills) {
     const calls = callsFor(draft, folder, files, isLarge);
     if (calls instanceof Refusal) return calls;
     operations.push(...calls.map((call) => ({ ...call, name: `./${folder}` })));
   }
-  if (operations.length <= MOST_OPERATIONS) return { operations };
-  return new Refusal("too_large", `One change may touch ${MOST_OPERATIONS} skills. Split the patch.`);
+  if (operations.length <= MAX_OPERATIONS) return { operations };
+  return new Refusal("too_large", `One change may touch ${MAX_OPERATIONS} skills. Split the patch.`);
 }
 
 function resultOf(

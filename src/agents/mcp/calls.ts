@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { DAY_MS } from "../../config/durations.js";
 import type { Gate } from "../../gate/gate.js";
 import { requirePresent } from "../../gate/presence.js";
 import { listChanges } from "../../gate/queries.js";
@@ -11,7 +12,7 @@ import { listSkills, viewSkill } from "./live-skills.js";
 import { type CallTool, listInput, statusInput, type ToolName, viewInput } from "./tools.js";
 
 const MOST_SHOWN = 20;
-const LATELY_MS = 30 * 86_400_000;
+const LATELY_MS = 30 * DAY_MS;
 
 /** The tools, on a gate in this process. */
 export function toolsOn(gate: Gate, caller: Caller, retryKey?: string): CallTool {

@@ -5,6 +5,7 @@ import { isText, SKILL_FILE } from "../../skills/files.js";
 import { checkFilePath } from "../../skills/paths.js";
 import { quoted, Refusal } from "../../skills/refusal.js";
 import type { SkillStore } from "../../skills/store.js";
+import { shortened } from "../../skills/text.js";
 import type { listInput, viewInput } from "./tools.js";
 
 // Hosts cut or reject a tool's result from about 25,000 tokens.
@@ -20,15 +21,11 @@ export function listSkills(store: SkillStore, { query, offset }: z.infer<typeof 
   };
   const paths = words.length > 0 ? store.index.all().filter(hasWords) : store.index.all();
   const end = (offset ?? 0) + SKILLS_A_PAGE;
-  const skills = paths.slice(offset ?? 0, end).map((path) => {
-    const description = descriptionOf(store, path);
-    const isLong = description.length > LONGEST_DESCRIPTION;
-    return {
-      name: nameOf(path),
-      path,
-      description: isLong ? `${description.slice(0, LONGEST_DESCRIPTION).toWellFormed()}…` : description,
-    };
-  });
+  const skills = paths.slice(offset ?? 0, end).map((path) => ({
+    name: nameOf(path),
+    path,
+    description: shortened(descriptionOf(store, path), LONGEST_DESCRIPTION),
+  }));
   return { total: paths.length, skills, ...(end < paths.length && { next_offset: end }) };
 }
 

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
@@ -81,7 +80,6 @@ async function changedConfig(known: Config, given: string | undefined): Promise<
       [before, latest] = [latest, loadConfig(given)];
     }
     if (!latest.file) throw new ConfigError(`${known.file} is gone.`);
-    if (statSync(latest.file).size === 0) throw new ConfigError(`${latest.file} is empty.`);
     return latest;
   } catch (error) {
     throw new ConfigError(

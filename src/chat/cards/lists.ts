@@ -1,13 +1,13 @@
-import { cautionAbout } from "../../gate/decide.js";
 import type { Gate, Store } from "../../gate/gate.js";
 import type { LibraryIssue } from "../../gate/library-report.js";
 import { pinOn } from "../../gate/pins.js";
+import { cautionAbout } from "../../gate/summary.js";
 import type { Change } from "../../ledger/change.js";
 import type { HistoryEvent } from "../../ledger/history.js";
 import { counted } from "../../skills/text.js";
 import type { Line } from "../adapter.js";
 import { button, changePayload } from "../payload.js";
-import { literal, moment, visible } from "../text.js";
+import { literal, moment, qualified, visible } from "../text.js";
 import { card, type Drawing, listLine, share } from "./card.js";
 import { pendingTitle } from "./notices.js";
 
@@ -50,7 +50,7 @@ export function skillsCard(gate: Gate, stores: readonly Store[], wanted: number)
   const pages = Math.max(1, Math.ceil(skills.length / SKILLS_A_PAGE));
   const page = Math.min(wanted, pages - 1);
   const shown = skills.slice(page * SKILLS_A_PAGE, (page + 1) * SKILLS_A_PAGE).map(({ store, folder }) => ({
-    name: `${store.name === gate.config.defaultStore ? "" : `${store.name}:`}${folder}`,
+    name: qualified(store.name, folder, gate.config.defaultStore),
     pin: pinOn(gate, store, folder) ? " 📌" : "",
     description: store.skills.headingOf(folder).description,
   }));
@@ -88,7 +88,7 @@ export function historyCard(events: readonly HistoryEvent[], total: number): Dra
 }
 
 export function libraryLine({ kind, store, skill, message }: LibraryIssue, defaultStore: string): string {
-  return `${kind}: ${visible(`${store === defaultStore ? "" : `${store}:`}${skill}`, 80)} — ${visible(message, 200)}`;
+  return `${kind}: ${visible(qualified(store, skill, defaultStore), 80)} — ${visible(message, 200)}`;
 }
 
 export function libraryCard(gate: Gate, { skills, issues }: { skills: number; issues: LibraryIssue[] }): Drawing {

@@ -1,7 +1,7 @@
 import type { Approver, Config, StoreConfig } from "../../config/config.js";
+import { modesOf } from "../../gate/policy.js";
 import { counted } from "../../skills/text.js";
 import { failed, orElseOk, type Result, warning } from "./check.js";
-import { modesOf } from "./stores.js";
 
 export function checkApprovers(config: Config, stores: readonly StoreConfig[]): Result[] {
   const platforms = Object.keys(config.platforms);

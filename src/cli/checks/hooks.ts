@@ -5,7 +5,7 @@ import { installedCommand, warningsAbout } from "../../agents/connect/connection
 import { pluginEdits } from "../../agents/connect/hermes-plugin.js";
 import { areHooksDisabled, hookEdits, positionOfHook } from "../../agents/connect/hook-settings.js";
 import type { Host } from "../../agents/connect/hosts.js";
-import { landingAmong } from "../../agents/gated-paths.js";
+import { landingAmong } from "../../agents/landing.js";
 import { visible } from "../../chat/text.js";
 import type { Config } from "../../config/config.js";
 import { locateConfig } from "../../config/document.js";

@@ -3,7 +3,6 @@ import type { Gate } from "../../gate/gate.js";
 import { openGate } from "../../gate/open.js";
 import { exclusive } from "../../gate/writing.js";
 import { Ledger } from "../../ledger/ledger.js";
-import { Fault } from "../../skills/fault.js";
 import { counted } from "../../skills/text.js";
 import { failed, orElseOk, type Result, warning } from "./check.js";
 
@@ -11,12 +10,7 @@ import { failed, orElseOk, type Result, warning } from "./check.js";
 export async function openIfSound(config: Config, onWarning: (result: Result) => void): Promise<Gate> {
   const { database } = await Ledger.open(config.stateDir);
   try {
-    const [damage] = database.damage();
-    if (damage) {
-      throw new Fault(
-        `The ledger ${database.file} is damaged (${damage.replace(/\s+/g, " ").slice(0, 200)}). Restore it from a backup, or move it and its -wal and -shm files away to start an empty one; the skills are untouched.`,
-      );
-    }
+    database.requireSound();
   } finally {
     database.close();
   }

@@ -4,6 +4,7 @@ import { visible } from "../../chat/text.js";
 import type { Config, StoreConfig } from "../../config/config.js";
 import { DEFAULT_STORE, defaultSkillsDir } from "../../config/folders.js";
 import type { Gate, Store } from "../../gate/gate.js";
+import { modesOf } from "../../gate/policy.js";
 import { isPresent, vanishedMessage } from "../../gate/presence.js";
 import { isAbsent } from "../../skills/fault.js";
 import { listFolder, unlessAbsent } from "../../skills/read.js";
@@ -18,11 +19,6 @@ export function storesInUse({ stores }: Config): Store[] {
   return stores
     .filter((store) => stores.length === 1 || !isIdle(store))
     .map((store) => ({ ...store, skills: new SkillStore(store.dir, store.pendingDir) }));
-}
-
-export function modesOf({ mode, rules }: StoreConfig): Set<string> {
-  const asksPeople = rules.some((rule) => !rule.mode && mode === "auto" && (rule.approvals || rule.approvers));
-  return new Set([mode, ...rules.map((rule) => rule.mode ?? mode), ...(asksPeople ? ["confirm"] : [])]);
 }
 
 /** Without a gate, as when the ledger is damaged, a vanished store cannot be told from an empty one. */

@@ -1,6 +1,6 @@
 import { listLine } from "../../chat/cards/card.js";
 import { listChanges } from "../../gate/queries.js";
-import { summaryOf } from "../../gate/summary.js";
+import { cautionAbout, summaryOf } from "../../gate/summary.js";
 import type { State } from "../../ledger/change.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { print, printJson } from "../output.js";
@@ -21,7 +21,7 @@ export function run(_: string[], options: CommonOptions & { state?: State; limit
         change.store !== gate.config.defaultStore && `store ${change.store}`,
         change.revision > 1 && `revision ${change.revision}`,
         change.state === "conflict" && "conflict",
-        (change.review.findings.length > 0 || change.review.unscanned || change.doubt) && "caution",
+        cautionAbout(change) && "caution",
       ].filter(Boolean);
       print([`${change.id}  ${listLine(change)}`, ...marks].join(" · "));
     }

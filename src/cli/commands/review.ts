@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { REVIEW_PROMPT, renderCard, renderDiff, usesColour } from "../../../adapters/terminal/render.js";
+import { promptFor, renderCard, renderDiff, usesColour } from "../../../adapters/terminal/render.js";
 import { importHermesQueues } from "../../agents/hermes/queue.js";
 import { changeCard } from "../../chat/cards/change.js";
 import { readableDiff } from "../../chat/cards/diff.js";
@@ -10,6 +10,7 @@ import type { Gate } from "../../gate/gate.js";
 import { type Outcome, orFault } from "../../gate/outcome.js";
 import { localActor } from "../../gate/policy.js";
 import { diffOf, getChange } from "../../gate/queries.js";
+import { cautionAbout } from "../../gate/summary.js";
 import { type Actor, type Change, isOpen } from "../../ledger/change.js";
 import { Refusal } from "../../skills/refusal.js";
 import { counted } from "../../skills/text.js";
@@ -54,10 +55,9 @@ class Interview {
       for (const [index, { id }] of open.entries()) {
         const change = await getChange(this.#gate, id);
         if (change instanceof Refusal || !isOpen(change.state)) continue;
-        this.#screen.write(
-          `\n(${index + 1} of ${open.length}) ${renderCard(changeCard(this.#gate, change)(1), usesColour(this.#screen))}`,
-        );
-        if ((await this.#askAbout(change, open)) === "stop") break;
+        const card = changeCard(this.#gate, change)(1);
+        this.#screen.write(`\n(${index + 1} of ${open.length}) ${renderCard(card, usesColour(this.#screen))}`);
+        if ((await this.#askAbout(change, promptFor(card) ?? "", open)) === "stop") break;
       }
       return this.#outcomes;
     } finally {
@@ -73,10 +73,10 @@ class Interview {
     return done ? undefined : value.trim();
   }
 
-  async #askAbout(change: Change, open: readonly Seen[]): Promise<"stop" | undefined> {
+  async #askAbout(change: Change, prompt: string, open: readonly Seen[]): Promise<"stop" | undefined> {
     const [gate, by] = [this.#gate, this.#by];
     for (;;) {
-      const typed = await this.#ask(REVIEW_PROMPT);
+      const typed = await this.#ask(prompt);
       if (!typed) return typed === undefined ? "stop" : undefined;
       const reply = parseReply(typed);
       if (!reply) {
@@ -88,7 +88,9 @@ class Interview {
       } else if (reply.verb === "skip all") {
         if (await this.#discardAll(open)) return "stop";
       } else {
-        const decision = { by, revision: change.revision, reason: reply.verb === "discard" ? reply.reason : undefined };
+        const reason = reply.verb === "discard" ? reply.reason : undefined;
+        // A merge can bring a finding while the question stands, without changing the lines.
+        const decision = { by, revision: change.revision, reason, onlyIfClear: !cautionAbout(change) };
         const decide = reply.verb === "apply" ? apply : discard;
         this.#report([await orFault(gate, change.id, () => decide(gate, change.id, decision))]);
         return undefined;

@@ -2,6 +2,7 @@ import type { Log } from "../../chat/link.js";
 import { type Config, requireVariables, tokensOf } from "../../config/config.js";
 import { loadConfig } from "../../config/load.js";
 import { openGate } from "../../gate/open.js";
+import { isAllAuto } from "../../gate/policy.js";
 import { takeLock } from "../../ledger/process-lock.js";
 import { messageOf } from "../../skills/fault.js";
 import { counted } from "../../skills/text.js";
@@ -71,10 +72,7 @@ function introduce({ file, stores, platforms, approvers }: Config, log: Log): vo
     if (channels.length === 0)
       log.warn(`No card will be posted on ${platform}. Add a channel under ${platform}.channels.`);
   }
-  const holdsNothing = stores.every(
-    ({ mode, rules }) => mode === "auto" && rules.every((rule) => rule.mode === "auto"),
-  );
-  if (names.length > 0 && holdsNothing) {
+  if (names.length > 0 && stores.every(isAllAuto)) {
     log.warn(
       'Chat is configured, but every store is on "auto", so agents\' changes go live unreviewed. Set "evolution_mode: confirm" to hold them.',
     );

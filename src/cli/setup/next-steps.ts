@@ -2,8 +2,8 @@ import { editsToConnect, nextStepFor, warningsAbout } from "../../agents/connect
 import { describeEdit, makeEdits } from "../../agents/connect/file-edits.js";
 import type { Host } from "../../agents/connect/hosts.js";
 import { packaged } from "../../agents/connect/package.js";
-import { landingAmong } from "../../agents/gated-paths.js";
 import { shellWord } from "../../agents/hooks/shell-syntax.js";
+import { landingAmong } from "../../agents/landing.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { maskSecrets } from "../../guard/mask.js";

@@ -1,0 +1,82 @@
+import { existsSync, readlinkSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
+import { expandHome } from "../config/document.js";
+import { pathWithin, resolveLinks } from "../skills/paths.js";
+import { entryAt } from "../skills/read.js";
+
+export interface StoreFolder {
+  /** A guess when the config is broken. */
+  name: string;
+  dir: string;
+}
+
+export interface Landing {
+  store: StoreFolder;
+  /** Within the store, with "/" between segments; "" is the store's own folder. */
+  path: string;
+}
+
+const MOST_LINKS = 40;
+
+/** The store that a write to this path lands in, or passes through on its way along a link. */
+export function landingAmong(stores: StoreFolder[], path: string, cwd: string): Landing | undefined {
+  return landingIn(stores, stopsOf(path, cwd));
+}
+
+export function landingIn(stores: StoreFolder[], stops: string[]): Landing | undefined {
+  const roots = stores.map((store) => ({ store, root: real(store.dir) }));
+  for (const stop of stops) {
+    for (const { store, root } of roots) {
+      const path = pathWithin(root, stop);
+      if (path !== undefined) return { store, path };
+    }
+  }
+  return undefined;
+}
+
+/** Where a path ends, then its spelling at each link on the way there. A link that leads nowhere yet is followed too. */
+export function stopsOf(given: string, cwd: string): string[] {
+  const typed = expandHome(given);
+  const whole = isAbsolute(typed) ? typed : `${resolve(cwd)}${sep}${typed}`;
+  // After a link, ".." means one folder to a host that tidies the path first, and another to the system.
+  return [...new Set([resolve(whole), whole])].flatMap((path) => {
+    const stops: string[] = [];
+    const segmentsOf = (text: string) => text.slice(parse(text).root.length).split(sep === "/" ? "/" : /[\\/]/);
+    let at = parse(path).root;
+    let rest = segmentsOf(path);
+    for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
+      const next = join(at, name);
+      const target = stops.length < MOST_LINKS ? linkTarget(next) : undefined;
+      if (target === undefined) at = next;
+      else {
+        stops.unshift(join(real(at), name, rest.join(sep)));
+        at = parse(target).root || at;
+        rest = [...segmentsOf(target), ...rest];
+      }
+    }
+    return [real(at), ...stops];
+  });
+}
+
+// This and `real` look before they ask, since a hook cannot afford dozens of thrown errors.
+function linkTarget(path: string): string | undefined {
+  return attempt(() => (entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined), undefined);
+}
+
+export function holds(folder: string, path: string): boolean {
+  return pathWithin(folder, path) !== undefined;
+}
+
+/** Also settles the letter case, where the file system ignores it. */
+function real(path: string): string {
+  if (!existsSync(path) && dirname(path) !== path) return join(real(dirname(path)), basename(path));
+  return attempt(() => resolveLinks(path), path);
+}
+
+export function attempt<Value>(get: () => Value, otherwise: Value): Value {
+  try {
+    return get();
+  } catch {
+    return otherwise;
+  }
+}
