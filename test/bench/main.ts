@@ -2,7 +2,7 @@ import { cpus } from "node:os";
 import { measureGate, measureScan } from "./gate.js";
 import { measureRest, measureStartUp } from "./processes.js";
 import { makeStore, usesCorpus } from "./stores.js";
-import { measureAcknowledgements, measureRedraws } from "./taps.js";
+import { measureAcknowledgements, measureAnnouncements, measureRedraws } from "./taps.js";
 
 let filling;
 const fullStore = () => {
@@ -14,6 +14,7 @@ const PARTS = {
   scan: measureScan,
   start: async () => measureStartUp(await fullStore()),
   gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),
+  announce: measureAnnouncements,
   taps: measureAcknowledgements,
   redraw: measureRedraws,
   rest: async () => measureRest(await makeStore({ skills: 2000 })),

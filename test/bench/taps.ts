@@ -58,6 +58,27 @@ export async function measureAcknowledgements() {
   await Promise.all(platforms.map((fake) => fake.close()));
 }
 
+export async function measureAnnouncements() {
+  const platforms = await startFakes();
+  const { config, configure } = await makeStore({ skills: 10 });
+  configure(chatSettings(platforms));
+  const running = await serve(config, platforms);
+  const gateway = await openGateway({ config });
+  const samples = [];
+  for (let index = 0; index < 15; index++) {
+    // Slower than any platform's pace, and off the beat of the gateway's timers.
+    await sleep(3137);
+    const { id } = insist(await gateway.propose(newSkill(`announced-${index}`, index)), "status", "pending");
+    const hasCard = (fake) => fake.messages().some(({ text }) => text.includes(id));
+    samples.push((await timed(() => until(() => platforms.every(hasCard), 5))).ms);
+  }
+  report("staged by another process to a card on all three, slowest of 15", Math.max(...samples), " ms", {
+    atMost: 1000,
+  });
+  await Promise.all([running.stop(), gateway.close()]);
+  await Promise.all(platforms.map((fake) => fake.close()));
+}
+
 /** The gateway runs in this process, since only here can its pace be switched off. */
 export async function measureRedraws() {
   for (const fake of await startFakes()) {
