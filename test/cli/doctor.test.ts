@@ -2,14 +2,15 @@ import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { RULE_IDS } from "../../src/guard/rules/all.js";
+import { OBEYING_PERMISSIONS } from "../support/permissions.js";
 import { chatSettings, create, eventually, patch, Site, skillText } from "../support/site.js";
 import { cardAbout, expectNoTokens, startFake, withHome } from "./init-support.js";
 
 const startFakes = () => Promise.all(["telegram", "discord", "slack"].map(startFake));
 const finding = (check, text) => [check, expect.stringMatching(text)];
 
-async function doctor(site, env = {}) {
-  const output = await site.run(["doctor", "--json"], { env });
+async function doctor(site, env = {}, through = []) {
+  const output = await site.run(["doctor", "--json"], { env, through });
   const { success, checks, library } = JSON.parse(output.stdout);
   const having = (wanted) =>
     checks.filter(({ status }) => status === wanted).map(({ check, message }) => [check, message]);
@@ -163,10 +164,11 @@ describe("doctor", () => {
     ]);
   });
 
-  it.skipIf(process.getuid?.() === 0)("finds a skill that cannot be written", async () => {
+  it("finds a skill that cannot be written", async () => {
     const site = new Site();
     chmodSync(join(site.store, "devops/deploy"), 0o555);
-    const { failures } = await doctor(site).finally(() => chmodSync(join(site.store, "devops/deploy"), 0o755));
+    const { failures } = await doctor(site, {}, OBEYING_PERMISSIONS);
+    chmodSync(join(site.store, "devops/deploy"), 0o755);
 
     expect(failures).toEqual([finding("store", /cannot be written to \S+devops\/deploy/)]);
   });

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
-  lchownSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -13,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { OBEYING_PERMISSIONS } from "../support/permissions.js";
 import { CLI, chatSettings, DEPLOY, patch, Site, skillText } from "../support/site.js";
 import { report, sized } from "./run-size.js";
 import { cardWith, inTheEnd, serve, startFakes } from "./serving.js";
@@ -30,9 +30,6 @@ const NEW = {
   "devops/deploy/SKILL.md": DEPLOY.replace("2 replicas", "3 replicas"),
   "devops/deploy/references/table.md": TABLE,
 };
-
-/** Root may write anywhere, so the command then runs as "nobody". */
-const UNPRIVILEGED = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
 
 /** Runs `work` on the library, and leaves no connection to the ledger open. */
 async function using(site, work) {
@@ -115,14 +112,11 @@ test("a proposal that the disk has no room for is not acknowledged, and leaves n
 // The first fails before anything is written, and the second after a SKILL.md is gone, which must be put back.
 test.for(["skills/devops/deploy", "skills/retired/docs", "state"])(
   "with %s unwritable, nothing changes and the change stays open",
-  async (folder, { skip }) => {
-    skip(spawnSync("test", ["-r", CLI], UNPRIVILEGED).status !== 0, "The checkout is private to root.");
+  async (folder) => {
     const { site, id } = await siteWithChange();
-    for (const path of UNPRIVILEGED.uid ? ["", ...readdirSync(site.root, { recursive: true })] : [])
-      lchownSync(join(site.root, path), UNPRIVILEGED.uid, UNPRIVILEGED.gid);
 
     chmodSync(join(site.root, folder), 0o500);
-    const { status, output } = runAs(site, [process.execPath, CLI, "apply", id], { cwd: site.root, ...UNPRIVILEGED });
+    const { status, output } = runAs(site, [...OBEYING_PERMISSIONS, process.execPath, CLI, "apply", id]);
     chmodSync(join(site.root, folder), 0o700);
 
     expect({ status, output }).toEqual({ status: 3, output: expect.stringContaining("permission to write") });

@@ -95,9 +95,10 @@ export class Site {
     return gate;
   }
 
-  /** Starts the built CLI. Its standard input stays open. */
-  start(args, { env = {}, cwd = this.root } = {}) {
-    const child = spawn(process.execPath, [CLI, ...args], {
+  /** Starts the built CLI. Its standard input stays open. `through` is a command that starts it. */
+  start(args, { env = {}, cwd = this.root, through = [] } = {}) {
+    const [program, ...rest] = [...through, process.execPath, CLI, ...args];
+    const child = spawn(program, rest, {
       cwd,
       env: { ...process.env, SKILLGATE_CONFIG: this.config, ...env },
     });
