@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { startDiscordFake } from "../fakes/discord.js";
-import { acknowledge, card, eventually, type Harness, useHarness } from "./harness.js";
+import { eventually } from "../support/site.js";
+import { acknowledge, card, type Harness, useHarness } from "./harness.js";
 
 let chat: Harness<Awaited<ReturnType<typeof startDiscordFake>>>;
 useHarness(startDiscordFake, (harness) => {

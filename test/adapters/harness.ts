@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, vi } from "vitest";
+import { afterEach, beforeEach, expect } from "vitest";
 import {
   type Adapter,
   type Card,
@@ -10,6 +10,7 @@ import {
   type Place,
 } from "../../src/chat/adapter.js";
 import type { FakePlatform } from "../fakes/platform.js";
+import { eventually } from "../support/site.js";
 
 const commands: CommandSpec[] = [
   { name: "review", description: "Review waiting changes", parameters: [] },
@@ -37,8 +38,6 @@ export function card(overrides: Partial<Card> = {}): Card {
     ...overrides,
   };
 }
-
-export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
 export async function acknowledge(event: ChatEvent) {
   if (event.kind !== "message") await event.acknowledge();

@@ -1,20 +1,11 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { webApi } from "@slack/bolt";
 import { createEmulator } from "emulate";
 import { expect, it, onTestFinished } from "vitest";
 import { createSlackAdapter } from "../../adapters/slack/adapter.js";
+import { freePort } from "../support/free-port.js";
 import { card } from "./harness.js";
 
 /** The emulator must be told its address beforehand, or it hands out upload addresses on `localhost`. */
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
-
 it("posts, updates and uploads against an emulator written by others", async () => {
   const botToken = "xoxb-emulated";
   const port = await freePort();

@@ -1,7 +1,8 @@
 import { Api } from "grammy";
 import { describe, expect, it } from "vitest";
 import { startTelegramFake, type TelegramFake } from "../fakes/telegram.js";
-import { card, eventually, type Harness, useHarness } from "./harness.js";
+import { eventually } from "../support/site.js";
+import { card, type Harness, useHarness } from "./harness.js";
 
 let chat: Harness<TelegramFake>;
 useHarness(startTelegramFake, (harness) => {

@@ -1,10 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CLI, create, DANGEROUS_LINE, DEPLOY, eventually, patch, skillText } from "../support/site.js";
+import { CLI, create, DANGEROUS_LINE, DEPLOY, eventually, patch, REPLICAS, skillText } from "../support/site.js";
 import { hermesSite, startHermes, usageIn } from "./hermes-driver.js";
 
-const REPLICAS = patch("2 replicas", "3 replicas");
 const BY_HERMES = { success: true, message: "Hermes wrote it." };
 const refusedWith = (text) => ({ success: false, error: expect.stringContaining(text) });
 

@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { seen, startFake } from "../chat/room.js";
 import { chatSettings, eventually, Site } from "../support/site.js";
-import { cardAbout, expectNoTokens, newMachine, shownCode, startFake, variablesOf } from "./init-support.js";
+import { expectNoTokens, newMachine, shownCode, variablesOf } from "./init-support.js";
 
 async function startDemo() {
   const fake = await startFake("telegram");
@@ -17,11 +18,11 @@ describe("the demo on a phone", () => {
   it("pairs, sends its changes, and ends with the skills once all are decided", async () => {
     const { fake, demo, code, leftBehind } = await startDemo();
     await fake.say(`/start ${code}`, { channel: "direct" });
-    const risky = await cardAbout(fake, "faster releases");
+    const risky = await seen(fake, "faster releases");
     await fake.tap(risky, "Apply", { user: fake.users.stranger });
     await fake.tap(risky, "Discard");
-    await fake.tap(await cardAbout(fake, "react-i18n-setup"), "Apply");
-    await fake.tap(await cardAbout(fake, "flaky-test-triage"), "Apply");
+    await fake.tap(await seen(fake, "react-i18n-setup"), "Apply");
+    await fake.tap(await seen(fake, "flaky-test-triage"), "Apply");
 
     expect(await demo.exited).toBe(0);
     expect(demo.stdout).toMatch(/The skills are now:.*Wait for the smoke test.*fifty times.*fallback chain/s);
@@ -33,7 +34,7 @@ describe("the demo on a phone", () => {
   it("ends at Ctrl-C, and applies nothing", async () => {
     const { fake, demo, code, leftBehind } = await startDemo();
     await fake.command(code);
-    await cardAbout(fake, "react-i18n-setup");
+    await seen(fake, "react-i18n-setup");
 
     expect(await demo.stop("SIGINT")).toBe(0);
     expect(demo.stdout).toContain("3 changes stayed undecided");

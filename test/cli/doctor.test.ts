@@ -2,9 +2,10 @@ import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { RULE_IDS } from "../../src/guard/rules/all.js";
+import { seen, startFake } from "../chat/room.js";
 import { OBEYING_PERMISSIONS } from "../support/permissions.js";
 import { chatSettings, create, eventually, patch, Site, skillText } from "../support/site.js";
-import { cardAbout, expectNoTokens, startFake, withHome } from "./init-support.js";
+import { expectNoTokens, withHome } from "./init-support.js";
 
 const startFakes = () => Promise.all(["telegram", "discord", "slack"].map(startFake));
 const finding = (check, text) => [check, expect.stringMatching(text)];
@@ -27,7 +28,7 @@ describe("doctor", () => {
     site.write("notes/SKILL.md", skillText("notes", "See [the list](references/list.md).\n"));
     const serve = site.start(["serve"]);
     await site.propose(patch("2 replicas", "3 replicas"));
-    const cards = await Promise.all(fakes.map((fake) => cardAbout(fake, "3 replicas")));
+    const cards = await Promise.all(fakes.map((fake) => seen(fake, "3 replicas")));
 
     const output = await site.run(["doctor"]);
     expect(output).toMatchObject({ code: 0, stderr: "" });

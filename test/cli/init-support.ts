@@ -1,14 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, onTestFinished } from "vitest";
-import { fakes } from "../fakes/all.js";
+import { expect } from "vitest";
 import { eventually, Site } from "../support/site.js";
-
-export async function startFake(platform) {
-  const fake = await fakes[platform]();
-  onTestFinished(() => fake.close());
-  return fake;
-}
 
 /** The fake's tokens and address, as the variables that init and the demo read. */
 export function variablesOf({ platform, settings }) {
@@ -41,14 +34,6 @@ export function shownCode(running, nth = 0) {
     const codes = [...running.stdout.matchAll(/pairing code is ([\w-]{14})/g)];
     expect(codes.length, running.stdout + running.stderr).toBeGreaterThan(nth);
     return codes[nth][1];
-  });
-}
-
-export function cardAbout(fake, text) {
-  return eventually(() => {
-    const card = fake.messages().find((message) => message.text.includes(text));
-    expect(card).toBeDefined();
-    return card;
   });
 }
 

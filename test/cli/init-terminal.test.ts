@@ -5,17 +5,15 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
+import { startFake } from "../chat/room.js";
 import { CLI, DEPLOY, eventually } from "../support/site.js";
-import { expectNoTokens, newMachine, shownCode, startFake } from "./init-support.js";
+import { expectNoTokens, newMachine, shownCode } from "./init-support.js";
+import { inTerminal } from "./terminal.js";
 
 const [ENTER, DOWN, CTRL_C] = ["\r", "\x1b[B", "\x03"];
-const IN_TERMINAL = `
-import os, pty, sys
-command = ["sh", "-c", 'stty cols 200 rows 50; exec "$@"', "sh", *sys.argv[1:]]
-sys.exit(os.waitstatus_to_exitcode(pty.spawn(command)))`;
 
 function initInTerminal(env) {
-  const child = spawn("python3", ["-c", IN_TERMINAL, process.execPath, CLI, "init"], {
+  const child = spawn("python3", inTerminal(process.execPath, CLI, "init"), {
     env: { ...process.env, TERM: "xterm", ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));

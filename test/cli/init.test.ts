@@ -2,8 +2,9 @@ import { existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from "
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { seen, startFake } from "../chat/room.js";
 import { create, DEPLOY, eventually, patch, Site } from "../support/site.js";
-import { cardAbout, expectNoTokens, newMachine, shownCode, startFake, variablesOf, withHome } from "./init-support.js";
+import { expectNoTokens, newMachine, shownCode, variablesOf, withHome } from "./init-support.js";
 
 const read = (path) => readFileSync(path, "utf8");
 
@@ -25,7 +26,7 @@ describe("init", () => {
     // From here on, the tokens are in the secrets file alone.
     const serve = site.start(["serve"], { env });
     await site.run(["propose"], { env, input: patch("2 replicas", "3 replicas") });
-    const card = await cardAbout(fake, "3 replicas");
+    const card = await seen(fake, "3 replicas");
     expect(site.read()).toBe(DEPLOY);
     await fake.tap(card, "Apply");
     await eventually(() => expect(site.read()).toContain("3 replicas"));

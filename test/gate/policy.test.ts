@@ -8,9 +8,8 @@ import { permitOrPropose } from "../../src/gate/pass-through.js";
 import { propose } from "../../src/gate/propose.js";
 import { controlSkill } from "../../src/gate/skill-controls.js";
 import { undo } from "../../src/gate/undo.js";
-import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
+import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, patch, REPLICAS, Site, skillText } from "../support/site.js";
 
-const REPLICAS = patch("2 replicas", "3 replicas");
 const approvers = { owner: { telegram: 1, slack: "U1" }, oncall: { slack: "U2" }, intern: { slack: "U3" } };
 const as = (name, via = "slack") => ({ by: { name, via, listed: true } });
 const withRules = (rules, evolution_mode = "auto", more = {}) =>

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { propose } from "../../src/gate/propose.js";
 import { asText, gitApply } from "../support/git.js";
-import { create, DEPLOY, patch, Site, skillText } from "../support/site.js";
+import { create, DEPLOY, patch, REPLICAS, Site, skillText } from "../support/site.js";
 
-const REPLICAS = patch("2 replicas", "3 replicas");
 const PATCHED = DEPLOY.replace("2 replicas", "3 replicas");
 const AUTO = { skills: { evolution_mode: "auto" } };
 const put = (files, more = {}) => ({

@@ -1,11 +1,10 @@
 import { chmodSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { create, DANGEROUS_LINE, DEPLOY, patch, Site, skillText } from "../support/site.js";
+import { create, DANGEROUS_LINE, DEPLOY, patch, REPLICAS, Site, skillText } from "../support/site.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const DAY_MS = 86_400_000;
-const REPLICAS = patch("2 replicas", "3 replicas");
 const addFile = (name, file_content = "A\n") => ({
   action: "write_file",
   name,

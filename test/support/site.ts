@@ -33,6 +33,7 @@ export function skillText(name, body = "1. Run the check.\n") {
 
 export const patch = (old_string, new_string, name = "deploy") => ({ action: "patch", name, old_string, new_string });
 export const create = (name, body?) => ({ action: "create", name, content: skillText(name, body) });
+export const REPLICAS = patch("2 replicas", "3 replicas");
 
 export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
