@@ -1,13 +1,12 @@
 import { mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GatedPaths } from "../../src/agents/gated-paths.js";
 import { shellWord, splitScript } from "../../src/agents/hooks/shell-syntax.js";
 import { tamperingCommand, tamperingWrite } from "../../src/agents/tamper.js";
+import { home } from "../support/scratch-home.js";
 
-const home = homedir();
 const project = join(home, "project");
 mkdirSync(project);
 mkdirSync(join(home, ".config/skillgate"), { recursive: true });

@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { afterAll } from "vitest";
 
 // Every default path starts at one of these, so no test or child process can reach the real home.
-const home = realpathSync(mkdtempSync(join(tmpdir(), "skillgate-home-")));
+export const home = realpathSync(mkdtempSync(join(tmpdir(), "skillgate-home-")));
 process.env.HOME = home;
 for (const name of Object.keys(process.env)) {
   const locatesUserFiles = /^(XDG_|HERMES_|CODEX_|CLAUDE_|SLACK_|SKILLGATE_)/.test(name);
   if (locatesUserFiles && name !== "SKILLGATE_CORPUS") delete process.env[name];
 }
+// Git sets these for its hooks, and they would turn every test's git on the repository that ran the tests.
+for (const name of ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]) delete process.env[name];
 
 afterAll(() => rmSync(home, { recursive: true, force: true }));
