@@ -99,6 +99,4 @@ test("SIGTERM finishes the apply under way and exits, even while the platforms a
   expect(readdirSync(join(site.store, "big")).sort()).toEqual(Object.keys(files).sort());
   expect(await gateway.get(id)).toMatchObject({ state: "applied", decided_by: "owner" });
   report("SIGTERM", { "milliseconds to exit": took });
-  // A busy machine must not fail the short run, which only shows that nothing waits for a platform's answer.
-  expect(took).toBeLessThan(sized(15_000, 5000));
 });

@@ -95,7 +95,7 @@ test("apply_patch gives files or a refusal, and an update writes no line of its 
   });
 });
 
-test("any shell command is read to the paths that it writes", () => {
+test("any shell command can be read for its writes without a crash", () => {
   const words = [
     "rm ",
     "cd ",
