@@ -71,6 +71,16 @@ describe.each(PLATFORMS)("an agent's text on %s", (platform) => {
   });
 });
 
+it("treats the two sides of a conflict like any other text, and marks where they are cut", async () => {
+  const { site, ...room } = await openRoom("telegram");
+  const steps = `Log in with ${SECRET} and\u200b wait.\n${"Try again.\n".repeat(9)}`;
+  const { id } = await room.card(patch("2. Deploy with 2 replicas.\n", steps));
+  site.write("devops/deploy/SKILL.md", site.read().replace("2 replicas", "9 replicas"));
+  const { text } = await room.seen(id, "in conflict");
+  expect(text).toContain("@@ proposed\n+ Log in with [secret masked] and⟨U+200B⟩ wait.");
+  expect(text).toContain("+ Try again.\n  … more");
+});
+
 describe("somebody else's text as one line", () => {
   it.each([
     ["an escape", "a\x1b[2Jb", 50, "a⟨U+001B⟩[2Jb"],

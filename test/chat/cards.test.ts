@@ -114,6 +114,17 @@ describe("a card", () => {
     expect(fake.messages()).toHaveLength(1);
   });
 
+  it("does not take a yes to a caution for a yes to a later revision", async () => {
+    const { fake, site, ...room } = await openRoom("telegram");
+    const { id, card } = await room.card(RISKY);
+    await fake.tap(card, "Apply");
+    const question = await room.seen("Apply anyway?");
+    await room.card(patch(CAUTION_LINE, `${CAUTION_LINE}\n1. Restart it.`));
+    await fake.tap(question, "Apply anyway");
+    await room.seen(`Change ${id} was not applied`, "now at revision 2");
+    expect(site.read()).toBe(DEPLOY);
+  });
+
   it("shows both sides of a conflict, and offers no Apply", async () => {
     const { fake, site, ...room } = await openRoom("telegram");
     const winner = await room.card();

@@ -3,9 +3,17 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkDrift, prepareBaseline } from "../../src/gate/drift.js";
 import { asText, gitApply } from "../support/git.js";
-import { CAUTION_LINE, create, DANGEROUS_LINE, DEPLOY, eventually, patch, Site, skillText } from "../support/site.js";
-
-const REPLICAS = patch("2 replicas", "3 replicas");
+import {
+  CAUTION_LINE,
+  create,
+  DANGEROUS_LINE,
+  DEPLOY,
+  eventually,
+  patch,
+  REPLICAS,
+  Site,
+  skillText,
+} from "../support/site.js";
 
 async function siteWith(...requests) {
   const site = new Site();
@@ -110,6 +118,17 @@ describe("review", () => {
     expect(stdout).toContain("+++ b/SKILL.md");
     expect(await states()).toEqual(["applied", "pending", "discarded", "pending"]);
     expect(await site.json(["show", ids[2]])).toMatchObject({ reason: "not needed" });
+  });
+
+  test("y does not apply a revision that came after the question", async () => {
+    const { site, ids, states } = await siteWith(REPLICAS);
+    const review = site.start(["review"]);
+    await eventually(() => expect(review.stdout).toContain("Review?"));
+    await (await site.gateway()).propose(patch("3 replicas", "4 replicas"));
+    review.child.stdin.end("y\n");
+    await review.exited;
+    expect(review.stdout).toContain(`${ids[0]} is now at revision 2`);
+    expect(await states()).toEqual(["pending"]);
   });
 
   test("s discards all that is left", async () => {

@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { apply } from "../../src/gate/decide.js";
+import { undo } from "../../src/gate/undo.js";
+import { DEPLOY } from "../support/site.js";
+import { openRoom } from "./room.js";
+
+const owner = { by: { name: "owner", via: "cli" } };
+
+it("a card whose change moves on while it is being redrawn is drawn again", async () => {
+  const { fake, gate, site, ...room } = await openRoom("telegram");
+  const { id, card } = await room.card();
+  const { methods } = fake.state;
+  const { editMessageText } = methods;
+  methods.editMessageText = async (parameters) => {
+    methods.editMessageText = editMessageText;
+    await undo(gate, id, owner);
+    return editMessageText(parameters);
+  };
+
+  await apply(gate, id, owner);
+
+  expect(await room.seen(id, "Undone by owner")).toMatchObject({ id: card.id, edits: 2 });
+  expect(site.read()).toBe(DEPLOY);
+});
