@@ -1,12 +1,13 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { fakes } from "../fakes/all.js";
-import { insist, median, report, timed } from "./figures.js";
+import { median, report } from "./figures.js";
 
 const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+const TIMER = fileURLToPath(new URL("time-commands.mjs", import.meta.url));
 const { NODE_EXTRA_CA_CERTS: _certificates, NODE_OPTIONS: _options, ...inherited } = process.env;
 const environment = () => ({ ...inherited, HOME: process.env.HOME });
 
@@ -36,7 +37,7 @@ export async function serve(config, platforms) {
   return running;
 }
 
-export async function measureStartUp({ config, root }) {
+export function measureStartUp({ config, root }) {
   const call = {
     hook_event_name: "PreToolUse",
     cwd: root,
@@ -44,23 +45,11 @@ export async function measureStartUp({ config, root }) {
     tool_input: { file_path: `${root}/app.js`, content: "" },
   };
   const commands = {
-    bare: ["-e", "0"],
-    hook: [CLI, "hook", "claude-code", "--config", config],
-    list: [CLI, "list", "--config", config],
+    bare: { args: ["-e", "0"] },
+    hook: { args: [CLI, "hook", "claude-code", "--config", config], input: JSON.stringify(call) },
+    list: { args: [CLI, "list", "--config", config] },
   };
-  const samples = { bare: [], hook: [], list: [] };
-  for (let round = 0; round < 25; round++) {
-    for (const [name, args] of Object.entries(commands)) {
-      const { ms, result } = await timed(() =>
-        spawnSync(process.execPath, args, {
-          env: environment(),
-          input: name === "hook" ? JSON.stringify(call) : undefined,
-        }),
-      );
-      insist(result, "status", 0);
-      samples[name].push(ms);
-    }
-  }
+  const samples = JSON.parse(execFileSync(process.execPath, [TIMER, JSON.stringify(commands)], { env: environment() }));
   report("`node -e 0`", median(samples.bare), " ms");
   report("`hook` on an unrelated call, against `node -e 0`", median(samples.hook) / median(samples.bare), "×", {
     atMost: 2.5,
