@@ -20,7 +20,7 @@ test("unrelated calls pass in silence and never open the ledger", async () => {
     applyPatch(added("../notes.md", `*** Update File: ${SKILL}`)),
     bash(`cat ${SKILL} > ../copy.md`),
     call("Read", { file_path: join(site.store, SKILL) }),
-    { hook_event_name: "SessionStart" },
+    { hook_event_name: "UserPromptSubmit" },
   ];
   for (const each of calls) expect(await hook(each)).toBeUndefined();
   expect(existsSync(join(site.root, "state"))).toBe(false);
