@@ -8,9 +8,8 @@ import {
   InteractionContextType,
   Routes,
 } from "discord.js";
-import type { CommandSpec } from "../../src/chat/adapter.js";
+import { type CommandSpec, cutToFit } from "../../src/chat/adapter.js";
 import type { Api } from "./api.js";
-import { shorten } from "./render.js";
 
 const NAME = "skills";
 const DESCRIPTION_LIMIT = 100;
@@ -67,14 +66,14 @@ function subcommand(spec: CommandSpec): APIApplicationCommandOption {
   return {
     type: ApplicationCommandOptionType.Subcommand,
     name: spec.name,
-    description: shorten(spec.description, DESCRIPTION_LIMIT),
+    description: cutToFit(spec.description, DESCRIPTION_LIMIT),
     // Discord refuses a required option after an optional one.
     options: spec.parameters
       .toSorted((a, b) => Number(b.required) - Number(a.required))
       .map(({ name, description, required, suggests }) => ({
         type: ApplicationCommandOptionType.String,
         name,
-        description: shorten(description, DESCRIPTION_LIMIT),
+        description: cutToFit(description, DESCRIPTION_LIMIT),
         required,
         ...(suggests && { autocomplete: true as const }),
       })),

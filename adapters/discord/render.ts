@@ -6,7 +6,7 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
-import type { Button, Card, Line, Question, Span } from "../../src/chat/adapter.js";
+import { type Button, type Card, cutToFit, type Line, type Question, type Span } from "../../src/chat/adapter.js";
 
 const LIMITS = { content: 2000, description: 4096, rows: 5, row: 5, label: 80, payload: 100, formText: 45 };
 const COLOURS = { waiting: 0x5865f2, warning: 0xf0b232, done: 0x23a55a, neutral: 0x80848e };
@@ -44,7 +44,7 @@ export function fits(card: Card): boolean {
 }
 
 export function renderAnswer(line: Line) {
-  return { content: shorten(renderLine(line), LIMITS.content), allowed_mentions: NO_MENTIONS };
+  return { content: cutToFit(renderLine(line), LIMITS.content), allowed_mentions: NO_MENTIONS };
 }
 
 export function renderUpload(filename: string) {
@@ -54,11 +54,11 @@ export function renderUpload(filename: string) {
 export function renderForm(question: Question): APIModalInteractionResponseCallbackData {
   return {
     custom_id: question.payload,
-    title: shorten(question.title, LIMITS.formText),
+    title: cutToFit(question.title, LIMITS.formText),
     components: [
       {
         type: ComponentType.Label,
-        label: shorten(question.label, LIMITS.formText),
+        label: cutToFit(question.label, LIMITS.formText),
         component: {
           type: ComponentType.TextInput,
           custom_id: "text",
@@ -70,17 +70,13 @@ export function renderForm(question: Question): APIModalInteractionResponseCallb
   };
 }
 
-export function shorten(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
 function renderRow(row: Button[]): APIActionRowComponent<APIButtonComponentWithCustomId> {
   return {
     type: ComponentType.ActionRow,
     components: row.map((button) => ({
       type: ComponentType.Button,
       style: button.style ? STYLES[button.style] : ButtonStyle.Secondary,
-      label: shorten(button.label.toWellFormed(), LIMITS.label),
+      label: cutToFit(button.label.toWellFormed(), LIMITS.label),
       custom_id: button.payload,
     })),
   };

@@ -6,10 +6,10 @@ import {
   MessageFlags,
   Routes,
 } from "discord.js";
-import type { Line, Question } from "../../src/chat/adapter.js";
+import { cutToFit, type Line, type Question } from "../../src/chat/adapter.js";
 import type { Api } from "./api.js";
 import { toDeliveryError } from "./errors.js";
-import { renderAnswer, renderForm, shorten } from "./render.js";
+import { renderAnswer, renderForm } from "./render.js";
 
 const SUBJECT = "interaction";
 const CHOICES = { count: 25, length: 100 };
@@ -53,7 +53,7 @@ export class Responder {
     const choices = suggestions
       .filter(({ value }) => value.length <= CHOICES.length)
       .slice(0, CHOICES.count)
-      .map(({ label, value }) => ({ name: shorten(label, CHOICES.length), value }));
+      .map(({ label, value }) => ({ name: cutToFit(label, CHOICES.length), value }));
     return this.#inTurn(() =>
       this.#callback({ type: InteractionResponseType.ApplicationCommandAutocompleteResult, data: { choices } }),
     );

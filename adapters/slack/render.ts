@@ -1,5 +1,5 @@
 import type { types } from "@slack/bolt";
-import type { Button, Card, Line, Question, Span } from "../../src/chat/adapter.js";
+import { type Button, type Card, cutToFit, type Line, type Question, type Span } from "../../src/chat/adapter.js";
 
 const LIMIT = { blocks: 50, header: 150, text: 3000, label: 75, modalTitle: 24, inputLabel: 2000 };
 /** Slack has an undocumented total: messages were refused from about 11,000 characters on. */
@@ -42,10 +42,10 @@ export function renderAnswer(line: Line): Rendered | undefined {
   if (whole.trim() === "") return undefined;
   let elements = section([line]);
   if (Buffer.byteLength(JSON.stringify(elements)) > MAX_BLOCK_BYTES) {
-    elements = section([[{ literal: cut(whole, MAX_BLOCK_BYTES / 6) }]]);
+    elements = section([[{ literal: cutToFit(whole, MAX_BLOCK_BYTES / 6) }]]);
   }
   const ownWords = words(line.map((span) => (isLiteral(span) ? "…" : span)));
-  return { text: escapeMarkup(cut(ownWords, 300)), blocks: [{ type: "rich_text", elements }] };
+  return { text: escapeMarkup(cutToFit(ownWords, 300)), blocks: [{ type: "rich_text", elements }] };
 }
 
 export function renderForm(question: Question, metadata: string): types.ModalView {
@@ -53,20 +53,20 @@ export function renderForm(question: Question, metadata: string): types.ModalVie
     type: "modal",
     callback_id: FORM.id,
     private_metadata: metadata,
-    title: plain(cut(question.title, LIMIT.modalTitle)),
+    title: plain(cutToFit(question.title, LIMIT.modalTitle)),
     submit: plain("Confirm"),
     close: plain("Cancel"),
     blocks: [
       // A modal's title is so short that a cut one could lose what the form is about.
       ...(question.title.length > LIMIT.modalTitle
-        ? [{ type: "section", text: plain(cut(question.title, LIMIT.text)) } as const]
+        ? [{ type: "section", text: plain(cutToFit(question.title, LIMIT.text)) } as const]
         : []),
       {
         type: "input",
         block_id: FORM.block,
         optional: true,
         // Slack marks an optional field itself.
-        label: plain(cut(question.label.replace(/ \(optional\)$/i, ""), LIMIT.inputLabel)),
+        label: plain(cutToFit(question.label.replace(/ \(optional\)$/i, ""), LIMIT.inputLabel)),
         element: { type: "plain_text_input", action_id: FORM.input, multiline: true },
       },
     ],
@@ -135,8 +135,4 @@ function words(line: Line): string {
 
 function escapeMarkup(text: string): string {
   return text.toWellFormed().replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-}
-
-function cut(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, "")}…`;
 }

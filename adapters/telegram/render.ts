@@ -1,5 +1,5 @@
 import type { InlineKeyboardMarkup, MessageEntity, User } from "grammy/types";
-import type { Card, Line, Span } from "../../src/chat/adapter.js";
+import { type Card, cutToFit, type Line, type Span } from "../../src/chat/adapter.js";
 
 const MAX_TEXT = 4096;
 /** Telegram drops any further entities, which would let a literal become a link. */
@@ -46,7 +46,7 @@ export function renderAnswer(line: Line, addressee?: User): StyledText {
     : [];
   const whole = assemble([...salutation, ...lineRuns(line)]);
   const end = Math.min(MAX_TEXT, whole.entities[MAX_ENTITIES]?.offset ?? MAX_TEXT);
-  const text = cut(whole.text, end);
+  const text = cutToFit(whole.text, end);
   const entities = whole.entities
     .slice(0, MAX_ENTITIES)
     .filter(({ offset }) => offset < text.length)
@@ -56,7 +56,7 @@ export function renderAnswer(line: Line, addressee?: User): StyledText {
 
 /** An alert has no markup and makes no links. */
 export function renderAlert(line: Line): string {
-  return cut(assemble(lineRuns(line)).text, MAX_ALERT);
+  return cutToFit(assemble(lineRuns(line)).text, MAX_ALERT);
 }
 
 function paragraph(lines: Line[]): Run[] {
@@ -90,8 +90,4 @@ function assemble(runs: Run[]): StyledText {
     text += run.text.toWellFormed();
   }
   return { text, entities };
-}
-
-function cut(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
 }

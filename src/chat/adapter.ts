@@ -1,3 +1,5 @@
+import { shortened } from "../skills/text.js";
+
 /**
  * The seam between the core and a chat platform. An adapter owns acknowledging, escaping and size;
  * the core owns wording, authorisation, pacing and retries.
@@ -185,4 +187,9 @@ export class DeliveryError extends Error {
     this.name = "DeliveryError";
     this.failure = failure;
   }
+}
+
+/** Text for a field that a platform limits: the mark of the cut counts towards the limit. */
+export function cutToFit(text: string, limit: number): string {
+  return text.length <= limit ? text : shortened(text, limit - 1);
 }
