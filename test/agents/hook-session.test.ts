@@ -44,6 +44,7 @@ describe.each(["claude-code", "codex"])("as a session of %s starts", (host) => {
     const site = new Site();
     await (await site.gateway()).propose(create("notes"), { origin: host });
     expect(await start(site, { SKILLGATE_URL: "http://127.0.0.1:9", SKILLGATE_TOKEN: "unused" })).toBe("");
+    expect(await start(site, { SKILLGATE_TOKEN: "unused" })).toBe("");
   });
 
   test("the user is told of a broken config, and the session goes on", async () => {

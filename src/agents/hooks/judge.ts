@@ -43,6 +43,11 @@ export function failure({ event }: ToolCall, error: unknown): string {
   );
 }
 
+/** Half a set-up counts too, so that it never falls back on the local ledger. */
+export function wantsRemoteGateway(): boolean {
+  return Boolean(process.env.SKILLGATE_URL || process.env.SKILLGATE_TOKEN);
+}
+
 async function passToGate(
   call: ToolCall,
   host: HookHostName,
@@ -54,7 +59,7 @@ async function passToGate(
     import("./gated-call.js"),
   ]);
   const config = loadConfig(configFile);
-  const isRemote = Boolean(process.env.SKILLGATE_URL || process.env.SKILLGATE_TOKEN);
+  const isRemote = wantsRemoteGateway();
   const part = gatedPart(call, isRemote && !config.file ? usual : config.stores);
   if (!part) return undefined;
 

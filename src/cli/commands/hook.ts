@@ -1,5 +1,5 @@
 import type { HookHostName } from "../../agents/connect/hosts.js";
-import { failure, judge } from "../../agents/hooks/judge.js";
+import { failure, judge, wantsRemoteGateway } from "../../agents/hooks/judge.js";
 import { HOST_TIMEOUT_S, sessionContext } from "../../agents/hooks/protocol.js";
 import { readToolCall, type ToolCall } from "../../agents/hooks/tool-call.js";
 import { ConfigError } from "../../config/error.js";
@@ -29,7 +29,7 @@ export async function run(_: string[], { host, config }: CommonOptions & { host:
 
 /** A decision comes long after the denial, and this is how the model learns of it. */
 async function brief(origin: HookHostName, config: string | undefined): Promise<string> {
-  if (process.env.SKILLGATE_URL) return "";
+  if (wantsRemoteGateway()) return "";
   const [{ withGate }, { modelBriefing }] = await Promise.all([import("../with-gate.js"), import("../briefing.js")]);
   const text = await withGate({ ...(config && { config }) }, (gate) => modelBriefing(gate, { origin }));
   return text && sessionContext(text);
