@@ -38,14 +38,16 @@ export function hookEdits(host: Host, command: string[] | undefined): HostEdit[]
 }
 
 export function installedHook(host: Host): string[] | undefined {
-  const groups = groupsIn(host, hooksIn(host, settingsOf(host)), "PreToolUse");
-  return groups.flatMap((group) => commandsIn(host, group))[0];
+  return commandsByGroup(host).flat()[0];
 }
 
 /** Where skillgate's group stands among the PreToolUse hooks. */
 export function positionOfHook(host: Host): number {
-  const groups = groupsIn(host, hooksIn(host, settingsOf(host)), "PreToolUse");
-  return groups.findIndex((group) => commandsIn(host, group).length > 0);
+  return commandsByGroup(host).findIndex((commands) => commands.length > 0);
+}
+
+function commandsByGroup(host: Host): string[][][] {
+  return groupsIn(host, hooksIn(host, settingsOf(host)), "PreToolUse").map((group) => commandsIn(host, group));
 }
 
 export function areHooksDisabled(host: Host): boolean {

@@ -149,19 +149,13 @@ export function writesOf({ program, args, outputs, cwd }: Run): ShellWrite[] {
             ? [folderAfter(/^(?:-C|--directory)$/)]
             : [],
         );
-      case "find":
-        return writes(
-          hasFlag(/^-delete$/)
-            ? args.slice(
-                0,
-                args.findIndex((arg) => arg.startsWith("-")),
-              )
-            : [],
-        );
+      case "find": {
+        const firstFlag = args.findIndex((arg) => arg.startsWith("-"));
+        return writes(hasFlag(/^-delete$/) ? args.slice(0, firstFlag) : []);
+      }
       case "git": {
-        const [verb, ...rest] = operands.filter(
-          (operand) => !valuesOf(/^(?:-[Ccb]|--branch|--depth)$/).includes(operand),
-        );
+        const flagValues = new Set(valuesOf(/^(?:-[Ccb]|--branch|--depth)$/));
+        const [verb, ...rest] = operands.filter((operand) => !flagValues.has(operand));
         const folder = resolve(cwd, folderAfter(/^-C$/));
         if (verb === "clone") return writes([resolve(folder, rest[1] ?? basename(rest[0] ?? "", ".git"))]);
         return writes(
