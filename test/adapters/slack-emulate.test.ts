@@ -5,9 +5,9 @@ import { createSlackAdapter } from "../../adapters/slack/adapter.js";
 import { freePort } from "../support/free-port.js";
 import { card } from "./harness.js";
 
-/** The emulator must be told its address beforehand, or it hands out upload addresses on `localhost`. */
 it("posts, updates and uploads against an emulator written by others", async () => {
   const botToken = "xoxb-emulated";
+  // The emulator must be told its address beforehand, or it hands out upload addresses on `localhost`.
   const port = await freePort();
   const emulator = await createEmulator({
     service: "slack",

@@ -139,6 +139,14 @@ describe("a card", () => {
     expect(site.read()).toContain("3 replicas");
   });
 
+  it("does not look approved when the store came to hold its change by itself", async () => {
+    const { site, ...room } = await openRoom("telegram");
+    const { id } = await room.card();
+    site.write("devops/deploy/SKILL.md", DEPLOY.replace("2 replicas", "3 replicas"));
+    const { text } = await room.seen(id, "already in the store");
+    expect(text).not.toMatch(/applied/i);
+  });
+
   it("is headed by what it removes", async () => {
     const room = await openRoom("telegram", {}, { "deploy/SKILL.md": DEPLOY, "deploy/references/a.md": "A.\n" });
     const { card } = await room.card({ action: "remove_file", name: "deploy", file_path: "references/a.md" });
