@@ -22,8 +22,7 @@ export interface PlatformDescriptor {
   /** The section's own keys. Each is required, asked for by `init`, and masked in logs and reports. */
   tokens: { key: string; variable: string; label: string }[];
   ids: { user: IdFormat; channel: IdFormat; thread: IdFormat };
-  /** Absent where a channel's id does not tell. `Inspection.privateChats` does then. */
-  isPrivateChat?(channel: string): boolean;
+
   setUp: {
     makeBot: string[];
     /** For pasting, so it is printed bare. */

@@ -5,7 +5,7 @@ import { post, update, upload } from "./delivery.js";
 import { toDeliveryError } from "./errors.js";
 import { Inbox } from "./events.js";
 import { Gateway } from "./gateway.js";
-import { inspect } from "./inspect.js";
+import { inspect, isPrivate } from "./inspect.js";
 import { fits } from "./render.js";
 import { SessionBudget } from "./session-budget.js";
 
@@ -41,6 +41,7 @@ export function createDiscordAdapter(settings: DiscordSettings): Adapter {
     update: (message, card) => update(api, message, card),
     upload: (place, file, options) => upload(api, place, file, options),
     inspect: (places) => inspect(api, places),
+    isPrivate: (channel) => isPrivate(api, channel),
 
     async start(listener) {
       const inbox = new Inbox(api, listener);

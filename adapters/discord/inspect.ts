@@ -36,12 +36,7 @@ export async function inspect(api: Api, places: Place[]): Promise<Inspection> {
   const problems = application.interactions_endpoint_url
     ? ["Discord sends this bot's taps to its Interactions Endpoint URL. Clear that in the Developer Portal."]
     : [];
-  const privateChats: string[] = [];
-  const check = async (place: Place) => {
-    const channel = await api.request<Channel>("Get", Routes.channel(channelOf(place)), `channel ${channelOf(place)}`);
-    if (channel.type === ChannelType.DM) privateChats.push(place.channel);
-    return problemIn(api, place, channel, bot.id);
-  };
+  const check = async (place: Place) => problemIn(api, place, await fetchChannel(api, place), bot.id);
   for (const place of places) {
     const problem = await check(place).catch((error) => {
       const mendable = error instanceof DeliveryError && ["no-access", "rejected"].includes(error.failure.kind);
@@ -53,8 +48,15 @@ export async function inspect(api: Api, places: Place[]): Promise<Inspection> {
   return {
     bot: { id: bot.id, name: bot.username, link: inviteLink(application.id) },
     problems,
-    ...(privateChats.length > 0 && { privateChats }),
   };
+}
+
+export async function isPrivate(api: Api, channel: string): Promise<boolean> {
+  return (await fetchChannel(api, { channel })).type === ChannelType.DM;
+}
+
+function fetchChannel(api: Api, place: Place): Promise<Channel> {
+  return api.request<Channel>("Get", Routes.channel(channelOf(place)), `channel ${channelOf(place)}`);
 }
 
 function inviteLink(applicationId: string): string {

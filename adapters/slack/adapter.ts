@@ -44,6 +44,7 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
     fits,
     aliasesOf: (userId) => directory?.aliasesOf(userId) ?? [],
     inspect: (places) => inspect(web, places),
+    isPrivate: async (channel) => channel.startsWith("D"),
 
     async start(listener) {
       const previous = socket;

@@ -16,7 +16,7 @@ export const slack: PlatformDescriptor = {
       pattern: /^[\d.]+$/,
     },
   },
-  isPrivateChat: (channel) => channel.startsWith("D"),
+
   setUp: {
     makeBot: [
       "1. At https://api.slack.com/apps, choose Create New App, From a manifest, and paste the line below.",

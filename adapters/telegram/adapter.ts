@@ -77,6 +77,7 @@ export function createTelegramAdapter(settings: TelegramSettings): Adapter {
     },
 
     inspect: (places) => inspect(client(), places),
+    isPrivate: async (channel) => /^\d+$/.test(channel),
 
     async stop() {
       running.abort();

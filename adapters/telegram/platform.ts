@@ -9,7 +9,7 @@ export const telegram: PlatformDescriptor = {
     channel: { description: "a chat's numeric id, such as -1001234567890", pattern: /^-?\d+$/ },
     thread: { description: "a topic's numeric id", pattern: /^\d+$/ },
   },
-  isPrivateChat: (channel) => !channel.startsWith("-"),
+
   setUp: {
     makeBot: [
       "1. Open https://t.me/BotFather and send /newbot.",

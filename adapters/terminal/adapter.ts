@@ -102,6 +102,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
     traits: { forms: false, previewsFiles: true },
     pace: () => ({ burst: 1, everyMs: 0 }),
     fits: () => true,
+    isPrivate: async () => true,
     inspect: async () => ({ bot: { id: "terminal", name: "terminal" }, problems: [] }),
 
     async start(given) {

@@ -150,8 +150,6 @@ export interface Inspection {
   bot: { id: string; name: string /** Opens a chat with the bot, or adds it to a server. */; link?: string };
   /** Each names its remedy. */
   problems: string[];
-  /** The channels that are a chat with one person, on a platform whose ids do not tell. */
-  privateChats?: string[];
 }
 
 export interface Adapter {
@@ -170,6 +168,9 @@ export interface Adapter {
   fits(card: Card): boolean;
   /** Other ids under which a config may name this user, who has been heard from. */
   aliasesOf?(userId: string): string[];
+  /** Whether only one person and the bot are in this channel. Where it has to ask, it may reject with a DeliveryError. */
+  isPrivate(channel: string): Promise<boolean>;
+
   /** Resolves once events flow. After a DeliveryError other than `fatal`, the core calls it again. */
   start(listener: Listener): Promise<void>;
   /** These three try once, within a time limit, and reject with a DeliveryError. */

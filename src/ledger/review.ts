@@ -9,8 +9,14 @@ export interface FileStat {
   removed: number;
 }
 
+/** What rules need to know of a revision's bytes. Paths are as in `Review.files`. */
+export interface Traits {
+  /** The files that lose most of their lines, or are not text. */
+  replaced?: string[] | undefined;
+}
+
 /** What a reviewer is told about one revision. */
-export interface Review {
+export interface Review extends Traits {
   files: FileStat[];
   findings: Finding[];
   /** The masked line of each finding that a card can show, by the finding's index. Dropped with the preview. */
@@ -24,8 +30,7 @@ export interface Review {
   /** Masked parts of the diff: plain lines for a tiny change, and from earlier releases. Dropped when a person decides. */
   preview?: Preview | string[] | undefined;
   masked?: boolean | undefined;
-  /** The files that lose most of their lines, or are not text. */
-  replaced?: string[] | undefined;
+
   /** On a report of drift: the files of its skill that keep changing, by path or by pattern. */
   restless?: string[] | undefined;
   linesKey: string;

@@ -4,8 +4,7 @@ import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
 import type { Config } from "../../config/config.js";
 import { inspect } from "../setup/bot.js";
-import { failed, orElseOk, type Result, warning } from "./check.js";
-import { memoryInGroups } from "./memory-readers.js";
+import { failed, orElseOk, type Result } from "./check.js";
 import { sharedTokenProblem } from "./own-bot.js";
 
 /** Neither listens nor posts, so a running gateway loses nothing. */
@@ -25,11 +24,8 @@ export async function checkPlatform(config: Config, platform: PlatformDescriptor
       `No card will be posted. Send "/skills whoami" where they should go, and add that id under ${platform.name}.channels.`,
   ].flatMap((problem) => (problem ? failed(problem) : []));
   if (inspection instanceof Refusal) return problems;
-  return [
-    ...orElseOk(
-      problems,
-      `The bot ${visible(inspection.bot.name, 60)} can post in ${counted(places.length, "channel")}.`,
-    ),
-    ...memoryInGroups(config, platform, inspection.privateChats ?? []).map(warning),
-  ];
+  return orElseOk(
+    problems,
+    `The bot ${visible(inspection.bot.name, 60)} can post in ${counted(places.length, "channel")}.`,
+  );
 }

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { PLATFORMS } from "../../../adapters/platforms.js";
 import { settingsEdit } from "../../agents/connect/file-edits.js";
 import { destinationOf, entriesIn, isFolder } from "../../agents/coverage/folders.js";
 import { isRepository } from "../../agents/coverage/projects.js";
@@ -9,9 +8,8 @@ import { expandHome, withTilde } from "../../base/home.js";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
-import { checkConfigText, loadConfig } from "../../config/load.js";
+import { loadConfig } from "../../config/load.js";
 import { some } from "../checks/check.js";
-import { memoryInGroups } from "../checks/memory-readers.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { print, warn } from "../output.js";
 import { commandLine, installedHosts } from "../setup/agents.js";
@@ -39,16 +37,8 @@ export async function run(args: string[], options: Options): Promise<Exit> {
   const file = config.file ?? defaultConfigFile();
   const { settings, subject, skillsDir } = additionOf(config, args, options);
   if (settings instanceof ConfigError) throw settings;
-  let edited: string | undefined;
-  const edits = settingsEdit(file, (text) => {
-    edited = withSettings(file, text, settings);
-    return edited;
-  });
+  const edits = settingsEdit(file, (text) => withSettings(file, text, settings));
   if (skillsDir && edits.length > 0) warnOfMistakes(config, skillsDir);
-  if (edited && !skillsDir && !options.projects) {
-    const after = checkConfigText(file, edited);
-    for (const warning of PLATFORMS.flatMap((platform) => memoryInGroups(after, platform))) warn(warning);
-  }
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
   if (skillsDir) createFolder(skillsDir, print);
 

@@ -1,7 +1,7 @@
-import picomatch from "picomatch";
 import type { StoreConfig } from "../../config/store.js";
 import { isExecutable } from "../../skills/files.js";
-import { parentsOf } from "../../skills/paths.js";
+import type { Matcher } from "../../skills/patterns.js";
+import { matcherOf } from "../../skills/patterns.js";
 import { hasScriptName } from "../../skills/scripts.js";
 
 const DEFAULTS = [
@@ -16,7 +16,6 @@ const DEFAULTS = [
 const SKILL_FILE_NAME = /(?:^|\/)skill\.md$/i;
 const INSTRUCTIONS_OR_CODE = /\.(?:md[cx]?|markdown|py[cod]|so|dylib|dll|node|wasm|jar|exe)$/i;
 
-type Matcher = (path: string) => boolean;
 const matchers = new WeakMap<readonly string[], { ignores: Matcher; watches: Matcher }>();
 
 /** Whether a change to this file, by its path in its skill, is no drift. */
@@ -39,14 +38,4 @@ function matchersFor(globs: readonly string[]) {
   };
   matchers.set(globs, known);
   return known;
-}
-
-/** As in .gitignore, a bare name fits at any depth, and a folder's name fits all that is in it. */
-function matcherOf(globs: string[]): Matcher {
-  const anchored = globs
-    .map((glob) => glob.replace(/\/+$/, ""))
-    .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`));
-  if (anchored.length === 0) return () => false;
-  const isMatch = picomatch(anchored, { dot: true, nonegate: true });
-  return (path) => [path, ...parentsOf(path)].some((each) => isMatch(each));
 }

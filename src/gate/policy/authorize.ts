@@ -3,7 +3,8 @@ import type { Actor, Vote } from "../../ledger/change.js";
 import { nounOf } from "../../skills/single-file.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "./pins.js";
-import { mayApprove, policyFor, type Subject, tally, whoMayApprove } from "./rules.js";
+import { policyFor, type Subject } from "./rules.js";
+import { mayApprove, tally, whoMayApprove } from "./votes.js";
 
 interface Demand {
   /** Anyone who may decide; one who may approve this change; all that its rules ask for; or a mode that asks nobody. */

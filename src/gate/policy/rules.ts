@@ -1,14 +1,12 @@
-import { userInfo } from "node:os";
 import picomatch from "picomatch";
 import { withTilde } from "../../base/home.js";
-import { approverFor, type Config } from "../../config/config.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
-import type { Actor, Effect } from "../../ledger/change.js";
+import type { Effect } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { isSingleFile } from "../../skills/single-file.js";
 import { actionsShown, changedLines, editsOf, onlyAdds, type Shape } from "./shape.js";
 
-interface Requirement {
+export interface Requirement {
   approvals: number;
   approvers: string[] | undefined;
 }
@@ -32,7 +30,7 @@ export interface Subject {
 
 /** The strictest of what each effect would get. It is judged anew at every decision, so a changed rule covers what waits. */
 export function policyFor(store: StoreConfig, { effects, edit, review }: Subject): Policy {
-  const shape = edit?.length && review ? { edit, files: review.files, replaced: review.replaced } : undefined;
+  const shape = edit?.length && review ? { ...review, edit } : undefined;
   const matches = effects.flatMap((effect) => rulesFor(store, effect, shape).map((rule) => ({ effect, rule })));
   const rules = matches.map(({ rule }) => rule);
   const modes = matches.map(({ effect, rule }) => modeFor(store, rule, effect));
@@ -129,40 +127,4 @@ function fits(globs: string[], spellings: string[]): boolean {
     (glob) => glob.startsWith("!") && isMatch(glob.slice(1).replace(/^\((.*)\)$/, "@($1)")),
   );
   return !isExcluded && (wanted.length === 0 || wanted.some(isMatch));
-}
-
-function counts(config: Config, { approvers }: Requirement, actor: Actor): boolean {
-  const isListed = Boolean(actor.listed) && config.approvers.some(({ name }) => name === actor.name);
-  return isListed && (approvers?.includes(actor.name) ?? true);
-}
-
-export function mayApprove(config: Config, { requirements }: Policy, actor: Actor): boolean {
-  return requirements.length === 0 || requirements.some((requirement) => counts(config, requirement, actor));
-}
-
-export function whoMayApprove(config: Config, { requirements }: Policy): string[] {
-  return [...new Set(requirements.flatMap(({ approvers }) => approvers ?? config.approvers.map(({ name }) => name)))];
-}
-
-/** Whose votes count, and how many more are needed. A person counts once, wherever they voted. */
-export function tally(config: Config, policy: Policy, votes: readonly Actor[]): { voters: string[]; missing: number } {
-  const names = (counted: Actor[]) => [...new Set(counted.map((vote) => vote.name))];
-  const voters = names(votes.filter((vote) => mayApprove(config, policy, vote)));
-  const shortfalls = policy.requirements.map(
-    (requirement) => requirement.approvals - names(votes.filter((vote) => counts(config, requirement, vote))).length,
-  );
-  return { voters, missing: Math.max(1 - voters.length, 0, ...shortfalls) };
-}
-
-/** Whoever runs this process. Taken from the system, since $USER can be set to anything. */
-export function localActor(config: Config, via: string): Actor {
-  let user: string;
-  try {
-    user = userInfo().username;
-  } catch {
-    // A container's user may have no name.
-    user = String(process.getuid?.());
-  }
-  const name = approverFor(config, "local", user);
-  return name ? { name, via, listed: true } : { name: user, via };
 }

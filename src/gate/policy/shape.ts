@@ -1,24 +1,20 @@
 import type { FileDiff } from "../../changes/diff.js";
-import type { FileStat } from "../../ledger/review.js";
+import type { FileStat, Traits } from "../../ledger/review.js";
 import { type Edit, shownFiles, shownPath } from "../../skills/edit.js";
 import { isExecutable } from "../../skills/files.js";
 import { mainFileOf } from "../../skills/single-file.js";
 
 /** What the bytes of a change show, whatever verb it came by. */
-export interface Shape {
+export interface Shape extends Traits {
   edit: Edit<{ mode: number }>;
   /** One for each file of the edit, in its order. */
   files: readonly FileStat[];
-  /** The files that lose most of their lines, or are not text, by the paths in `files`. */
-  replaced?: readonly string[] | undefined;
 }
 
-export function replacedFiles(diffs: readonly FileDiff[]): string[] {
-  return diffs
-    .filter(
-      ({ status, binary, removed, oldLines }) => status === "modified" && (binary || 2 * removed > oldLines.length),
-    )
-    .map(({ path }) => path);
+export function traitsOf(diffs: readonly FileDiff[]): Traits {
+  const isReplaced = ({ status, binary, removed, oldLines }: FileDiff) =>
+    status === "modified" && (binary || 2 * removed > oldLines.length);
+  return { replaced: diffs.filter(isReplaced).map(({ path }) => path) };
 }
 
 /** The part of the change that is made to this skill, or to one that holds it. */

@@ -14,7 +14,7 @@ import { type Heading, headingIn } from "../../skills/frontmatter.js";
 import { entryAt } from "../../skills/read.js";
 import { isSingleFile } from "../../skills/single-file.js";
 import type { Store } from "../gate.js";
-import { replacedFiles } from "../policy/shape.js";
+import { traitsOf } from "../policy/shape.js";
 import { quotesOf } from "./quotes.js";
 import { supplierNotes } from "./supplier-notes.js";
 
@@ -75,7 +75,7 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     ...headingOf(edit),
     preview,
     masked,
-    replaced: replacedFiles(diffs),
+    ...traitsOf(diffs),
     linesKey: linesKey(edit, diffs),
   };
   return { edit, diffs, review };

@@ -11,7 +11,7 @@ import { nounOf } from "../../skills/single-file.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "../policy/pins.js";
 import { policyFor, type Subject } from "../policy/rules.js";
-import { replacedFiles } from "../policy/shape.js";
+import { traitsOf } from "../policy/shape.js";
 import { passesUnread } from "../policy/ungated.js";
 import { requireMounted } from "../write/mounted.js";
 import { type Assessment, assess, dangerIn } from "./assess.js";
@@ -99,8 +99,7 @@ async function planIn(
   const diffs = placed instanceof Refusal ? [] : diffEdit(placed.edit);
   const asked = placed instanceof Refusal ? guessEffects(store, input, origin) : effectsOf(store, placed, origin);
   const effects = upstreamEffects(asked, upstream);
-  const shape =
-    placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, replaced: replacedFiles(diffs) } };
+  const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };
   const { mode, isUnguardedAuto } = policyOf({ effects, ...shape });
   const pinned = pinRefusal(gate, store, effects);
   const known = {
