@@ -1,3 +1,6 @@
+import { findOwnValues, holdsSettings } from "./own-values.js";
+import { findLikelyPasswords } from "./passwords.js";
+import { beforeNextCommand, mustStayReadable } from "./readable.js";
 import type { Span } from "./rule.js";
 import { findPasswords, findPrivateKeys, findTokens, looksRandom } from "./secrets.js";
 
@@ -30,25 +33,56 @@ function keyFragments(text: string): Span[] {
   return spans;
 }
 
-/** What each mask stands for, in order. */
-export function maskedSpans(text: string): Span[] {
-  const spans = [...findTokens(text), ...findPasswords(text), ...findPrivateKeys(text).flat(), ...keyFragments(text)];
-  const joined: Span[] = [];
-  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
-    const last = joined.at(-1);
-    if (last && start < last.end) last.end = Math.max(last.end, end);
-    else joined.push({ start, end });
-  }
-  return joined;
+/** What the guard takes for a password, less anything in it that a reviewer has to read. */
+function flaggedPasswords(text: string): Span[] {
+  return findPasswords(text).flatMap(({ start, end }) => {
+    const whole = text.slice(start, end);
+    const value = /["']/.test(text[start - 1] ?? "") ? whole : beforeNextCommand(whole);
+    return value && !mustStayReadable(value) ? [{ start, end: start + value.length }] : [];
+  });
 }
 
-/** No secret spans a line break, so lines and a diff's prefixes stay where they were. */
-export function maskSecrets(text: string): string {
+function joined(spans: Span[]): Span[] {
+  const result: Span[] = [];
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
+    const last = result.at(-1);
+    if (last && start < last.end) last.end = Math.max(last.end, end);
+    else result.push({ start, end });
+  }
+  return result;
+}
+
+/** What each mask stands for, in order. */
+export function maskedSpans(text: string): Span[] {
+  return joined([
+    ...findTokens(text),
+    ...flaggedPasswords(text),
+    ...findLikelyPasswords(text),
+    ...findPrivateKeys(text).flat(),
+    ...keyFragments(text),
+  ]);
+}
+
+function withMasks(text: string, spans: readonly Span[]): string {
   let masked = "";
   let copied = 0;
-  for (const { start, end } of maskedSpans(text)) {
+  for (const { start, end } of spans) {
     masked += text.slice(copied, start) + MASK;
     copied = end;
   }
   return masked + text.slice(copied);
+}
+
+/** No secret spans a line break, so lines and a diff's prefixes stay where they were. */
+export function maskSecrets(text: string): string {
+  return withMasks(text, maskedSpans(text));
+}
+
+/**
+ * For lines of a skill's own file, such as `.env`, with or without a diff's prefixes. There any value is taken for a
+ * credential, unless it is plainly none or a reviewer has to read it.
+ */
+export function maskOwnFile(path: string, text: string): string {
+  const values = holdsSettings(path, text) ? findOwnValues(text) : [];
+  return withMasks(text, joined([...maskedSpans(text), ...values]));
 }

@@ -10,6 +10,7 @@ const STRIDE = 4096;
 const SHORTEST_ELISION = 16;
 const LONGEST_KEY_IN_LINES = 200;
 const KEY_HEADER_LINES = 4;
+const NAMES_SECRET = /pass|pw|secret|token|key|credential|auth/i;
 
 /** Scripts that are written without spaces, which are compared letter by letter. */
 export const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
@@ -43,10 +44,14 @@ export function windowAt(line: string, position: number): string {
   return end < line.length ? `${text.slice(0, -300)}${text.slice(-300).replace(/[!-~]+$/, "")}…` : text;
 }
 
-/** One line of a file. A line of a private key is known only by the lines around it, so those are masked with it. */
+/**
+ * One line of a file. A line of a private key, or a password below its name, is known only by the lines around it, so
+ * those are masked with it.
+ */
 export function maskedLine(lines: readonly string[], at: number, mask: Mask, text = windowOf(lines[at] ?? "")): string {
   const mayBeKey = (line = "") => line.length < 200 && /[A-Za-z0-9+/=]{16}/.test(line);
-  if (!mayBeKey(text) && !lines[at + 1]?.includes("-----END")) return mask(text);
+  const isBelowName = NAMES_SECRET.test(lines[at - 1]?.slice(-40) ?? "");
+  if (!mayBeKey(text) && !isBelowName && !lines[at + 1]?.includes("-----END")) return mask(text);
   let from = at;
   while (from > 0 && at - from < LONGEST_KEY_IN_LINES && mayBeKey(lines[from - 1])) from--;
   const above = lines.slice(Math.max(0, from - KEY_HEADER_LINES), at).map((line) => withoutLineEnd(line).slice(-200));
