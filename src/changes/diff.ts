@@ -15,6 +15,8 @@ export interface FileDiff extends FileEdit {
   removed: number;
   /** Each line is a whole entry of a memory. */
   byEntry: boolean;
+  /** It is one of the skill's own files, and its lines and bytes here are only what may be shown of it. */
+  isOwn?: boolean;
 }
 
 /** Stands for a line break within an entry. */

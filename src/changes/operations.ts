@@ -5,10 +5,12 @@ import {
   isExecutable,
   isText,
   PLAIN_MODE,
+  PRIVATE_MODE,
   SKILL_FILE,
   type SkillFile,
   type SkillFiles,
 } from "../skills/files.js";
+import { byClass } from "../skills/own-files.js";
 import { checkFilePath, checkFolderPath, parentsOf } from "../skills/paths.js";
 import { type Draft, isExact, severalSkills } from "./draft.js";
 import { hasTypedEscapes } from "./escapes.js";
@@ -62,7 +64,7 @@ function changeFile(
   const files = new Map(draft.files(folder));
   const current = files.get(path);
   if (operation.action === "edit" || operation.action === "write_file") {
-    files.set(path, fileOf(Buffer.from(operation.content), current));
+    files.set(path, fileOf(Buffer.from(operation.content), current ?? modeOfNew(draft, path)));
   } else if (!current) {
     return missingFile(draft, folder, path);
   } else if (operation.action === "remove_file") {
@@ -132,9 +134,11 @@ function put(draft: Draft, operation: Of<"put">, options: ResolveOptions): Step 
     const path = checkFilePath(given.slice(wrapper.length));
     if (path instanceof Refusal) return path;
     if (files.has(path)) return new Refusal("invalid_path", `${quoted(path)} is given twice. Give each file once.`);
-    files.set(path, fileOf(bytes, current.get(path), executable));
+    files.set(path, fileOf(bytes, current.get(path) ?? modeOfNew(draft, path), executable));
   }
   if (!files.has(SKILL_FILE)) return new Refusal("invalid_skill", 'A skill needs a SKILL.md. Include one in "files".');
+  for (const [path, file] of ownFilesOf(draft, folder))
+    if (!files.has(path)) files.set(path, current.get(path) ?? file);
   const dropped = [...draft.live(folder).files.keys()].filter((path) => current.has(path) && !files.has(path));
   if (options.keepFiles && dropped.length > 0) {
     return new Refusal(
@@ -160,7 +164,8 @@ function remove(draft: Draft, folder: string, { absorbedInto }: Of<"delete">): S
   }
   const link = linkInTheWay(draft, folder, SKILL_FILE);
   if (link) return link;
-  draft.set(folder, new Map());
+  // They go when the delete is applied, as they are then, so that a refreshed sign-in makes no new revision.
+  draft.set(folder, ownFilesOf(draft, folder));
   return { folder, effect: "delete", ...(absorber && { absorbedInto: absorber }) };
 }
 
@@ -173,7 +178,15 @@ function newFolder(draft: Draft, name: string, category: string | undefined): st
   return new Refusal("invalid_name", `${quoted(folder)} is a category that holds other skills. Choose another name.`);
 }
 
-function fileOf(bytes: Buffer, replaced: SkillFile | undefined, executable?: boolean): SkillFile {
+function ownFilesOf(draft: Draft, folder: string): SkillFiles {
+  return byClass(draft.store.isOwn, draft.live(folder).files).own;
+}
+
+function modeOfNew(draft: Draft, path: string): Pick<SkillFile, "mode"> {
+  return { mode: draft.store.isOwn(path) ? PRIVATE_MODE : PLAIN_MODE };
+}
+
+function fileOf(bytes: Buffer, replaced: Pick<SkillFile, "mode"> | undefined, executable?: boolean): SkillFile {
   const mode = replaced?.mode ?? PLAIN_MODE;
   if (executable === undefined || executable === isExecutable(mode)) return { bytes, mode };
   // Whoever may read the file may run it.

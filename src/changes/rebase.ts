@@ -13,7 +13,7 @@ import {
 } from "../skills/files.js";
 import { parentsOf } from "../skills/paths.js";
 import type { SkillFolder } from "../skills/read.js";
-import { labelOf, mainFileOf, nounOf } from "../skills/single-file.js";
+import { isLoadable, labelOf, nounOf } from "../skills/single-file.js";
 import { isStandIn } from "../skills/stand-in.js";
 import { type Favour, mergeText, type Overlap } from "./merge.js";
 import { mergeEntries } from "./merge-entries.js";
@@ -36,7 +36,7 @@ export class Conflict {
 /** Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already. */
 export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour): Edit | Conflict {
   const { folder, kind } = skill;
-  const exists = live.files.has(mainFileOf(folder));
+  const exists = isLoadable(folder, live.files);
   if (kind === "delete" && !isEntryFile(folder)) return rebaseDelete(skill, live.files);
   if (kind === "update" && !exists)
     return new Conflict(`The ${nounOf(folder)} ${quoted(labelOf(folder))} is no longer in the store.`);
@@ -58,7 +58,7 @@ export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour
 }
 
 function rebaseDelete({ folder, files }: SkillEdit, live: SkillFiles): Edit | Conflict {
-  if (!live.has(mainFileOf(folder))) return [];
+  if (!isLoadable(folder, live)) return [];
   const known = new Map(files.map((file) => [file.path, file.before]));
   const edited = [...live].find(([path, file]) => !sameFile(known.get(path), file))?.[0];
   const removed = [...known.keys()].find((path) => !live.has(path));

@@ -1,15 +1,13 @@
 import { quoted, Refusal } from "../base/refusal.js";
 import { nameOf } from "../skills/edit.js";
 import { entriesIn, isEntryFile, joinEntries, stripped } from "../skills/entries.js";
-import { isText, PLAIN_MODE, type SkillFile } from "../skills/files.js";
+import { isText, PLAIN_MODE, PRIVATE_MODE, type SkillFile } from "../skills/files.js";
 import { isSingleFile, nounOf } from "../skills/single-file.js";
 import type { Draft } from "./draft.js";
 import type { Step } from "./operations.js";
 import { applyPatch } from "./patch.js";
 import type { EntryOperation, Operation } from "./request.js";
 
-/** A new memory is as private as its host would make it. */
-const MEMORY_MODE = 0o600;
 /** The operations of one request work on one list. Reading it from the bytes again would drop repeats and change line ends. */
 const draftedEntries = new WeakMap<Buffer, string[]>();
 
@@ -29,7 +27,8 @@ export function performOnFile(draft: Draft, operation: Operation): Step | Refusa
   const current = draft.files(folder).get(name);
   const bytes = "entry" in operation ? withEntry(folder, current, operation) : resultOf(name, current, operation);
   if (bytes instanceof Refusal) return bytes;
-  const mode = current?.mode ?? (isEntryFile(folder) ? MEMORY_MODE : PLAIN_MODE);
+  // A new memory is as private as its host would make it.
+  const mode = current?.mode ?? (isEntryFile(folder) ? PRIVATE_MODE : PLAIN_MODE);
   draft.set(folder, new Map(bytes ? [[name, { bytes, mode }]] : []));
 
   const isPatch = "entry" in operation || operation.action === "patch";

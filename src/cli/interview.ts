@@ -115,7 +115,7 @@ export class Interview {
   }
 
   #showDiff(change: Change): undefined {
-    const patch = diffOf(this.#gate, change, { forReading: true });
+    const patch = diffOf(this.#gate, change);
     if (patch instanceof Refusal) print(patch.error, this.#screen);
     else this.#screen.write(renderDiff(readableDiff(change, patch).file.text, usesColour(this.#screen)));
   }

@@ -3,13 +3,13 @@ import { revealLines } from "../chat/text.js";
 import { maskSecrets } from "../guard/mask.js";
 import { type CommonOptions, EXIT, type Exit } from "./exit.js";
 
-/** For text that may quote an agent: nothing in it can act on the terminal. */
+/** For text that may quote an agent: its secrets are masked, and nothing in it can act on the terminal. */
 export function print(text: string, stream: NodeJS.WritableStream = process.stdout): void {
-  stream.write(`${revealLines(text)}\n`);
+  stream.write(`${revealLines(maskSecrets(text))}\n`);
 }
 
 export function warn(message: string): void {
-  print(`skillgate: ${maskSecrets(message)}`, process.stderr);
+  print(`skillgate: ${message}`, process.stderr);
 }
 
 export function printJson(value: unknown): void {

@@ -1,4 +1,5 @@
 import { Refusal } from "../base/refusal.js";
+import { listedFor, maySee } from "../chat/audience.js";
 import { listLine } from "../chat/cards/card.js";
 import { readableDiff } from "../chat/cards/diff.js";
 import { pendingTitle } from "../chat/cards/notices.js";
@@ -6,6 +7,8 @@ import { visible } from "../chat/text.js";
 import { type Change, diffOf, type Gate, getChange, listChanges, summaryOf } from "../gate/index.js";
 import { listOf } from "./briefing.js";
 
+/** Hermes does not say who reads its answer. */
+const ANY_CHAT = { seesPersonal: false };
 const MOST_LISTED = 30;
 const LONGEST_DIFF = 12_000;
 const WHERE_TO_DECIDE = 'Decide with "skillgate review" in a terminal, or "/skills review" to the skillgate bot.';
@@ -18,14 +21,17 @@ export async function skillReview(gate: Gate, stores: string[], typed: string): 
     const { total, changes } = await listChanges(gate, { stores, limit: MOST_LISTED });
     if (total === 0) return pendingTitle(0);
     const next = `"/skill-review ID" shows a diff. ${WHERE_TO_DECIDE}`;
-    return [pendingTitle(total, changes), ...listOf(changes.map(reviewLine), total), next].join("\n");
+    return [pendingTitle(total, changes), ...listOf(listedFor(ANY_CHAT, changes).map(reviewLine), total), next].join(
+      "\n",
+    );
   }
   if (words.length > 1 || !/^[\da-f-]+$/i.test(id)) {
     return `/skill-review lists changes, and "/skill-review ID" shows one. It decides nothing. ${WHERE_TO_DECIDE}`;
   }
   const change = await getChange(gate, id, stores);
   if (change instanceof Refusal) return change.error;
-  const patch = diffOf(gate, change, { forReading: true });
+  if (!maySee(ANY_CHAT, change)) return `That change is personal, so it is not shown here. ${WHERE_TO_DECIDE}`;
+  const patch = diffOf(gate, change);
   if (patch instanceof Refusal) return patch.error;
   const { findings, warning, reason } = summaryOf(change);
   const concerns = [...findings.map(({ rule, message }) => `${rule}: ${message}`), warning, reason];

@@ -11,6 +11,8 @@ export interface ChannelConfig {
   stores?: string[] | undefined;
   /** A card pings the approvers whose vote it still needs. */
   mention?: boolean | undefined;
+  /** It may show personal text, although it is no private chat. */
+  personal?: boolean | undefined;
 }
 
 export interface PlatformConfig extends PlatformSettings {

@@ -4,8 +4,10 @@ import type { SkillStore } from "../skills/store.js";
 import type { StoreConfig } from "./store.js";
 import { rootOfFiles, type StoreFolder } from "./store-layout.js";
 
-export function skillStoreOf(store: StoreFolder & { pendingDir: string; host?: StoreConfig["host"] }): SkillStore {
+export function skillStoreOf(
+  store: StoreFolder & { pendingDir: string } & Partial<Pick<StoreConfig, "host" | "ignore">>,
+): SkillStore {
   return store.files
     ? new FileStore(rootOfFiles(store), store.files, store.pendingDir)
-    : new FolderStore(store.dir, store.pendingDir, store.host);
+    : new FolderStore(store.dir, store.pendingDir, store.host, store.ignore);
 }

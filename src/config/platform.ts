@@ -22,6 +22,7 @@ export function platformSchema({ tokens, ids }: PlatformDescriptor) {
     thread: formatted(ids.thread).optional(),
     stores: oneOrMany(name, 1).optional().describe(`Only these stores' changes. Also "projects", or a folder of them.`),
     mention: flag.optional().describe("Ping the approvers whose vote is still needed."),
+    personal: flag.optional().describe("May show memory and *.local.md files. Default: only a private chat does."),
   });
   const channel = z.union([id.transform((only): z.output<typeof detailed> => ({ id: only })), detailed]);
   return section({

@@ -1,9 +1,11 @@
 import { quoted } from "../base/refusal.js";
 import { counted, shortened } from "../base/text.js";
-import { diffEdit, type FileDiff } from "../changes/diff.js";
+import type { FileDiff } from "../changes/diff.js";
 import { maskSecrets } from "../guard/mask.js";
 import type { Change } from "../ledger/change.js";
 import { type Edit, editBetween, mapEdit, reversedFiles, withEdit } from "../skills/edit.js";
+import type { Disclosure } from "./disclosure.js";
+import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
 
 const MOST_LINES = 12;
@@ -13,25 +15,35 @@ const MOST_NOTED = 4;
 /** How the edit that is about to become a change's next revision differs from an earlier one. */
 export function comparisonWith(gate: Gate, change: Change, revision: number, next: Edit): Change["comparison"] {
   const earlier = revision === change.revision ? change : gate.changes.revisionOf(change, revision);
-  return earlier && { revision, ...firstLinesOf(diffBetween(mapEdit(earlier.edit, gate.ledger.blobs.get), next)) };
+  return (
+    earlier && {
+      revision,
+      ...firstOf(
+        changedLinesOf(diffBetween(disclosureOf(gate, change), mapEdit(earlier.edit, gate.ledger.blobs.get), next)),
+      ),
+    }
+  );
+}
+
+export function diffBetween(disclosure: Disclosure, earlier: Edit, later: Edit): FileDiff[] {
+  return disclosedDiffs(disclosure, editFromTo(earlier, later));
 }
 
 /** From the files as one edit would leave them to the files as another would. */
-export function diffBetween(earlier: Edit, later: Edit): FileDiff[] {
+export function editFromTo(earlier: Edit, later: Edit): Edit {
   const folders = new Set([...later, ...earlier].map(({ folder }) => folder));
-  const between = [...folders].flatMap((folder) => {
+  return [...folders].flatMap((folder) => {
     const [first = [], second = []] = [earlier, later].map(
       (edit) => edit.find((each) => each.folder === folder)?.files,
     );
     const live = withEdit(new Map(), reversedFiles([...first, ...second]));
     return editBetween(folder, withEdit(live, first), withEdit(live, second));
   });
-  return diffEdit(between);
 }
 
-/** The first lines of the difference, for a card, and how many more there are. A file that comes or goes is one line. */
-function firstLinesOf(diffs: readonly FileDiff[]): { lines: string[]; more: number } {
-  const lines = diffs.flatMap((file) => {
+/** For a card. A file that comes or goes is one line. */
+export function changedLinesOf(diffs: readonly FileDiff[]): string[] {
+  return diffs.flatMap((file) => {
     if (file.status !== "modified" || file.hunks.length === 0)
       return [
         `@@ ${file.path}: ${{ added: "now there", removed: "no longer there", modified: "differs" }[file.status]}`,
@@ -43,6 +55,9 @@ function firstLinesOf(diffs: readonly FileDiff[]): { lines: string[]; more: numb
     ]);
     return diffs.length > 1 ? [`@@ ${file.path}`, ...changed] : changed;
   });
+}
+
+export function firstOf(lines: string[]): { lines: string[]; more: number } {
   const shown = lines.slice(0, MOST_LINES).map((line) => shortened(line.trimEnd(), LONGEST_LINE));
   return { lines: shown, more: lines.length - shown.length };
 }

@@ -13,6 +13,7 @@ export {
   type Change,
   fileOfChange,
   isOpen,
+  isPersonalChange,
   isSentBack,
   KINDS,
   linesHashOf,
@@ -54,7 +55,7 @@ export { approvalsOf } from "./policy/authorize.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
 export { isUngated } from "./policy/ungated.js";
-export { localActor } from "./policy/votes.js";
+export { hasVoted, localActor } from "./policy/votes.js";
 export { scanSkill } from "./propose/assess.js";
 export { waitingBases } from "./propose/follow-up.js";
 export { storesBehind } from "./propose/links.js";
@@ -64,7 +65,7 @@ export { recordWrite } from "./propose/permit-record.js";
 export { plan } from "./propose/plan.js";
 export { propose, receiptsUnder } from "./propose/propose.js";
 export { type ProposalResult, refused } from "./propose/result.js";
-export { atRevision, diffOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
+export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
 export { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
 export { type ChangeSummary, cautionAbout, originsOf, summaryOf } from "./summary.js";

@@ -4,6 +4,7 @@ import type { EventKind } from "../ledger/history.js";
 import type { Review } from "../ledger/review.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
+import { disclosureOf } from "./disclosure.js";
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 import type { Assessment } from "./propose/assess.js";
 import { actionOf, distinctEffects } from "./propose/effects.js";
@@ -115,10 +116,19 @@ export function transition(gate: Gate, change: Change, step: Step, move: Move): 
     const head = { revision, by: by.name, via: by.via, at: now, ...(step === "edit" && { note: reason }) };
     Object.assign(next, { revision, revisions: [...change.revisions, head], votes: [], putOffUntil: undefined });
     if (change.kind === "proposal" && move.assessment && move.details?.summary === undefined)
-      next.summary = revisedSummary(change.summary, mapEdit(change.edit, gate.ledger.blobs.get), move.assessment.edit);
+      next.summary = revisedSummary(
+        disclosureOf(gate, change),
+        change.summary,
+        mapEdit(change.edit, gate.ledger.blobs.get),
+        move.assessment.edit,
+      );
   }
   if (!isOpen(rule.to)) {
-    Object.assign(next, { since: now, decision: { by, at: now, reason, inBulk } });
+    // Under a clock that is far behind, its content would be due to be dropped at once.
+    Object.assign(next, {
+      since: Math.max(now, Math.min(change.since, change.createdAt)),
+      decision: { by, at: now, reason, inBulk },
+    });
     Object.assign(next, { sendBack: undefined, comparison: undefined, putOffUntil: undefined });
     if (!move.keepsPreview) next.review = { ...next.review, preview: undefined, quotes: undefined };
     // An undo and a later review both start from what was written, not from what first arrived.

@@ -5,6 +5,7 @@ import { Ledger } from "../ledger/ledger.js";
 import { dropOldContent, expireAll } from "./decide/expire.js";
 import { Gate } from "./gate.js";
 import { rebaseMoved } from "./rebase/rebase.js";
+import { reconcile } from "./reconcile.js";
 import { publish } from "./write/git-queue.js";
 import { exclusive } from "./write/journal.js";
 import { mendViews, viewsSeemWhole } from "./write/pending-folder.js";
@@ -15,6 +16,7 @@ export async function openGate(config: Config, onWarning: (message: string) => v
   try {
     await gate.reconfigure(config);
     if (gate.ledger.intents.all().size > 0) await exclusive(gate, () => {});
+    await reconcile(gate);
     await expireAll(gate);
     await dropOldContent(gate);
     // Projects can be many, and a view that is missing is drawn when its change is looked at.

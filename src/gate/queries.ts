@@ -5,9 +5,11 @@ import type { FileDiff } from "../changes/diff.js";
 import { unifiedDiff } from "../changes/unified.js";
 import { type Change, isOpen } from "../ledger/change.js";
 import type { Query } from "../ledger/changes.js";
+import { mapEdit } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
 import { CONTENT_KEPT_DAYS, expireAll } from "./decide/expire.js";
 import { findChange } from "./decide/result.js";
+import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
 import { reread } from "./lifecycle.js";
 import { rebase } from "./rebase/rebase.js";
@@ -76,16 +78,22 @@ export function atRevision(gate: Gate, change: Change, revision: number | undefi
   return new Refusal("content_dropped", error);
 }
 
-export function fileDiffsOf(gate: Gate, change: Change): FileDiff[] | Refusal {
+/** With all that the skill's own files hold, and so only for the user's own shell. */
+export function exactDiffsOf(gate: Gate, change: Change): FileDiff[] | Refusal {
   if (!change.contentDropped) return contentOf(gate, change).diffs;
   const error = `Change ${change.id} was never applied, so its content was dropped after ${CONTENT_KEPT_DAYS} days. Its history remains.`;
   return new Refusal("content_dropped", error);
 }
 
-/** `forReading` leaves the bytes of binary files out. */
-export function diffOf(gate: Gate, change: Change, options: { forReading?: boolean } = {}): string | Refusal {
+export function fileDiffsOf(gate: Gate, change: Change): FileDiff[] | Refusal {
+  if (change.contentDropped) return exactDiffsOf(gate, change);
+  return disclosedDiffs(disclosureOf(gate, change), mapEdit(change.edit, gate.ledger.blobs.get));
+}
+
+/** A patch for reading, which names binary files and leaves their bytes out. */
+export function diffOf(gate: Gate, change: Change): string | Refusal {
   const diffs = fileDiffsOf(gate, change);
-  return diffs instanceof Refusal ? diffs : unifiedDiff(diffs, options);
+  return diffs instanceof Refusal ? diffs : unifiedDiff(diffs, { forReading: true });
 }
 
 /** The queue record that a refused change came from. */

@@ -48,10 +48,11 @@ export function originsOf(change: Change): string[] {
 }
 
 /** Why a change needs a look of its own before it is applied. */
-export function cautionAbout({ review, doubt, otherBranch, source }: Change): string | undefined {
+export function cautionAbout({ review, doubt, otherBranch, source, unmergedEdit }: Change): string | undefined {
   if (source?.cautions?.length) return "it has a caution about its source";
   if (verdictOf(review.findings) !== "clear") return "it has findings";
   if (review.unscanned) return "it was not scanned";
+  if (unmergedEdit) return "it lacks a part of a reviewer's edit";
   if (otherBranch) return "it was proposed on another branch";
   return doubt && "its target was modified after it was staged";
 }
@@ -66,6 +67,8 @@ export function summaryOf(change: Change): ChangeSummary {
   const reason = conflict ? `${conflict.cause} ${remedy}` : decision?.reason;
   const warning =
     change.doubt ??
+    (change.unmergedEdit &&
+      `It lacks a part of the edit that ${change.unmergedEdit.by} made to an earlier revision.`) ??
     (source?.cautions?.join(" ") || undefined) ??
     (review.unscanned && `Not scanned: ${review.unscanned}.`);
   return {

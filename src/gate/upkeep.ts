@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { DAY_MS, HOUR_MS } from "../config/durations.js";
-import { dropOldContent, expireAll } from "./decide/expire.js";
+import { confirmedTime, dropOldContent, expireAll } from "./decide/expire.js";
 import { Watches } from "./drift/watches.js";
 import type { Gate } from "./gate.js";
 import { newPause, type Pause } from "./pause.js";
 import { rebaseMoved } from "./rebase/rebase.js";
+import { reconcile } from "./reconcile.js";
 import { publish } from "./write/git-queue.js";
 import { exclusive } from "./write/journal.js";
 
@@ -23,12 +24,14 @@ export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<v
 
   const keepLedger = async (pause: Pause) => {
     if (gate.ledger.intents.keys().length > 0) await exclusive(gate, () => {});
+    await reconcile(gate);
     await expireAll(gate, pause);
     await rebaseMoved(gate, pause);
   };
   const prune = async (pause: Pause) => {
     await dropOldContent(gate, pause);
-    await gate.ledger.write(() => gate.ledger.receipts.deleteOlderThan(Date.now() - RECEIPT_KEPT_MS));
+    const now = await confirmedTime(gate, true);
+    await gate.ledger.write(() => gate.ledger.receipts.deleteOlderThan(now - RECEIPT_KEPT_MS));
   };
 
   async function attempt(work: () => unknown): Promise<void> {

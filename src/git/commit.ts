@@ -18,7 +18,7 @@ export async function commitEdit(
   dir: string,
   edits: FileEdit[],
   message: string,
-  wantedBranch: string | undefined,
+  { branch: wantedBranch, addsUntracked }: { branch: string | undefined; addsUntracked: boolean },
 ): Promise<string | Refusal> {
   const tree = await workTreeOf(dir);
   if (!tree)
@@ -29,7 +29,7 @@ export async function commitEdit(
   const { top, prefix } = tree;
   const inner = edits.flatMap(({ path }) => parentsOf(path)).find((folder) => entryAt(join(dir, folder, ".git")));
   if (inner) return new Refusal("inner_repository", `${inner} is a repository of its own. Commit the change there.`);
-  const files = edits.map((edit) => ({ ...edit, path: prefix + edit.path }));
+  const all = edits.map((edit) => ({ ...edit, path: prefix + edit.path }));
   if (wantedBranch && (await isGone(top, wantedBranch))) {
     return new Refusal("no_branch", `The branch "${wantedBranch}" is gone. Commit the change by hand.`);
   }
@@ -38,6 +38,8 @@ export async function commitEdit(
   const ref = `refs/heads/${branch}`;
   const parent = await commitAt(top, ref);
 
+  const files = addsUntracked ? all : await onceTracked(top, all, parent);
+  if (files.length === 0) return branch;
   const scratch = mkdtempSync(join(tmpdir(), "skillgate-git-"));
   try {
     const env = { GIT_INDEX_FILE: join(scratch, "index") };
@@ -82,9 +84,8 @@ async function entriesFor(top: string, files: FileEdit[], env: Record<string, st
   const paths = files.map(({ path }) => path);
   const rows = await git(top, ["ls-files", "--stage", "-z", "--", ...paths], { env });
   const held = new Map(rows.split("\0").map((row) => [row.slice(row.indexOf("\t") + 1), row.split(" ", 2)]));
-  // It fails when nothing is ignored, and takes no literal paths.
-  const checking = { input: paths.join("\0"), env: { ...env, GIT_LITERAL_PATHSPECS: "0" } };
-  const ignored = new Set((await git(top, ["check-ignore", "--stdin", "-z"], checking).catch(() => "")).split("\0"));
+
+  const ignored = await ignoredAmong(top, paths, env);
 
   const entries: string[] = [];
   let overlapping: string | undefined;
@@ -103,4 +104,27 @@ async function entriesFor(top: string, files: FileEdit[], env: Record<string, st
     } else if (object) entries.unshift(`0 ${object}\t${path}\0`);
   }
   return { listing: entries.join(""), overlapping };
+}
+
+async function ignoredAmong(dir: string, paths: string[], env: Record<string, string> = {}): Promise<Set<string>> {
+  // It fails when nothing is ignored, and takes no literal paths.
+  const checking = { input: paths.join("\0"), env: { ...env, GIT_LITERAL_PATHSPECS: "0" } };
+  return new Set((await git(dir, ["check-ignore", "--stdin", "-z"], checking).catch(() => "")).split("\0"));
+}
+
+async function onceTracked(top: string, files: FileEdit[], tip: string | undefined): Promise<FileEdit[]> {
+  if (!tip) return [];
+  const listing = ["log", "--format=", "--name-only", "--no-renames", "-z", tip, "--"];
+  const known = new Set((await git(top, [...listing, ...files.map(({ path }) => path)])).split("\0"));
+  return files.filter(({ path }) => known.has(path));
+}
+
+/** Those of these paths, which start at `dir`, that a commit of an edit to them would add whole. */
+export async function untrackedAmong(dir: string, paths: string[]): Promise<string[]> {
+  // It fails before the first commit, when nothing is tracked.
+  const listing = await git(dir, ["ls-tree", "-r", "--name-only", "-z", "HEAD", "--", ...paths]).catch(() => "");
+  const tracked = new Set(listing.split("\0"));
+  const others = paths.filter((path) => !tracked.has(path));
+  const ignored = others.length > 0 ? await ignoredAmong(dir, others) : new Set();
+  return others.filter((path) => !ignored.has(path));
 }

@@ -1,5 +1,5 @@
 import { type Edit, type FileEdit, type FileRef, nameOf } from "../skills/edit.js";
-import { isSingleFile, type Noun, nounOf } from "../skills/single-file.js";
+import { isPersonal, isSingleFile, type Noun, nounOf } from "../skills/single-file.js";
 import type { Review } from "./review.js";
 import type { Source } from "./source.js";
 
@@ -46,8 +46,8 @@ export interface Actor {
   name: string;
   /** A platform, "cli", "library", or "policy" for the gate itself. */
   via: string;
-  /** Named under `approvers`. */
-  listed?: boolean | undefined;
+  /** A person's platform, or "local", a colon and their id there. Unlike a name, it never comes to mean somebody else. */
+  account?: string | undefined;
 }
 
 export interface Vote extends Actor {
@@ -102,11 +102,13 @@ export interface StoredChange {
   review: Review;
   /** The third party's version that an install or an update brings. */
   source?: Source | undefined;
+  /** Nobody proposed its lines: they were in the store once, and an undo brings them back. */
+  isFound?: boolean | undefined;
   /** The key of the last request that went into it. */
   request?: string | undefined;
   /** Why it must be looked at by itself, and is left out of Apply all. */
   doubt?: string | undefined;
-  /** The branch of its store's repository that it was proposed on. */
+  /** The branch of its store's repository that it was proposed on or, once it has been written, written on. */
   branch?: string | undefined;
   /** The part of its doubt that says that another branch is checked out. */
   otherBranch?: string | undefined;
@@ -117,6 +119,8 @@ export interface StoredChange {
   sendBack?: (SendBack & { isAnswered?: boolean }) | undefined;
   /** How this revision differs from the one that a reviewer edited or sent back. Secrets are masked. */
   comparison?: { revision: number; lines: string[]; more: number } | undefined;
+  /** What this revision lacks of a reviewer's edit to an earlier one, since the agent has changed the same lines. */
+  unmergedEdit?: { by: string; lines: string[]; more: number } | undefined;
   /** When its card comes again, after Later. */
   putOffUntil?: number | undefined;
   /** Where the edits were saved that somebody made to its copy in the pending folder. */
@@ -130,6 +134,8 @@ export interface StoredChange {
   archives?: Record<string, string> | undefined;
   /** The permissions of the folders that its apply may have removed, by their paths in the store. */
   folderModes?: Record<string, number> | undefined;
+  /** The own files that its apply took away with a skill, or is to put back with one, by their paths in the store. */
+  ownFiles?: FileEdit<FileRef>[] | undefined;
   /** Files in which its apply wrote over an outside edit, each with its approved version before and after that apply. */
   overDrift?: FileEdit<FileRef>[] | undefined;
   /** What its last undo wrote, by paths in the store. That can be a merge, and so more than its edit reversed. */
@@ -174,4 +180,8 @@ export function fileOfChange({ edit, effects }: Change): string | undefined {
 /** What finds the changes to a skill. Single files of one name have nothing to do with each other, so each has its own. */
 export function skillKeyOf(folder: string): string {
   return isSingleFile(folder) ? `file:${folder}` : nameOf(folder);
+}
+
+export function isPersonalChange({ edit, effects }: Change): boolean {
+  return [...edit, ...effects].some(({ folder }) => isPersonal(folder));
 }

@@ -128,6 +128,7 @@ export class Changes {
     const content = versionsOf([
       ...storeFiles([...change.edit, ...(change.proposed ?? [])]),
       ...(change.overDrift ?? []),
+      ...(change.ownFiles ?? []),
       ...(change.undoFiles ?? []),
     ]);
     const holder = `change:${change.seq}`;
@@ -172,6 +173,14 @@ export class Changes {
           `INDEXED BY changes_open WHERE open AND ${IN_SCOPE} ORDER BY seq LIMIT :limit OFFSET :offset`,
           page,
         );
+  }
+
+  /** Those whose cards quote their files. */
+  withQuotes(): Change[] {
+    return this.#select(
+      "WHERE open OR body -> '$.review.preview' IS NOT NULL OR body -> '$.review.quotes' IS NOT NULL",
+      {},
+    );
   }
 
   /** The open changes, oldest first, without reading them. */

@@ -10,6 +10,8 @@ export interface GitJob {
   dir?: string | undefined;
   message: string;
   files: FileEdit<FileRef>[];
+  /** It takes back an outside edit, and adds no file that git never had. */
+  isRevert?: boolean | undefined;
   /** The branch that was out, or null for a detached HEAD. If absent, the first try settles it. */
   branch?: string | null | undefined;
   /** It met a stopped rebase or the like, whose abort may take the files out of the work tree. */

@@ -37,6 +37,8 @@ export interface HistoryEvent {
   revision?: number;
   by: string;
   via: string;
+  /** As in `Actor`. */
+  account?: string;
   reason?: string;
 }
 
@@ -76,6 +78,7 @@ export class History {
       ...(change && { id: change.id, action: change.action, revision: change.revision }),
       by: by.name,
       via: by.via,
+      ...(by.account && { account: by.account }),
       ...(reason && { reason }),
     };
     const row = [

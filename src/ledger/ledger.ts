@@ -22,6 +22,8 @@ export interface Intent {
   outcome: "applied" | "undone" | "discarded" | "pending";
   /** With paths from the store's root. */
   files: FileEdit<FileRef>[];
+  /** As in a change. One that a script has written meanwhile is left as it is, and stops nothing. */
+  ownFiles?: FileEdit<FileRef>[] | undefined;
   by: Actor;
   reason?: string | undefined;
   archives?: Record<string, string> | undefined;
@@ -90,6 +92,13 @@ export class Ledger {
   /** The answers to requests that may come again, by a key that the way in chooses. */
   readonly receipts: Entries<ProposalResult>;
 
+  /** Under the key "": the latest time that the clock was seen to show, and the one before it. */
+  readonly clock: Entries<{ seen: number; confirmed: number }>;
+  /** Under the key "": the stores' `ignore` lists, as they were when cards and views were last cleared of own files. */
+  readonly classedUnder: Entries<string>;
+  /** By id: the open changes whose votes are from schema 2, and name no account yet. */
+  readonly votesByName: Entries<true>;
+
   private constructor(database: Database) {
     this.database = database;
     this.blobs = new Blobs(database);
@@ -102,12 +111,15 @@ export class Ledger {
     this.announcements = this.chat.announcements;
     this.cards = this.chat.cards;
     const refsIn = (files: FileRefs) => files.map(([, file]) => file);
-    this.intents = new Entries(database, "intent", ({ files }) => versionsOf(files));
+    this.intents = new Entries(database, "intent", ({ files, ownFiles = [] }) => versionsOf([...files, ...ownFiles]));
     this.stores = new Entries(database, "store");
     this.baselinedStores = new Entries(database, "baselined-store");
     this.baselinedPins = new Entries(database, "baselined-pin");
     this.mountedFolders = new Entries(database, "store-identity");
     this.receipts = new Entries(database, "receipt");
+    this.clock = new Entries(database, "clock");
+    this.classedUnder = new Entries(database, "classed-under");
+    this.votesByName = new Entries(database, "votes-by-name");
     this.pins = new Entries(database, "pin");
     this.baselines = new Entries(database, "baseline", ({ files }) => refsIn(files));
     this.permits = new Entries(database, "permit", ({ skills }) => skills.flatMap(({ files }) => refsIn(files)));

@@ -22,6 +22,8 @@ export interface Review extends Traits {
   /** The masked line of each finding that a card can show, by the finding's index. Dropped with the preview. */
   quotes?: Record<number, string> | undefined;
   notes: Note[];
+  /** Those of `files` that are the skill's own. */
+  own?: string[] | undefined;
   /** Why the outside scanner gave no result. */
   unscanned?: string | undefined;
   /** These two are a new skill's, from its frontmatter. */

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { hashOf, isExecutable, SKILL_FILE, type SkillFile, type SkillFiles, sameFile } from "./files.js";
-import { isSingleFile, mainFileOf } from "./single-file.js";
+import { isLoadable, isSingleFile } from "./single-file.js";
 
 /** A file known by its content's hash. */
 export interface FileRef {
@@ -36,7 +36,7 @@ export function editBetween(folder: string, before: SkillFiles, after: SkillFile
   const files = paths
     .map((path) => ({ path, before: before.get(path), after: after.get(path) }))
     .filter((file) => !sameFile(file.before, file.after));
-  const [was, is] = [before, after].map((files) => files.has(mainFileOf(folder)));
+  const [was, is] = [before, after].map((files) => isLoadable(folder, files));
   const kind = was === is ? "update" : is ? "create" : "delete";
   return files.length > 0 ? [{ folder, kind, files }] : [];
 }

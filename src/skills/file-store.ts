@@ -12,16 +12,18 @@ import type { Listing } from "./listing.js";
 import { NamedFiles } from "./named-files.js";
 import { realPathOr } from "./paths.js";
 import { readableEntryAt, readStoreFile, type SkillFolder, stampOf } from "./read.js";
+import type { FileWrite } from "./replace.js";
 import { isSingleFile } from "./single-file.js";
 import type { SkillStore } from "./store.js";
 import { type Standard, sizeFlaws } from "./validate.js";
-import { type FileWrite, sweepSingleFiles, writeSingleFiles } from "./write.js";
+import { sweepSingleFiles, writeSingleFiles } from "./write.js";
 
 /** A store of single files. It reads and writes only those that its patterns name, and keeps nothing beside them. */
 export class FileStore implements SkillStore {
   readonly unit = "file";
   readonly root: string;
   readonly format: StoreFormat = NO_HOST;
+  readonly isOwn = () => false;
   readonly index: SkillStore["index"];
   readonly #patterns: readonly string[];
   readonly #files: NamedFiles;
@@ -106,6 +108,10 @@ export class FileStore implements SkillStore {
     return {};
   }
 
+  placeOf(folder: string): string {
+    return this.#files.realPathOf(folder);
+  }
+
   diskPathOf(path: string): string {
     return this.#files.realPathOf(dirname(path));
   }
@@ -143,7 +149,7 @@ export class FileStore implements SkillStore {
   }
 
   write(tag: string, writes: readonly FileWrite[]): void {
-    const onDisk = writes.map(({ path, file }) => ({ path: this.diskPathOf(path), file }));
+    const onDisk = writes.map((write) => ({ ...write, path: this.diskPathOf(write.path) }));
     writeSingleFiles(this.#stagingDir, tag, onDisk);
   }
 

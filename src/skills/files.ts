@@ -2,6 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 
 export const SKILL_FILE = "SKILL.md";
+/** Claude Code loads a folder with this in it as a plugin, with or without a SKILL.md. */
+export const PLUGIN_FOLDER = ".claude-plugin";
+export const PRIVATE_MODE = 0o600;
 export const PLAIN_MODE = 0o644;
 export const EXECUTABLE_MODE = 0o755;
 
@@ -17,6 +20,8 @@ export interface SkillFile {
   mode: number;
   /** Present where asking for `bytes` would read the file. */
   size?: number;
+  /** Present there too, for a look at a file that may be large. */
+  readStart?(length: number): Buffer;
 }
 
 /** A skill's files by their path within its folder. */
@@ -42,6 +47,10 @@ export function isExecutable(mode: number): boolean {
 export function sameFile(a: SkillFile | undefined, b: SkillFile | undefined): boolean {
   if (!a || !b || a === b) return a === b;
   return isExecutable(a.mode) === isExecutable(b.mode) && a.bytes.equals(b.bytes);
+}
+
+export function isPlugin(files: ReadonlyMap<string, unknown>): boolean {
+  return [...files.keys()].some((path) => path.startsWith(`${PLUGIN_FOLDER}/`));
 }
 
 /** Whether a folder's files are those of skills below it, and not of a skill of its own. */

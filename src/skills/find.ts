@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isAbsent, isDenied } from "../base/fault.js";
-import { SKILL_FILE } from "./files.js";
+import { PLUGIN_FOLDER, SKILL_FILE } from "./files.js";
 import { isHousekeepingFolder } from "./housekeeping.js";
 import { parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
 import { listReadable } from "./read.js";
@@ -11,6 +11,8 @@ interface Listing {
   /** File times tick coarsely, so a listing made just after a write may have missed a second one. */
   trusted: boolean;
   isSkill: boolean;
+  /** It is watched as a skill is, and is a category too, since the skills in it stand for themselves. */
+  isPlugin?: boolean;
   skills: Set<string>;
   categories: string[];
 }
@@ -36,7 +38,10 @@ export class SkillIndex {
 
   /** Paths within the store. A skill inside another counts as files of the outer one. */
   all(): string[] {
-    return this.#collect((listing) => listing.skills).sort();
+    return this.#collect(
+      (listing) => listing.skills,
+      () => true,
+    ).sort();
   }
 
   /** The folders that hold skills without being one, the store's own ("") first. */
@@ -47,7 +52,10 @@ export class SkillIndex {
   }
 
   named(name: string): string[] {
-    return this.#collect((listing) => (listing.skills.has(name) ? [name] : [])).filter((path) => this.holds(path));
+    return this.#collect(
+      (listing) => (listing.skills.has(name) ? [name] : []),
+      (plugin) => basename(plugin) === name,
+    ).filter((path) => this.holds(path));
   }
 
   /** Also looks inside skills, which takes a walk of the whole store. */
@@ -66,6 +74,10 @@ export class SkillIndex {
   }
 
   holds(path: string): boolean {
+    return this.#isSkill(path) || (path !== "" && existsSync(join(this.#root, path, PLUGIN_FOLDER)));
+  }
+
+  #isSkill(path: string): boolean {
     return existsSync(join(this.#root, path, SKILL_FILE));
   }
 
@@ -78,9 +90,10 @@ export class SkillIndex {
     listing.trusted = false;
   }
 
-  #collect(namesIn: (listing: Listing) => Iterable<string>): string[] {
+  #collect(namesIn: (listing: Listing) => Iterable<string>, takesPlugin: (path: string) => boolean): string[] {
     const paths: string[] = [];
     this.#walk("", (folder, listing) => {
+      if (listing.isPlugin && takesPlugin(folder)) paths.push(folder);
       for (const name of namesIn(listing)) paths.push(below(folder, name));
     });
     return paths;
@@ -115,8 +128,9 @@ export class SkillIndex {
     for (const entry of listReadable(absolute)) {
       if (known?.skills.has(entry.name)) listing.skills.add(entry.name);
       else if (entry.name === SKILL_FILE) listing.isSkill = true;
+      else if (entry.name === PLUGIN_FOLDER) listing.isPlugin = folder !== "";
       else if (entry.isFile() || !this.#isSearched(folder, entry)) continue;
-      else if (this.holds(below(folder, entry.name))) listing.skills.add(entry.name);
+      else if (this.#isSkill(below(folder, entry.name))) listing.skills.add(entry.name);
       else if (entry.isDirectory() || this.#isLinkedCategory(folder, entry)) listing.categories.push(entry.name);
     }
     this.#listings.set(folder, listing);

@@ -9,12 +9,15 @@ import type { HostRules, StoreFormat } from "./formats/format.js";
 import { type Heading, headingIn } from "./frontmatter.js";
 import { liesInHousekeeping } from "./housekeeping.js";
 import { type Listing, listSkill } from "./listing.js";
+import type { IsOwn } from "./own-files.js";
+import { ownFilesUnder } from "./own-files.js";
 import { makeFolders } from "./owner.js";
 import { checkFolderPath, parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
 import { entryAt, isBehindLink, readSkill, readStoreFile, readStoreFileOrLink, type SkillFolder } from "./read.js";
+import type { FileWrite } from "./replace.js";
 import type { SkillStore } from "./store.js";
 import { type Standard, skillStandard } from "./validate.js";
-import { type FileWrite, sweepInterrupted, writeFiles } from "./write.js";
+import { sweepInterrupted, writeFiles } from "./write.js";
 
 /** A folder of skills, as it is on disk. A skill is known by its folder's path within the store. */
 export class FolderStore implements SkillStore {
@@ -22,9 +25,11 @@ export class FolderStore implements SkillStore {
   readonly root: string;
   readonly index: SkillIndex;
   readonly format: StoreFormat;
+  readonly isOwn: IsOwn;
   readonly #pendingDir: string;
 
-  constructor(root: string, pendingDir: string, format: FormatName = "generic") {
+  constructor(root: string, pendingDir: string, format: FormatName = "generic", ignore: readonly string[] = []) {
+    this.isOwn = ownFilesUnder(ignore);
     this.root = root;
     this.#pendingDir = pendingDir;
     this.index = new SkillIndex(root, pendingDir);
@@ -101,6 +106,10 @@ export class FolderStore implements SkillStore {
 
   list(folder: string): Listing {
     return listSkill(join(this.root, folder));
+  }
+
+  placeOf(folder: string): string {
+    return join(this.root, folder);
   }
 
   diskPathOf(path: string): string {

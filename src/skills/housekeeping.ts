@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { SKILL_FILE } from "./files.js";
+import { PLUGIN_FOLDER, SKILL_FILE } from "./files.js";
 import { parentsOf } from "./paths.js";
 import { listReadable } from "./read.js";
 
@@ -17,8 +17,9 @@ const TEST_RESULTS = /^(?:iteration-\d+|skill-snapshot)$/;
 export function isHousekeepingFolder(root: string, folder: string): boolean {
   const name = folder.slice(folder.lastIndexOf("/") + 1);
   const isSkill = (path: string) => existsSync(join(root, path, SKILL_FILE));
+  const isPlugin = () => existsSync(join(root, folder, PLUGIN_FOLDER));
   const original = BACKUP_OF.exec(folder)?.[1];
-  if (original && isSkill(original)) return true;
+  if (original && isSkill(original)) return !isPlugin();
   const isKept =
     // Codex's own skills, and those that Claude Code fetches from an account.
     folder === ".system" ||
@@ -26,7 +27,7 @@ export function isHousekeepingFolder(root: string, folder: string): boolean {
     [TRASH, BACKUPS, SYNC_HISTORY].some((pattern) => pattern.test(name)) ||
     (name.endsWith("-workspace") && listReadable(join(root, folder)).some((entry) => TEST_RESULTS.test(entry.name)));
   // With a SKILL.md of its own it is a skill that every host loads, whatever it is called.
-  return isKept && !isSkill(folder);
+  return isKept && !isSkill(folder) && !isPlugin();
 }
 
 export function liesInHousekeeping(root: string, path: string): boolean {

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isAbsent, isDenied } from "../base/fault.js";
-import { SKILL_FILE } from "./files.js";
+import { PLUGIN_FOLDER, SKILL_FILE } from "./files.js";
 import { isScratchFile, TOOL_FOLDERS } from "./paths.js";
 
 // Both are far above what a change may carry. They bound the time that one skill can take.
@@ -44,7 +44,21 @@ export function listSkill(root: string): Listing {
       for (const [path, why] of part.unlisted) listing.unlisted.set(path, why);
     }
   }
-  return listing;
+  const isBarePlugin = listing.folders.includes(PLUGIN_FOLDER) && !listing.files.includes(SKILL_FILE);
+  return isBarePlugin ? withoutInnerSkills(listing) : listing;
+}
+
+/** The skills in a plugin stand for themselves, so that a manifest put beside them takes none of them over. */
+function withoutInnerSkills({ files, folders, unlisted }: Listing): Listing {
+  const skills = files
+    .filter((path) => path.endsWith(`/${SKILL_FILE}`))
+    .map((path) => path.slice(0, -SKILL_FILE.length));
+  const isOutside = (path: string) => !skills.some((skill) => `${path}/`.startsWith(skill));
+  return {
+    files: files.filter(isOutside),
+    folders: folders.filter(isOutside),
+    unlisted: new Map([...unlisted].filter(([path]) => isOutside(path))),
+  };
 }
 
 /** Gives up, with false, as soon as `part` would hold more than `room` names. */

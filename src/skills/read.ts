@@ -1,11 +1,14 @@
 import {
   accessSync,
+  closeSync,
   constants,
   type Dirent,
   lstatSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
+  readSync,
   type Stats,
 } from "node:fs";
 import { join } from "node:path";
@@ -67,11 +70,21 @@ export function unreadFile(path: string, { mode, size }: Stats): SkillFile {
   return {
     mode: mode & 0o777,
     size,
+    readStart: (length) => unlessAbsent(() => readStart(path, length)) ?? Buffer.alloc(0),
     get bytes() {
       bytes ??= unlessAbsent(() => readFileSync(path)) ?? Buffer.alloc(0);
       return bytes;
     },
   };
+}
+
+function readStart(path: string, length: number): Buffer {
+  const [descriptor, start] = [openSync(path, "r"), Buffer.alloc(length)];
+  try {
+    return start.subarray(0, readSync(descriptor, start));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** As `entryAt`, but it says when this user may not read the file. */

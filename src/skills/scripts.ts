@@ -7,6 +7,10 @@ export function hasScriptName(path: string): boolean {
   return SCRIPT_NAME.test(path);
 }
 
-export function isScript(path: string, { bytes, mode }: SkillFile): boolean {
-  return hasScriptName(path) || bytes.toString("latin1", 0, 2) === "#!" || (isExecutable(mode) && isText(bytes));
+export function hasShebang(file: Partial<SkillFile>): boolean {
+  return (file.readStart?.(2) ?? file.bytes)?.toString("latin1", 0, 2) === "#!";
+}
+
+export function isScript(path: string, file: SkillFile): boolean {
+  return hasScriptName(path) || hasShebang(file) || (isExecutable(file.mode) && isText(file.bytes));
 }

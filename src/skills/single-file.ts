@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { SKILL_FILE } from "./files.js";
+import { isPlugin, SKILL_FILE } from "./files.js";
 
 /*
  * In a store of single files, each file takes a skill's place. Its `folder` is its own path, which starts with a slash as
@@ -28,4 +28,14 @@ export function nounOf(folder = ""): Noun {
 /** A skill's path in its store, or a single file's name: in a project, that file's path would pass for an absolute one. */
 export function labelOf(folder: string): string {
   return isSingleFile(folder) ? basename(folder) : folder;
+}
+
+/** Whether a host would load these files of a folder. */
+export function isLoadable(folder: string, files: ReadonlyMap<string, unknown>): boolean {
+  return files.has(mainFileOf(folder)) || isPlugin(files);
+}
+
+/** It is about its user, and not about their work. */
+export function isPersonal(folder = ""): boolean {
+  return nounOf(folder) === "memory" || (isSingleFile(folder) && /\.local\.md$|\/USER\.md$/i.test(folder));
 }

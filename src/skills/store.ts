@@ -5,9 +5,10 @@ import type { SkillIndex } from "./find.js";
 import type { HostRules, StoreFormat } from "./formats/format.js";
 import type { Heading } from "./frontmatter.js";
 import type { Listing } from "./listing.js";
+import type { IsOwn } from "./own-files.js";
 import type { SkillFolder } from "./read.js";
+import type { FileWrite } from "./replace.js";
 import type { Standard } from "./validate.js";
-import type { FileWrite } from "./write.js";
 
 /**
  * A store as it is on disk: a folder of skills, or single files that each take a skill's place. A skill is known by its
@@ -19,6 +20,7 @@ export interface SkillStore {
   readonly root: string;
   readonly index: Pick<SkillIndex, "all" | "categories" | "named" | "holds" | "forget">;
   readonly format: StoreFormat;
+  readonly isOwn: IsOwn;
 
   /** A name as somebody gave it, in its one spelling. */
   checkName(name: string): string | Refusal;
@@ -35,6 +37,8 @@ export interface SkillStore {
   read(folder: string): SkillFolder;
   list(folder: string): Listing;
   headingOf(folder: string): Heading;
+  /** Where the skill, or the single file, lies on the disk. */
+  placeOf(folder: string): string;
   diskPathOf(path: string): string;
   /** "blocked" when it is no ordinary file, or a link is on the way that nothing is written through. */
   readFile(path: string): SkillFile | "blocked" | undefined;

@@ -1,5 +1,14 @@
 import { quoted, Refusal } from "../base/refusal.js";
-import { isText, MAX_FILE_BYTES, MAX_FILES, MAX_SKILL_BYTES, SKILL_FILE, type SkillFiles, sizeOf } from "./files.js";
+import {
+  isPlugin,
+  isText,
+  MAX_FILE_BYTES,
+  MAX_FILES,
+  MAX_SKILL_BYTES,
+  SKILL_FILE,
+  type SkillFiles,
+  sizeOf,
+} from "./files.js";
 import type { Flaw, HostRules } from "./formats/format.js";
 import { readFrontmatter, textField } from "./frontmatter.js";
 import { parentsOf } from "./paths.js";
@@ -81,6 +90,7 @@ function* layoutFlaws(files: SkillFiles): Iterable<Flaw> {
 function* skillFileFlaws(files: SkillFiles, folderName: string): Iterable<Flaw> {
   const code = "invalid_frontmatter";
   const skillFile = files.get(SKILL_FILE);
+  if (!skillFile && isPlugin(files)) return;
   if (!skillFile) {
     const message = 'A skill needs a SKILL.md. Include one, or use the action "delete" to remove the whole skill.';
     yield { key: "missing", code: "invalid_skill", message };

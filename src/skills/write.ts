@@ -3,8 +3,8 @@ import {
   type Dirent,
   fchmodSync,
   fsyncSync,
+  mkdirSync,
   openSync,
-  renameSync,
   rmdirSync,
   rmSync,
   type Stats,
@@ -14,19 +14,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../base/fault.js";
+import { codeOf, diskFault } from "../base/fault.js";
 import { SKILL_FILE, type SkillFile } from "./files.js";
 import { giveTo, makeFolders } from "./owner.js";
 import { CACHE_FOLDERS, parentsOf } from "./paths.js";
-import { entryAt, listFolder, unlessAbsent } from "./read.js";
+import { entryAt, listFolder, readStoreFileOrLink, unlessAbsent } from "./read.js";
+import type { FileWrite } from "./replace.js";
+import { keptNameFor, removeExpected, replaceExpected } from "./replace.js";
 import { isDescription, isLink, isStandIn, targetOf } from "./stand-in.js";
-
-export interface FileWrite {
-  /** Within the store. The caller has checked that no link is on the way. */
-  path: string;
-  /** Absent removes the file. */
-  file: SkillFile | undefined;
-}
 
 /**
  * Writes durably. All content reaches the disk under inert names before the first live file moves,
@@ -47,14 +42,28 @@ export function writeFiles(root: string, tag: string, writes: readonly FileWrite
     }
     for (const write of writes.toSorted((a, b) => turnOf(a) - turnOf(b))) {
       const temporary = staged.get(write);
-      if (temporary === undefined) touched.add(remove(root, write.path));
-      else for (const folder of moveIntoPlace(temporary, join(root, write.path))) touched.add(folder);
+      if (temporary === undefined) touched.add(remove(root, tag, write));
+      else for (const folder of moveIntoPlace(temporary, join(root, write.path), write)) touched.add(folder);
       staged.delete(write);
     }
   } finally {
     for (const temporary of staged.values()) rmSync(temporary, { force: true });
   }
   for (const folder of touched) unlessAbsent(() => syncFolder(folder));
+}
+
+/** One file outside any store, such as a host's settings. It is written whole or not at all, since it may be being read. */
+export function saveFile(path: string, file: SkillFile): void {
+  const [folder, name] = [dirname(path), basename(path)];
+  try {
+    mkdirSync(folder, { recursive: true });
+    const found = readStoreFileOrLink(folder, name);
+    writeFiles(folder, `save-${process.pid}`, [
+      { path: name, file, replaces: found === "blocked" ? undefined : found },
+    ]);
+  } catch (error) {
+    throw diskFault(`write ${path}`, error);
+  }
 }
 
 /** Removes what a killed `writeFiles` left behind: temporary files and empty folders. */
@@ -86,9 +95,10 @@ export function writeSingleFiles(stagingDir: string, tag: string, writes: readon
     const staged = writes.map((write, index) => stage(stagingDir, write, index));
     for (const [index, write] of writes.entries()) {
       const temporary = staged[index];
-      if (temporary === undefined) unlessAbsent(() => unlinkSync(write.path));
-      else if (!renamedOnOneDevice(temporary, write.path))
-        renameSync(stage(dirname(write.path), write, index) ?? "", write.path);
+      if (temporary === undefined)
+        removeExpected(write.path, join(dirname(write.path), `${temporaryPrefix(tag)}${index}.tmp`), write);
+      else if (!replacedOnOneDevice(temporary, write))
+        replaceExpected(stage(dirname(write.path), write, index) ?? "", write.path, write);
       unlessAbsent(() => syncFolder(dirname(write.path)));
     }
   } finally {
@@ -102,13 +112,16 @@ export function writeSingleFiles(stagingDir: string, tag: string, writes: readon
 
 export function sweepSingleFiles(stagingDir: string, tag: string, paths: readonly string[]): void {
   for (const folder of new Set([stagingDir, ...paths.map((path) => dirname(path))])) {
-    for (const index of paths.keys()) rmSync(join(folder, `${temporaryPrefix(tag)}${index}.tmp`), { force: true });
+    for (const index of paths.keys()) {
+      const temporary = join(folder, `${temporaryPrefix(tag)}${index}.tmp`);
+      for (const left of [temporary, keptNameFor(temporary)]) rmSync(left, { force: true });
+    }
   }
 }
 
-function renamedOnOneDevice(from: string, to: string): boolean {
+function replacedOnOneDevice(temporary: string, write: FileWrite): boolean {
   try {
-    renameSync(from, to);
+    replaceExpected(temporary, write.path, write);
     return true;
   } catch (error) {
     if (codeOf(error) === "EXDEV") return false;
@@ -159,20 +172,21 @@ function writeDurably(path: string, file: SkillFile): void {
 }
 
 /** Returns the folders whose entries changed. */
-function moveIntoPlace(temporary: string, target: string): string[] {
+function moveIntoPlace(temporary: string, target: string, write: FileWrite): string[] {
   const folders = [dirname(temporary)];
   for (let folder = dirname(target); folder.length > dirname(temporary).length; folder = dirname(folder)) {
     folders.push(folder);
   }
   makeFolders(dirname(target));
   if (entryAt(target)?.isDirectory()) rmdirSync(target);
-  renameSync(temporary, target);
+  replaceExpected(temporary, target, write);
   return folders;
 }
 
 /** Returns the nearest folder that is left. */
-function remove(root: string, path: string): string {
-  unlessAbsent(() => unlinkSync(join(root, path)));
+function remove(root: string, tag: string, write: FileWrite): string {
+  const { path } = write;
+  removeExpected(join(root, path), join(root, dirname(path), `${temporaryPrefix(tag)}removed.tmp`), write);
   pruneFolders(root, path);
   return nearestFolder(root, path);
 }

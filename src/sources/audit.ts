@@ -6,6 +6,7 @@ import { editBetween, nameOf } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
 import { withinLimit } from "../skills/outside-folder.js";
+import { byClass, touchesOwn } from "../skills/own-files.js";
 import { matchesLock } from "./fingerprints.js";
 import { type Tracked, trackedSkills } from "./outdated.js";
 
@@ -31,7 +32,7 @@ export async function audit(gate: Gate, stores: readonly Store[], pause?: Pause)
     for (const folder of store.skills.index.all()) {
       await pause?.();
       const { files, untouchable } = store.skills.read(folder);
-      const { files: scannable, leftOut } = withinLimit({ files: new Map(files) });
+      const { files: scannable, leftOut } = withinLimit({ files: byClass(store.skills.isOwn, files).parts });
       const scan = await scanSkill(gate.config, folder, new Map(), scannable, true);
       const unscanned =
         scan.unscanned ??
@@ -58,15 +59,17 @@ function publicPartOf({ url, path, commit }: Source) {
   return { url, path, commit: commit ?? null };
 }
 
-function isModified(gate: Gate, { folder, source, toAdopt }: Tracked, live: SkillFiles): boolean | undefined {
+function isModified(gate: Gate, { store, folder, source, toAdopt }: Tracked, live: SkillFiles): boolean | undefined {
   const byGh = source.installer === "gh skill";
   if (toAdopt) return byGh || !toAdopt.hash ? undefined : !matchesLock(toAdopt, live);
   if (!source.files) return undefined;
   const [edit] = editBetween(folder, new Map(gate.sources.withContent(source).files), live);
-  return (edit?.files ?? []).some(
-    ({ path, before, after }) =>
-      !(byGh && path === SKILL_FILE && isDeepStrictEqual(meaningOf(before), meaningOf(after))),
-  );
+  return (edit?.files ?? [])
+    .filter((file) => !touchesOwn(store.skills.isOwn, file))
+    .some(
+      ({ path, before, after }) =>
+        !(byGh && path === SKILL_FILE && isDeepStrictEqual(meaningOf(before), meaningOf(after))),
+    );
 }
 
 /** `gh skill` sorts the frontmatter and adds to its metadata, which is nobody's edit. */

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
-import { isIgnored } from "../../src/gate/drift/ignored.js";
 import { catchUp, getChange } from "../../src/gate/index.js";
 import { propose } from "../../src/gate/propose/propose.js";
+import { ownFilesUnder } from "../../src/skills/own-files.js";
 import { git } from "../support/git.js";
 import { DEPLOY, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
 import { watch } from "../support/watched.js";
@@ -54,7 +54,7 @@ test.each([
   ["SKILL.md", ["**"], false],
   ["out/inner/skill.md", ["out/**"], false],
 ])("%s with ignore %j: ignored is %s", (path, ignore, expected) => {
-  expect(isIgnored({ ignore }, path, 0o644)).toBe(expected);
+  expect(ownFilesUnder(ignore)(path)).toBe(expected);
 });
 
 test.each(["SKILL.md", "**/skill.md", "/"])("the config refuses to ignore %s", (glob) => {

@@ -1,12 +1,11 @@
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { diskFault, Fault } from "../../base/fault.js";
 import { ConfigError } from "../../config/error.js";
 import { isText } from "../../skills/files.js";
 import { resolveLinks } from "../../skills/paths.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { writeFiles } from "../../skills/write.js";
+import { saveFile } from "../../skills/write.js";
 
 /** One step of connecting a host. Settings are shown as a diff; a copy of the package's own file is only named. */
 export type HostEdit =
@@ -63,6 +62,5 @@ export function makeEdits(edits: readonly HostEdit[]): void {
 
 function replace(path: string, bytes: Buffer): void {
   const mode = (unlessAbsent(() => statSync(path))?.mode ?? 0o644) & 0o777;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFiles(dirname(path), `connect-${process.pid}`, [{ path: basename(path), file: { bytes, mode } }]);
+  saveFile(path, { bytes, mode });
 }

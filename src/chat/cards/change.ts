@@ -78,10 +78,11 @@ export function changeCard(gate: Gate, change: Change, options: ButtonOptions = 
   };
 }
 
-function cautionIn({ review, doubt, source }: Change): string[] {
+function cautionIn({ review, doubt, source, unmergedEdit }: Change): string[] {
   const verdict = verdictOf(review.findings);
   if (verdict !== "clear") return [verdict === "dangerous" ? "🛑 Dangerous" : "⚠️ Caution"];
   if (source?.cautions?.length) return ["⚠️ Check its source"];
+  if (unmergedEdit) return ["⚠️ An edit did not merge"];
   return review.unscanned ? ["⚠️ Not scanned"] : doubt ? ["⚠️ May be stale"] : [];
 }
 

@@ -11,7 +11,7 @@ import { share } from "./card.js";
 const COUNT_IN_TEXT = / \(\d+ of (\d+)\)$/;
 
 /** Each finding with its line quoted. A rule's further findings follow its first, without the message. */
-export function findingLines({ review, doubt }: Change, room: number): Line[] {
+export function findingLines({ review, doubt, unmergedEdit }: Change, room: number): Line[] {
   const firsts = firstOfEachRule(review.findings).slice(0, share(room, 10));
   const shown = [...new Set([...firsts, ...review.findings])].slice(0, Math.max(firsts.length, share(room, 5)));
   const quote = (finding: Finding): Line[] => {
@@ -34,6 +34,21 @@ export function findingLines({ review, doubt }: Change, room: number): Line[] {
   if (rest > 0) lines.push([`⚠️ and ${counted(rest, "more finding")}`]);
   if (review.unscanned)
     lines.push([{ strong: "⚠️ Not scanned:" }, " ", ...sentence(review.unscanned, share(room, 200, 60))]);
+  if (unmergedEdit) {
+    const { by, more } = unmergedEdit;
+    const quoted = unmergedEdit.lines.slice(0, share(room, 8, 3));
+    const rest = more + unmergedEdit.lines.length - quoted.length;
+    lines.push(
+      [
+        { strong: "⚠️ An edit did not merge." },
+        " The agent changed the same lines, so this revision lacks what ",
+        literal(by, 40),
+        " did:",
+      ],
+      ...quoted.map((line) => [literal(line, share(room, 200, 80))]),
+      ...(rest > 0 ? [[`and ${rest} more`]] : []),
+    );
+  }
   if (doubt) lines.push([{ strong: "⚠️ May be stale:" }, " ", ...sentence(doubt, share(room, 240, 80))]);
   return lines;
 }

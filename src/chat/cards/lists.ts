@@ -8,7 +8,9 @@ import {
   type Store,
   shownName,
 } from "../../gate/index.js";
+import { isPersonal } from "../../skills/single-file.js";
 import type { Line } from "../adapter.js";
+import type { Audience } from "../audience.js";
 import { button, changePayload } from "../payload.js";
 import { literal, moment, qualified, visible, whereItLies } from "../text.js";
 import { card, type Drawing, listLine, marksOf, share } from "./card.js";
@@ -56,8 +58,10 @@ export function reviewCard(changes: readonly Change[], total: number, page: numb
     });
 }
 
-export function skillsCard(gate: Gate, stores: readonly Store[], wanted: number): Drawing {
-  const skills = stores.flatMap((store) => store.skills.index.all().map((folder) => ({ store, folder })));
+export function skillsCard(gate: Gate, { seesPersonal }: Audience, stores: readonly Store[], wanted: number): Drawing {
+  const skills = stores
+    .flatMap((store) => store.skills.index.all().map((folder) => ({ store, folder })))
+    .filter(({ folder }) => seesPersonal || !isPersonal(folder));
   const files = skills.filter(({ store }) => store.files).length;
   const pages = Math.max(1, Math.ceil(skills.length / SKILLS_A_PAGE));
   const page = Math.min(wanted, pages - 1);

@@ -69,7 +69,8 @@ export function suppressedCard(gate: Gate, changes: readonly Change[], total: nu
 
 function settingThatSuppressed(gate: Gate, change: Change): string {
   const store = gate.storeOf(change);
-  const named = change.store === DEFAULT_STORE ? "skills" : `stores.${change.store}`;
+  const name = store instanceof Refusal ? change.store : store.name;
+  const named = name === DEFAULT_STORE ? "skills" : `stores.${name}`;
   const section = store instanceof Refusal || !store.project ? named : "projects";
   return store instanceof Refusal || store.mode === "readonly"
     ? `${section}.evolution_mode=readonly`

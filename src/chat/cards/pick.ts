@@ -41,7 +41,7 @@ export function pickCard(change: Change, pieces: readonly Piece[], leftOut: numb
     label: `Keep ${kept} of ${pieces.length}`,
     payload: changePayload("keep", change, choiceOf(pieces, leftOut)),
   };
-  const samples = pieces.map(sampleOf);
+  const samples = pieces.map((piece) => (change.review.own?.includes(piece.file.path) ? [] : sampleOf(piece)));
   return (room) =>
     card("✂️ Which parts should stay in the change?", {
       tone: "waiting",

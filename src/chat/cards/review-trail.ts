@@ -8,7 +8,8 @@ export function reviewLines(change: Change, room: number): Line[] {
   const { sendBack, votes, putOffUntil, revisions } = change;
   const note = (text: string) => literal(text, share(room, 400, 100));
   const editor = revisions.findLast((revision) => revision.note);
-  const lines: Line[] = editor ? [[{ strong: "✏️ Edited" }, " by ", literal(editor.by, 40)]] : [];
+  const lines: Line[] =
+    editor && !change.unmergedEdit ? [[{ strong: "✏️ Edited" }, " by ", literal(editor.by, 40)]] : [];
   if (sendBack) {
     const lead = isSentBack(change) ? "↩️ Sent back" : `↩️ Revision ${sendBack.revision} was sent back`;
     lines.push([{ strong: lead }, " by ", literal(sendBack.by.name, 40), ": ", note(sendBack.reason)]);

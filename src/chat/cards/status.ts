@@ -1,7 +1,8 @@
 import { holdsProjectFiles } from "../../config/project-folders.js";
-import { type Change, expiresAt, type Gate, isSentBack, type State, waitsInStore } from "../../gate/index.js";
+import { type Change, expiresAt, type Gate, isOpen, isSentBack, type State, waitsInStore } from "../../gate/index.js";
 import type { Card, Line } from "../adapter.js";
-import { literal, literals, moment } from "../text.js";
+import { IN_PRIVATE } from "../audience.js";
+import { literal, literals, moment, sentence } from "../text.js";
 import { card, type Drawing, inWordsFor, share } from "./card.js";
 
 type Look = [title: string, tone: Card["tone"], verb: string];
@@ -75,4 +76,11 @@ export function identity(gate: Gate, change: Change): Line {
     // A date past the year 9999 cannot be written this way, and is as good as never.
     ...(expiry && expiry < 2.5e14 ? [` · expires ${moment(expiry)}`] : []),
   ];
+}
+
+/** All that a group learns of a personal change. */
+export function personalCard({ id, state }: Change): Drawing {
+  const lines = isOpen(state) ? [sentence(`It is not shown here. To review it, ${IN_PRIVATE}.`)] : [];
+  const title = isOpen(state) ? "🔒 A personal change waits" : `🔒 A personal change was ${state}`;
+  return () => card(title, { tone: isOpen(state) ? "waiting" : "neutral", lines, footer: [[literal(id)]] });
 }

@@ -2,7 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/fault.js";
 import type { ChannelConfig } from "../../config/config.js";
-import { type Change, type Gate, isOpen, linesHashOf, type PlatformStatus, type PostedCard } from "../../gate/index.js";
+import {
+  type Change,
+  type Gate,
+  isOpen,
+  isPersonalChange,
+  linesHashOf,
+  type PlatformStatus,
+  type PostedCard,
+} from "../../gate/index.js";
 import {
   type Adapter,
   type Card,
@@ -12,10 +20,13 @@ import {
   type Place,
   type PostOptions,
 } from "../adapter.js";
+import type { Audience } from "../audience.js";
+import { maySee } from "../audience.js";
 import { type Drawing, fitted } from "../cards/card.js";
 import { bareCard, changeCard } from "../cards/change.js";
-import { outdatedCard } from "../cards/status.js";
+import { outdatedCard, personalCard } from "../cards/status.js";
 import { isCurrent, type Shown, shownBy } from "../payload.js";
+import { masking } from "./masking.js";
 import { withMentions } from "./mentions.js";
 import { backoffMs, SendQueue } from "./send-queue.js";
 
@@ -56,6 +67,8 @@ export class PlatformClient {
   readonly log: Log;
   readonly signal: AbortSignal;
   readonly #queues = new Map<string, SendQueue>();
+  /** By channel. */
+  readonly #isPrivate = new Map<string, boolean>();
   readonly #recordings = new Set<Promise<unknown>>();
   /** Cards that were posted while the ledger could not be written, by their key. A retry must not post them again. */
   readonly #unrecorded = new Map<string | undefined, MessageId>();
@@ -63,7 +76,7 @@ export class PlatformClient {
 
   constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal) {
     this.gate = gate;
-    this.adapter = destination.adapter;
+    this.adapter = masking(destination.adapter);
     this.channels = destination.channels;
     this.local = destination.local ?? false;
     this.log = log;
@@ -86,6 +99,49 @@ export class PlatformClient {
 
   get #moves() {
     return this.gate.chat.channelMoves;
+  }
+
+  /** The entries of the config that speak for this place: its thread's if there are any, else its channel's. */
+  entriesAt(place: Place): ChannelConfig[] {
+    const here = this.channels.filter(
+      ({ id }) => [id, this.current(id)].includes(place.channel) || id === place.thread,
+    );
+    const inThread = here.filter(({ id, thread }) => place.thread !== undefined && [id, thread].includes(place.thread));
+    const whole = here.filter(({ thread }) => thread === undefined);
+    return [inThread, whole].find((each) => each.length > 0) ?? here;
+  }
+
+  /** Spares asking the platform about a chat that an event has come from. */
+  notePrivate(channel: string): void {
+    this.#isPrivate.set(channel, true);
+  }
+
+  isMarkedPersonal(place: Place): boolean {
+    const entries = this.entriesAt(place);
+    return (
+      entries.length > 0 &&
+      entries.every(({ personal, thread }) => personal && (thread ?? place.thread) === place.thread)
+    );
+  }
+
+  async #audienceAt(place: Place): Promise<Audience> {
+    if (this.isMarkedPersonal(place)) return { seesPersonal: true };
+    const { channel } = place;
+    const asking = () =>
+      this.adapter.isPrivate(channel).catch((error) => {
+        if (failureOf(error) === "no-access" || failureOf(error) === "rejected") return false;
+        throw error;
+      });
+    const seesPersonal = this.#isPrivate.get(channel) ?? (await asking());
+    this.#isPrivate.set(channel, seesPersonal);
+    return { seesPersonal };
+  }
+
+  /** Only a personal change is worth asking the platform about. */
+  async audienceFor(place: Place, changes: readonly (Change | undefined)[]): Promise<Audience> {
+    return changes.some((change) => change && isPersonalChange(change))
+      ? this.#audienceAt(place)
+      : { seesPersonal: false };
   }
 
   async report(status: Partial<PlatformStatus>): Promise<void> {
@@ -147,13 +203,14 @@ export class PlatformClient {
   ): Promise<boolean> {
     const { isWanted, key, replyTo, pings } = options;
     const { gate } = this;
+    const audience = await this.audienceFor(to, [gate.changes.bySeq(seq)]);
     const posted = await this.send(to, (place) => {
       const change = gate.changes.bySeq(seq);
       if (!change || isWanted?.(change) === false) return undefined;
       const shown = { revision: change.revision, lines: linesHashOf(change) };
-      const once = { replyTo, key: key && `${key}:${change.revision}:${shown.lines}` };
+      const once = { replyTo, key: key && `${key}:${change.id}:${change.revision}:${shown.lines}` };
       const post = async () => {
-        const draw = this.#drawing(change, shown);
+        const draw = this.#drawing(audience, change, shown);
         const earlier = this.#unrecorded.get(once.key);
         const pinging = pings ? withMentions(draw, gate, this.platform, [change]) : draw;
         const message =
@@ -161,7 +218,7 @@ export class PlatformClient {
         if (once.key) this.#unrecorded.set(once.key, message);
         // A pin or a new rule alters a card but not its change, and cannot mark a card that is still on its way.
         const isOutdated = () =>
-          !gate.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(change, shown)(1));
+          !gate.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(audience, change, shown)(1));
         await this.adopt(to, message, change, shown, earlier ? () => true : isOutdated);
         this.#unrecorded.delete(once.key);
         return true;
@@ -199,11 +256,14 @@ export class PlatformClient {
     const place = placeOf(channel);
     const recorded = () => gate.chat.cards.at(this.platform, message);
     try {
+      const audience = await this.audienceFor(place, [gate.changes.bySeq(seq)]);
       await this.send(place, () => {
         const [card, change] = [recorded(), gate.changes.bySeq(seq)];
         if (!card?.outdated || !change) return undefined;
         return async () => {
-          await this.#deliver(change, this.#drawing(change, posted), (drawn) => this.adapter.update(message, drawn));
+          await this.#deliver(change, this.#drawing(audience, change, posted), (drawn) =>
+            this.adapter.update(message, drawn),
+          );
           await gate.transaction(() => gate.chat.cards.markDrawn(card));
         };
       });
@@ -223,10 +283,11 @@ export class PlatformClient {
 
   /** Shows or hides the buttons behind More, until the card is next redrawn. */
   async expand(place: Place, message: MessageId, seq: number, shown: Shown, expanded: boolean): Promise<void> {
+    const audience = await this.audienceFor(place, [this.gate.changes.bySeq(seq)]);
     await this.send(place, () => {
       const change = this.gate.changes.bySeq(seq);
       const update = (card: Card) => this.adapter.update(message, card);
-      return change && (() => this.#deliver(change, this.#drawing(change, shown, expanded), update));
+      return change && (() => this.#deliver(change, this.#drawing(audience, change, shown, expanded), update));
     });
   }
 
@@ -243,8 +304,9 @@ export class PlatformClient {
       );
   }
 
-  #drawing(change: Change, shown: Shown, expanded = false): Drawing {
+  #drawing(audience: Audience, change: Change, shown: Shown, expanded = false): Drawing {
     if (!isCurrent(shown, change)) return outdatedCard(change, shown.revision);
+    if (!maySee(audience, change)) return personalCard(change);
     return changeCard(this.gate, change, { forms: this.adapter.traits.forms, expanded });
   }
 

@@ -14,6 +14,7 @@ import {
   MOST_CARDS_AT_ONCE,
 } from "../../gate/index.js";
 import type { Place } from "../adapter.js";
+import { listedFor } from "../audience.js";
 import type { Drawing } from "../cards/card.js";
 import { dailyDigest } from "../cards/daily-digest.js";
 import { alertCard, blockedCard, controlCard, digestCard, reminderCard, suppressedCard } from "../cards/notices.js";
@@ -98,6 +99,10 @@ export class ChannelCursor {
     return [...new Set(due.map(({ change }) => change))].flatMap((seq) => (seq && this.#gate.changes.bySeq(seq)) || []);
   }
 
+  async #listed(changes: Change[]): Promise<Change[]> {
+    return listedFor(await this.#client.audienceFor(this.place, changes), changes);
+  }
+
   async #announce(kind: "card" | "digest"): Promise<boolean> {
     const { due, last } = this.#due(kind);
     const [first] = due;
@@ -150,8 +155,8 @@ export class ChannelCursor {
   }
 
   async #postDigest(kind: "card" | "digest", applied: number, lastArrival: number): Promise<void> {
-    const { draw, shown, waiting } = this.#digestOf(applied);
-    const key = `${this.#key}:digest:${this.#state.cursors[kind] ?? 0}:${shown}`;
+    const { draw, shown, waiting } = await this.#digestOf(applied);
+    const key = `${this.#key}:digest:${this.#state.cursors[kind] ?? 0}:${lastArrival}:${shown}`;
     const oldest = this.#pings ? this.#gate.changes.list({ stores: this.#stores, limit: LOOKED_AT }) : [];
     const pinging = withMentions(draw, this.#gate, this.#client.platform, oldest);
     const message = await this.#unlessRejected(this.#client.post(this.place, pinging, { key }));
@@ -159,12 +164,12 @@ export class ChannelCursor {
     this.#state.sentAt.digest = this.#digestDrawnAt = Date.now();
   }
 
-  #digestOf(applied: number): { draw: Drawing; shown: string; waiting: number } {
+  async #digestOf(applied: number): Promise<{ draw: Drawing; shown: string; waiting: number }> {
     const waiting = this.#gate.changes.count({ stores: this.#stores });
     const oldest = this.#gate.changes.list({ stores: this.#stores, limit: MOST_CARDS_AT_ONCE });
     const drift = this.#gate.changes.list({ stores: this.#stores, origin: "drift", limit: LOOKED_AT });
     return {
-      draw: digestCard(oldest, waiting, applied, installerLines(this.#gate, drift)),
+      draw: digestCard(await this.#listed(oldest), waiting, applied, installerLines(this.#gate, drift)),
       shown: [waiting, applied, ...oldest.map(({ seq }) => seq)].join(),
       waiting,
     };
@@ -176,7 +181,7 @@ export class ChannelCursor {
     if (!digest || Date.now() - this.#digestDrawnAt < DIGEST_REDRAW_MS) return false;
     // What came after its burst has cards of its own, and must not raise the count again.
     if (digest.waiting === 0 && !digest.hasNews) return false;
-    const { draw, shown, waiting } = this.#digestOf(digest.applied);
+    const { draw, shown, waiting } = await this.#digestOf(digest.applied);
     if (shown === digest.shown) return false;
     try {
       await this.#client.update(this.place, digest.message, draw);
@@ -195,6 +200,8 @@ export class ChannelCursor {
     const { due, last } = this.#due(kind);
     if (due.length === 0) return false;
     const total = this.#gate.chat.announcements.count(this.#query(kind), last);
+    const audience = await this.#client.audienceFor(this.place, this.#changesOf(due));
+    const changes = listedFor(audience, this.#changesOf(due));
     const draw = {
       alert: () => alertCard(due.map(({ text }) => text ?? "")),
       control: () =>
@@ -202,12 +209,12 @@ export class ChannelCursor {
           due.map(({ text }) => text ?? ""),
           total,
         ),
-      daily: () => dailyDigest(this.#gate, this.#query(kind), last),
-      blocked: () => blockedCard(this.#changesOf(due), total),
-      suppressed: () => suppressedCard(this.#client.gate, this.#changesOf(due), total),
+      daily: () => dailyDigest(this.#gate, audience, this.#query(kind), last),
+      blocked: () => blockedCard(changes, total),
+      suppressed: () => suppressedCard(this.#gate, changes, total),
     }[kind]();
     await this.#unlessRejected(
-      this.#client.post(this.place, draw, { key: `${this.#key}:${kind}:${due[0]?.seq}:${total}` }),
+      this.#client.post(this.place, draw, { key: `${this.#key}:${kind}:${due[0]?.seq}:${due[0]?.at}:${total}` }),
     );
     this.#state.cursors[kind] = last;
     this.#state.sentAt[kind] = Date.now();
@@ -241,8 +248,10 @@ export class ChannelCursor {
       .sort((a, b) => (expiresAt(gate, a) ?? 0) - (expiresAt(gate, b) ?? 0));
     // A digest does for the day's reminder, but does not say what is about to expire.
     if (sinceTold < DAY_MS && expiring.length === 0) return false;
-    const draw = reminderCard(gate, this.#stores, expiring);
-    await this.#unlessRejected(this.#client.post(this.place, draw, { key: `${this.#key}:reminder:${reminder}` }));
+    const draw = reminderCard(gate, this.#stores, await this.#listed(expiring));
+    await this.#unlessRejected(
+      this.#client.post(this.place, draw, { key: `${this.#key}:reminder:${reminder || this.#state.notBefore}` }),
+    );
     this.#state.sentAt.reminder = now;
     return this.#save();
   }

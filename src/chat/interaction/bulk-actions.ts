@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { DAY_MS } from "../../config/durations.js";
 import { type Batch, type Change, decideAll, planBulk } from "../../gate/index.js";
+import { maySee } from "../audience.js";
 import { card } from "../cards/card.js";
 import { bulkQuestion, bulkResult, LEFT_WAITING, outcomeLine } from "../cards/questions.js";
 import { ask, closeQuestion, QUESTION_KEPT_MS } from "./confirmations.js";
@@ -22,7 +23,11 @@ function pauseFor({ client }: Context): () => Promise<void> {
 /** `about` is a change to the one skill that is meant. */
 export async function askAboutAll(context: Context, verb: Batch["verb"], about?: Change): Promise<void> {
   const { gate, by } = context;
-  const plan = await planBulk(gate, verb, scopeAbout(context, about), { by, pause: pauseFor(context) });
+  const plan = await planBulk(gate, verb, scopeAbout(context, about), {
+    by,
+    pause: pauseFor(context),
+    isOffered: (change) => maySee(context, change),
+  });
   const seen = [...plan.decided, ...plan.kept, ...plan.voted]
     .sort((a, b) => a.seq - b.seq)
     .map(({ id, revision }) => ({ id, revision }));

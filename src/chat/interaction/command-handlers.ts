@@ -5,14 +5,13 @@ import {
   atRevision,
   type Change,
   controlSkill,
-  findChange,
   HISTORY_FILTERS,
   historyFilters,
-  readSkill,
   reportOnLibrary,
   type SkillControl,
   scopeOfSkill,
 } from "../../gate/index.js";
+import { eventsFor, ONLY_IN_PRIVATE } from "../audience.js";
 import { historyCard, libraryCard, skillsCard } from "../cards/lists.js";
 import { applyChange } from "./actions.js";
 import { readArguments } from "./arguments.js";
@@ -42,7 +41,7 @@ export function unexpected(words: string, usage: string): Refusal {
 
 export function onChange(handle: (context: Context, change: Change, rest: string) => ReturnType<Handler>): Handler {
   return (context, id, rest) => {
-    const change = findChange(context.gate, id, context.stores);
+    const change = context.findChange(id);
     return change instanceof Refusal ? change : handle(context, change, rest);
   };
 }
@@ -70,11 +69,10 @@ export const review: Handler = (context, first, rest) => {
 };
 
 export const show: Handler = (context, first, rest) => {
-  const { gate, stores } = context;
-  const change = findChange(gate, first, stores);
+  const change = context.findChange(first);
   if (!(change instanceof Refusal)) return rest ? unexpected(rest, "show ID") : openChange(context, change);
-  const skill = readSkill(gate, joined(first, rest), { stores });
-  if (skill instanceof Refusal) return skill.code === "ambiguous_name" ? skill : change;
+  const skill = context.readSkill(joined(first, rest));
+  if (skill instanceof Refusal) return skill.code === "ambiguous_name" || skill === ONLY_IN_PRIVATE ? skill : change;
   const waiting = changeToSkill(context, skill.folder);
   return offerSkill(context, skill, waiting instanceof Refusal ? undefined : waiting);
 };
@@ -84,7 +82,7 @@ export const read: Handler = (context, first, rest) => {
   if (given instanceof Refusal) return given;
   const [name = "", ...path] = given.words;
   const at = given.options.at === undefined ? undefined : parseTime(given.options.at, "end");
-  const skill = at instanceof Refusal ? at : readSkill(context.gate, name, { at, stores: context.stores });
+  const skill = at instanceof Refusal ? at : context.readSkill(name, at);
   return skill instanceof Refusal ? skill : showSkill(context, skill, path.join(" ") || undefined);
 };
 
@@ -116,13 +114,13 @@ export const history: Handler = (context, first, rest) => {
   if (filters instanceof Refusal) return filters;
   const scope = scopeOfSkill(context.gate, given.words.join(" ") || undefined, context.stores);
   const { events, total } = context.gate.history.read({ ...filters, ...scope, limit: 15 });
-  return context.post(historyCard(events, total));
+  return context.post(historyCard(eventsFor(context, events), total));
 };
 
 export const list: Handler = (context, page) =>
   page && !PAGE.test(page)
     ? unexpected(page, "list [page]")
-    : context.post(skillsCard(context.gate, context.storesInReach, Number(page || 1) - 1));
+    : context.post(skillsCard(context.gate, context, context.storesInReach, Number(page || 1) - 1));
 
 export const doctor: Handler = async (context) =>
   context.post(libraryCard(context.gate, await reportOnLibrary(context.storesInReach, nextTurn)));

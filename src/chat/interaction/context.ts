@@ -2,13 +2,17 @@ import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { approverFor } from "../../config/config.js";
 import { isAmong } from "../../config/store-layout.js";
-import { type Actor, type Change, localActor, type Store } from "../../gate/index.js";
+import type { SkillVersion } from "../../gate/index.js";
+import { type Actor, type Change, findChange, localActor, readSkill, type Store } from "../../gate/index.js";
+import { isPersonal } from "../../skills/single-file.js";
 import type { Attachment, ChatEvent, MessageId, Place } from "../adapter.js";
+import type { Audience } from "../audience.js";
+import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import type { Drawing } from "../cards/card.js";
 import { failureOf, type PlatformClient, placeOf } from "../delivery/client.js";
 import { sentence } from "../text.js";
 
-export interface Clearance {
+export interface Clearance extends Audience {
   by: Actor;
   /** The stores that may be seen and decided from here. Absent means all. */
   stores: string[] | undefined;
@@ -22,44 +26,43 @@ export function clearanceFor(
   direct: boolean,
 ): Clearance | Refusal {
   const { config } = client.gate;
-  if (client.local) return { by: localActor(config, client.platform), stores: undefined };
+  if (client.local) return { by: localActor(config, client.platform), stores: undefined, seesPersonal: true };
   const ids = [userId, ...(client.adapter.aliasesOf?.(userId) ?? [])];
-  const name = ids.map((id) => approverFor(config, client.platform, id)).find(Boolean);
+  const id = ids.find((each) => approverFor(config, client.platform, each));
+  const name = id && approverFor(config, client.platform, id);
   if (!name) {
     return new Refusal(
       "stranger",
       `You are not an approver, so nothing was changed. To become one, have your id ${userId} added under approvers.`,
     );
   }
-  const by = { name, via: client.platform, listed: true };
-  if (direct) return { by, stores: undefined };
+  const by = { name, via: client.platform, account: `${client.platform}:${id}` };
 
-  const here = client.channels.filter(
-    ({ id }) => [id, client.current(id)].includes(place.channel) || id === place.thread,
-  );
-  if (here.length === 0) {
+  if (direct) return { by, stores: undefined, seesPersonal: true };
+  const entries = client.entriesAt(place);
+  if (entries.length === 0) {
     return new Refusal(
       "wrong_place",
       `This channel (${place.channel}) is not in skillgate's config. Use a configured channel, or write to the bot in private.`,
     );
   }
-  const inThread = here.filter(({ id, thread }) => place.thread !== undefined && [id, thread].includes(place.thread));
-  const whole = here.filter(({ thread }) => thread === undefined);
-  const entries = [inThread, whole].find((each) => each.length > 0) ?? here;
   return {
     by,
     stores: entries.every(({ stores }) => stores) ? entries.flatMap(({ stores }) => stores ?? []) : undefined,
+    seesPersonal: client.isMarkedPersonal(place),
   };
 }
 
 /** One event from an approver, with the ways to answer it. */
-export class Context {
+export class Context implements Clearance {
   readonly client: PlatformClient;
   readonly event: ChatEvent;
   readonly by: Actor;
   readonly stores: string[] | undefined;
+  readonly seesPersonal: boolean;
 
-  constructor(client: PlatformClient, event: ChatEvent, { by, stores }: Clearance) {
+  constructor(client: PlatformClient, event: ChatEvent, { by, stores, seesPersonal }: Clearance) {
+    this.seesPersonal = seesPersonal;
     this.client = client;
     this.event = event;
     this.by = by;
@@ -81,6 +84,17 @@ export class Context {
 
   get storesInReach(): Store[] {
     return this.gate.stores.filter(({ name }) => isAmong(this.stores, name));
+  }
+
+  /** By its id or the end of it, if it may be seen and decided from here. */
+  findChange(id: string): Change | Refusal {
+    const change = findChange(this.gate, id, this.stores);
+    return change instanceof Refusal || maySee(this, change) ? change : ONLY_IN_PRIVATE;
+  }
+
+  readSkill(name: string, at?: number): SkillVersion | Refusal {
+    const skill = readSkill(this.gate, name, { at, stores: this.stores });
+    return skill instanceof Refusal || this.seesPersonal || !isPersonal(skill.folder) ? skill : ONLY_IN_PRIVATE;
   }
 
   tell(text: string): Promise<void> {

@@ -14,6 +14,7 @@ import {
   undoRefusal,
 } from "../../gate/index.js";
 import type { Question } from "../adapter.js";
+import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { dailyDigest } from "../cards/daily-digest.js";
 import { type ChangePayload, type ChangeVerb, changePayload, type Payload, type Shown, shownBy } from "../payload.js";
 import * as actions from "./actions.js";
@@ -141,16 +142,16 @@ const HANDLERS: Record<ChangeVerb, Handler> = {
   },
 };
 
-export function changeInReach({ gate, stores }: Context, id: string): Change | Refusal {
-  const change = gate.changes.byId(id);
-  if (change && isAmong(stores, change.store)) return change;
+export function changeInReach(context: Context, id: string): Change | Refusal {
+  const change = context.findChange(id);
+  if (!(change instanceof Refusal) || change === ONLY_IN_PRIVATE) return change;
   return new Refusal("not_found", `Change ${id} is not known here. Send /skills review to see what waits.`);
 }
 
 /** The change by which a list's buttons name the one skill that it shows. */
-function filterOf({ gate, stores }: Context, seq: number): Change | undefined {
-  const change = seq > 0 ? gate.changes.bySeq(seq) : undefined;
-  return change && isAmong(stores, change.store) ? change : undefined;
+function filterOf(context: Context, seq: number): Change | undefined {
+  const change = seq > 0 ? context.gate.changes.bySeq(seq) : undefined;
+  return change && isAmong(context.stores, change.store) && maySee(context, change) ? change : undefined;
 }
 
 export function isOnCard({ verb }: ChangePayload): boolean {
@@ -180,7 +181,7 @@ export async function actElsewhere(
   const [head, seq] = subject.split("x");
   if (verb === "daily") {
     const query = { kind: verb, after: Number(head) || 0, notBefore: 0, stores: context.stores };
-    return void (await context.post(dailyDigest(context.gate, query, Number(seq) || 0)));
+    return void (await context.post(dailyDigest(context.gate, context, query, Number(seq) || 0)));
   }
   const about = filterOf(context, Number(seq));
   if (seq !== undefined && !about) return context.tell("That list is not known here. Send /skills review again.");

@@ -2,6 +2,7 @@ import { Refusal } from "../../base/refusal.js";
 import {
   type Change,
   editChange,
+  exactDiffsOf,
   fileDiffsOf,
   keepingPieces,
   piecesOf,
@@ -94,7 +95,8 @@ export async function saveForm(context: Context, change: Change, shown: Shown, n
 
 /** With a `choice`, the tapped message is the list already. */
 export async function showPick(context: Context, change: Change, choice?: number): Promise<void> {
-  const pieces = piecesOf(diffsOf(context, change), MOST_PIECES);
+  const diffs = exactDiffsOf(context.gate, change);
+  const pieces = piecesOf(diffs instanceof Refusal ? [] : diffs, MOST_PIECES);
   if (pieces.length < 2) return context.tell("This change is all one piece, so there is nothing to pick. Use Edit.");
   if (pieces.length > MOST_PIECES)
     return context.tell(

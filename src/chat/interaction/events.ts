@@ -17,6 +17,7 @@ const LONGEST_NOTE = 190;
 
 /** Never rejects: whatever goes wrong is logged, and told to the person. */
 export async function handleEvent(client: PlatformClient, event: ChatEvent): Promise<void> {
+  if (event.direct) client.notePrivate(event.place.channel);
   try {
     await (event.kind === "tap"
       ? onTap(client, event)

@@ -24,7 +24,7 @@ export interface Passage {
 }
 
 export function* passagesOf(diffs: readonly FileDiff[]): Iterable<Passage> {
-  for (const file of diffs.filter(({ after, binary }) => after && !binary)) {
+  for (const file of diffs.filter(({ after, binary, isOwn }) => after && !binary && !isOwn)) {
     const shown = revealLines(maskSecrets(file.newLines.join(""))).split(/\r?\n/);
     let [from, to, size] = [0, 0, 0];
     const lengthOf = (start: number, end: number) =>

@@ -9,7 +9,7 @@ import type { Context } from "./context.js";
 /** With `page`, the tapped message is one page of the diff already, and turns to this one. */
 export async function showDiff(context: Context, change: Change, page?: number): Promise<void> {
   const { gate, client, message } = context;
-  const patch = diffOf(gate, change, { forReading: true });
+  const patch = diffOf(gate, change);
   if (patch instanceof Refusal || patch === "")
     return context.tell(patch ? patch.error : `Change ${change.id} holds no edit.`);
   const diff = readableDiff(change, patch);

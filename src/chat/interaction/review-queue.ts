@@ -4,6 +4,7 @@ import {
   allOpen,
   type Change,
   fileOfChange,
+  hasVoted,
   isOpen,
   isSentBack,
   listChanges,
@@ -16,6 +17,7 @@ import {
 } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
 import type { Place } from "../adapter.js";
+import { listedFor, maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { CHANGES_A_PAGE, reviewCard } from "../cards/lists.js";
 import type { PlatformClient } from "../delivery/client.js";
 import type { Context } from "./context.js";
@@ -40,11 +42,13 @@ function sessionKey({ by, event }: Context): string {
 }
 
 /** A waiting change that stands for the skill of this name. */
-export function changeToSkill({ gate, stores }: Context, typed: string): Change | Refusal {
+export function changeToSkill(context: Context, typed: string): Change | Refusal {
+  const { gate, stores } = context;
   const scope = scopeOfSkill(gate, typed, stores);
   const changes = gate.changes
     .list({ ...scope, limit: 50 })
     .filter(({ skillName }) => skillName === nameOf(scope.skill ?? ""));
+  if (changes.some((change) => !maySee(context, change))) return ONLY_IN_PRIVATE;
   const files = new Set(changes.filter(fileOfChange).map((change) => shownNameOf(gate, change)));
   if (files.size > 1) {
     return new Refusal(
@@ -77,7 +81,7 @@ export async function showReview(
     limit: CHANGES_A_PAGE,
     offset: page * CHANGES_A_PAGE,
   });
-  const draw = reviewCard(changes, total, page, about);
+  const draw = reviewCard(listedFor(context, changes), total, page, about);
   await (inPlace && message ? context.replace(message, draw) : context.post(draw));
 }
 
@@ -104,7 +108,7 @@ export async function continueReview(context: Context, decided: Change): Promise
   for (let id = session.next.shift(); id; id = session.next.shift()) {
     const change = gate.changes.byId(id);
     if (!change || !isOpen(change.state) || isSentBack(change) || change.putOffUntil) continue;
-    if (change.votes.some(({ name }) => name === by.name)) continue;
+    if (hasVoted(gate.config, change, by) || !maySee(context, change)) continue;
     session.current = id;
     return openChange(context, change, session.place);
   }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import { type Change, fileIn, readSkill, type SkillVersion, shownName } from "../../gate/index.js";
+import { type Change, fileIn, type SkillVersion, shownName } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { nameOf } from "../../skills/edit.js";
 import { hashOf, isText } from "../../skills/files.js";
@@ -40,15 +40,14 @@ export function offerSkill(context: Context, skill: SkillVersion, waiting: Chang
 }
 
 export async function turnSkillPage(context: Context, subject: string, { inPlace }: { inPlace: boolean }) {
-  const { gate, stores } = context;
+  const { gate } = context;
   const [keys = "", seconds, page] = subject.split("x");
   const at = seconds ? Number(seconds) * 1000 + 999 : undefined;
   for (const store of context.storesInReach) {
     const gone = at === undefined ? [] : gate.changes.closedSince(at, 200, { stores: [store.name] });
     const folders = [...store.skills.index.all(), ...gone.flatMap(({ edit }) => edit.map(({ folder }) => folder))];
     const folder = folders.find((each) => keys.startsWith(skillKey(store.id, each)));
-    const skill =
-      folder && readSkill(gate, `${store.name}:${isSingleFile(folder) ? "" : "./"}${folder}`, { at, stores });
+    const skill = folder && context.readSkill(`${store.name}:${isSingleFile(folder) ? "" : "./"}${folder}`, at);
     if (!skill || skill instanceof Refusal) continue;
     const path = [...skill.files.keys()].find((each) => keys.endsWith(hashOf(each).slice(0, 6)));
     if (path) return showSkill(context, skill, path, { page: Number(page) || 0, inPlace });

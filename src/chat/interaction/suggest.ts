@@ -2,9 +2,12 @@ import { Refusal } from "../../base/refusal.js";
 import { isAmong } from "../../config/store-layout.js";
 import { shownName } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
+import { isPersonal } from "../../skills/single-file.js";
 import type { SuggestionQuery } from "../adapter.js";
+import { maySee } from "../audience.js";
 import type { PlatformClient } from "../delivery/client.js";
 import { qualified, visible } from "../text.js";
+import type { Clearance } from "./context.js";
 import { clearanceFor } from "./context.js";
 
 const MOST = 25;
@@ -14,8 +17,8 @@ const LOOKED_AT = 200;
 export function suggest(client: PlatformClient, query: SuggestionQuery): { label: string; value: string }[] {
   const clearance = clearanceFor(client, query.userId, query.place, query.direct);
   if (clearance instanceof Refusal) return [];
-  const { stores } = clearance;
-  const all = query.suggests === "change" ? changesFor(client, query, stores) : skillsFor(client, query, stores);
+
+  const all = query.suggests === "change" ? changesFor(client, query, clearance) : skillsFor(client, query, clearance);
   const typed = query.typed.trim().toLowerCase();
   return all
     .filter(({ label, value }) => label.toLowerCase().includes(typed) && value.length <= 100)
@@ -23,17 +26,20 @@ export function suggest(client: PlatformClient, query: SuggestionQuery): { label
     .map(({ label, value }) => ({ label: visible(label, 100), value }));
 }
 
-function changesFor({ gate }: PlatformClient, { command }: SuggestionQuery, stores: string[] | undefined) {
+function changesFor({ gate }: PlatformClient, { command }: SuggestionQuery, clearance: Clearance) {
   const { changes } = gate;
+  const { stores } = clearance;
   const open = command === "undo" ? [] : changes.list({ stores, limit: LOOKED_AT });
   const closed = ["show", "diff", "undo"].includes(command) ? changes.closedSince(0, LOOKED_AT, { stores }) : [];
-  return [...open, ...closed].map(({ id, action, skillName, summary, state }) => ({
-    label: `${id} ${state} [${action}] ${skillName} — ${summary}`,
-    value: id,
-  }));
+  return [...open, ...closed]
+    .filter((change) => maySee(clearance, change))
+    .map(({ id, action, skillName, summary, state }) => ({
+      label: `${id} ${state} [${action}] ${skillName} — ${summary}`,
+      value: id,
+    }));
 }
 
-function skillsFor({ gate }: PlatformClient, { command }: SuggestionQuery, stores: string[] | undefined) {
+function skillsFor({ gate }: PlatformClient, { command }: SuggestionQuery, { stores, seesPersonal }: Clearance) {
   const inReach = gate.stores.filter(({ name }) => isAmong(stores, name));
   const names = inReach.flatMap((store) => {
     const folders =
@@ -44,13 +50,15 @@ function skillsFor({ gate }: PlatformClient, { command }: SuggestionQuery, store
               action === "disable" && state === "applied" ? edit.map(({ folder }) => folder) : [],
             )
         : store.skills.index.all();
-    return folders.map((folder) =>
-      store.files
-        ? shownName(store, folder)
-        : command === "history" || command === "review"
-          ? nameOf(folder)
-          : qualified(store.name, folder, gate.config.defaultStore),
-    );
+    return folders
+      .filter((folder) => seesPersonal || !isPersonal(folder))
+      .map((folder) =>
+        store.files
+          ? shownName(store, folder)
+          : command === "history" || command === "review"
+            ? nameOf(folder)
+            : qualified(store.name, folder, gate.config.defaultStore),
+      );
   });
   return [...new Set(names)].map((name) => ({ label: name, value: name }));
 }

@@ -35,7 +35,12 @@ export function run(ids: string[], options: Options): Promise<Exit> {
   if (verb === "later" && reason !== undefined)
     throw new ConfigError("later takes no --reason. To tell the agent something, use send-back.");
   return withGate(options, async (gate) => {
-    const decision = { by: localActor(gate.config, "cli"), revision, reason };
+    const decision = {
+      by: localActor(gate.config, "cli"),
+      revision,
+      reason,
+      inBulk: verb === "undo" && ids.length > 1,
+    };
     const outcomes: DecisionResult[] = [];
     for (const id of ids) {
       const outcome = await orFault(gate, id, () => STEPS[verb](gate, id, decision));

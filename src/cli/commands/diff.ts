@@ -1,7 +1,16 @@
 import { renderDiff, usesColour } from "../../../adapters/terminal/render.js";
 import { Refusal } from "../../base/refusal.js";
+import { unifiedDiff } from "../../changes/unified.js";
 import { revealLines } from "../../chat/text.js";
-import { atRevision, type Change, diffOf, fileDiffsOf, type Gate, getChange, summaryOf } from "../../gate/index.js";
+import {
+  atRevision,
+  type Change,
+  exactDiffsOf,
+  fileDiffsOf,
+  type Gate,
+  getChange,
+  summaryOf,
+} from "../../gate/index.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { printJson, refuse } from "../output.js";
 import { withGate } from "../with-gate.js";
@@ -17,8 +26,9 @@ export function run(
     const change = latest instanceof Refusal ? latest : atRevision(gate, latest, options.revision);
     if (change instanceof Refusal) return refuse(change, options);
     if (options.html) return printPage(gate, change, options);
-    const diff = diffOf(gate, change, { forReading });
-    if (diff instanceof Refusal) return refuse(diff, options);
+    const diffs = exactDiffsOf(gate, change);
+    if (diffs instanceof Refusal) return refuse(diffs, options);
+    const diff = unifiedDiff(diffs, { forReading });
     if (options.json) printJson({ ...summaryOf(change), diff });
     else process.stdout.write(forReading ? renderDiff(revealLines(diff), usesColour(process.stdout)) : diff);
     return EXIT.done;

@@ -6,7 +6,6 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { readRequestJson } from "../../changes/json.js";
 import { ConfigError } from "../../config/error.js";
 import { type ProposalResult, propose } from "../../gate/index.js";
-import { maskSecrets } from "../../guard/mask.js";
 import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
@@ -46,7 +45,7 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
 function report(answer: ProposalResult, { json }: Options): Exit {
   if (json) printJson(answer);
   else if (answer.success) print(answer.message);
-  else print(`Refused (${answer.code}): ${maskSecrets(answer.error)}`, process.stderr);
+  else print(`Refused (${answer.code}): ${answer.error}`, process.stderr);
   return answer.success ? EXIT.done : EXIT.refused;
 }
 

@@ -1,6 +1,7 @@
 import { parseTime } from "../../base/dates.js";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { revealLines } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import { fileIn, readSkill } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
@@ -21,7 +22,7 @@ export function run(
     await gate.findProjects();
     const at = options.at === undefined ? undefined : parseTime(options.at, "end");
     if (at instanceof Refusal) throw new ConfigError(at.error);
-    const skill = readSkill(gate, name, { at, stores: store && [store.name] });
+    const skill = readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
     if (skill instanceof Refusal) return refuse(skill, options);
     const path = given ?? mainFileOf(skill.folder);
     const bytes = fileIn(skill, path);
@@ -37,12 +38,8 @@ export function run(
         files: [...skill.files.keys()],
       });
     } else if (!process.stdout.isTTY) process.stdout.write(bytes);
-    else
-      print(
-        isText(bytes)
-          ? bytes.toString().trimEnd()
-          : `That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`,
-      );
+    else if (isText(bytes)) process.stdout.write(`${revealLines(bytes.toString().trimEnd())}\n`);
+    else print(`That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`);
     return EXIT.done;
   });
 }

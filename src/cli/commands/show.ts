@@ -2,7 +2,6 @@ import { renderCard, usesColour } from "../../../adapters/terminal/render.js";
 import { Refusal } from "../../base/refusal.js";
 import { changeCard } from "../../chat/cards/change.js";
 import { getChange, originalOf, summaryOf } from "../../gate/index.js";
-import { maskSecrets } from "../../guard/mask.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { print, printJson, refuse } from "../output.js";
 import { withGate } from "../with-gate.js";
@@ -17,7 +16,7 @@ export function run([id = ""]: string[], options: CommonOptions): Promise<Exit> 
       return EXIT.done;
     }
     process.stdout.write(renderCard(changeCard(gate, change)(1), usesColour(process.stdout)));
-    if (original) print(`\nThe record that it came from:\n${maskSecrets(original)}`);
+    if (original) print(`\nThe record that it came from:\n${original}`);
     return EXIT.done;
   });
 }

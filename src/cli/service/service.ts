@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { commandFor } from "../../agents/connect/connection.js";
 import { readSettings } from "../../agents/connect/file-edits.js";
@@ -9,7 +9,8 @@ import { Refusal } from "../../base/refusal.js";
 import { requireVariables } from "../../config/config.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { loadConfig } from "../../config/load.js";
-import { writeFiles } from "../../skills/write.js";
+import { PRIVATE_MODE } from "../../skills/files.js";
+import { saveFile } from "../../skills/write.js";
 import { isServing } from "../checks/serve.js";
 import type { Dialogue } from "../setup/dialogue.js";
 import { saveTokens } from "../setup/files.js";
@@ -133,9 +134,7 @@ function saveVariables(
 function writePrivately(file: string, text: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFiles(dirname(file), `service-${process.pid}`, [
-      { path: basename(file), file: { bytes: Buffer.from(text), mode: 0o600 } },
-    ]);
+    saveFile(file, { bytes: Buffer.from(text), mode: PRIVATE_MODE });
   } catch (error) {
     throw diskFault(`write ${file}`, error);
   }

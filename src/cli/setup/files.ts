@@ -1,16 +1,14 @@
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname } from "node:path";
 import { parseEnv } from "node:util";
 import * as yaml from "yaml";
 import { shellWord } from "../../agents/hooks/shell-syntax.js";
-import { diskFault } from "../../base/fault.js";
 import { decodeText } from "../../base/text.js";
 import { ConfigDocument, type Variables } from "../../config/document.js";
 import { configuredPath, defaultStateDir, secretsFileOf } from "../../config/folders.js";
-import { pathWithin, resolveLinks } from "../../skills/paths.js";
+import { pathWithin, realPathOr } from "../../skills/paths.js";
 import { entryAt, unlessAbsent } from "../../skills/read.js";
-import { writeFiles } from "../../skills/write.js";
+import { saveFile } from "../../skills/write.js";
 import type { Tokens } from "./bot.js";
 
 /** A path as it is typed in a shell, where a tilde counts only outside quotes. */
@@ -75,15 +73,7 @@ function keepCopy(file: string): string | undefined {
   return copy;
 }
 
-/** Whole or not at all, since a running gate may be reading. A link, as into a dotfiles folder, stays a link. */
+/** A link, as into a dotfiles folder, stays a link. */
 function write(file: string, content: string | Buffer, mode: number): void {
-  try {
-    const target = resolveLinks(file);
-    mkdirSync(dirname(target), { recursive: true });
-    writeFiles(dirname(target), `init-${process.pid}`, [
-      { path: basename(target), file: { bytes: Buffer.from(content), mode } },
-    ]);
-  } catch (error) {
-    throw diskFault(`write ${file}`, error);
-  }
+  saveFile(realPathOr(file), { bytes: Buffer.from(content), mode });
 }

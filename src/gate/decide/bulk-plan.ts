@@ -7,6 +7,7 @@ import { type Edit, mapEdit, withEdit } from "../../skills/edit.js";
 import type { SkillFolder } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
 import { waitsInStore } from "../lifecycle.js";
+import type { Pause } from "../pause.js";
 import { authorize } from "../policy/authorize.js";
 import { rebase } from "../rebase/rebase.js";
 import { allOpen, leftOutOfApply } from "./bulk.js";
@@ -28,7 +29,7 @@ export async function planBulk(
   gate: Gate,
   verb: "apply" | "discard",
   scope: Scope,
-  { by, pause }: { by: Actor; pause: () => Promise<void> },
+  { by, pause, isOffered }: { by: Actor; pause: Pause; isOffered(change: Change): boolean },
 ): Promise<BulkPlan> {
   const open: Change[] = [];
   for (const { id } of allOpen(gate, scope)) {
@@ -43,7 +44,9 @@ export async function planBulk(
   const isAbsorbed = ({ effects }: Change) => effects.some((effect) => effect.absorbedInto);
   for (const change of open.toSorted((a, b) => Number(isAbsorbed(a)) - Number(isAbsorbed(b)))) {
     await pause();
-    const fate = verb === "apply" ? fateOf(gate, change, by, plan, rehearsal) : !waitsInStore(change) && "decided";
+    const fate =
+      isOffered(change) &&
+      (verb === "apply" ? fateOf(gate, change, by, plan, rehearsal) : !waitsInStore(change) && "decided");
     if (fate) plan[fate].push(change);
     else plan.left++;
   }

@@ -1,6 +1,8 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { type Actor, type Effect, skillKeyOf } from "../../ledger/change.js";
 import { editBetween, mapEdit, refOf } from "../../skills/edit.js";
+import { byClass } from "../../skills/own-files.js";
+import { isPersonal } from "../../skills/single-file.js";
 import { preparePinned } from "../drift/pinned.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { inSeveralStores, type Located, locate, shownName, whereToLook } from "../library/locate.js";
@@ -14,7 +16,7 @@ import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { carryOut, exclusive } from "../write/journal.js";
 import { requireMounted } from "../write/mounted.js";
-import { tellEveryone } from "../write/notices.js";
+import { A_PERSONAL_FILE, tellEveryone } from "../write/notices.js";
 import { undo } from "./undo.js";
 
 export type SkillControl = "pin" | "unpin" | "disable" | "enable";
@@ -52,7 +54,7 @@ function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Act
       else pins.delete(key);
       history.record(pinned ? "pinned" : "unpinned", { store: store.name, folder }, by);
       changes.redrawCardsOf(store.name, skillKeyOf(folder));
-      tellEveryone(gate, store, by, `${pinned ? "pinned" : "unpinned"} ${name}`);
+      tellEveryone(gate, store, by, `${pinned ? "pinned" : "unpinned"} ${isPersonal(folder) ? A_PERSONAL_FILE : name}`);
     }
     if (pinned)
       return `Pinned ${name}: no change to it can be proposed or applied until it is unpinned.${limitOfPin(store)}`;
@@ -76,7 +78,7 @@ async function disable(
   by: Actor,
 ): Promise<string | Refusal> {
   requireMounted(gate, store);
-  const edit = editBetween(folder, store.skills.read(folder).files, new Map());
+  const edit = editBetween(folder, byClass(store.skills.isOwn, store.skills.read(folder).files).parts, new Map());
   if (edit[0]?.kind !== "delete") {
     return new Refusal(
       "link_leaves_store",
@@ -96,7 +98,13 @@ async function disable(
       assessment,
       isWrittenAtOnce: true,
     });
-    const write = { act: "disable", outcome: "applied", by, edit: added.edit, ...filesToWrite(store, added) } as const;
+    const write = {
+      act: "disable",
+      outcome: "applied",
+      by,
+      edit: added.edit,
+      ...filesToWrite(gate, store, added),
+    } as const;
     const refusal = admitWrite(gate, store, added, write);
     if (refusal) transition(gate, added, "discard", { by: GATE_ITSELF, reason: refusal.error });
     return refusal ?? added;

@@ -6,6 +6,7 @@ import type { Gate, Store } from "../gate.js";
 import { GATE_ITSELF } from "../gate.js";
 import { amend, transition, waitsInStore } from "../lifecycle.js";
 import { authorize } from "../policy/authorize.js";
+import { hasVoted } from "../policy/votes.js";
 import { rebase } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { cautionAbout } from "../summary.js";
@@ -73,14 +74,13 @@ function judgeApply(gate: Gate, store: Store, change: Change, decision: Decision
     unnamedRevision(change, decision) ??
     outdated(change, decision) ??
     authorize(gate, store, change, waitsInStore(change) ? "keep" : "apply", by);
-  if (verdict instanceof Refusal || verdict.missing === 0 || change.votes.every(({ name }) => name !== by.name))
-    return verdict;
+  if (verdict instanceof Refusal || verdict.missing === 0 || !hasVoted(gate.config, change, by)) return verdict;
   return new Refusal("already_voted", `${by.name} has approved change ${id} already. It needs somebody else too.`);
 }
 
 function write(gate: Gate, store: Store, change: Change, { by, reason }: Decision): Attempt {
   if (!gate.ledger.intents.get(change.id) && !isUpToDate(store, change.edit)) return undefined;
-  const files = filesToWrite(store, change);
+  const files = filesToWrite(gate, store, change);
   return (
     admitWrite(gate, store, change, { act: "apply", outcome: "applied", by, reason, edit: change.edit, ...files }) ??
     "write"

@@ -5,6 +5,7 @@ import { type Edit, mapEdit, nameOf, refOf, withEdit } from "../../skills/edit.j
 import { parentsOf } from "../../skills/paths.js";
 import { validateSkill } from "../../skills/validate.js";
 import { comparisonWith, describeRewrite, diffBetween } from "../comparison.js";
+import { disclosureOf } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
@@ -37,7 +38,9 @@ export function editChange(gate: Gate, id: string, decision: Decision, rewrite: 
       const effects = change.effects.filter((effect) => edit.some(({ folder }) => areNested(folder, effect.folder)));
       const revised = transition(gate, change, "edit", {
         by: decision.by,
-        reason: describeRewrite(diffBetween(mapEdit(change.edit, gate.ledger.blobs.get), edit)),
+        reason: describeRewrite(
+          diffBetween(disclosureOf(gate, change), mapEdit(change.edit, gate.ledger.blobs.get), edit),
+        ),
         assessment,
         details: {
           effects,
@@ -47,6 +50,7 @@ export function editChange(gate: Gate, id: string, decision: Decision, rewrite: 
           proposed: undefined,
           rebasedOn: undefined,
           sendBack: undefined,
+          unmergedEdit: undefined,
         },
       });
       gate.ledger.changes.remember(review.linesKey, revised);
@@ -63,7 +67,7 @@ function areNested(a: string, b: string): boolean {
 async function assessRewrite(gate: Gate, change: Change, rewrite: Rewrite): Promise<Assessment | Refusal> {
   const store = gate.storeOf(change);
   if (store instanceof Refusal) return store;
-  const rewritten = rewrite(mapEdit(change.edit, gate.ledger.blobs.get));
+  const rewritten = rewrite(mapEdit(change.edit, gate.ledger.blobs.get), change.review.own ?? []);
   if (rewritten instanceof Refusal) return rewritten;
   const rebased = change.conflict ? rebaseEdit(store, rewritten, { judged: false }) : { edit: rewritten };
   if (rebased instanceof Conflict) return new Refusal("conflict", `The change stays as it was. ${rebased.cause}`);

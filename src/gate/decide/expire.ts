@@ -50,7 +50,8 @@ export async function expireAll(gate: Gate, pause?: () => Promise<void>): Promis
 /** Drops content that was never live. The changes and their history stay. */
 export async function dropOldContent(gate: Gate, pause?: () => Promise<void>): Promise<void> {
   const { ledger } = gate;
-  const cutoff = Date.now() - CONTENT_KEPT_MS;
+  const isAnyDue = ledger.changes.storesWithAged(Date.now() - CONTENT_KEPT_MS, { open: false }).length > 0;
+  const cutoff = (await confirmedTime(gate, isAnyDue)) - CONTENT_KEPT_MS;
   for (const store of ledger.changes.storesWithAged(cutoff, { open: false })) {
     const old = () => ledger.changes.agedBefore(store, cutoff, { open: false, limit: BATCH });
     while (old().length > 0) {
@@ -64,4 +65,17 @@ export async function dropOldContent(gate: Gate, pause?: () => Promise<void>): P
       await pause?.();
     }
   }
+}
+
+/**
+ * A time that has surely come: one that the clock showed a day ago or more, and has not gone back behind since. What
+ * cannot be taken back waits for it, since a clock may be far ahead for a while. With `isNeeded`, today's is noted.
+ */
+export async function confirmedTime({ ledger }: Gate, isNeeded: boolean): Promise<number> {
+  const now = Date.now();
+  const { seen = 0, confirmed = 0 } = ledger.clock.get("") ?? {};
+  if (now >= seen && !(isNeeded && now - seen >= DAY_MS)) return confirmed;
+  const next = { seen: now, confirmed: now < seen ? Math.min(confirmed, now) : seen };
+  await ledger.write(() => ledger.clock.set("", next));
+  return next.confirmed;
 }

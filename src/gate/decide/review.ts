@@ -1,9 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
 import { DAY_MS } from "../../config/durations.js";
-import { type Actor, type Change, isOpen } from "../../ledger/change.js";
+import { type Change, isOpen } from "../../ledger/change.js";
 import type { Gate } from "../gate.js";
 import { allows, amend, transition, waitsInStore } from "../lifecycle.js";
 import { authorize, refusalOf } from "../policy/authorize.js";
+import { hasVoted, votesOfOthers } from "../policy/votes.js";
 import { exclusive } from "../write/journal.js";
 import { deciding } from "./attempt.js";
 import { expireIfDue } from "./expire.js";
@@ -18,9 +19,9 @@ export function reviewRefusal(gate: Gate, change: Change, step: ReviewStep, deci
   if (!isOpen(change.state)) return alreadyClosed(change);
   const store = gate.storeOf(change);
   if (store instanceof Refusal) return store;
-  const { id, votes } = change;
+  const { id } = change;
   const { by } = decision;
-  if (step === "unvote" && votes.every(({ name }) => name !== by.name))
+  if (step === "unvote" && !hasVoted(gate.config, change, by))
     return new Refusal("no_vote", `${by.name} has no vote on change ${id} to take back.`);
   if (step !== "later" && !allows(change, step)) return notPossible(change);
   return outdated(change, decision) ?? refusalOf(authorize(gate, store, change, step, by));
@@ -42,10 +43,6 @@ function reviewing(gate: Gate, id: string, step: ReviewStep, decision: Decision,
   });
 }
 
-function votesOfOthers({ votes }: Change, by: Actor): Change["votes"] {
-  return votes.filter(({ name }) => name !== by.name);
-}
-
 /** Asks the agent for another revision, and gives it a whole time to live for that. Whoever asks no longer approves this one. */
 export function sendBack(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
   const { by, reason = "" } = decision;
@@ -53,7 +50,7 @@ export function sendBack(gate: Gate, id: string, decision: Decision): Promise<De
     const details = {
       sendBack: { by, reason, revision: change.revision },
       since: Date.now(),
-      votes: votesOfOthers(change, by),
+      votes: votesOfOthers(gate.config, change, by),
     };
     return transition(gate, change, "sendBack", { by, reason, details });
   });
@@ -62,7 +59,7 @@ export function sendBack(gate: Gate, id: string, decision: Decision): Promise<De
 export function takeBackVote(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
   const { by, reason } = decision;
   return reviewing(gate, id, "unvote", decision, (change) => {
-    const votes = votesOfOthers(change, by);
+    const votes = votesOfOthers(gate.config, change, by);
     return transition(gate, change, "unvote", { by, reason, details: { votes } });
   });
 }

@@ -1,20 +1,23 @@
 import { join } from "node:path";
-import { Refusal } from "../../base/refusal.js";
+import { quoted, Refusal } from "../../base/refusal.js";
 import { Conflict } from "../../changes/rebase.js";
 import { type Change, isOpen, nounOfChange, type State } from "../../ledger/change.js";
-import { type Edit, mapEdit, refOf, reversed, storeFiles } from "../../skills/edit.js";
+import type { FileEdit } from "../../skills/edit.js";
+import { type Edit, mapEdit, refOf, reversed, reversedFiles, storeFiles } from "../../skills/edit.js";
+import { touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
-import { addChange, allows, transition } from "../lifecycle.js";
+import { addChange, allows, transition, waitsInStore } from "../lifecycle.js";
 import { type Act, authorize, refusalOf } from "../policy/authorize.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { actionOf, effectsOfEdit } from "../propose/effects.js";
 import { waitingRepeat } from "../propose/repeats.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
+import { otherBranchOf } from "../rebase/other-branch.js";
 import { type Rebased, rebasedOntoLive, saveRebased, stampOf } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { admitWrite } from "../write/admit.js";
-import { unarchiving } from "../write/archive.js";
+import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
 import { type Attempt, deciding } from "./attempt.js";
 import { CONTENT_KEPT_DAYS } from "./expire.js";
@@ -34,7 +37,9 @@ export function undo(gate: Gate, id: string, given: Undoing): Promise<DecisionRe
     async prepare(change) {
       // Of two undos at once, the second must not reopen what the first has undone.
       decision.expected ??= change.state;
-      decide = await prepareUndo(gate, change, decision);
+      // A call that names several may be a second try, and must not put those that went through up for review.
+      const isSkipped = decision.inBulk && change.state === "undone";
+      decide = isSkipped ? done : await prepareUndo(gate, change, decision);
       return change;
     },
     decide: (change) => decide(change),
@@ -85,13 +90,26 @@ async function prepareUndo(gate: Gate, change: Change, decision: Undoing): Promi
   const edit = editThatUndoes(gate, store, change);
   if (edit instanceof Refusal) return () => edit;
   if (edit.length === 0) return () => writeBack(gate, store, change, "undo", decision);
-  const assessment = await assess(gate.config, store, edit, { thorough: true });
+  const assessment = await assess(gate.config, store, edit, { thorough: true, isFound: true });
   return () => proposeUndo(gate, store, change, assessment, decision);
 }
 
 function editThatUndoes(gate: Gate, store: Store, change: Change): Edit | Refusal {
-  const wanted = change.state === "applied" ? reversed(change.edit) : change.edit;
-  const rebased = rebaseEdit(store, mapEdit(wanted, gate.ledger.blobs.get), { judged: false });
+  const whole = mapEdit(change.state === "applied" ? reversed(change.edit) : change.edit, gate.ledger.blobs.get);
+  // An earlier release also reported the skill's own files, which have had a life of their own since.
+  const isWanted = (file: FileEdit) => !waitsInStore(change) || !touchesOwn(store.skills.isOwn, file);
+  const wanted = whole.map((skill) => ({ ...skill, files: skill.files.filter(isWanted) }));
+  if (whole.some(({ files }) => files.length > 0) && wanted.every(({ files }) => files.length === 0))
+    return new Refusal(
+      "nothing_to_undo",
+      `Change ${change.id} touched only the skill's own files, which are left as they are.`,
+    );
+  const rebased = rebaseEdit(store, wanted, { judged: false });
+  const other = otherBranchOf(store, change);
+  if (other && (rebased instanceof Conflict || storeFiles(rebased.edit).length < storeFiles(wanted).length)) {
+    const error = `Change ${change.id} was written on the branch ${quoted(change.branch ?? "")}, and ${other} does not hold it as it was, so nothing was undone. Switch back to that branch, and undo it there.`;
+    return new Refusal("conflict", error);
+  }
   return rebased instanceof Conflict ? wouldLoseWork(change, rebased.cause) : rebased.edit;
 }
 
@@ -105,10 +123,11 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
   if (undoing instanceof Refusal) return undoing;
   const edit = mapEdit(undoing, gate.ledger.blobs.put);
   const files = [...storeFiles(edit), ...unarchiving(store, change)];
+  const ownFiles = ownFilesToRestore(store, reversedFiles(change.ownFiles ?? []));
   const isGone = ([folder]: [string, number]) => !entryAt(join(store.dir, folder));
   const folderModes = Object.fromEntries(Object.entries(change.folderModes ?? {}).filter(isGone));
   const outcome = change.state === "applied" ? "undone" : "pending";
-  const refusal = admitWrite(gate, store, change, { act, outcome, by, reason, edit, files, folderModes });
+  const refusal = admitWrite(gate, store, change, { act, outcome, by, reason, edit, files, ownFiles, folderModes });
   if (!refusal) return "write";
   return refusal.code === "pinned" || refusal.code === "not_allowed" ? refusal : wouldLoseWork(change, refusal.error);
 }
@@ -142,7 +161,7 @@ function proposeUndo(gate: Gate, store: Store, change: Change, assessment: Asses
   // It takes the same people as the change that it undoes.
   const effects = [...own, ...change.effects];
   const summary = `undo of ${change.id}, which brings back an outside edit`;
-  const details = { action: actionOf(own) };
+  const details = { action: actionOf(own), ownFiles: change.ownFiles && reversedFiles(change.ownFiles), isFound: true };
   const added = addChange(gate, store, {
     kind: isEnable ? "control" : "proposal",
     origin: by.via,

@@ -1,13 +1,13 @@
 import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
 import { type Change, skillKeyOf } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
-import { hashOf } from "../../skills/files.js";
+import { hashOf, SKILL_FILE } from "../../skills/files.js";
 import { NamedFiles } from "../../skills/named-files.js";
+import { touchesOwn } from "../../skills/own-files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { pinKeyOf, pinOn } from "../policy/pins.js";
-import { isIgnored } from "./ignored.js";
 
 /**
  * Whether the store's skills, or this one, have been taken as approved, so that there is something to measure drift
@@ -72,7 +72,7 @@ export function isWatched(gate: Gate, store: Store, folder: string): boolean {
 
 /** A skill inside another is watched as files of the outer one. */
 function watchedFolderOf(gate: Gate, store: Store, folder: string): string {
-  const isOuter = (outer: string) => baselineOf(gate, store, outer).size > 0 && store.skills.index.holds(outer);
+  const isOuter = (outer: string) => baselineOf(gate, store, outer).has(SKILL_FILE) && store.skills.index.holds(outer);
   return parentsOf(folder).find(isOuter) ?? folder;
 }
 
@@ -99,7 +99,7 @@ export function isApproved(gate: Gate, store: Store, edit: Edit): boolean {
     );
     const watched = {
       ...skill,
-      files: skill.files.filter(({ path, before, after }) => !isIgnored(store, path, (after ?? before)?.mode)),
+      files: skill.files.filter((file) => !touchesOwn(store.skills.isOwn, file)),
     };
     const rest = rebaseSkill(watched, { files, untouchable: [] });
     return !(rest instanceof Conflict) && rest.length === 0;
@@ -142,7 +142,7 @@ export function advanceBaseline<Kept>(
 
     for (const path of new Set([...before.keys(), ...files.keys()])) {
       const edit = { path: `${folder}/${path}`, before: before.get(path), after: approved.get(path) };
-      const isComparable = !isStandIn(edit.before) && !isIgnored(store, path, (edit.after ?? edit.before)?.mode);
+      const isComparable = !isStandIn(edit.before) && !store.skills.isOwn(path, edit.after ?? edit.before);
       if (isComparable && !isReversible(gate, folder, files.get(path), edit)) overDrift.push(edit);
     }
   }

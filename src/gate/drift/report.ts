@@ -1,6 +1,7 @@
 import type { Change } from "../../ledger/change.js";
 import { nounOfChange } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
+import { touchesOwn } from "../../skills/own-files.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { addChange, amend, transition, waitsInStore } from "../lifecycle.js";
 import { newPause, type Pause } from "../pause.js";
@@ -12,7 +13,6 @@ import { accept, lapse, prepareStore, withContentStored } from "./accept.js";
 import { baselineOf, isWatched, openReportOn } from "./baseline.js";
 import { type Comparison, compareSkill } from "./compare.js";
 import { hostWriteOf, recordHostWrite } from "./host-writes.js";
-import { isIgnored } from "./ignored.js";
 import { approvedLinesIn, summaryOf, withRestlessNote, withStandInNotes } from "./notes.js";
 import { preparePinned } from "./pinned.js";
 import { isAmong, isStillMoving, knownAsRestless, STILL_ENOUGH_MS } from "./restless.js";
@@ -174,7 +174,7 @@ export async function lapseReports(gate: Gate, store: Store): Promise<void> {
 /** With no edit left, an undo cannot bring back what a person took back by hand. */
 function close(gate: Gate, store: Store, report: Change): void {
   const files = report.edit.flatMap((skill) => skill.files);
-  const isNowIgnored = files.some(({ path, before, after }) => isIgnored(store, path, (after ?? before)?.mode));
+  const isNowIgnored = files.some((file) => touchesOwn(store.skills.isOwn, file));
   const reason = isNowIgnored
     ? "What is left of it is ignored now."
     : `The ${nounOfChange(report)} is as it was approved again.`;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { MINUTE_MS } from "../../config/durations.js";
 import { type Change, skillKeyOf } from "../../ledger/change.js";
+import { canBeLoaded } from "../../skills/own-files.js";
 import type { Gate, Store } from "../gate.js";
-import { canBeLoaded } from "./ignored.js";
 import type { Survey } from "./survey.js";
 
 /*
@@ -33,6 +33,6 @@ export function knownAsRestless(gate: Gate, store: Store, folder: string, report
 
 export function isStillMoving({ found }: Survey, path: string, stillMs: number): boolean {
   const entry = found.get(path);
-  if (typeof entry !== "object" || !entry.isFile() || canBeLoaded(path, entry.mode)) return false;
+  if (typeof entry !== "object" || !entry.isFile() || canBeLoaded(path, entry)) return false;
   return Date.now() - entry.ctimeMs < stillMs;
 }

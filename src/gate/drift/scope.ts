@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { nameOf } from "../../skills/edit.js";
 import { liesInHousekeeping } from "../../skills/housekeeping.js";
 import { pathWithin, realPathOr, resolveLinks } from "../../skills/paths.js";
 import type { Gate, Store } from "../gate.js";
@@ -10,7 +9,7 @@ const realRoots = new WeakMap<Store, string>();
 export function isWatchedElsewhere(gate: Gate, store: Store, folder: string): boolean {
   if (store.files) {
     const named = join(store.skills.root, folder);
-    const holder = gate.storeAt([store.skills.diskPathOf(`${folder}/${nameOf(folder)}`), named]);
+    const holder = gate.storeAt([store.skills.placeOf(folder), named]);
     return holder?.store.reportsDrift === true && (holder.store.id !== store.id || holder.path !== folder);
   }
   const real = resolveLinks(join(store.dir, folder));

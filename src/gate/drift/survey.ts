@@ -4,11 +4,10 @@ import type { FileRef } from "../../skills/edit.js";
 import { hashOf } from "../../skills/files.js";
 import { LOOSE_FILES, type Unlisted } from "../../skills/listing.js";
 import { parentsOf } from "../../skills/paths.js";
-import { readableEntryAt, stampOf } from "../../skills/read.js";
+import { readableEntryAt, stampOf, unreadFile } from "../../skills/read.js";
 import { mainFileOf } from "../../skills/single-file.js";
 import type { Store } from "../gate.js";
 import type { Pause } from "../pause.js";
-import { isIgnored } from "./ignored.js";
 
 /** "denied" is a file that cannot be read. The other two are about a folder, under the path `folder/*`. */
 export type Found = Stats | "denied" | Exclude<Unlisted, "environment">;
@@ -16,7 +15,7 @@ export type Found = Stats | "denied" | Exclude<Unlisted, "environment">;
 /** What a skill holds that could be drift, by names and `stat` alone. Paths start at the skill. */
 export interface Survey {
   found: Map<string, Found>;
-  /** Approved files of which nothing can be said, because they are ignored or lie in a folder that cannot be read. */
+  /** Approved files of which nothing can be said, because they are the skill's own or lie in a folder that cannot be read. */
   unseen: Set<string>;
   folders: string[];
   /** Differs whenever anything in `found` does. */
@@ -42,7 +41,7 @@ export async function surveySkill(
 
   for (const [path, why] of isSkill ? unlisted : []) {
     const shown = path === LOOSE_FILES ? path : `${path}/${LOOSE_FILES}`;
-    if (why !== "environment" && !isIgnored(store, shown)) survey.found.set(shown, why);
+    if (why !== "environment" && !store.skills.isOwn(shown)) survey.found.set(shown, why);
   }
   const listed = new Set(files);
   for (const path of new Set([...(isSkill ? files : []), ...approved.keys()])) {
@@ -51,8 +50,9 @@ export async function surveySkill(
     // What was approved stays watched, however many files are put beside it.
     const why = listed.has(path) ? undefined : whyUnlisted(path);
     const entry = listed.has(path) || (why && why !== "unreadable") ? readableEntryAt(onDisk(path)) : undefined;
-    const mode = (typeof entry === "object" && entry.isFile() ? entry.mode : 0) | (approved.get(path)?.mode ?? 0);
-    if (why === "unreadable" || isIgnored(store, path, mode)) survey.unseen.add(path);
+    const live = typeof entry === "object" && entry.isFile() ? unreadFile(onDisk(path), entry) : undefined;
+    const isOwn = store.skills.isOwn(path, approved.get(path)) && store.skills.isOwn(path, live);
+    if (why === "unreadable" || isOwn) survey.unseen.add(path);
     else if (entry === "denied" || entry?.isFile()) survey.found.set(path, entry);
     // A link is drift where it takes the place of something that was approved.
     else if (entry && !entry.isDirectory() && (approved.has(path) || approvedFolders.has(path)))

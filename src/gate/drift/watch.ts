@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { HOUR_MS } from "../../config/durations.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
-import { readableEntryAt } from "../../skills/read.js";
+import { readableEntryAt, unreadFile } from "../../skills/read.js";
 import { FolderWatch } from "../../skills/watch.js";
 import type { Gate, Store } from "../gate.js";
 import type { Pause } from "../pause.js";
@@ -12,7 +12,6 @@ import { mendViews } from "../write/pending-folder.js";
 import { couldNotCheck } from "./accept.js";
 import { Backlog } from "./backlog.js";
 import { baselineOf } from "./baseline.js";
-import { isIgnored } from "./ignored.js";
 import { preparePinned } from "./pinned.js";
 import { type CheckOptions, checkDrift, lapseReports, prepareBaseline, watchedSkills } from "./report.js";
 import { surveySkill } from "./survey.js";
@@ -172,7 +171,7 @@ export class StoreWatch {
     this.#stamps.set(skill, UNSETTLED);
     const survey = () => surveySkill(store, skill, baselineOf(gate, store, skill), pause);
     const { folders, stamp: files } = await survey();
-    const watched = folders.filter((folder) => !isIgnored(store, `${folder}/*.md`));
+    const watched = folders.filter((folder) => !store.skills.isOwn(`${folder}/*.md`));
     const hasNewFolders = this.#watchFolders(
       skill,
       store.skills.poll ? [] : [skill, ...watched.map((folder) => `${skill}/${folder}`)],
@@ -208,10 +207,12 @@ export class StoreWatch {
   /** A log that grows every second then costs one `stat` a write. */
   #isIgnoredEvent(skill: string, path: string): boolean {
     const inSkill = path.slice(skill.length + 1);
-    if (!isIgnored(this.#store, inSkill)) return false;
+    const { isOwn } = this.#store.skills;
+    if (!isOwn(inSkill)) return false;
     try {
-      const entry = readableEntryAt(join(this.#store.dir, path));
-      return typeof entry !== "object" || (entry.isFile() && isIgnored(this.#store, inSkill, entry.mode));
+      const file = join(this.#store.dir, path);
+      const entry = readableEntryAt(file);
+      return typeof entry !== "object" || (entry.isFile() && isOwn(inSkill, unreadFile(file, entry)));
     } catch {
       return false;
     }

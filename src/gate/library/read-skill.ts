@@ -11,7 +11,8 @@ import {
   withEdit,
 } from "../../skills/edit.js";
 import type { SkillFiles } from "../../skills/files.js";
-import { mainFileOf } from "../../skills/single-file.js";
+import { byClass } from "../../skills/own-files.js";
+import { isLoadable, mainFileOf } from "../../skills/single-file.js";
 import type { Gate } from "../gate.js";
 import { waitsInStore } from "../lifecycle.js";
 import { type Located, locate, whereToLook } from "./locate.js";
@@ -22,11 +23,18 @@ export interface SkillVersion extends Located {
   files: SkillFiles;
 }
 
+interface Reading {
+  at?: number | undefined;
+  stores?: readonly string[] | undefined;
+  /** Only the user's own shell may read the skill's own files. */
+  withOwn?: boolean;
+}
+
 /** A live skill or, with `at`, the skill as it was approved at that time. */
 export function readSkill(
   gate: Gate,
   given: string,
-  { at, stores: inReach }: { at?: number | undefined; stores?: readonly string[] | undefined },
+  { at, stores: inReach, withOwn }: Reading,
 ): SkillVersion | Refusal {
   const where = whereToLook(gate, given, inReach);
   const { name } = where;
@@ -36,8 +44,9 @@ export function readSkill(
   });
   if (found instanceof Refusal) return found;
   const live = found.store.skills.read(found.folder).files;
-  const files = at === undefined ? live : rolledBack(gate, found, live, at);
-  if (at === undefined || files.has(mainFileOf(found.folder))) return { ...found, at, files };
+  const all = at === undefined ? live : rolledBack(gate, found, live, at);
+  const files = withOwn ? all : byClass(found.store.skills.isOwn, all).parts;
+  if (at === undefined || isLoadable(found.folder, files)) return { ...found, at, files };
   return new Refusal("skill_not_found", `${quoted(name)} was not in the store then. Its history shows when it was.`);
 }
 
@@ -59,7 +68,7 @@ function rolledBack(gate: Gate, { store, folder }: Located, live: SkillFiles, at
   // A report may have been overtaken since it was last checked.
   const unapproved = gate.changes
     .ofSkill(store.name, skill, { open: true, limit: -1 })
-    .filter((change) => waitsInStore(change) && live.has(mainFileOf(folder)) === (change.edit[0]?.kind !== "delete"));
+    .filter((change) => waitsInStore(change) && isLoadable(folder, live) === (change.edit[0]?.kind !== "delete"));
   const { events } = gate.history.read({ skill, stores: [store.name], since: at + 1, limit: -1 });
   const writes = [
     ...unapproved.flatMap(({ edit }) => storeFiles(edit)),

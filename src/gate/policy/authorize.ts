@@ -4,7 +4,7 @@ import { nounOf } from "../../skills/single-file.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "./pins.js";
 import { policyFor, type Subject } from "./rules.js";
-import { mayApprove, tally, whoMayApprove } from "./votes.js";
+import { approverOf, mayApprove, tally, whoMayApprove } from "./votes.js";
 
 interface Demand {
   /** Anyone who may decide; one who may approve this change; all that its rules ask for; or a mode that asks nobody. */
@@ -49,7 +49,9 @@ export function authorize(
   const policy = policyFor(store, subject);
   if (takes === "auto mode") return { missing: Number(policy.mode !== "auto") };
   if (!mayApprove(gate.config, policy, by)) {
-    const hint = by.listed ? "" : ` A shell user counts only when listed under an approver's "local".`;
+    const hint = approverOf(gate.config, by)
+      ? ""
+      : ` A shell user counts only when listed under an approver's "local".`;
     return new Refusal(
       "not_allowed",
       `A rule leaves this ${nounOf(subject.effects[0]?.folder)} to ${whoMayApprove(gate.config, policy).join(", ")}.${hint}`,

@@ -1,12 +1,31 @@
 import { userInfo } from "node:os";
 import type { Config } from "../../config/config.js";
 import { approverFor } from "../../config/config.js";
-import type { Actor } from "../../ledger/change.js";
+import type { Actor, Change, Vote } from "../../ledger/change.js";
 import type { Policy, Requirement } from "./rules.js";
 
+/** The name under which the config has this person's account now. */
+export function approverOf(config: Config, { account = "" }: Actor): string | undefined {
+  const colon = account.indexOf(":");
+  return approverFor(config, account.slice(0, colon), account.slice(colon + 1));
+}
+
+/** The same for all of one person's accounts, and for one account under any name. */
+function personOf(config: Config, actor: Actor): string {
+  return approverOf(config, actor) ?? actor.account ?? actor.name;
+}
+
+export function hasVoted(config: Config, { votes }: Pick<Change, "votes">, by: Actor): boolean {
+  return votesOfOthers(config, { votes }, by).length < votes.length;
+}
+
+export function votesOfOthers(config: Config, { votes }: Pick<Change, "votes">, by: Actor): Vote[] {
+  return votes.filter((vote) => personOf(config, vote) !== personOf(config, by));
+}
+
 function counts(config: Config, { approvers }: Requirement, actor: Actor): boolean {
-  const isListed = Boolean(actor.listed) && config.approvers.some(({ name }) => name === actor.name);
-  return isListed && (approvers?.includes(actor.name) ?? true);
+  const name = approverOf(config, actor);
+  return name !== undefined && (approvers?.includes(name) ?? true);
 }
 
 export function mayApprove(config: Config, { requirements }: Policy, actor: Actor): boolean {
@@ -19,7 +38,7 @@ export function whoMayApprove(config: Config, { requirements }: Policy): string[
 
 /** Whose votes count, and how many more are needed. A person counts once, wherever they voted. */
 export function tally(config: Config, policy: Policy, votes: readonly Actor[]): { voters: string[]; missing: number } {
-  const names = (counted: Actor[]) => [...new Set(counted.map((vote) => vote.name))];
+  const names = (counted: Actor[]) => [...new Set(counted.map((vote) => approverOf(config, vote) ?? vote.name))];
   const voters = names(votes.filter((vote) => mayApprove(config, policy, vote)));
   const shortfalls = policy.requirements.map(
     (requirement) => requirement.approvals - names(votes.filter((vote) => counts(config, requirement, vote))).length,
@@ -36,6 +55,5 @@ export function localActor(config: Config, via: string): Actor {
     // A container's user may have no name.
     user = String(process.getuid?.());
   }
-  const name = approverFor(config, "local", user);
-  return name ? { name, via, listed: true } : { name: user, via };
+  return { name: approverFor(config, "local", user) ?? user, via, account: `local:${user}` };
 }

@@ -3,20 +3,25 @@ import { expandHome, withTilde } from "../../base/home.js";
 import { diffEdit, type FileDiff, linesKey } from "../../changes/diff.js";
 import { rankedPreview } from "../../changes/preview.js";
 import { type Config, requireVariables } from "../../config/config.js";
+import { headAt } from "../../git/head.js";
 import type { Finding } from "../../guard/finding.js";
-import { maskSecrets } from "../../guard/mask.js";
+import { MASK, maskSecrets } from "../../guard/mask.js";
 import { type Note, noteChanges } from "../../guard/notes.js";
 import { scanChanges } from "../../guard/scanner.js";
 import type { Review } from "../../ledger/review.js";
-import { type Edit, nameOf, reversedFiles, shownPath, withEdit } from "../../skills/edit.js";
+import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.js";
 import { type Heading, headingIn } from "../../skills/frontmatter.js";
+import { byClass, touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import { isSingleFile } from "../../skills/single-file.js";
+import { disclosedDiffs } from "../disclosure.js";
 import type { Store } from "../gate.js";
 import { traitsOf } from "../policy/shape.js";
 import { quotesOf } from "./quotes.js";
 import { supplierNotes } from "./supplier-notes.js";
+
+const MOST_NAMED = 5;
 
 export interface Assessment {
   edit: Edit;
@@ -28,6 +33,8 @@ interface Options {
   /** Runs `guard.command` too. */
   thorough: boolean;
   warnings?: readonly string[];
+  /** As in `Disclosure`. */
+  isFound?: boolean | undefined;
   /** Where the caller has made them already. */
   diffs?: FileDiff[];
   /** A skill's files on either side of the edit, where the caller has read them already. */
@@ -42,11 +49,14 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
   let unscanned: string | undefined;
   for (const skill of edit) {
     const files = options.filesOf?.(skill.folder) ?? store.skills.read(skill.folder).files;
-    const [before, after] = [withEdit(files, reversedFiles(skill.files)), withEdit(files, skill.files)];
+    // Not even an outside scanner is handed the own files that the edit leaves alone.
+    const { parts } = byClass(store.skills.isOwn, files);
+    const [before, after] = [withEdit(parts, reversedFiles(skill.files)), withEdit(parts, skill.files)];
     const scan = await scanSkill(config, skill.folder, before, after, options.thorough);
     const shown = (path: string) => shownPath(edit, skill.folder, path);
     findings.push(...scan.findings.map((finding) => ({ ...finding, file: shown(finding.file) })));
     for (const [path, file] of after) scanned.set(shown(path), file);
+    if (skill.kind === "delete") notes.push(...ownFileNotes(byClass(store.skills.isOwn, files).own));
     unscanned ??= scan.unscanned;
     notes.push(
       ...noteChanges(versionsOf(before, after)),
@@ -55,15 +65,20 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     );
   }
 
+  if (options.thorough && store.git.commit) notes.unshift(...(await untrackedNotes(store, edit)));
   const diffs = options.diffs ?? diffEdit(edit);
-  let masked = false;
+  const disclosed = disclosedDiffs({ isOwn: store.skills.isOwn, isFound: options.isFound }, edit, diffs);
+  const own = disclosed.filter(({ isOwn }) => isOwn);
+  for (const { path, after } of own) if (after) scanned.set(path, after);
+  if (edit.some(({ kind }) => kind !== "delete")) findings.push(...own.map(ownFileFinding));
+  let masked = own.some(({ newLines }) => newLines.some((line) => line.includes(MASK)));
   const mask = (text: string) => {
     const result = maskSecrets(text);
     masked ||= result !== text;
     return result;
   };
   const created = edit.find(({ kind, folder }) => kind === "create" && !isSingleFile(folder));
-  const preview = rankedPreview(diffs, mask, created && shownPath(edit, created.folder, SKILL_FILE));
+  const preview = rankedPreview(disclosed, mask, created && shownPath(edit, created.folder, SKILL_FILE));
   findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution"));
   const quotes = await quotesOf(findings, scanned, mask);
   const review = {
@@ -71,6 +86,7 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     findings,
     quotes,
     notes,
+    own: own.length > 0 ? own.map(({ path }) => path) : undefined,
     unscanned,
     ...headingOf(edit),
     preview,
@@ -126,6 +142,39 @@ export function dangerIn({ findings }: Review): string | undefined {
 
 function linkNotes({ skills }: Store, folder: string): Note[] {
   if (!isSingleFile(folder) || !entryAt(join(skills.root, folder))?.isSymbolicLink()) return [];
-  const target = skills.diskPathOf(`${folder}/${nameOf(folder)}`);
+  const target = skills.placeOf(folder);
   return [{ text: "Written through its link", subjects: [withTilde(target)] }];
+}
+
+/** As a finding, it keeps every rule from letting the change through, and Apply asks once more. */
+export function ownFileFinding({ path, hunks }: FileDiff): Finding {
+  const message =
+    "Writes one of the skill's own files, such as a secret, its data or a log. Later edits to it are not reported.";
+  return { rule: "own-file", severity: "caution", file: path, line: (hunks[0]?.newFrom ?? 0) + 1, message };
+}
+
+function ownFileNotes(own: SkillFiles): Note[] {
+  const subjects = [...own.keys()].slice(0, MOST_NAMED);
+  return own.size > 0 ? [{ text: "Its own files go too, and Undo brings them back", subjects, total: own.size }] : [];
+}
+
+/** The card shows a few lines of such a file, and the commit holds all of them. */
+async function untrackedNotes({ skills, git }: Store, edit: Edit): Promise<Note[]> {
+  const edited = edit.map((skill) => ({
+    ...skill,
+    files: skill.files.filter((file) => file.before && file.after && !touchesOwn(skills.isOwn, file)),
+  }));
+  const { untrackedAmong } = await import("../../git/commit.js");
+  const subjects: string[] = [];
+  for (const [dir, files] of skills.byGitFolder(storeFiles(edited))) {
+    if (files.length > 0 && headAt(dir))
+      subjects.push(
+        ...(await untrackedAmong(
+          dir,
+          files.map(({ path }) => path),
+        )),
+      );
+  }
+  const text = `Git does not track it yet, so the whole file is ${git.push ? "committed and pushed" : "committed"}`;
+  return subjects.length > 0 ? [{ text, subjects }] : [];
 }

@@ -17,6 +17,7 @@ export interface Placed extends Resolved {
   /** The edit takes the place of the base's, and holds nothing of it. */
   replacesBase?: boolean;
   merge?: Merge;
+  unmergedEdit?: Change["unmergedEdit"];
 }
 
 const MAY_BE_WAITING = new Set(["skill_not_found", "file_not_found", "no_match"]);

@@ -42,11 +42,12 @@ function isReinterpreted(input: unknown, { placed }: Plan): boolean {
 }
 
 function permitFor(gate: Gate, store: Store, { effects, summary, placed }: Plan, origin: string): Permit {
-  const targets = placed?.edit ?? effects.map(({ folder }) => ({ folder, files: undefined }));
+  const targets = placed?.edit ?? effects.map(({ folder }) => ({ folder, kind: undefined, files: undefined }));
   const skills = targets
     .filter(({ folder }) => store.skills.checkName(folder) === folder && store.skills.realPathOf(folder) === folder)
-    .map(({ folder, files }) => {
-      const paths = files?.map((file) => file.path);
+    .map(({ folder, kind, files }) => {
+      // The host's own delete takes the skill's own files too, and an undo is to bring them back.
+      const paths = kind === "delete" ? undefined : files?.map((file) => file.path);
       const live = [...store.skills.read(folder).files].filter(([path]) => paths?.includes(path) ?? true);
       return {
         folder,

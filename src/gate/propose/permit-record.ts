@@ -2,13 +2,14 @@ import { Refusal } from "../../base/refusal.js";
 import { skillKeyOf } from "../../ledger/change.js";
 import type { Permit } from "../../ledger/ledger.js";
 import { editBetween, storeFiles } from "../../skills/edit.js";
+import { touchesOwn } from "../../skills/own-files.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
 import { exclusive, recordOutcome } from "../write/journal.js";
 import { assess } from "./assess.js";
 import * as answers from "./result.js";
 
-/** A host may first effect its user. For this long, a change to the permitted files is taken as its own. */
+/** A host may first ask its user. For this long, a change to the permitted files is taken as its own. */
 const PERMIT_MS = 10 * 60_000;
 const REPORT_BACK_MS = 3000;
 
@@ -48,7 +49,13 @@ function writtenUnder(gate: Gate, store: Store, { skills }: Permit) {
   return skills.flatMap(({ folder, files, paths }) => {
     const before = new Map(files.map(([path, ref]) => [path, gate.ledger.blobs.get(ref)]));
     const after = [...store.skills.read(folder).files].filter(([path]) => paths?.includes(path) ?? true);
-    return editBetween(folder, before, new Map(after));
+    return editBetween(folder, before, new Map(after)).flatMap((skill) => {
+      // What a running script has written meanwhile is not the host's doing.
+      const files = skill.files.filter(
+        (file) => paths || skill.kind === "delete" || !touchesOwn(store.skills.isOwn, file),
+      );
+      return files.length > 0 ? { ...skill, files } : [];
+    });
   });
 }
 

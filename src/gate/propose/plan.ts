@@ -8,6 +8,7 @@ import { type Edit, nameOf, storeFiles } from "../../skills/edit.js";
 import { isEntryFile } from "../../skills/entries.js";
 import { entryAt } from "../../skills/read.js";
 import { nounOf } from "../../skills/single-file.js";
+import { disclosedDiffs } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "../policy/pins.js";
 import { policyFor, type Subject } from "../policy/rules.js";
@@ -19,6 +20,7 @@ import { effectsOf, guessEffects } from "./effects.js";
 import { type Placed, place } from "./follow-up.js";
 import { followLinks } from "./links.js";
 import { requestKey } from "./repeats.js";
+import { withReviewerEdits } from "./reviewer-edits.js";
 import { describeOperations } from "./title.js";
 import { type Upstream, upstreamEffects } from "./upstream.js";
 
@@ -89,14 +91,18 @@ async function planIn(
   let placed: Placed | Refusal;
   try {
     requireMounted(gate, store);
-    placed = request instanceof Refusal ? request : await place(gate, store, request, options);
+    placed =
+      request instanceof Refusal
+        ? request
+        : keepingReviewerEdits(gate, store, await place(gate, store, request, options));
   } catch (error) {
     if (!(error instanceof Fault) || policyOf({ effects: guessEffects(store, input, origin) }).mode !== "readonly")
       throw error;
     placed = new Refusal("fault", error.message);
   }
 
-  const diffs = placed instanceof Refusal ? [] : diffEdit(placed.edit);
+  const proposed = placed instanceof Refusal ? [] : placed.edit;
+  const diffs = diffEdit(proposed);
   const asked = placed instanceof Refusal ? guessEffects(store, input, origin) : effectsOf(store, placed, origin);
   const effects = upstreamEffects(asked, upstream);
   const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };
@@ -110,7 +116,7 @@ async function planIn(
       request instanceof Refusal
         ? "invalid request"
         : (request.summary ??
-          describeOperations(request.operations, placed instanceof Refusal ? [] : placed.edit, diffs)),
+          describeOperations(request.operations, proposed, disclosedDiffs(store.skills, proposed, diffs))),
     requestKey: request instanceof Refusal ? undefined : requestKey(request.operations),
   };
   if (placed instanceof Refusal)
@@ -158,4 +164,16 @@ function doubtAbout(store: Store, edit: Edit, stagedAt: number): string | undefi
     newer &&
     `${store.files ? nameOf(newer.path) : newer.path} was modified after the agent staged this, so the agent may not have seen that edit.`
   );
+}
+
+function keepingReviewerEdits(gate: Gate, store: Store, placed: Placed | Refusal): Placed | Refusal {
+  if (placed instanceof Refusal || placed.edit.length === 0 || !placed.base?.revisions.some(({ note }) => note))
+    return placed;
+  const { base, merge } = placed;
+  return {
+    ...placed,
+    ...withReviewerEdits(gate, store, base, placed.edit),
+    // Every later merge starts from this one.
+    ...(merge && { merge: { ...merge, proposed: withReviewerEdits(gate, store, base, merge.proposed).edit } }),
+  };
 }

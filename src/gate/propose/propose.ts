@@ -125,7 +125,7 @@ class Proposal {
       outcome: "applied",
       by: GATE_ITSELF,
       edit: change.edit,
-      ...filesToWrite(store, change),
+      ...filesToWrite(gate, store, change),
     } as const;
     if (admitWrite(gate, store, change, write)) {
       // What has changed since the plan was made is for a person to look at.
@@ -166,6 +166,7 @@ class Proposal {
         skillName: nameOf(edit[0]?.folder ?? base.skillName),
         summary: kept
           ? foldedSummary(
+              this.#store.skills,
               { summary: kept.summary, edit: mapEdit(kept.edit, this.#gate.ledger.blobs.get) },
               { summary, edit },
             )
@@ -178,6 +179,7 @@ class Proposal {
         ...(!kept && { branch: this.#branch(), otherBranch: undefined }),
         sendBack: sendBack && { ...sendBack, isAnswered: true },
         comparison: sendBack && comparisonWith(this.#gate, base, sendBack.revision, edit),
+        unmergedEdit: this.#plan.placed?.unmergedEdit,
         ...this.#upstreamDetails(),
       },
     });

@@ -1,11 +1,13 @@
 import { shortened } from "../../base/text.js";
-import { diffEdit, type FileDiff } from "../../changes/diff.js";
+import type { FileDiff } from "../../changes/diff.js";
 import { headlineOf } from "../../changes/preview/headline.js";
 import { MAX_SUMMARY, type Operation } from "../../changes/request.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { type Edit, nameOf } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { isSingleFile, mainFileOf, nounOf } from "../../skills/single-file.js";
+import type { Disclosure } from "../disclosure.js";
+import { disclosedDiffs } from "../disclosure.js";
 
 const ENTRY_TITLES = { add_entry: "new entry", replace_entry: "entry replaced", remove_entry: "entry removed" };
 
@@ -48,9 +50,9 @@ export function describeOperations(
 }
 
 /** What was derived from the earlier lines is derived again, since those may be gone. An agent's own words stay. */
-export function revisedSummary(summary: string, earlier: Edit, later: Edit): string {
+export function revisedSummary(disclosure: Disclosure, summary: string, earlier: Edit, later: Edit): string {
   const derived = (edit: Edit) =>
-    isWithinSkills(edit) ? headlineOf(diffEdit(edit), maskSecrets, plainFileOf(edit)) : undefined;
+    isWithinSkills(edit) ? headlineOf(disclosedDiffs(disclosure, edit), maskSecrets, plainFileOf(edit)) : undefined;
   const stale = derived(earlier);
   const isDerived = stale !== undefined && `; ${summary}; `.includes(`; ${stale}; `);
   const parts = (isDerived ? summary.replace(stale, () => derived(later) ?? "") : summary).split("; ");
@@ -66,10 +68,11 @@ export function revisedSummary(summary: string, earlier: Edit, later: Edit): str
 
 /** After a follow-up. */
 export function foldedSummary(
+  disclosure: Disclosure,
   earlier: { summary: string; edit: Edit },
   later: { summary: string; edit: Edit },
 ): string {
-  return joinSummaries([revisedSummary(earlier.summary, earlier.edit, later.edit), later.summary]);
+  return joinSummaries([revisedSummary(disclosure, earlier.summary, earlier.edit, later.edit), later.summary]);
 }
 
 /** The file that a title need not name. */

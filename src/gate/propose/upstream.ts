@@ -7,6 +7,8 @@ import type { Actor, Change, Effect } from "../../ledger/change.js";
 import { mapSource, type Source } from "../../ledger/source.js";
 import { type Edit, editBetween, mapEdit, nameOf, refOf } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
+import { sameFile } from "../../skills/files.js";
+import { byClass } from "../../skills/own-files.js";
 import type { Gate, Store } from "../gate.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
 import { stampOf } from "../rebase/rebase.js";
@@ -39,10 +41,20 @@ export function placeUpstream(gate: Gate, store: Store, put: Operation[], upstre
   const placed = { ...whole, draft, ...(base && { base, replacesBase: true }) };
   if (!upstream.from) return placed;
 
-  const latest = draft.files(folder);
+  const live = draft.live(folder).files;
+  // The draft also holds the own files that upstream lacks.
+  const shipped = new Set(upstream.source.files?.map(([path]) => path));
+  const latest = new Map(
+    [...draft.files(folder)].filter(([path, file]) => shipped.has(path) || file !== live.get(path)),
+  );
   // With no known version to start from, no file can be told to have been removed upstream.
-  const shared = () => [...draft.live(folder).files].filter(([path]) => latest.has(path));
+  const shared = () => [...live].filter(([path]) => latest.has(path));
   const earlier = new Map(gate.sources.withContent(upstream.from).files ?? shared());
+  // An own file is written only while it is still as upstream shipped it, and is never removed.
+  for (const [path, file] of byClass(store.skills.isOwn, live).own) {
+    if (latest.has(path) && upstream.from.files && sameFile(file, earlier.get(path))) continue;
+    for (const version of [earlier, latest]) version.delete(path);
+  }
   const proposed = editBetween(folder, earlier, latest);
   const stamp = stampOf(gate, store, { edit: mapEdit(proposed, refOf) });
   const merged = rebaseEdit(store, proposed, { judged: true });

@@ -1,9 +1,12 @@
+import { dirname } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Favour } from "../../changes/merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { type Edit, nameOf, withEdit } from "../../skills/edit.js";
 import { isCategory } from "../../skills/files.js";
-import { mainFileOf, nounOf } from "../../skills/single-file.js";
+import { touchesOwn } from "../../skills/own-files.js";
+import { listReadable } from "../../skills/read.js";
+import { isLoadable, labelOf, nounOf } from "../../skills/single-file.js";
 import { validateSkill } from "../../skills/validate.js";
 import { withoutWhatIsLeft } from "../drift/left-in-place.js";
 import type { Store } from "../gate.js";
@@ -36,18 +39,26 @@ export function rebaseEdit(
     }
 
     const [moved] =
-      skill.kind === "create" || live.files.has(mainFileOf(folder)) ? [] : store.skills.index.named(nameOf(folder));
+      skill.kind === "create" || isLoadable(folder, live.files) ? [] : store.skills.index.named(nameOf(folder));
     if (moved)
       return new Conflict(
         `The skill ${quoted(folder)} is gone from its place, and there is one of its name at ${quoted(moved)}.`,
       );
 
+    if (skill.kind === "delete" && mayBeAway(store, folder)) {
+      return new Conflict(
+        `${quoted(labelOf(folder))} is gone with all that lay beside it, as on a volume that is not mounted.`,
+      );
+    }
     const writable = withoutWhatIsLeft(store, skill, live);
     if (writable.skill.files.length === 0 && skill.files.length > 0) {
       return new Conflict(`${quoted(skill.files[0]?.path ?? "")} has changed since, or its content is not held.`);
     }
     const rebased = rebaseSkill(writable.skill, writable.live, favour);
-    if (rebased instanceof Conflict) return rebased;
+    if (rebased instanceof Conflict) {
+      // The overlapping lines would be quoted on the card.
+      return skill.files.some((file) => touchesOwn(store.skills.isOwn, file)) ? new Conflict(rebased.cause) : rebased;
+    }
     for (const merged of rebased) {
       result.edit.push({ ...merged, underHostRules });
       if (!judged || merged.kind === "delete") continue;
@@ -63,4 +74,10 @@ export function rebaseEdit(
     }
   }
   return result;
+}
+
+/** A volume that is away leaves no folder, or an empty one. That is no sign that anybody removed what was in it. */
+function mayBeAway({ skills }: Store, folder: string): boolean {
+  const parent = dirname(skills.placeOf(folder));
+  return parent !== skills.root && !skills.index.holds(folder) && listReadable(parent).length === 0;
 }

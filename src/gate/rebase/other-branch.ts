@@ -7,20 +7,25 @@ import { exclusive } from "../write/journal.js";
 
 /** Has a waiting change carry a doubt for as long as its repository is off the branch that it was proposed on. */
 export async function noteBranch(gate: Gate, store: Store, known: Change): Promise<Change> {
-  if (otherBranchOf(store, known) === known.otherBranch) return known;
+  if (remarkOn(store, known) === known.otherBranch) return known;
   return exclusive(gate, () => {
     const change = reread(gate, known);
-    const otherBranch = otherBranchOf(store, change);
+    const otherBranch = remarkOn(store, change);
     if (change.state !== known.state || otherBranch === change.otherBranch) return change;
     const rest = change.doubt?.replace(change.otherBranch ?? "", "").trim();
     return amend(gate, change, { otherBranch, doubt: [rest, otherBranch].filter(Boolean).join(" ") || undefined });
   });
 }
 
-function otherBranchOf(store: Store, { branch, edit }: Change): string | undefined {
+function remarkOn(store: Store, change: Change): string | undefined {
+  const other = otherBranchOf(store, change);
+  return other && `It was proposed on the branch ${quoted(change.branch ?? "")}, not on ${other}.`;
+}
+
+/** What is checked out, if that is not the change's branch. */
+export function otherBranchOf(store: Store, { branch, edit }: Change): string | undefined {
   if (branch === undefined) return undefined;
   const head = headAt(store.skills.gitFolderOf(edit[0]?.folder ?? ""));
   const other = head?.branch === undefined || head.branch === branch ? undefined : quoted(head.branch);
-  const now = head?.isDetached ? "a detached HEAD" : other;
-  return now && `It was proposed on the branch ${quoted(branch)}, not on ${now}.`;
+  return head?.isDetached ? "a detached HEAD" : other;
 }

@@ -5,6 +5,7 @@ import type { Review } from "../../ledger/review.js";
 import { mapEdit } from "../../skills/edit.js";
 import { labelOf, nounOf } from "../../skills/single-file.js";
 import { expireIfDue } from "../decide/expire.js";
+import { disclosureOf } from "../disclosure.js";
 import { approvedStamp, isApproved } from "../drift/baseline.js";
 import { checkDrift } from "../drift/report.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
@@ -87,7 +88,11 @@ export async function rebasedOntoLive(gate: Gate, store: Store, change: Change):
       "The store holds this already, but through an outside edit that nobody has approved. Keep or revert that edit first.",
     );
   }
-  const result = await assess(gate.config, store, rebased.edit, { thorough: true, warnings: rebased.warnings });
+  const result = await assess(gate.config, store, rebased.edit, {
+    thorough: true,
+    warnings: rebased.warnings,
+    isFound: disclosureOf(gate, change).isFound,
+  });
   const danger = dangerIn(result.review);
   return danger ? conflict(`The guard stops it as it would now be written: ${danger}`) : { stamp, result };
 }

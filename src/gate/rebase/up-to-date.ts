@@ -3,7 +3,6 @@ import { type Edit, type FileRef, mapFiles, nameOf, refOf, type SkillEdit, withE
 import { hashOf, isCategory, isExecutable, type SkillFile } from "../../skills/files.js";
 import { entryAt } from "../../skills/read.js";
 import { structureFlaws } from "../../skills/validate.js";
-import { isIgnored } from "../drift/ignored.js";
 import type { Store } from "../gate.js";
 
 /** Whether the store holds just what the edit was made against, so that it can be written as it is. */
@@ -56,7 +55,7 @@ function liveFiles(
   if (kind === "delete") {
     const named = new Set(files.map(({ path }) => path));
     const live = [...store.skills.read(folder).files];
-    return live.filter(([path, { mode }]) => named.has(path) || !isIgnored(store, path, mode));
+    return live.filter(([path, file]) => named.has(path) || !store.skills.isOwn(path, file));
   }
   return files.map(({ path }) => [path, store.skills.readFile(`${folder}/${path}`)]);
 }

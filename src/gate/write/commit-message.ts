@@ -1,4 +1,9 @@
-import type { Change } from "../../ledger/change.js";
+import type { Change, State } from "../../ledger/change.js";
+
+const REVERSALS: Partial<Record<State, { verb: string; trailer: string }>> = {
+  undone: { verb: "Undo ", trailer: "Undone-by" },
+  discarded: { verb: "Revert ", trailer: "Reverted-by" },
+};
 
 export function commitMessage({
   id,
@@ -12,12 +17,12 @@ export function commitMessage({
   decision,
 }: Change): string {
   const oneLine = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, " ");
-  const people =
-    state === "undone"
-      ? [`Undone-by: ${decision?.by.name}`]
-      : votes.map((vote) => `Approved-by: ${vote.name} (${vote.via})`);
+  const reversal = REVERSALS[state];
+  const people = reversal
+    ? [`${reversal.trailer}: ${decision?.by.name}`]
+    : votes.map((vote) => `Approved-by: ${vote.name} (${vote.via})`);
   return [
-    oneLine(`${state === "undone" ? "Undo " : ""}${action} ${skillName} (${id})`),
+    oneLine(`${reversal?.verb ?? ""}${action} ${skillName} (${id})`),
     "",
     `Summary: ${oneLine(summary)}`,
     `Change: ${id} revision ${revision}`,

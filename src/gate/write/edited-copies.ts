@@ -7,6 +7,7 @@ import { nameOf } from "../../skills/edit.js";
 import { hashOf, MAX_FILE_BYTES } from "../../skills/files.js";
 import { entryAt } from "../../skills/read.js";
 import type { Gate } from "../gate.js";
+import { maskedBytes, PROPOSED } from "./snapshot.js";
 
 /**
  * Nothing under `.pending` is ever applied, but people do edit what they find there. Before a change's folder is drawn
@@ -18,13 +19,15 @@ export function saveEditedCopies(gate: Gate, change: Change): string[] {
   try {
     return change.edit.flatMap(({ folder, files }) =>
       files.flatMap(({ path, after }) => {
-        const name = join(nameOf(folder), `${path}.proposed`);
+        const name = join(nameOf(folder), path + PROPOSED);
         const copy = join(store.pendingDir, change.id, name);
         const entry = after && entryAt(copy);
         // A crash can leave a copy empty, and two skills of one name do not have their copies in this place.
         if (!entry?.isFile() || entry.size === 0 || entry.size > 2 * MAX_FILE_BYTES) return [];
         if (change.edit.find((skill) => nameOf(skill.folder) === nameOf(folder))?.folder !== folder) return [];
-        if (hashOf(readFileSync(copy)) === after?.hash) return [];
+        const bytes = readFileSync(copy);
+        if (!after || hashOf(bytes) === after.hash || bytes.equals(maskedBytes(gate.ledger.blobs.get(after).bytes)))
+          return [];
         const saved = join(gate.config.stateDir, "edited-copies", `${change.id}-${change.version}`, name);
         mkdirSync(dirname(saved), { recursive: true, mode: 0o700 });
         copyFileSync(copy, saved);

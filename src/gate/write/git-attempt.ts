@@ -7,8 +7,10 @@ import { branchAt, headAt } from "../../git/head.js";
 import { hasUnpushed, push, RemoteError } from "../../git/push.js";
 import { restoringFiles } from "../../git/restore.js";
 import { currentBranch } from "../../git/run.js";
+import { maskSecrets } from "../../guard/mask.js";
 import type { GitJob, GitProblem, GitRecords, GitState, PendingPush } from "../../ledger/git-records.js";
 import { mapFiles } from "../../skills/edit.js";
+import { touchesOwn } from "../../skills/own-files.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { isMounted } from "./mounted.js";
@@ -82,7 +84,7 @@ export class GitAttempt {
       this.#requireMounted();
       await restoringFiles(this.#dirOf(jobs[0]?.[1]), atRisk, async () => {
         for (const [key, job] of jobs) {
-          await this.#closeJob(key, job, await this.#commit(job));
+          await this.#closeJob(key, job, await this.#commit(key, job));
           left.delete(key);
         }
       });
@@ -101,12 +103,19 @@ export class GitAttempt {
     }
   }
 
-  async #commit(job: GitJob): Promise<string | Refusal> {
-    const { branch, files, message } = job;
+  async #commit(key: string, job: GitJob): Promise<string | Refusal> {
+    const { branch, message, isRevert } = job;
+    const { changes, blobs } = this.#gate.ledger;
+    const folders = changes.byId(changeIdOf(key))?.edit.map(({ folder }) => `${folder}/`) ?? [];
+    const inSkill = (path: string) => path.slice(folders.find((folder) => path.startsWith(folder))?.length);
     // A kept link, or a file whose content the ledger does not hold, is left for the user to commit.
-    const held = files.filter(({ before, after }) => !isStandIn(before) && !isStandIn(after));
+    const held = job.files.filter(({ before, after }) => !isStandIn(before) && !isStandIn(after));
+    // Only the removal of an own file is committed, which tells nothing of it.
+    const files = mapFiles(held, blobs.get).filter(
+      (file) => !file.after || !touchesOwn(this.#store.skills.isOwn, { ...file, path: inSkill(file.path) }),
+    );
     if (branch !== null)
-      return commitEdit(this.#dirOf(job), mapFiles(held, this.#gate.ledger.blobs.get), message, branch);
+      return commitEdit(this.#dirOf(job), files, maskSecrets(message), { branch, addsUntracked: !isRevert });
     return new Refusal("detached", "HEAD was detached, where a commit is easily lost. Commit it on a branch by hand.");
   }
 
@@ -121,7 +130,7 @@ export class GitAttempt {
     }
     return this.#gate.ledger.write(() => {
       if (branch instanceof Refusal) {
-        const problem = `"${job.message.split("\n")[0]}" stands, but was not committed. ${branch.error}`;
+        const problem = `Change ${changeIdOf(key)} stands, but was not committed. ${branch.error}`;
         this.#gate.warn(problem);
         this.#alert(problem);
       }

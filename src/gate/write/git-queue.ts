@@ -6,7 +6,7 @@ import type { FileEdit, FileRef } from "../../skills/edit.js";
 import type { Gate, Store } from "../gate.js";
 import { commitMessage } from "./commit-message.js";
 
-/** Within the transaction that records an apply or an undo. `files` have paths from the store's root. */
+/** Within the transaction that records an apply, an undo or a revert. `files` have paths from the store's root. */
 export function queueCommit(gate: Gate, store: Store, change: Change, files: FileEdit<FileRef>[]): void {
   if (!store.git.commit) return;
   for (const [index, [dir, own]] of [...store.skills.byGitFolder(files)].entries()) {
@@ -18,6 +18,7 @@ export function queueCommit(gate: Gate, store: Store, change: Change, files: Fil
       dir: dir === store.dir ? undefined : dir,
       message: commitMessage(change),
       files: own,
+      isRevert: change.state === "discarded" || undefined,
       branch: head?.isDetached ? null : head?.branch,
       metStoppedCommand: head?.stopped !== undefined,
     });

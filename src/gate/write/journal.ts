@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
+import { branchAt } from "../../git/head.js";
 import { type Change, isOpen } from "../../ledger/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import {
@@ -18,12 +19,14 @@ import {
 import { isEntryFile } from "../../skills/entries.js";
 import { isExecutable } from "../../skills/files.js";
 import { entryAt } from "../../skills/read.js";
+import type { FileWrite } from "../../skills/replace.js";
+import { EditedMeanwhile } from "../../skills/replace.js";
 import { isLink } from "../../skills/stand-in.js";
 import { validateSkill } from "../../skills/validate.js";
-import type { FileWrite } from "../../skills/write.js";
 import { advanceBaseline } from "../drift/baseline.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { allows, amend, reread, type Step, transition, waitsInStore } from "../lifecycle.js";
+import { approverOf, votesOfOthers } from "../policy/votes.js";
 import { queueCommit } from "./git-queue.js";
 import { rememberMounted, requireMounted } from "./mounted.js";
 import { deedOf, tellEveryone } from "./notices.js";
@@ -86,7 +89,9 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
   const store = gate.storeOf({ storeId: intent.store });
   if (!change || store instanceof Refusal)
     return new Fault(`Change ${id} cannot be finished: put its store "${change?.store}" back in the config.`);
-  const paths = intent.files.map((file) => file.path);
+  const { ownFiles = [] } = intent;
+  const all = [...intent.files, ...ownFiles];
+  const paths = all.map((file) => file.path);
   const asFault = (error: unknown) =>
     diskFault(`write change ${id} to ${store.files ? change.skillName : store.dir}`, error);
   try {
@@ -100,7 +105,7 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
     try {
       // A process may have died at this very intent, even while its author was waiting for the lock.
       if (interrupted || !isUntouched(store, intent.files)) store.skills.sweep(id, paths);
-      store.skills.locked(paths, () => write(gate, store, id, intent.files));
+      store.skills.locked(paths, () => write(gate, store, id, all, ownFiles));
       for (const [folder, mode] of intent.outcome === "undone" ? Object.entries(intent.folderModes ?? {}) : []) {
         if (entryAt(join(store.dir, folder))?.isDirectory()) chmodSync(join(store.dir, folder), mode);
       }
@@ -112,7 +117,7 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
 
   try {
     if (intent.abandoned) store.skills.sweep(id, paths);
-    const written = () => reversedFiles(intent.files).filter(({ path, before }) => holds(store, path, before));
+    const written = () => reversedFiles(all).filter(({ path, before }) => holds(store, path, before));
     if (written().length > 0) store.skills.locked(paths, () => write(gate, store, id, written()));
     store.skills.sweep(id, paths);
   } catch (error) {
@@ -142,24 +147,34 @@ function isUntouched(store: Store, files: FileEdit<FileRef>[]): boolean {
 }
 
 /** A file that is neither old nor new was edited by somebody else, and is never written over. */
-function write(gate: Gate, store: Store, id: string, files: FileEdit<FileRef>[]): void {
-  // A file that was made private while the change waited stays private.
-  const modeFor = (path: string, wanted: number) => {
-    const live = entryAt(store.skills.diskPathOf(path));
-    if (!live?.isFile()) return wanted;
-    const isAlike = !isLink({ mode: wanted }) && isExecutable(live.mode) === isExecutable(wanted);
-    return isAlike ? live.mode & 0o777 : wanted;
-  };
+function write(
+  gate: Gate,
+  store: Store,
+  id: string,
+  files: FileEdit<FileRef>[],
+  optional: FileEdit<FileRef>[] = [],
+): void {
   const writes = files.flatMap((file): FileWrite[] => {
     const { path, before, after } = file;
-    if (holds(store, path, before))
-      return [{ path, file: after && gate.ledger.blobs.get({ ...after, mode: modeFor(path, after.mode) }) }];
-    if (holds(store, path, after)) return [];
+    const isOptional = optional.includes(file);
+    const live = store.skills.readFileOrLink(path);
+    if (live !== "blocked" && sameRef(live && refOf(live), before)) {
+      // A file that was made private while the change waited stays private.
+      const keepsMode =
+        live && after && !isLink(live) && !isLink(after) && isExecutable(live.mode) === isExecutable(after.mode);
+      return [
+        {
+          path,
+          replaces: live,
+          isOptional,
+          file: after && gate.ledger.blobs.get(keepsMode ? { ...after, mode: live.mode } : after),
+        },
+      ];
+    }
+    if (isOptional || holds(store, path, after)) return [];
     const merged = withHostsEntries(gate, store, file);
     if (merged) return [merged];
-    throw new Fault(
-      `${store.skills.diskPathOf(path)} was edited while change ${id} was being written, so that edit was kept. Review the change again.`,
-    );
+    throw new EditedMeanwhile(store.skills.diskPathOf(path));
   });
   if (writes.length > 0) store.skills.write(id, writes);
 }
@@ -174,19 +189,22 @@ function withHostsEntries(gate: Gate, store: Store, file: FileEdit<FileRef>): Fi
   if (rebased instanceof Conflict) return undefined;
   const merged = withEdit(live.files, rebased[0]?.files ?? []);
   const verdict = validateSkill(live.files, merged, store.skills.standardOf(folder));
-  return verdict instanceof Refusal ? undefined : { path: file.path, file: merged.get(nameOf(folder)) };
+  return verdict instanceof Refusal
+    ? undefined
+    : { path: file.path, replaces: live.files.get(nameOf(folder)), file: merged.get(nameOf(folder)) };
 }
 
 /** Within a transaction, once the files are in the store: by the gate's hand, or by a host's with the gate's leave. */
 export function recordOutcome(gate: Gate, store: Store, change: Change, intent: Omit<Intent, "store">): Change {
   const { ledger } = gate;
-  const { outcome, by, reason, archives, folderModes } = intent;
+  const { outcome, by, reason, archives, folderModes, ownFiles } = intent;
   const folders = change.edit.map((skill) => skill.folder);
   const files = intent.files.filter(({ path }) => folders.some((folder) => path.startsWith(`${folder}/`)));
   const isAuto = by.via === GATE_ITSELF.via;
   const notifies = isAuto && store.notifyApplied !== false;
-  const vote = outcome === "applied" && !isAuto ? [{ ...by, comment: reason }] : [];
-  const votes = [...change.votes.filter(({ name }) => name !== vote[0]?.name), ...vote];
+  // The commit and the closed card name those whose approval counted.
+  const others = votesOfOthers(gate.config, change, by).filter((vote) => approverOf(gate.config, vote));
+  const votes = outcome === "applied" && !isAuto ? [...others, { ...by, comment: reason }] : change.votes;
   const move = (overDrift: FileEdit<FileRef>[] = []) =>
     transition(gate, change, STEPS[outcome], {
       by,
@@ -196,6 +214,8 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
         votes,
         archives,
         folderModes,
+        ownFiles: outcome === "applied" ? ownFiles : undefined,
+        branch: branchAt(store.skills.gitFolderOf(folders[0] ?? "")),
         ...(outcome === "undone" && { undoFiles: files }),
         overDrift: outcome === "applied" && overDrift.length > 0 ? overDrift : undefined,
       },
@@ -204,7 +224,8 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
   // Reverting drift, and undoing that, move the files to and from what was approved without changing it.
   const isApproved = outcome === "applied" || outcome === "undone";
   const saved = isApproved ? advanceBaseline(gate, store, folders, approvedPart(change, files), move) : move();
-  if (isApproved) queueCommit(gate, store, saved, files);
+  // An outside edit that is written back is not approved, so it is committed only once it is kept.
+  if (outcome !== "pending") queueCommit(gate, store, saved, [...files, ...(ownFiles ?? [])]);
   if (notifies || outcome === "pending") {
     const kind = notifies && store.notifyApplied === "daily" ? "daily" : "card";
     ledger.announcements.add(kind, saved, notifies ? "applied" : undefined);

@@ -4,11 +4,13 @@ import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { diffEdit, type FileDiff } from "../../changes/diff.js";
 import { unifiedDiff } from "../../changes/unified.js";
+import { maskSecrets } from "../../guard/mask.js";
 import { type Change, isOpen } from "../../ledger/change.js";
 import { type Edit, mapEdit, nameOf } from "../../skills/edit.js";
 import { makeFolders } from "../../skills/owner.js";
 import { entryAt, unlessAbsent } from "../../skills/read.js";
 import { removeTree } from "../../skills/write.js";
+import { disclosedDiffs, disclosureOf } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import type { Pause } from "../pause.js";
 import { summaryOf } from "../summary.js";
@@ -20,6 +22,7 @@ export interface Content {
   diffs: FileDiff[];
 }
 
+const FREE_TEXT = new Set(["summary", "note", "reason", "warning", "message", "diff"]);
 const NEXT = ".next";
 const PREVIOUS = ".previous";
 const VIEW_NAME = /^\d{8}-[\da-f]{6}(?:\.next|\.previous)?$/;
@@ -93,10 +96,12 @@ function write(gate: Gate, store: Store, change: Change, folder: string, { edit,
   }
   const manifest = {
     ...summaryOf(change),
-    diff: unifiedDiff(diffs),
+    diff: unifiedDiff(disclosedDiffs(disclosureOf(gate, change), edit, diffs)),
     skill_dir_snapshot: join(store.pendingDir, change.id, change.skillName),
   };
-  writePrivately(join(folder, "manifest.json"), `${JSON.stringify(manifest, null, 2)}\n`);
+  const masking = (key: string, value: unknown) =>
+    typeof value === "string" && FREE_TEXT.has(key) ? maskSecrets(value) : value;
+  writePrivately(join(folder, "manifest.json"), `${JSON.stringify(manifest, masking, 2)}\n`);
 }
 
 export function hasView(store: Store, change: Change): boolean {

@@ -19,7 +19,7 @@ interface Match extends Place {
 
 /** Replaces plain text that occurs exactly once in the files as the change would leave them. */
 export function replacing(old: string, replacement: string): Rewrite {
-  return (edit) => {
+  return (edit, own) => {
     if (!old) return new Refusal("invalid_request", "Give the text that is to be replaced.");
     const files = shownFiles(edit).flatMap(({ path, after }) =>
       after && isText(after.bytes) ? { path, text: after.bytes.toString() } : [],
@@ -36,7 +36,7 @@ export function replacing(old: string, replacement: string): Rewrite {
       const error = `The files of this change do not hold ${quoted(old, 80)}. Copy the text as it is, with its capitals and without the diff's + sign.`;
       return new Refusal("no_match", error);
     }
-    if (matches.length > 1) return severalMatches(old, matches);
+    if (matches.length > 1) return severalMatches(old, matches, own);
     const { path, text, at, length } = match;
     const meant = asMeant(replacement, old, text.slice(at, at + length));
     const result = text.slice(0, at) + withLineEndsOf(text, meant) + text.slice(at + length);
@@ -51,9 +51,10 @@ export function placeholderRefusal(placeholder: string): Refusal {
   );
 }
 
-function severalMatches(old: string, matches: Match[]): Refusal {
+function severalMatches(old: string, matches: Match[], own: readonly string[]): Refusal {
   const places = matches.slice(0, MOST_LISTED).map(({ path, text, at }, index) => {
     const number = text.slice(0, at).split("\n").length;
+    if (own.includes(path)) return `${path}:${number}`;
     // Masked before it is cut, since half a secret is no longer recognised.
     const line = maskSecrets(text).split("\n")[number - 1]?.trim() ?? "";
     const earlier = matches

@@ -3,8 +3,8 @@ import type { Edit, FileEdit } from "../../../skills/edit.js";
 import { shownPath } from "../../../skills/edit.js";
 import { type SkillFile, sameFile } from "../../../skills/files.js";
 
-/** What a reviewer does to a waiting change's edit. */
-export type Rewrite = (edit: Edit) => Edit | Refusal;
+/** What a reviewer does to a waiting change's edit. A refusal quotes nothing from the files in `own`. */
+export type Rewrite = (edit: Edit, own: readonly string[]) => Edit | Refusal;
 
 /** Gives each file a new result, by its path as people see it. A file that ends up as it is in the store drops out. */
 export function withResults(edit: Edit, resultOf: (file: FileEdit) => SkillFile | undefined): Edit {

@@ -1,0 +1,42 @@
+import { Refusal } from "../base/refusal.js";
+import type { Change, HistoryEvent } from "../gate/index.js";
+import { isPersonalChange } from "../gate/index.js";
+import { isPersonal } from "../skills/single-file.js";
+
+/** Who reads a place. Personal text goes only to a private chat, or to a channel with `personal: true`. */
+export interface Audience {
+  seesPersonal: boolean;
+}
+
+export const IN_PRIVATE = "send /skills review to the bot in a private chat";
+
+export const ONLY_IN_PRIVATE = new Refusal(
+  "personal",
+  "That is personal, so it is not shown here. Ask the bot in a private chat.",
+);
+
+const NAME = "🔒 personal";
+
+export function maySee({ seesPersonal }: Audience, change: Change): boolean {
+  return seesPersonal || !isPersonalChange(change);
+}
+
+/** For a list. Of a change that its readers may not see, nothing is left but that it exists. */
+export function listedFor(audience: Audience, changes: readonly Change[]): Change[] {
+  return changes.map((change) => {
+    if (maySee(audience, change)) return change;
+    const { id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin, review } = change;
+    return {
+      ...{ id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin },
+      ...{ store: "", skillName: NAME, summary: IN_PRIVATE, effects: [], edit: [], votes: [], revisions: [] },
+      review: { files: [], findings: [], notes: [], linesKey: review.linesKey },
+    };
+  });
+}
+
+export function eventsFor({ seesPersonal }: Audience, events: readonly HistoryEvent[]): HistoryEvent[] {
+  return events.map((event) => {
+    const { file, reason: _, ...rest } = event;
+    return seesPersonal || !file || !isPersonal(`/${file}`) ? event : { ...rest, store: "", skill_name: NAME };
+  });
+}
