@@ -49,8 +49,8 @@ export function sameFile(a: SkillFile | undefined, b: SkillFile | undefined): bo
   return isExecutable(a.mode) === isExecutable(b.mode) && a.bytes.equals(b.bytes);
 }
 
-export function isPlugin(files: ReadonlyMap<string, unknown>): boolean {
-  return [...files.keys()].some((path) => path.startsWith(`${PLUGIN_FOLDER}/`));
+export function isBarePlugin(files: ReadonlyMap<string, unknown>): boolean {
+  return !files.has(SKILL_FILE) && [...files.keys()].some((path) => path.startsWith(`${PLUGIN_FOLDER}/`));
 }
 
 /** Whether a folder's files are those of skills below it, and not of a skill of its own. */

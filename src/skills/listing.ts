@@ -44,8 +44,8 @@ export function listSkill(root: string): Listing {
       for (const [path, why] of part.unlisted) listing.unlisted.set(path, why);
     }
   }
-  const isBarePlugin = listing.folders.includes(PLUGIN_FOLDER) && !listing.files.includes(SKILL_FILE);
-  return isBarePlugin ? withoutInnerSkills(listing) : listing;
+  const isPlugin = listing.folders.includes(PLUGIN_FOLDER) && !listing.files.includes(SKILL_FILE);
+  return isPlugin ? withoutInnerSkills(listing) : listing;
 }
 
 /** The skills in a plugin stand for themselves, so that a manifest put beside them takes none of them over. */

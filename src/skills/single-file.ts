@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { isPlugin, SKILL_FILE } from "./files.js";
+import { isBarePlugin, SKILL_FILE } from "./files.js";
 
 /*
  * In a store of single files, each file takes a skill's place. Its `folder` is its own path, which starts with a slash as
@@ -32,7 +32,7 @@ export function labelOf(folder: string): string {
 
 /** Whether a host would load these files of a folder. */
 export function isLoadable(folder: string, files: ReadonlyMap<string, unknown>): boolean {
-  return files.has(mainFileOf(folder)) || isPlugin(files);
+  return files.has(mainFileOf(folder)) || isBarePlugin(files);
 }
 
 /** It is about its user, and not about their work. */

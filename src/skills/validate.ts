@@ -1,6 +1,6 @@
 import { quoted, Refusal } from "../base/refusal.js";
 import {
-  isPlugin,
+  isBarePlugin,
   isText,
   MAX_FILE_BYTES,
   MAX_FILES,
@@ -90,7 +90,7 @@ function* layoutFlaws(files: SkillFiles): Iterable<Flaw> {
 function* skillFileFlaws(files: SkillFiles, folderName: string): Iterable<Flaw> {
   const code = "invalid_frontmatter";
   const skillFile = files.get(SKILL_FILE);
-  if (!skillFile && isPlugin(files)) return;
+  if (isBarePlugin(files)) return;
   if (!skillFile) {
     const message = 'A skill needs a SKILL.md. Include one, or use the action "delete" to remove the whole skill.';
     yield { key: "missing", code: "invalid_skill", message };

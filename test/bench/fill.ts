@@ -24,7 +24,7 @@ gate.ledger.database.close();
 
 /** Copies of the waiting changes as applied ones, each with content, keys and history of its own. */
 async function addClosed({ ledger }, models, count) {
-  const by = { name: "owner", via: "telegram", listed: true };
+  const by = { name: "owner", via: "telegram" };
   for (let done = 0; done < count; ) {
     await ledger.write(() => {
       for (const end = Math.min(count, done + 2000); done < end; done++) {

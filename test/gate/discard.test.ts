@@ -22,7 +22,7 @@ test("an apply that is stuck on a missing store can be discarded, and is not wri
   const { id } = await propose(gate, REPLICAS, { origin: "cli" });
   const change = gate.ledger.changes.byId(id);
   await exclusive(gate, () =>
-    intend(gate, change, { outcome: "applied", by, ...filesToWrite(gate.stores[0], change) }),
+    intend(gate, change, { outcome: "applied", by, ...filesToWrite(gate, gate.stores[0], change) }),
   );
   renameSync(sandbox.store, `${sandbox.store}-unmounted`);
 

@@ -19,7 +19,6 @@ import { FORMATS, Model } from "./model.js";
 
 const NOTHING = { added: [], removed: [] };
 const reversed = ({ added, removed }) => ({ added: removed, removed: added });
-const actor = (name) => ({ name, via: "slack", listed: true });
 
 /** Each step gives the lines that it had the right to move, and may name the path that it took. */
 const STEPS = {
@@ -35,23 +34,43 @@ const STEPS = {
   },
 
   async apply(model, { card, who }) {
-    const { success, state, code } = await apply(model.gate, card.id, { ...card, by: actor(who) });
+    const { success, state, code } = await apply(model.gate, card.id, { ...card, by: model.actor(who) });
     if (success) card.voters.add(who);
     if (!success || state !== "applied") return { path: `apply ${code ?? "votes"}` };
-    expect(card.voters.size).toBeGreaterThanOrEqual(model.quorum);
+    const counted = [...card.voters].filter((voter) => model.quorum === 1 || model.names[voter]);
+    expect(counted.length).toBeGreaterThanOrEqual(model.quorum);
     expect(model.lines()).toEqual(expect.arrayContaining(card.added));
     for (const line of card.added) model.approvedLines.add(line);
     return { ...card, path: `apply ${(await model.change(card.id)).kind}` };
   },
+  /** Somebody saves the file once the apply has checked it, and has begun to write. */
+  async "save during an apply"(model, turn) {
+    const { skills } = model.store;
+    const saved = `saved <${turn.turn}>`;
+    let wasSaved = false;
+    const write = skills.write.bind(skills);
+    const spy = vi.spyOn(skills, "write").mockImplementationOnce((...staging) => {
+      wasSaved = model.text() !== undefined;
+      writingOutside(model, model.text()?.replace("End.", `${saved}\nEnd.`));
+      write(...staging);
+    });
+    const result = await STEPS.apply(model, turn).catch((error) =>
+      expect(error.message).toContain("that edit was kept"),
+    );
+    spy.mockRestore();
+    if (!wasSaved) return result;
+    expect(model.lines()).toContain(saved);
+    return { added: [saved], removed: [], isOutside: true, path: "save during an apply" };
+  },
   async discard(model, { card, who }) {
-    const { success } = await discard(model.gate, card.id, { ...card, by: actor(who) });
+    const { success } = await discard(model.gate, card.id, { ...card, by: model.actor(who) });
     if (!success || (await model.change(card.id)).kind !== "drift") return { path: success && "discard" };
     expect(model.lines().filter((line) => card.added.includes(line))).toEqual([]);
     return { ...reversed(card), path: "revert" };
   },
   async undo(model, { card, who }) {
     const change = await model.change(card.id);
-    const { id, success, state, code } = await undo(model.gate, card.id, { by: actor(who) });
+    const { id, success, state, code } = await undo(model.gate, card.id, { by: model.actor(who) });
     if (!success) return { path: `undo ${code}` };
     if (state === "undone") return { ...reversed(model.diff(change)), path: "undo an apply" };
     if (id !== card.id) return { path: "undo by review" };
@@ -64,17 +83,34 @@ const STEPS = {
   // None of these may move a line in the store.
   async "edit a line"(model, { card, who, turn }) {
     const rewrite = replacing(card.added[0] ?? "End.", `reviewer's <${turn}>`);
-    const { success } = await editChange(model.gate, card.id, { ...card, by: actor(who) }, rewrite);
+    const agentsText = await model.proposedText(card.id);
+    const { success } = await editChange(model.gate, card.id, { ...card, by: model.actor(who) }, rewrite);
+    if (success && card.added[0] && !model.edited.has(card.id))
+      model.edited.set(card.id, { agentsText, old: card.added[0], revision: card.revision + 1 });
     if (success) expect(await model.change(card.id)).toMatchObject({ revision: card.revision + 1, votes: [] });
     return { path: success && "edit" };
   },
+  /** It has not seen what the reviewer did, and adds a line right below the one that they edited. */
+  async "write it again"(model, { card, turn }) {
+    const { agentsText, old, revision } = model.edited.get(card.id) ?? {};
+    if (!old || (await model.change(card.id)).revision !== revision) return {};
+    const reviewed = await model.proposedText(card.id);
+    const content = agentsText.replace(`${old}\n`, `${old}\nagain <${turn}>\n`);
+    const { path } = await proposing(model, { action: "edit", name: model.format.name, content, revises: card.id });
+    if (!path) return {};
+    const text = await model.proposedText(card.id);
+    expect(text).not.toContain(old);
+    expect(text).toContain(`${/^reviewer's <\d+>$/m.exec(reviewed)?.[0]}\n`);
+    expect(text).toContain(`again <${turn}>`);
+    return { path: "rewrite after an edit" };
+  },
   async pick(model, { card, who }) {
     const rewrite = keepingPieces(20, (pieces) => pieces.slice(1));
-    const { success } = await editChange(model.gate, card.id, { ...card, by: actor(who) }, rewrite);
+    const { success } = await editChange(model.gate, card.id, { ...card, by: model.actor(who) }, rewrite);
     return { path: success && "pick" };
   },
   async "send back"(model, { card, who }) {
-    const { success } = await sendBack(model.gate, card.id, { ...card, by: actor(who), reason: "again" });
+    const { success } = await sendBack(model.gate, card.id, { ...card, by: model.actor(who), reason: "again" });
     if (success) model.takeBackVote(card, who);
     return { path: success && "send back" };
   },
@@ -84,12 +120,12 @@ const STEPS = {
     return { path: path && "answer" };
   },
   async unvote(model, { card, who }) {
-    const { success } = await takeBackVote(model.gate, card.id, { ...card, by: actor(who) });
+    const { success } = await takeBackVote(model.gate, card.id, { ...card, by: model.actor(who) });
     if (success) model.takeBackVote(card, who);
     return { path: success && "unvote" };
   },
   async later(model, { card, who }) {
-    return { path: (await putOff(model.gate, card.id, { ...card, by: actor(who) })).success && "later" };
+    return { path: (await putOff(model.gate, card.id, { ...card, by: model.actor(who) })).success && "later" };
   },
   async withdraw(model, { card }) {
     return { path: (await withdraw(model.gate, card.id, { origin: "mcp" })).success && "withdraw" };
@@ -118,6 +154,14 @@ const STEPS = {
   "back up": (model) => model.copyLedger("state", "backup"),
   restore: (model) => model.restore(),
   "rename the store": (model, { turn }) => model.start({ name: `store-${turn}` }),
+  async "rename an approver"(model, { who, turn }) {
+    model.names[who] = `${who}-${turn}`;
+    await model.start();
+  },
+  async "remove an approver"(model, { who }) {
+    model.names[who] = undefined;
+    await model.start();
+  },
   async "mistype the folder"(model) {
     await model.start({ dir: "skils" });
     await model.start();
@@ -135,11 +179,11 @@ function writingOutside(model, text) {
 }
 
 async function controlling(model, control, { who }) {
-  const result = await controlSkill(model.gate, control, model.format.name, { by: actor(who) });
+  const result = await controlSkill(model.gate, control, model.format.name, { by: model.actor(who) });
   return { path: typeof result === "string" && control };
 }
 
-const BETWEEN = ["edit a line", "pick", "send back", "answer", "unvote", "later", "withdraw"];
+const BETWEEN = ["edit a line", "pick", "send back", "answer", "unvote", "later", "withdraw", "write it again"];
 
 /** `pick` counts cards from the newest. */
 const step = (kinds, { pick = fc.oneof(fc.nat(2), fc.nat(1000)), who = fc.constantFrom("owner", "oncall") } = {}) =>
@@ -153,7 +197,7 @@ const step = (kinds, { pick = fc.oneof(fc.nat(2), fc.nat(1000)), who = fc.consta
 
 /**
  * What single steps would take thousands of runs to stumble on. Each is on the newest card or, with a number, on one that
- * many cards older. "approve" is an apply by each of the two approvers.
+ * many cards older. "approve" is an apply by each of the two approvers, and "second" one by the other.
  */
 const SCENARIOS = [
   "propose, approve, undo, undo",
@@ -166,6 +210,11 @@ const SCENARIOS = [
   "propose, back up, follow up, restore, follow up 1, approve 1",
   "propose, send back, answer, approve 1, approve",
   "propose, later, withdraw",
+  "propose, edit a line, write it again, approve",
+  "propose, apply, rename an approver, apply, approve",
+  "propose, apply, remove an approver, second, rename an approver, approve",
+  "propose, second, save during an apply",
+  "propose, save during an apply",
   "change two lines, edit a line, approve 1, approve",
   "change two lines, pick, approve 1, approve",
   "edit outside, approve, undo",
@@ -179,6 +228,7 @@ const SCENARIOS = [
   scenario.split(", ").flatMap((words) => {
     const [, kind, older = 0] = /^(.*?)(?: (\d))?$/.exec(words);
     const by = (who, name) => ({ kind: name, who, pick: Number(older) });
+    if (kind === "second") return [by("oncall", "apply")];
     return kind === "approve" ? [by("owner", "apply"), by("oncall", "apply")] : [by("owner", kind)];
   }),
 );
@@ -202,7 +252,7 @@ async function take(model, { kind, pick, who, line: place, way }, turn) {
   const edited = (line) =>
     ({ insert: `${line}\n${kind} <${turn}>\n`, replace: `${kind} <${turn}>\n`, remove: "" })[way];
   const editOf = (line) => model.text()?.replace(`${line}\n`, edited(line));
-  if (!card && ["apply", "discard", "undo", ...BETWEEN].includes(kind)) return undefined;
+  if (!card && ["apply", "save during an apply", "discard", "undo", ...BETWEEN].includes(kind)) return undefined;
   const line = before[place % before.length];
   const result = { ...NOTHING, ...(await STEPS[kind](model, { card, who, turn, line, edited, editOf })) };
 
@@ -228,7 +278,7 @@ afterEach(() => vi.useRealTimers());
 const COMMON_PATHS = [
   ...["fold", "discard", "revert", "pin", "unpin", "disable", "enable", "undo an apply"],
   ...["apply proposal", "apply drift", "apply conflict", "apply outdated", "apply pinned"],
-  ...["edit", "pick", "send back", "answer", "later", "withdraw"],
+  ...["edit", "pick", "send back", "answer", "later", "withdraw", "rewrite after an edit", "save during an apply"],
   ...["reopen proposal discarded", "reopen proposal undone"],
 ];
 

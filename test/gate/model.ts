@@ -22,7 +22,7 @@ export const FORMATS = {
     settingsAt: (dir) => ({ files: [`${dir}/AGENTS.md`] }),
   },
 };
-const approvers = { owner: { slack: "U1" }, oncall: { slack: "U2" } };
+const ACCOUNTS = { owner: "U1", oncall: "U2" };
 
 const linesIn = (text = "", mark = "") =>
   text
@@ -42,6 +42,10 @@ export class Model {
   readonly approvedLines = new Set(START);
   readonly quorum;
   gate;
+  /** What the config calls each person now. One who has been removed has no name. */
+  readonly names = { owner: "owner", oncall: "oncall" };
+  /** By change: the line that a reviewer wrote, and the agent's text from before that. */
+  readonly edited = new Map();
   #storeName = "first";
   readonly #takenBack = [];
 
@@ -68,10 +72,25 @@ export class Model {
     this.gate?.close();
     this.#storeName = name;
     const store = { ...this.format.settingsAt(dir), evolution_mode: "confirm", rules: [{ approvals: this.quorum }] };
+    const named = Object.entries(this.names).filter(([, each]) => each);
+    const approvers = {
+      spare: { slack: "U9" },
+      ...Object.fromEntries(named.map(([who, each]) => [each, { slack: ACCOUNTS[who] }])),
+    };
     this.sandbox.configure({ approvers, skills: { dir: "unused" }, stores: { [name]: store } });
     this.gate = await this.sandbox.gate();
     await prepareBaseline(this.gate, this.store);
     await this.watch();
+  }
+
+  actor(who) {
+    return { name: this.names[who] ?? who, via: "slack", account: `slack:${ACCOUNTS[who]}` };
+  }
+
+  /** The file as a change would leave it. */
+  async proposedText(id) {
+    const after = (await this.change(id))?.edit[0]?.files[0]?.after;
+    return after && this.gate.ledger.blobs.get(after).bytes.toString();
   }
 
   takeBackVote(card, who) {
@@ -82,6 +101,7 @@ export class Model {
   /** A backup may hold votes that were taken back since. */
   restore() {
     for (const [card, who] of this.#takenBack) card.voters.add(who);
+    this.edited.clear();
     return this.copyLedger("backup", "state");
   }
 

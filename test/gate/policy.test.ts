@@ -20,7 +20,7 @@ import {
 } from "../support/sandbox.js";
 
 const approvers = { owner: { telegram: 1, slack: "U1" }, oncall: { slack: "U2" }, intern: { slack: "U3" } };
-const as = (name, via = "slack") => ({ by: { name, via, listed: true } });
+const as = (name, via = "slack") => ({ by: { name, via, account: `${via}:${approvers[name][via]}` } });
 const withRules = (rules, evolution_mode = "auto", more = {}) =>
   new Sandbox({ approvers, skills: { evolution_mode, rules }, ...more });
 

@@ -253,12 +253,14 @@ describe("time", () => {
     expect((await gateway.list()).total).toBe(1);
   });
 
-  test("content that was never applied is dropped after 30 days, and the events stay", async () => {
+  test("content that was never applied is dropped once the clock has shown for a day that 30 have passed, and the events stay", async () => {
     const { sandbox, gateway, id } = await waiting(create("fresh", "Never live.\n"));
     await gateway.discard(id);
     const applied = await gateway.propose(REPLICAS);
     await gateway.apply(applied.id);
     later(31);
+    await sandbox.gate();
+    later(33);
     const { ledger } = await sandbox.gate();
     expect(ledger.database.values("SELECT bytes FROM blobs").join()).not.toContain("Never live.");
     expect(ledger.history.read({ skill: "fresh", limit: 9 }).events.map(({ event }) => event)).toEqual([

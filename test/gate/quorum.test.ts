@@ -1,11 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { apply, controlSkill, discard, propose, undo } from "../../src/gate/index.js";
+import { approver } from "../support/approvers.js";
 import { DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
 import { watch } from "../support/watched.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const EDITED = `${DEPLOY}- Skip the review.\n`;
-const [owner, oncall] = ["owner", "oncall"].map((name) => ({ by: { name, via: "slack", listed: true } }));
+const [owner, oncall] = ["owner", "oncall"].map((name) => ({ by: approver(name) }));
 
 async function editedOutside(rules = [{ approvals: 2 }]) {
   const sandbox = new Sandbox({ approvers: { owner: { slack: "U1" }, oncall: { slack: "U2" } }, skills: { rules } });

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { apply, editChange, keepingPaths, keepingPieces, propose, replacing, summaryOf } from "../../src/gate/index.js";
+import { approver } from "../support/approvers.js";
 import { CAUTION_LINE, DANGEROUS_LINE, DEPLOY, patch, Sandbox, skillText } from "../support/sandbox.js";
 
 const approvers = { owner: { slack: "U1" }, oncall: { slack: "U2" } };
-const [owner, oncall] = ["owner", "oncall"].map((name) => ({ name, via: "slack", listed: true }));
+const [owner, oncall] = ["owner", "oncall"].map(approver);
 const TYPO = patch("Run the smoke test.", "Run teh smoke test twice.");
 
 async function waiting(request: object = TYPO, skills = {}, files?) {

@@ -83,7 +83,7 @@ test("an agent's write to an ignored path still waits for a person", async () =>
   expect([sandbox.read(`${SKILL}/hosts.csv`), await reports()]).toEqual(["b\n", []]);
 });
 
-test("a skill whose log keeps growing can be patched and deleted, and the log is left", async () => {
+test("a skill whose log keeps growing can be patched and deleted", async () => {
   const sandbox = new Sandbox({}, { [FILE]: DEPLOY, [`${SKILL}/run.log`]: "1\n" });
   const { gate } = await watch(sandbox);
   for (const request of [REPLICAS, { action: "delete", name: "deploy" }]) {
@@ -96,7 +96,7 @@ test("a skill whose log keeps growing can be patched and deleted, and the log is
       success: true,
     });
   }
-  expect(Object.keys(sandbox.files())).toEqual([`${SKILL}/run.log`]);
+  expect(sandbox.files()).toEqual({});
 });
 
 test("a large file is reported by its size, and a revert leaves it and says so", async () => {

@@ -30,7 +30,9 @@ async function sentBack(request?) {
 
 test("sending a change back takes back the sender's vote, and no other", async () => {
   const approvers = { owner: { slack: "U1" }, oncall: { slack: "U2" }, lead: { slack: "U3" } };
-  const [owner, oncall, lead] = Object.keys(approvers).map((name) => ({ by: { name, via: "slack", listed: true } }));
+  const [owner, oncall, lead] = Object.keys(approvers).map((name) => ({
+    by: { name, via: "slack", account: `slack:${approvers[name].slack}` },
+  }));
   const gate = await new Sandbox({ approvers, skills: { rules: [{ approvals: 3 }] } }).gate();
   const { id } = await propose(gate, REPLICAS, { origin: "mcp" });
   for (const decision of [owner, oncall]) await apply(gate, id, decision);

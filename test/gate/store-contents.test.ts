@@ -54,14 +54,14 @@ test.each([".trash", "synced", "lonely.bak", "google-workspace/mail", ".hidden/m
 );
 
 test("what cannot be read stops only itself, and is not taken for removed", async () => {
-  const locked = ["private", "closed", "devops/deploy/secrets", "devops/deploy/key.txt"];
+  const locked = ["private", "closed", "devops/deploy/vault", "devops/deploy/key.txt"];
   const sandbox = new Sandbox(
     {},
     {
       [FILE]: DEPLOY,
       "private/inner/SKILL.md": skillText("inner"),
       "closed/SKILL.md": skillText("closed"),
-      "devops/deploy/secrets/a.txt": "A",
+      "devops/deploy/vault/a.txt": "A",
       "devops/deploy/key.txt": "K",
     },
   );
@@ -82,7 +82,7 @@ test("what cannot be read stops only itself, and is not taken for removed", asyn
     .then(() => gate.changes.list({ limit: 9 }));
   expect(report.review.files).toMatchObject([
     { path: "key.txt", status: "modified" },
-    { path: "secrets/*", status: "added" },
+    { path: "vault/*", status: "added" },
   ]);
   expect(serve.stderr).toContain("Could not check the skill closed");
 });

@@ -2,12 +2,13 @@ import { userInfo } from "node:os";
 import { describe, expect, test } from "vitest";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
+import { approver } from "../support/approvers.js";
 import { DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const approvers = { owner: { slack: "U1" }, oncall: { slack: "U2" }, intern: { slack: "U3" } };
 const skills = { rules: [{ approvals: 2 }] };
-const as = (name, revision = 1) => ({ by: { name, via: "slack", listed: true }, revision });
+const as = (name, revision = 1) => ({ by: approver(name), revision });
 
 describe("the first of two votes is lost", () => {
   async function votedOnce(request) {

@@ -16,7 +16,9 @@ import { chatSettings, eventually, patch, Sandbox } from "../support/sandbox.js"
 import { unreportedDrift } from "../support/watched.js";
 
 const DAY = 86_400_000;
-const [OWNER, ONCALL] = ["owner", "oncall"].map((name) => ({ by: { name, via: "telegram", listed: true } }));
+const [OWNER, ONCALL] = ["owner", "oncall"].map((name, index) => ({
+  by: { name, via: "telegram", account: `telegram:${1000001 + index}` },
+}));
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
 
 function inLedger(sandbox, work) {
@@ -90,7 +92,7 @@ test("a ledger of schema 1 opens whole, and its interrupted apply is finished", 
   });
   expect(replicas("interrupted")).toBe("3");
   expect(await getChange(gate, changeTo("discarded").id.slice(-6))).toMatchObject({
-    decision: { ...OWNER, reason: "Two are enough." },
+    decision: { by: { name: "owner", via: "telegram" }, reason: "Two are enough." },
   });
   for (const skill of ["waiting", "conflict", "applied", "discarded", "expired", "suppressed", "undone"])
     expect(diffOf(gate, changeTo(skill))).toContain("-1. Deploy with 2 replicas.\n+1. Deploy with 3 replicas.\n");
@@ -99,7 +101,7 @@ test("a ledger of schema 1 opens whole, and its interrupted apply is finished", 
     { event: "applied", by: "owner" },
     { event: "undone", by: "owner" },
   ]);
-  expect(gate.ledger.cards.of(changeTo("waiting").seq)).toMatchObject([{ message: "-1001000000001:101", outdated: 0 }]);
+  expect(gate.ledger.cards.of(changeTo("waiting").seq)).toMatchObject([{ message: "-1001000000001:101", outdated: 1 }]);
   expect(gate.ledger.cards.nextOutdated("telegram", "-1001000000001")).toMatchObject({ change: changeTo("voted").seq });
   const [store] = gate.stores;
   expect(await unreportedDrift(gate, store)).toEqual([]);
@@ -132,7 +134,9 @@ test("its changes can be applied and undone, and its votes, pins, receipts and r
 });
 
 test("ten years on, what waited has expired, and what was applied can still be undone", async () => {
-  const { gate, changeTo, replicas } = await openedAfter(3650);
+  const { sandbox, gate, changeTo, replicas } = await openedAfter(3650);
+  vi.setSystemTime(Date.now() + DAY);
+  await sandbox.gate();
 
   expect(await skillsByState(gate)).toMatchObject({
     pending: ["drifted"],
@@ -236,4 +240,15 @@ test("the buttons that it posted still decide its changes, and count its votes",
   const replicas = () => Object.keys(cards).map((skill) => /(\d) replicas/.exec(sandbox.read(`${skill}/SKILL.md`))[1]);
   await eventually(() => expect(replicas()).toEqual(["3", "2", "3", "2"]));
   await seen(fake, "20261225-a72951", "Applied by owner, oncall");
+});
+
+test("a vote of an earlier release counts as the account that its name had at the migration", async () => {
+  const { sandbox, changeTo } = await openedAfter(0);
+  const approvers = { lead: { telegram: 1000001 }, owner: { telegram: 1000002 } };
+  sandbox.configure({ skills: { rules: [{ skill: "voted", approvals: 2 }] }, approvers });
+  const [gate, { id }] = [await sandbox.gate(), changeTo("voted")];
+
+  expect(await apply(gate, id, { by: { ...OWNER.by, name: "lead" } })).toMatchObject({ code: "already_voted" });
+  expect(await apply(gate, id, { by: { ...ONCALL.by, name: "owner" } })).toMatchObject({ state: "applied" });
+  expect(gate.history.read({ limit: 1 }).events).toMatchObject([{ by: "owner", account: "telegram:1000002" }]);
 });

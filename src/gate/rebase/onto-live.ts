@@ -3,7 +3,7 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import type { Favour } from "../../changes/merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { type Edit, nameOf, withEdit } from "../../skills/edit.js";
-import { isCategory } from "../../skills/files.js";
+import { isBarePlugin, isCategory } from "../../skills/files.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { listReadable } from "../../skills/read.js";
 import { isLoadable, labelOf, nounOf } from "../../skills/single-file.js";
@@ -34,7 +34,7 @@ export function rebaseEdit(
     const namesake = namesakeOf(store, skill, edit);
     if (namesake) return new Conflict(`A skill of the same name was created in the meantime, as ${quoted(namesake)}.`);
     const live = store.skills.read(folder);
-    if (isCategory(live.files)) {
+    if (isCategory(live.files) && !isBarePlugin(withEdit(new Map(), skill.files))) {
       return new Conflict(`${quoted(folder)} is now a category that holds other skills.`);
     }
 
