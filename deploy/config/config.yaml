@@ -7,7 +7,7 @@ skills:
   evolution_mode: confirm
   pending_dir: /var/lib/skillgate/pending # out of the agent's sight
 
-# Nobody can approve from chat yet. Send "/skills whoami" to the bot, fill in both ids, and restart the gateway.
+# Nobody can approve from chat yet. Send "/skills whoami" to the bot, and fill in both ids.
 approvers:
   owner:
     telegram: [] # your user id

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
+import type { Platforms } from "../config/config.js";
 import type { Gate } from "../gate/index.js";
 import { type Connection, DeliveryError, type Listener } from "./adapter.js";
 import { Announcer } from "./delivery/announcer.js";
@@ -60,6 +61,14 @@ export class Chat {
         this.#gate.warn(messageOf(error));
       }
     }, LOOK_EVERY_MS);
+  }
+
+  /** The connections stay as they are. Taps and announcements go by the new channels from now on. */
+  reconfigure(platforms: Platforms): void {
+    for (const client of this.#clients) {
+      const channels = platforms[client.platform]?.channels;
+      if (channels && JSON.stringify(channels) !== JSON.stringify(client.channels)) client.channels = channels;
+    }
   }
 
   #wake(): void {

@@ -1,52 +1,68 @@
 import { importHermesQueues } from "../agents/hermes/queue.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
+import type { Config } from "../config/config.js";
+import { configInForce, needsRestart } from "../config/in-force.js";
+import type { Reading } from "../config/reload.js";
 import { configReloader } from "../config/reload.js";
-import { announcePutOff, type Gate, type Pause, startUpkeep } from "../gate/index.js";
+import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
 import { checkSources } from "../sources/schedule.js";
 
-/** Starts everything that `serve` keeps running but HTTP, and returns its stop. */
+/** Starts everything that `serve` keeps running but HTTP, and returns its stop. `onConfig` hears of each new config first. */
 export async function startGateway(
   gate: Gate,
   destinations: readonly Destination[],
   log: Log,
+  onConfig: (config: Config) => void = () => {},
 ): Promise<() => Promise<void>> {
-  const reload = configReloader(gate.config, { secrets: true });
-  const followConfig = async () => {
-    const reloaded = reload();
-    if (!reloaded) return;
-    if ("problem" in reloaded) {
-      const problem = `The config is broken, so the last good one stays in force. ${reloaded.problem}`;
-      log.error(problem);
-      return gate.alert(problem);
-    }
-    const onCards = () =>
-      JSON.stringify([
-        gate.config.approvers,
-        gate.config.projects,
-        [...gate.config.stores, ...gate.config.fileStores].map(({ name, dir, rules, ttlMs }) => [
-          name,
-          dir,
-          rules,
-          ttlMs,
-        ]),
-      ]);
-    const before = onCards();
-    await gate.reconfigure(reloaded.config);
-    log.info("Reloaded the config.");
-    if (reloaded.needsRestart) log.warn("Changes to state_dir, the platforms and http take effect at the next start.");
-    if (onCards() !== before) await gate.transaction(() => gate.chat.cards.outdateOpen());
-  };
-
   const chat = new Chat(gate, destinations, log);
+  const reload = configReloader(gate.config, { secrets: true });
+  let followed: Reading | undefined;
+
+  async function followConfig(): Promise<void> {
+    const reading = await reload();
+    if (reading === followed) return;
+    followed = reading;
+    if ("config" in reading && reading.config === gate.config) return;
+    const before = gate.config;
+    const config = configInForce(before, reading);
+    onConfig(config);
+    chat.reconfigure(config.platforms);
+    await gate.reconfigure(config);
+    if ("problem" in reading) {
+      const withdrawn = reading.values ? ", less any access that the file no longer grants" : "";
+      const problem = `The config is broken, so the last good one stays in force${withdrawn}. ${reading.problem}`;
+      log.error(problem);
+      await gate.alert(problem);
+    } else {
+      log.info("Reloaded the config.");
+      if (needsRestart(before, reading.config))
+        log.warn("Changes to state_dir, http.listen and the connections to platforms take effect at the next start.");
+    }
+    if (shownOnCards(config) !== shownOnCards(before)) await gate.transaction(() => gate.chat.cards.outdateOpen());
+  }
+
   await chat.start();
   const stopUpkeep = startUpkeep(gate, [
     { everyMs: 500, run: followConfig },
+    { everyMs: 1000, run: () => requireKnownSchema(gate) },
     { everyMs: 1000, run: () => announcePutOff(gate) },
     { everyMs: 500, run: (pause: Pause) => importHermesQueues(gate, pause) },
     { everyMs: 5000, run: (pause: Pause) => checkSources(gate, pause) },
   ]);
   return async () => void (await Promise.all([chat.stop(), stopUpkeep()]));
+}
+
+/** The channels count too, since one that comes back has missed its redraws. */
+function shownOnCards({ approvers, platforms, projects, stores, fileStores }: Config): string {
+  const policies = [...stores, ...fileStores].map(({ name, dir, rules, alsoUnder, ttlMs }) => [
+    name,
+    dir,
+    rules,
+    alsoUnder,
+    ttlMs,
+  ]);
+  return JSON.stringify([approvers, platforms, projects, policies]);
 }
 
 /** Resolves at SIGTERM or Ctrl-C. Work under way is never cut short by them: it runs to the end of its transaction first. */

@@ -4,9 +4,9 @@ import { revealLines } from "../chat/text.js";
 import { maskSecrets } from "../guard/mask.js";
 
 /** To standard error: JSON lines for a supervisor, plain lines for a person. No token gets through, whoever logs it. */
-export function createLog(tokens: readonly string[]): Log {
+export function createLog(tokens: Iterable<string>): Log {
   const scrubbed = (message: string) =>
-    revealLines(maskSecrets(tokens.reduce((text, token) => text.replaceAll(token, "[token]"), message)));
+    revealLines(maskSecrets([...tokens].reduce((text, token) => text.replaceAll(token, "[token]"), message)));
   const forPerson = (line: string) => {
     const { level, msg } = JSON.parse(line);
     return `${level === "info" ? "" : `${level === "warn" ? "Warning" : "Error"}: `}${msg}\n`;

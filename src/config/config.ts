@@ -52,6 +52,8 @@ export interface Config {
   guard: { allow: { skill: string; rule: string }[]; command: string[] | undefined };
   /** A variable that is not set fails only what needs its section. */
   unset: { section: string; error: ConfigError }[];
+  /** Only in a running gateway: why the file, as it is now, was not taken. */
+  rejection?: string;
 }
 
 /** Throws when one of these top-level sections, or any if none is named, uses a variable that is not set. */

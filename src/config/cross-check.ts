@@ -53,7 +53,7 @@ export function* crossCheck(config: Config, settings: Settings): Iterable<Proble
   const keyOf = ({ name }: StoreConfig): KeyPath => (settings.stores?.[name] ? ["stores", name] : ["skills"]);
   yield* folderProblems(config, keyOf);
   yield* fileProblems(config);
-  for (const store of [...config.stores, ...config.fileStores]) yield* settingProblems(config, store, keyOf(store));
+  for (const store of [...config.stores, ...config.fileStores]) yield* settingProblems(store, keyOf(store));
   yield* projectProblems(config);
 
   for (const [platform, { channels }] of Object.entries(config.platforms)) {
@@ -156,7 +156,7 @@ function* projectProblems(config: Config): Iterable<Problem> {
   if (folders.at(realPathOr(settings.pendingDir))) {
     yield { path: ["projects", "pending_dir"], message: "lies inside a project's skills. Move it out of them." };
   }
-  yield* settingProblems(config, settings, ["projects"]);
+  yield* settingProblems(settings, ["projects"]);
 }
 
 function* unknownStores({ stores, fileStores, projects }: Config, path: KeyPath, entries: string[]): Iterable<Problem> {
@@ -168,36 +168,25 @@ function* unknownStores({ stores, fileStores, projects }: Config, path: KeyPath,
     yield { path, message: `names "${folder}", which is not beneath projects.under. Add it there, or name a store.` };
   }
   const names = [...stores, ...fileStores, ...(projects ? [projects.settings] : [])].map(({ name }) => name);
-  yield* unknown(path, others, names, "store");
+  for (const name of others.filter((each) => !names.includes(each))) {
+    const near = nearestSpelling(name, names);
+    const remedy = near ? `Did you mean "${near}"?` : 'Add it under "stores".';
+    yield { path, message: `names "${name}", which is no store. ${remedy}` };
+  }
 }
 
-function* settingProblems(config: Config, store: StoreConfig, at: KeyPath): Iterable<Problem> {
+function* settingProblems(store: StoreConfig, at: KeyPath): Iterable<Problem> {
   if (store.git.push && !store.git.commit) {
     yield { path: [...at, "git", "push"], message: "has nothing to push. Set git.commit to true as well." };
   }
 
-  const names = config.approvers.map((approver) => approver.name);
+  // A rule may name somebody who is no approver, or else removing a person could be rejected. `doctor` reports it.
   for (const [index, { mode, approvals, approvers }] of store.rules.entries()) {
-    const path = [...at, "rules", index];
-    yield* unknown([...path, "approvers"], approvers ?? [], names, "approver");
-    const people = new Set(approvers ?? names).size;
-    if (approvals && approvals > 1 && approvals > people) {
-      const message = `asks for ${approvals} people, and ${people} may approve. Lower it, or name more approvers.`;
-      yield { path: [...path, "approvals"], message };
-    }
     if (mode === "auto" && (approvers || (approvals ?? 1) > 1)) {
       yield {
-        path: [...path, "mode"],
+        path: [...at, "rules", index, "mode"],
         message: 'is "auto", so nobody would be asked. Use "confirm", or drop the approvers.',
       };
     }
-  }
-}
-
-function* unknown(path: KeyPath, used: string[], known: string[], noun: string): Iterable<Problem> {
-  for (const name of used.filter((each) => !known.includes(each))) {
-    const near = nearestSpelling(name, known);
-    const remedy = near ? `Did you mean "${near}"?` : `Add it under "${noun}s".`;
-    yield { path, message: `names "${name}", which is no ${noun}. ${remedy}` };
   }
 }

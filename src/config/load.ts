@@ -15,7 +15,8 @@ import { configSchema, firstProblem, type Settings } from "./schema.js";
 import { sourcesOf } from "./sources.js";
 import { fileStoreOf, storeOf } from "./store.js";
 
-const NEEDED_BY_SOME_COMMANDS = [...PLATFORMS.map(({ name }) => name), "http", "approvers", "guard"];
+const GRANTING_ACCESS = [...PLATFORMS.map(({ name }) => name), "http", "approvers"];
+const NEEDED_BY_SOME_COMMANDS = [...GRANTING_ACCESS, "guard"];
 
 /** `secrets` also takes variables from the private file beside the config; the environment wins. */
 export function loadConfig(given?: string, { secrets = false } = {}): Config {
@@ -27,6 +28,26 @@ export function loadConfig(given?: string, { secrets = false } = {}): Config {
 /** Throws what loading the file would throw, if it held this text. */
 export function checkConfigText(file: string, text: string): Config {
   return configIn(new ConfigDocument(yaml, file, process.env, text), false);
+}
+
+/**
+ * What can be made out in a file that does not load. Undefined for one that says nothing about access, because it is
+ * empty or gone, or because its YAML breaks off before any section that grants some.
+ */
+export function readableValues(file: string, { secrets = false } = {}): Record<string, unknown> | undefined {
+  const variables = (secrets && unlessRejected(() => withSecrets(file))) || process.env;
+  const { values, syntaxError } = unlessRejected(() => new ConfigDocument(yaml, file, variables)) ?? {};
+  if (!(values instanceof Object) || Array.isArray(values)) return undefined;
+  return syntaxError && !GRANTING_ACCESS.some((section) => section in values) ? undefined : { ...values };
+}
+
+function unlessRejected<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ConfigError) return undefined;
+    throw error;
+  }
 }
 
 function configIn(document: ConfigDocument, secrets: boolean): Config {
@@ -83,7 +104,6 @@ function configOf(settings: Settings, file: string | undefined): Config {
   const stateDir = path(settings.state_dir) ?? defaultStateDir();
   const projects = settings.projects ? projectsOf(settings.projects, stateDir, path) : undefined;
   const entryOf = (given: string) => storeEntryOf(given, projects, path);
-  const agentsStoreOf = (given: string) => (given === DEFAULT_STORE ? defaultStore : entryOf(given));
   return {
     file,
     stateDir,
@@ -94,7 +114,7 @@ function configOf(settings: Settings, file: string | undefined): Config {
     sources: sourcesOf(settings.sources),
     approvers: Object.entries(settings.approvers ?? {}).map(([name, accounts]) => ({ name, accounts })),
     platforms: platformsOf(settings, entryOf),
-    http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, agentsStoreOf),
+    http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore, entryOf),
     guard: { allow: settings.guard?.allow ?? [], command: settings.guard?.command ?? undefined },
     unset: [],
   };
@@ -108,19 +128,31 @@ function platformsOf(settings: Record<string, unknown>, entryOf: (store: string)
   );
 }
 
+type HttpSettings = NonNullable<Settings["http"]>;
+
 function httpOf(
-  { listen = "8787", agents }: NonNullable<Settings["http"]>,
+  { listen = "8787", agents }: HttpSettings,
+  defaultStore: string,
   entryOf: (store: string) => string,
 ): HttpConfig {
   const colon = listen.lastIndexOf(":");
   return {
     host: listen.slice(0, Math.max(colon, 0)).replace(/^\[|\]$/g, "") || "127.0.0.1",
     port: Number(listen.slice(colon + 1)),
-    agents: Object.entries(agents ?? {}).map(([name, { token, store = DEFAULT_STORE, stores = [] }]) => ({
-      name,
-      token,
-      store: entryOf(store),
-      stores: stores.map(entryOf),
-    })),
+    agents: agentsOf(agents, defaultStore, entryOf),
   };
+}
+
+export function agentsOf(
+  agents: HttpSettings["agents"],
+  defaultStore: string,
+  entryOf: (store: string) => string,
+): HttpConfig["agents"] {
+  const resolved = (given: string) => (given === DEFAULT_STORE ? defaultStore : entryOf(given));
+  return Object.entries(agents ?? {}).map(([name, { token, store = DEFAULT_STORE, stores = [] }]) => ({
+    name,
+    token,
+    store: resolved(store),
+    stores: stores.map(resolved),
+  }));
 }

@@ -1,50 +1,66 @@
 import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { type Config, requireVariables } from "./config.js";
-import { loadConfig } from "./load.js";
+import { locateConfig } from "./document.js";
+import { secretsFileOf } from "./folders.js";
+import { loadConfig, readableValues } from "./load.js";
 
-export type Reloaded = { config: Config; needsRestart: boolean } | { problem: string };
+/** The config, or why it is rejected and what can be read of it all the same. */
+export type Reading = { config: Config } | { problem: string; values: Record<string, unknown> | undefined };
 
-/** An editor may save a file in several steps. */
+/** An editor empties a file before it fills it, and half a config could mean auto. */
 const SETTLED_MS = 200;
 
 /**
- * Returns a function that gives the config anew when its file has changed, and otherwise nothing.
- * Where the ledger is and what is connected stay as they were at the start.
+ * Returns a function that gives the config as it is now. Its answer is the same object for as long as nothing changes.
+ * `given` is the file that was asked for, if any: without one, a config that is made later is found too.
  */
-export function configReloader(first: Config, options: { secrets?: boolean } = {}): () => Reloaded | undefined {
-  const { file } = first;
-  if (!file) return () => undefined;
-  const look = () => {
-    try {
-      const { ino, size, ctimeMs } = statSync(file);
-      return `${ino}:${size}:${ctimeMs}`;
-    } catch {
-      return "gone";
-    }
-  };
+export function configReloader(first: Config, { given = first.file, secrets = false } = {}): () => Promise<Reading> {
+  let last: Reading = { config: first };
+  // A pipe has nothing more to give, and an empty config would mean auto.
+  if (first.file && statSync(first.file, { throwIfNoEntry: false })?.isFile() === false) return async () => last;
+  let file = first.file;
   // Unknown at first, since the file may have been edited while the program was starting.
   let known: string | undefined;
-  let changed: { stamp: string; seenAt: number } | undefined;
 
-  return () => {
-    const stamp = look();
-    if (stamp === known) return undefined;
-    if (changed?.stamp !== stamp) changed = { stamp, seenAt: Date.now() };
-    if (Date.now() - changed.seenAt < SETTLED_MS) return undefined;
-    const isFirstLook = known === undefined;
-    known = stamp;
+  function look(): string {
+    // A config that has gone is a problem, and no return to the defaults.
+    file = locateConfig(given) ?? file;
+    return file ? [file, ...(secrets ? [secretsFileOf(file)] : [])].map(stampOf).join() : "";
+  }
+
+  function read(): Reading {
     try {
-      const next = loadConfig(file, options);
-      if (isFirstLook && JSON.stringify(next) === JSON.stringify(first)) return undefined;
-      if (options.secrets) requireVariables(next);
-      const fixed = ({ stateDir, platforms, http }: Config) => ({ stateDir, platforms, http });
-      return {
-        config: { ...next, ...fixed(first) },
-        needsRestart: JSON.stringify(fixed(next)) !== JSON.stringify(fixed(first)),
-      };
+      const config = loadConfig(file, { secrets });
+      if (secrets) requireVariables(config);
+      return { config };
     } catch (error) {
-      return { problem: messageOf(error) };
+      return { problem: messageOf(error), values: file ? readableValues(file, { secrets }) : undefined };
     }
+  }
+
+  const isAsBefore = (reading: Reading) => JSON.stringify(reading) === JSON.stringify(last);
+
+  return async () => {
+    let stamp = look();
+    // A problem can be mended outside the file, as by removing a link between two stores.
+    if (stamp === known && "config" in last) return last;
+    if (!isAsBefore(read())) {
+      for (let before: string | undefined; before !== stamp; [before, stamp] = [stamp, look()]) await sleep(SETTLED_MS);
+      const reading = read();
+      if (!isAsBefore(reading)) last = reading;
+    }
+    known = stamp;
+    return last;
   };
+}
+
+function stampOf(file: string): string {
+  try {
+    const { ino, size, ctimeMs } = statSync(file);
+    return `${ino}:${size}:${ctimeMs}`;
+  } catch {
+    return "gone";
+  }
 }

@@ -11,6 +11,14 @@ function forEachPlatform<Schema>(schemaOf: (platform: PlatformDescriptor) => Sch
   return Object.fromEntries(PLATFORMS.map((platform) => [platform.name, schemaOf(platform)]));
 }
 
+export const localAccountSchema = oneOrMany(text("an OS user's name")).optional();
+
+export const agentSchema = section({
+  token,
+  store: name.optional(),
+  stores: oneOrMany(name, 1).optional().describe("Other stores that a link in its store may lead it to."),
+});
+
 export const configSchema = section({
   state_dir: path.optional().describe("Holds the ledger. Outside every skills folder."),
   skills: storeSchema.nullish().describe('The store named "default".'),
@@ -20,19 +28,13 @@ export const configSchema = section({
   approvers: named(
     section({
       ...forEachPlatform(accountSchema),
-      local: oneOrMany(text("an OS user's name")).optional(),
+      local: localAccountSchema,
     }),
   ).describe("One person, one vote, on any platform."),
   ...forEachPlatform((platform) => platformSchema(platform).nullish()),
   http: section({
     listen: text("a host and a port, such as 127.0.0.1:8787", /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/).optional(),
-    agents: named(
-      section({
-        token,
-        store: name.optional(),
-        stores: oneOrMany(name, 1).optional().describe("Other stores that a link in its store may lead it to."),
-      }),
-    ),
+    agents: named(agentSchema),
   }).nullish(),
   guard: section({
     allow: oneOrMany(section({ skill: name, rule: name })).nullish(),

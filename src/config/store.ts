@@ -45,6 +45,8 @@ export interface StoreConfig {
   ignore: string[];
   git: { commit: boolean; push: boolean };
   rules: PolicyRule[];
+  /** What rejected edits of the config ask for. A change has to meet these too, so they can only hold more back. */
+  alsoUnder?: { mode: Mode; rules: PolicyRule[] }[];
 }
 
 const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
@@ -55,7 +57,7 @@ const origin = z
     error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${hint(input, [...ORIGINS, "http:<agent>"])}`,
   });
 
-const rule = section({
+export const ruleSchema = section({
   skill: oneOrMany(text('a name or a glob, such as "prod-*"'), 1).optional().describe("Names, paths or globs."),
   action: oneOrMany(choice(RULE_ACTIONS), 1).optional(),
   origin: oneOrMany(origin, 1).optional(),
@@ -93,7 +95,7 @@ export const storeSchema = section({
     .nullish()
     .describe("A skill's own runtime files, by their path in the skill: never drift."),
   git: section({ commit: flag.optional(), push: flag.optional() }).nullish(),
-  rules: oneOrMany(rule).nullish().describe("The first match wins."),
+  rules: oneOrMany(ruleSchema).nullish().describe("The first match wins."),
 });
 
 export const filePattern = text('a file\'s path or a glob, such as "~/.claude/commands/*.md"')

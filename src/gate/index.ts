@@ -25,7 +25,7 @@ export {
 export type { Scope } from "../ledger/changes.js";
 export type { Batch, CursorState, OpenQuestion, PlatformStatus } from "../ledger/chat-records.js";
 export type { HistoryEvent } from "../ledger/history.js";
-export { takeLock } from "../ledger/process-lock.js";
+export { isServing, takeLock } from "../ledger/process-lock.js";
 export type { Source } from "../ledger/source.js";
 export type { Sighting } from "../ledger/source-records.js";
 export { absorberBacklog, allOpen, decideAll, type Seen } from "./decide/bulk.js";
@@ -42,7 +42,7 @@ export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/rewrite/rep
 export { type Rewrite, withTexts } from "./decide/rewrite/rewrite.js";
 export { undo, undoRefusal } from "./decide/undo.js";
 export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
-export { requireSoundLedger, stuckWrites } from "./health.js";
+export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { HISTORY_FILTERS, historyFilters, type TypedFilters } from "./history-filters.js";
 export { scopeOfSkill, shownName, shownNameOf } from "./library/locate.js";
 export { lookalikeNotes } from "./library/lookalikes.js";
@@ -52,6 +52,7 @@ export { allows, reread, waitsInStore } from "./lifecycle.js";
 export { catchUp, closeGate, openGate, usingGate } from "./open.js";
 export type { Pause } from "./pause.js";
 export { approvalsOf } from "./policy/authorize.js";
+export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
 export { isUngated } from "./policy/ungated.js";

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { DAY_MS, HOUR_MS } from "../config/durations.js";
@@ -20,6 +21,7 @@ const GRACE_MS = 1500;
 export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
+  setMaxListeners(0, signal);
   const watches = new Watches(gate);
 
   const keepLedger = async (pause: Pause) => {

@@ -6,6 +6,7 @@ import { codeOf, diskFault, Fault, messageOf } from "../base/fault.js";
 import { entryAt, unlessAbsent } from "../skills/read.js";
 import { MIGRATIONS } from "./migrations/all.js";
 import { keepCopy } from "./migrations/keep-copy.js";
+import { isServing } from "./process-lock.js";
 
 const PATIENCE_MS = 60_000;
 
@@ -53,8 +54,18 @@ export class Database {
     }
   }
 
-  #knownVersion(): number {
-    const [version = 0] = this.values<number>("PRAGMA user_version");
+  #version(): number {
+    return this.values<number>("PRAGMA user_version")[0] ?? 0;
+  }
+
+  /** Whether a later release has migrated it. */
+  isNewer(): boolean {
+    return this.#version() > MIGRATIONS.length;
+  }
+
+  /** Its schema's version. Throws at one that this release does not know. */
+  knownVersion(): number {
+    const version = this.#version();
     if (version <= MIGRATIONS.length) return version;
     throw new Fault(
       `The ledger ${this.file} was written by a newer skillgate (schema ${version}; this one knows ${MIGRATIONS.length}). Upgrade skillgate, and restart it if it is running. Nothing was changed.`,
@@ -62,18 +73,29 @@ export class Database {
   }
 
   async #prepare(): Promise<void> {
-    const version = this.#knownVersion();
+    const version = this.knownVersion();
     await this.#whenFree("PRAGMA journal_mode = WAL");
     this.#sqlite.exec("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8000");
     // On macOS a plain sync stops at the drive's cache. Node's own sync, which the stores get, goes past it already.
     this.#sqlite.exec("PRAGMA fullfsync = ON");
     if (version === MIGRATIONS.length) return;
     await this.write(() => {
-      const found = this.#knownVersion();
-      if (found > 0 && found < MIGRATIONS.length) keepCopy(this.file, found);
+      const found = this.knownVersion();
+      if (found > 0 && found < MIGRATIONS.length) {
+        this.#requireNoGateway();
+        keepCopy(this.file, found);
+      }
       for (const migrate of MIGRATIONS.slice(found)) migrate(this.#sqlite);
       this.#sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
     });
+  }
+
+  /** A gateway migrates before it takes its lock, so one that holds it over an old ledger is of an earlier release. */
+  #requireNoGateway(): void {
+    if (!isServing(dirname(this.file))) return;
+    throw new Fault(
+      `An older "skillgate serve" is still running on ${dirname(this.file)}, and would stop working if this version upgraded the ledger. Restart it with this version ("skillgate service install" restarts the service), then try again. Nothing was changed.`,
+    );
   }
 
   /** Runs `work` holding the lock, all or nothing, and durably. Waiting for the lock does not block the event loop. */
@@ -81,7 +103,7 @@ export class Database {
     return this.#whenFree("BEGIN IMMEDIATE", () => {
       try {
         // A newer skillgate may have migrated the ledger while this one was running.
-        this.#knownVersion();
+        this.knownVersion();
         this.requireInPlace();
         const result = work();
         this.run("COMMIT");

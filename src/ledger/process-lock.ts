@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { codeOf, diskFault } from "../base/fault.js";
+import { entryAt } from "../skills/read.js";
 
 /**
  * Takes a lock that only one process on this state can hold, and returns its release; or undefined
@@ -18,4 +19,12 @@ export function takeLock(stateDir: string, name: "serve" | "git", patienceMs: nu
     if (codeOf(error) === "SQLITE_BUSY") return undefined;
     throw diskFault(`lock ${file}`, error);
   }
+}
+
+/** Creates nothing where no gateway has ever run. Its patience outlasts another such check's hold on the lock. */
+export function isServing(stateDir: string, patienceMs = 100): boolean {
+  if (!entryAt(join(stateDir, "serve.lock"))) return false;
+  const unlock = takeLock(stateDir, "serve", patienceMs);
+  unlock?.();
+  return !unlock;
 }

@@ -1,14 +1,30 @@
 import picomatch from "picomatch";
 import { parentsOf } from "./paths.js";
 
+/** A path that ends in a slash is a folder's. */
 export type Matcher = (path: string) => boolean;
 
+interface Options {
+  ignoreCase?: boolean;
+  /** Only a glob that ends in a slash stands for a folder's contents. Any other has to fit the whole path. */
+  exact?: boolean;
+}
+
 /** As in .gitignore, a bare name fits at any depth, and a folder's name fits all that is in it. */
-export function matcherOf(globs: readonly string[]): Matcher {
-  const anchored = globs
-    .map((glob) => glob.replace(/\/+$/, ""))
-    .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`));
-  if (anchored.length === 0) return () => false;
-  const isMatch = picomatch(anchored, { dot: true, nonegate: true });
-  return (path) => [path, ...parentsOf(path)].some((each) => isMatch(each));
+export function matcherOf(globs: readonly string[], options: Options = {}): Matcher {
+  const matchers = globs.map((glob) => matcherOfOne(glob, options));
+  return (path) => matchers.some((matches) => matches(path));
+}
+
+function matcherOfOne(glob: string, { ignoreCase = false, exact = false }: Options): Matcher {
+  const stem = glob.replace(/\/+$/, "");
+  const isWholePath = exact && stem === glob;
+  const anchored = stem.includes("/") || isWholePath ? stem.replace(/^\.?\//, "") : `**/${stem}`;
+  if (anchored === "") return () => false;
+  const isMatch = picomatch(anchored, { dot: true, nonegate: true, nocase: ignoreCase });
+  return (path) => {
+    const own = path.replace(/\/$/, "");
+    const tried = isWholePath ? [own] : exact ? parentsOf(path) : [own, ...parentsOf(path)];
+    return tried.some((each) => isMatch(each));
+  };
 }

@@ -132,7 +132,7 @@ test("health follows the platform's connection, and metrics count without showin
   async function metrics() {
     const { body, headers } = await send("/metrics", { as: null });
     expect(headers.get("content-type")).toContain("text/plain; version=0.0.4");
-    expect(body).toMatch(/^(# (HELP|TYPE) \w+ .+\n|\w+\{\w+="\w+"(,\w+="\w+")*\} [\d.]+\n)+$/);
+    expect(body).toMatch(/^(# (HELP|TYPE) \w+ .+\n|\w+(\{\w+="\w+"(,\w+="\w+")*\})? [\d.]+\n)+$/);
     expect(body).not.toContain("private");
     const samples = [...body.matchAll(/^skillgate_(\S+) (\S+)$/gm)];
     return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));

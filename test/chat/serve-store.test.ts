@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { hasBaseline } from "../../src/gate/drift/baseline.js";
 import { chatSettings, DEPLOY, eventually, Sandbox, skillText } from "../support/sandbox.js";
@@ -57,7 +56,7 @@ it("takes a new approver without a restart, and keeps the last good config when 
 
   sandbox.configure({ ...settings, approvers, skills: { rules: [{ skill: "deploy", approvers: "oncall" }] } });
   await seen(fake, id, "open to oncall");
-  writeFileSync(sandbox.config, "skills: { evolution_mod: auto }\n");
+  sandbox.configure({ ...settings, approvers, skills: { evolution_mod: "auto" } });
   await logged(gateway, /error: The config is broken, so the last good one stays in force.*evolution_mod/s);
   await seen(fake, "needs attention", "last good one stays in force", "evolution_mod");
 

@@ -6,8 +6,8 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { requireVariables, tokensOf } from "../../src/config/config.js";
 import { loadConfig } from "../../src/config/load.js";
-import { configReloader } from "../../src/config/reload.js";
-import { eventually, Sandbox } from "../support/sandbox.js";
+
+import { Sandbox } from "../support/sandbox.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -101,8 +101,6 @@ describe("a mistake names its line and its remedy", () => {
     ["skills:\n  rules:\n    - mode: auto\n    - { skil: a }", /line 4: .*Did you mean "skill"/],
     ["skills:\n  rules: { origin: background, mode: confirm }", /Did you mean "background_review"/],
     ["skills:\n  rules: { skill: [], mode: confirm }", /empty list/],
-    ["approvers: { owner: {} }\nskills:\n  rules: { approvers: [ownr] }", /line 3: .*Did you mean "owner"/],
-    ["approvers: { owner: {} }\nskills:\n  rules: { approvals: 2 }", /asks for 2 people, and 1 may approve/],
     ["approvers:\n  a: { telegram: 1 }\n  b: { telegram: 1 }", /line 3: .*One account is one person/],
     ["approvers:\n  a: { telegram: '@name' }", /line 2: .*numeric user id/],
     ["telegram:\n  channels: [1]", /telegram.token is missing/],
@@ -145,17 +143,4 @@ test("a default config that is spelt .yml is read, and one behind a broken link 
   mkdirSync(join(root, "dotfiles"));
   writeFileSync(join(root, "dotfiles/config.yml"), "skills: { evolution_mode: confirm }");
   expect(loadConfig().stores[0].mode).toBe("confirm");
-});
-
-test("a reload gives the new modes, and an emptied or broken file gives only a problem", async () => {
-  const sandbox = new Sandbox();
-  const reload = configReloader(loadConfig(sandbox.config));
-  const next = () => eventually(() => reload() ?? expect.unreachable());
-  expect(reload()).toBeUndefined();
-  sandbox.configure({ skills: { evolution_mode: "readonly" } });
-  expect(await next()).toMatchObject({ config: { stores: [{ mode: "readonly" }] }, needsRestart: false });
-  writeFileSync(sandbox.config, "");
-  expect(await next()).toEqual({ problem: expect.stringContaining("is empty") });
-  writeFileSync(sandbox.config, "skills: [");
-  expect(await next()).toEqual({ problem: expect.stringContaining("line 1") });
 });

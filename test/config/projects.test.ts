@@ -25,7 +25,7 @@ test.each([
   ["projects: { under: [] }", "projects.under is an empty list"],
   ["projects: { under: ~/code, dir: skills }", "projects.dir is not a known key"],
   ["projects: { under: ~/code, git: { push: true } }", "projects.git.push is not a known key"],
-  ["projects: { under: ~/code, rules: [{ approvers: nobody }] }", 'names "nobody", which is no approver'],
+  ["projects: { under: ~/code, rules: [{ approvers: owner, mode: auto }] }", "nobody would be asked"],
   ["projects: { under: ~/code/api/.claude/skills }", "which is a skills folder"],
   ["{ projects: { under: ~/code }, stores: { projects: { dir: x } } }", "stores.projects is the name of"],
   ["{ projects: { under: ~/code }, state_dir: ~/code/api/.claude/skills/state }", "state_dir lies inside"],

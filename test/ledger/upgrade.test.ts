@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startGateway } from "../../src/cli/gateway.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
@@ -10,6 +10,8 @@ import { propose } from "../../src/gate/propose/propose.js";
 import { diffOf, getChange, listChanges } from "../../src/gate/queries.js";
 import { STATES } from "../../src/ledger/change.js";
 import { MIGRATIONS } from "../../src/ledger/migrations/all.js";
+import { takeLock } from "../../src/ledger/process-lock.js";
+import { serveOn } from "../agents/http-gateway.js";
 import { answerTo, seen, startFake } from "../chat/in-process.js";
 import { git } from "../support/git.js";
 import { chatSettings, eventually, patch, Sandbox } from "../support/sandbox.js";
@@ -180,6 +182,44 @@ test("an upgraded ledger has the schema of a new one, so no released migration h
   };
 
   expect(await schemaOf(oldSandbox())).toEqual(await schemaOf(new Sandbox()));
+});
+
+describe("while an older gateway runs", () => {
+  const REMEDY = /older \\?"skillgate serve\\?" is still running.*Restart it with this version/;
+  const versionOf = (sandbox) => inLedger(sandbox, (sqlite) => sqlite.pragma("user_version", { simple: true }));
+
+  function served() {
+    const sandbox = oldSandbox({}, { http: { listen: 0 } });
+    const stop = takeLock(join(sandbox.root, "state"), "serve", 0);
+    onTestFinished(stop);
+    return { sandbox, stop };
+  }
+
+  test("a command migrates nothing, and says what to do", async () => {
+    const { sandbox } = served();
+    expect(await sandbox.run(["list"])).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(REMEDY) });
+    expect(versionOf(sandbox)).toBe(1);
+  });
+
+  test("a hook denies a write, with the same remedy", async () => {
+    const { sandbox } = served();
+    const tool_input = { file_path: join(sandbox.store, "waiting/notes.md"), content: "A note.\n" };
+    const input = { hook_event_name: "PreToolUse", tool_name: "Write", tool_input, cwd: sandbox.root };
+    const { stdout } = await sandbox.run(["hook", "claude-code"], { input });
+    expect(JSON.parse(stdout).hookSpecificOutput).toMatchObject({
+      permissionDecision: "deny",
+      permissionDecisionReason: expect.stringMatching(REMEDY),
+    });
+  });
+
+  test("the new gateway migrates only once the old one has stopped", async () => {
+    const { sandbox, stop } = served();
+    expect(await sandbox.run(["serve"])).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
+    expect(versionOf(sandbox)).toBe(1);
+    stop();
+    await serveOn(sandbox);
+    expect(versionOf(sandbox)).toBe(MIGRATIONS.length);
+  });
 });
 
 test("a ledger of a newer schema is refused, and nothing is changed", async () => {

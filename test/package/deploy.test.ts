@@ -1,13 +1,13 @@
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { loadConfig } from "../../src/config/load.js";
 import { serveOn } from "../agents/http-gateway.js";
 import { eventually, Sandbox } from "../support/sandbox.js";
+import { checkHealth } from "./health-check.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -36,13 +36,6 @@ describe("the compose example", () => {
 });
 
 describe("the image's health check", () => {
-  function check(url, sandbox) {
-    const args = ["deploy/healthcheck.mjs", `${url}/healthz`, join(sandbox.root, "state")];
-    return new Promise((resolve) =>
-      execFile(process.execPath, args, (error, said) => resolve([error?.code ?? 0, said])),
-    );
-  }
-
   async function serverAnswering(status) {
     const server = createServer((_, response) => response.writeHead(status).end()).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
@@ -54,9 +47,9 @@ describe("the image's health check", () => {
     const outage = await serverAnswering(502);
     const sandbox = new Sandbox({ http: { listen: 0 }, telegram: { token: "1:token", api_url: outage.url } });
     const { serve, url } = await serveOn(sandbox);
-    expect(await check(url, sandbox)).toEqual([0, expect.stringMatching(/^503 .*degraded/)]);
+    expect(await checkHealth(url, sandbox)).toEqual([0, expect.stringMatching(/^503 .*degraded/)]);
     await serve.stop("SIGKILL");
-    expect(await check(url, sandbox)).toEqual([1, expect.stringContaining("No gateway runs")]);
+    expect(await checkHealth(url, sandbox)).toEqual([1, expect.stringContaining("No gateway runs")]);
   });
 
   test("passes for a gateway without http, and fails on an answer that is a fault", async () => {
@@ -65,8 +58,8 @@ describe("the image's health check", () => {
     serve.child.stdin.end();
     await eventually(() => expect(serve.stderr).toContain("Gating the store"));
     const faulty = await serverAnswering(500);
-    expect(await check(faulty.url, sandbox)).toEqual([1, "500 \n"]);
+    expect(await checkHealth(faulty.url, sandbox)).toEqual([1, "500 \n"]);
     await faulty.close();
-    expect(await check(faulty.url, sandbox)).toEqual([0, "Running, without HTTP.\n"]);
+    expect(await checkHealth(faulty.url, sandbox)).toEqual([0, "Running, without HTTP.\n"]);
   });
 });

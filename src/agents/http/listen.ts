@@ -18,8 +18,8 @@ const REMEDIES: Record<string, string> = {
   EACCES: "This user may not use that port. Set http.listen to one above 1023.",
 };
 
-export async function listen(gate: Gate, { host, port, agents }: HttpConfig, logError: (message: string) => void) {
-  const answer = getRequestListener(createApp(gate, agents, logError).fetch);
+export async function listen(gate: Gate, { host, port }: HttpConfig, logError: (message: string) => void) {
+  const answer = getRequestListener(createApp(gate, logError).fetch);
   const running = new Set<Promise<void>>();
   const server = createServer(TIMEOUTS, (request, response) => {
     const exchange = answer(request, response).finally(() => running.delete(exchange));

@@ -1,4 +1,4 @@
-import { type Gate, gitProblemOf, type PlatformStatus } from "../../gate/index.js";
+import { type Gate, gitProblemOf, isLedgerNewer, type PlatformStatus, vanishedStores } from "../../gate/index.js";
 import { isGatewayStalled } from "./heartbeat.js";
 
 // All of this is served without a token, so it holds no skill's name, no reason and no platform's error.
@@ -8,6 +8,10 @@ export interface Health {
   platforms: Record<string, PlatformStatus["state"]>;
   /** The gateway has handled nothing for a while, so taps go unanswered. */
   stalled?: true | undefined;
+  /** A later release has migrated the ledger, so this one can take no proposal and no decision. */
+  ledger_newer?: true | undefined;
+  store_vanished?: true | undefined;
+  config_rejected?: true | undefined;
 }
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -21,12 +25,30 @@ function statusesOf(gate: Gate): [string, PlatformStatus][] {
 }
 
 export function healthOf(gate: Gate): Health {
+  // Nothing that is read from such a ledger can be relied on.
+  if (isLedgerNewer(gate)) return { status: "degraded", platforms: {}, ledger_newer: true };
   const platforms = Object.fromEntries(statusesOf(gate).map(([platform, { state }]) => [platform, state]));
-  if (isGatewayStalled()) return { status: "degraded", platforms, stalled: true };
-  return { status: Object.values(platforms).every((state) => state === "connected") ? "ok" : "degraded", platforms };
+  const flags: Partial<Health> = {
+    ...(isGatewayStalled() && { stalled: true }),
+    ...(vanishedStores(gate).length > 0 && { store_vanished: true }),
+    ...(gate.config.rejection !== undefined && { config_rejected: true }),
+  };
+  const isWell = Object.keys(flags).length === 0 && Object.values(platforms).every((state) => state === "connected");
+  return { status: isWell ? "ok" : "degraded", platforms, ...flags };
 }
 
 export function metricsOf(gate: Gate): string {
+  const isNewer = isLedgerNewer(gate);
+  return [
+    metric("config_rejected", "1 while the config's latest edit is not taken.", [
+      [{}, Number(gate.config.rejection !== undefined)],
+    ]),
+    metric("ledger_newer", "1 once a later release has migrated the ledger.", [[{}, Number(isNewer)]]),
+    ...(isNewer ? [] : ledgerMetrics(gate)),
+  ].join("");
+}
+
+function ledgerMetrics(gate: Gate): string[] {
   const { changes } = gate;
   const counts = changes.counts();
   // Hundreds of projects that never had a change would be thousands of empty series.
@@ -47,6 +69,7 @@ export function metricsOf(gate: Gate): string {
     statuses.map(([platform, status]): Sample => [{ platform }, valueIn(status)]);
 
   return [
+    metric("stores_vanished", "Stores whose folder is missing.", [[{}, vanishedStores(gate).length]]),
     metric("changes_waiting", "Changes that wait for a person.", byState("pending", "conflict")),
     metric("oldest_waiting_seconds", "The age of the oldest waiting change, or 0.", stores.map(oldestAge)),
     metric(
@@ -71,14 +94,18 @@ export function metricsOf(gate: Gate): string {
       "Failed tries to post or update a message, since the start.",
       byPlatform(({ deliveryFailures }) => deliveryFailures),
     ),
-  ].join("");
+  ];
 }
 
-/** The config allows no name that a label would have to escape. */
+/** A project's store is named after its folder, which may hold any character. */
+function escaped(label: string): string {
+  return label.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
+}
+
 function metric(name: string, help: string, samples: Sample[]): string {
   const lines = samples.map(([labels, value]) => {
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text}"`);
-    return `skillgate_${name}{${pairs.join(",")}} ${value}\n`;
+    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(text)}"`);
+    return `skillgate_${name}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`;
   });
   const type = name.endsWith("_total") ? "counter" : "gauge";
   return `# HELP skillgate_${name} ${help}\n# TYPE skillgate_${name} ${type}\n${lines.join("")}`;

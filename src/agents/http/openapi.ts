@@ -117,16 +117,20 @@ const mcp = {
   operationId: "mcp",
   summary: "The Model Context Protocol, over Streamable HTTP without sessions.",
   requestBody: { required: true, content: { "application/json": { schema: { type: "object" } } } },
-  responses: { 200: { description: "A JSON-RPC response." }, ...WITH_TOKEN },
+  responses: {
+    200: { description: "A JSON-RPC response." },
+    403: { description: "The Origin header names a host other than loopback." },
+    ...WITH_TOKEN,
+  },
 };
 
 const healthz = {
   operationId: "health",
-  summary: "Each chat platform's connection.",
+  summary: "Each chat platform's connection, and whatever else needs a person.",
   security: [],
   responses: {
-    200: json("All are connected.", "Health"),
-    503: json("At least one is not, or the gateway has stalled.", "Health"),
+    200: json("All is well.", "Health"),
+    503: json("A platform is not connected, or a flag names other trouble.", "Health"),
   },
 };
 

@@ -1,14 +1,15 @@
 import type { HttpBindings } from "@hono/node-server";
+import { localhostAllowedOrigins, originValidationResponse } from "@modelcontextprotocol/server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { readRequestJson } from "../../changes/json.js";
-import type { HttpConfig } from "../../config/config.js";
 import { type Gate, listChanges, type ProposalResult, refused, summaryOf } from "../../gate/index.js";
 import { type Caller, changeFor, explainAs, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { failed, failureOf } from "../failure.js";
 import { toolsOn } from "../mcp/calls.js";
 import { createMcpServer } from "../mcp/server.js";
 import type { OwnChangeResult } from "../own-changes.js";
+import type { AgentLookup } from "./agents.js";
 import { agentsByToken } from "./agents.js";
 import { readBody, skipUnreadBody } from "./body.js";
 import type { Admission } from "./limits.js";
@@ -19,14 +20,14 @@ import { explanation, listQuery } from "./schemas.js";
 
 interface Env {
   Bindings: HttpBindings;
-  Variables: { caller: Caller; admission: Admission };
+  Variables: { caller: Caller; admission: Admission; sent: Buffer };
 }
 
 const REFUSAL_STATUS: Record<string, 400 | 413> = { invalid_json: 400, invalid_request: 400, too_large: 413 };
 /** Refusals that may pass if the same request comes again. A full queue takes a person to empty. */
 const RETRY_AFTER_SECONDS: Record<string, number> = { rate_limited: 1, busy: 1, queue_full: 60 };
 
-export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (message: string) => void): Hono<Env> {
+export function createApp(gate: Gate, logError: (message: string) => void): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   app.use(async (context, next) => {
     await next();
@@ -43,10 +44,10 @@ export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (m
     context.body(metricsOf(gate), 200, { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
 
-  const admit = admitting(agents);
-  app.post("/v1/changes", admit, async (context) => {
-    const sent = await readBody(context.env.incoming, context.var.admission);
-    if (sent instanceof Refusal) return respond(context, refused(sent));
+  const agentFor = agentsByToken(() => gate.config.http?.agents ?? []);
+  const [admit, receive] = [admitting(agentFor), receiving(agentFor)];
+  app.post("/v1/changes", admit, receive, async (context) => {
+    const { sent } = context.var;
     const key = context.req.header("Idempotency-Key");
     const options = { keepFiles: false, retry: key ? { key, sent } : undefined };
     return respond(context, await proposeAs(gate, context.var.caller, readRequestJson(sent), options));
@@ -64,9 +65,8 @@ export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (m
     const change = await changeFor(gate, context.var.caller, context.req.param("id"));
     return change instanceof Refusal ? context.json(failed(change), 404) : context.json(change);
   });
-  app.patch("/v1/changes/:id", admit, async (context) => {
-    const sent = await readBody(context.env.incoming, context.var.admission);
-    if (sent instanceof Refusal) return respond(context, refused(sent));
+  app.patch("/v1/changes/:id", admit, receive, async (context) => {
+    const { sent } = context.var;
     const { data } = explanation.strict().safeParse(readRequestJson(sent));
     const error = 'Send {"summary": "…"} and nothing else. To change the lines, propose again with "revises".';
     if (!data) return context.json(failed({ code: "invalid_request", error }), 400);
@@ -75,9 +75,13 @@ export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (m
   app.delete("/v1/changes/:id", admit, async (context) =>
     respondOnOwn(context, await withdrawAs(gate, context.var.caller, context.req.param("id"))),
   );
-  app.post("/mcp", admit, async (context) => {
-    const sent = await readBody(context.env.incoming, context.var.admission);
-    if (sent instanceof Refusal) return respond(context, refused(sent));
+  // A web page can reach a port on loopback or in a private network through the browser that shows it.
+  app.use(
+    "/mcp",
+    async (context, next) => originValidationResponse(context.req.raw, localhostAllowedOrigins()) ?? next(),
+  );
+  app.post("/mcp", admit, receive, async (context) => {
+    const { sent } = context.var;
     const tools = toolsOn(gate, context.var.caller, context.req.header("Idempotency-Key"));
     return answerMcp(context.req.raw, sent, createMcpServer(tools, logError));
   });
@@ -98,14 +102,10 @@ export function createApp(gate: Gate, agents: HttpConfig["agents"], logError: (m
   return app;
 }
 
-function admitting(agents: HttpConfig["agents"]): MiddlewareHandler<Env> {
-  const agentFor = agentsByToken(agents);
+function admitting(agentFor: AgentLookup): MiddlewareHandler<Env> {
   return async (context, next) => {
     const agent = agentFor(context.req.header("Authorization"));
-    if (!agent) {
-      const error = 'The token is missing or unknown. Send "Authorization: Bearer TOKEN", with one from http.agents.';
-      return context.json(failed({ code: "unauthorized", error }), 401, { "WWW-Authenticate": "Bearer" });
-    }
+    if (!agent) return unauthorized(context);
     const admission = agent.allowance.admit();
     if (typeof admission === "string") {
       const error = `An agent may make ${admission}. Nothing was done. Wait a second, and send it again.`;
@@ -119,6 +119,24 @@ function admitting(agents: HttpConfig["agents"]): MiddlewareHandler<Env> {
       admission.end();
     }
   };
+}
+
+/** An upload can take minutes, so the token is looked up again once the body is there. */
+function receiving(agentFor: AgentLookup): MiddlewareHandler<Env> {
+  return async (context, next) => {
+    const sent = await readBody(context.env.incoming, context.var.admission);
+    if (sent instanceof Refusal) return respond(context, refused(sent));
+    const agent = agentFor(context.req.header("Authorization"));
+    if (!agent) return unauthorized(context);
+    context.set("caller", agent.caller);
+    context.set("sent", sent);
+    return next();
+  };
+}
+
+function unauthorized(context: Context): Response {
+  const error = 'The token is missing or unknown. Send "Authorization: Bearer TOKEN", with one from http.agents.';
+  return context.json(failed({ code: "unauthorized", error }), 401, { "WWW-Authenticate": "Bearer" });
 }
 
 function respond(context: Context, answer: ProposalResult): Response {

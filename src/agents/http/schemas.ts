@@ -92,4 +92,7 @@ export const health = z.object({
   status: z.enum(["ok", "degraded"]),
   platforms: z.record(z.string(), z.enum(["connecting", "connected", "reconnecting", "failed"])),
   stalled: z.literal(true).optional().describe("The gateway has handled nothing for five seconds."),
+  ledger_newer: z.literal(true).optional().describe("A later release has migrated the ledger."),
+  store_vanished: z.literal(true).optional().describe("A store's folder is missing."),
+  config_rejected: z.literal(true).optional().describe("The config's latest edit was not taken."),
 }) satisfies z.ZodType<Health>;

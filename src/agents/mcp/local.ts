@@ -1,15 +1,11 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../base/fault.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.js";
-import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../config/load.js";
+import { configReloader } from "../../config/reload.js";
 import { catchUp, closeGate, type Gate, openGate } from "../../gate/index.js";
 import { toolsOn } from "./calls.js";
 import type { CallTool } from "./tools.js";
-
-/** An editor empties a file before it fills it, and half a config could mean auto. */
-const SETTLED_MS = 200;
 
 interface Options {
   config?: string | undefined;
@@ -30,9 +26,16 @@ export async function openLocalTools(options: Options, warn: (message: string) =
   let calls: Promise<unknown> = Promise.resolve();
   let background: Promise<void> = Promise.resolve();
 
+  const reload = configReloader(gate.config, { given: options.config });
+
   async function followConfig(): Promise<void> {
-    const config = await changedConfig(gate.config, options.config);
-    if (!config) return gate.requireLedger();
+    const reading = await reload();
+    if ("problem" in reading) {
+      const remedy = "Ask the user to mend it, then call again.";
+      throw new ConfigError(`Nothing was done, since skillgate's config cannot be read. ${remedy} ${reading.problem}`);
+    }
+    const { config } = reading;
+    if (config === gate.config) return gate.requireLedger();
     if (config.stateDir === gate.config.stateDir) return gate.reconfigure(config);
     const previous = gate;
     gate = await openGate(config, warn);
@@ -66,23 +69,4 @@ export async function openLocalTools(options: Options, warn: (message: string) =
   }
 
   return { call, close };
-}
-
-/** Undefined when it is as it was. */
-async function changedConfig(known: Config, given: string | undefined): Promise<Config | undefined> {
-  const isSame = (a: Config, b: Config) => JSON.stringify(a) === JSON.stringify(b);
-  try {
-    let latest = loadConfig(given);
-    if (isSame(latest, known)) return undefined;
-    for (let before = known; !isSame(latest, before); ) {
-      await sleep(SETTLED_MS);
-      [before, latest] = [latest, loadConfig(given)];
-    }
-    if (!latest.file) throw new ConfigError(`${known.file} is gone.`);
-    return latest;
-  } catch (error) {
-    throw new ConfigError(
-      `Nothing was done, since skillgate's config cannot be read. Ask the user to mend it, then call again. ${messageOf(error)}`,
-    );
-  }
 }

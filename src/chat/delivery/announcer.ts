@@ -1,6 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
-import { failureOf, keyOf, type PlatformClient } from "./client.js";
+import type { ChannelConfig } from "../../config/config.js";
+import { isAmong } from "../../config/store-layout.js";
+import type { PostedCard } from "../../gate/index.js";
+import { failureOf, keyOf, type PlatformClient, placeOf } from "./client.js";
 import { ChannelCursor } from "./cursor.js";
 import { backoffMs } from "./send-queue.js";
 
@@ -10,18 +13,17 @@ const LONGEST_NO_ACCESS_PAUSE_MS = 60_000;
 /** Brings each channel of one platform to what the ledger says it should show. No channel waits for another. */
 export class Announcer {
   readonly #client: PlatformClient;
-  readonly #cursors: ChannelCursor[];
+  readonly #cursors = new WeakMap<ChannelConfig, ChannelCursor>();
   readonly #running = new Map<string, { done: Promise<void>; again: boolean }>();
 
   constructor(client: PlatformClient) {
     this.#client = client;
-    this.#cursors = client.channels.map((channel) => new ChannelCursor(client, channel));
   }
 
   /** Cheap when there is nothing to do. */
   wake(): void {
-    const { gate, platform } = this.#client;
-    const configured = this.#cursors.map((cursor) => keyOf(cursor.place));
+    const { gate, platform, channels } = this.#client;
+    const configured = channels.map(keyOfChannel);
     // A card that was opened in a private chat is redrawn too.
     for (const key of new Set([...configured, ...gate.chat.cards.channelsWithOutdated(platform)])) {
       const running = this.#running.get(key);
@@ -70,20 +72,47 @@ export class Announcer {
   async #step(key: string): Promise<boolean> {
     const { gate, platform } = this.#client;
     const outdated = gate.chat.cards.nextOutdated(platform, key);
-    const cursors = this.#cursors.filter((cursor) => keyOf(cursor.place) === key);
+    const channels = this.#client.channels.filter((channel) => keyOfChannel(channel) === key);
     let busy = outdated !== undefined;
     let failure: unknown;
     try {
-      if (outdated) await this.#client.redraw(outdated);
+      if (outdated && (await this.#mayShow(outdated))) await this.#client.redraw(outdated);
+      else if (outdated) await gate.transaction(() => gate.chat.cards.markDrawn(outdated));
     } catch (error) {
       if (failureOf(error) !== "no-access") throw error;
       // A channel that is no longer configured may never let the bot in again.
-      if (outdated && cursors.length === 0)
+      if (outdated && channels.length === 0)
         await gate.transaction(() => gate.chat.cards.remove(platform, outdated.message));
       else failure = error;
     }
-    for (const cursor of cursors) busy = (await cursor.advance()) || busy;
+    // The config may change during any send.
+    for (const channel of channels) {
+      if (this.#client.channels.includes(channel)) busy = (await this.#cursorOf(channel).advance()) || busy;
+    }
     if (failure) throw failure;
     return busy;
   }
+
+  /** Made when it is first needed, so that it starts from all that the channel's previous cursor has saved. */
+  #cursorOf(channel: ChannelConfig): ChannelCursor {
+    const cursor = this.#cursors.get(channel) ?? new ChannelCursor(this.#client, channel);
+    this.#cursors.set(channel, cursor);
+    return cursor;
+  }
+
+  /** A group that has left the config, or has lost the change's store, learns nothing more from its old cards. */
+  async #mayShow(card: PostedCard): Promise<boolean> {
+    const client = this.#client;
+    const { channel, thread } = placeOf(card.channel);
+    const store = client.gate.changes.bySeq(card.change)?.store ?? "";
+    const isHere = (id: string) => client.current(id) === client.current(channel) || id === thread;
+    return (
+      client.channels.some(({ id, stores }) => isHere(id) && isAmong(stores, store)) ||
+      client.adapter.isPrivate(channel)
+    );
+  }
+}
+
+function keyOfChannel({ id, thread }: ChannelConfig): string {
+  return keyOf({ channel: id, thread });
 }

@@ -62,7 +62,8 @@ export function placeOf(key: string): Place {
 export class PlatformClient {
   readonly gate: Gate;
   readonly adapter: Adapter;
-  readonly channels: ChannelConfig[];
+  /** Replaced as a whole when the config changes them. */
+  channels: ChannelConfig[];
   readonly local: boolean;
   readonly log: Log;
   readonly signal: AbortSignal;
@@ -159,8 +160,12 @@ export class PlatformClient {
     const place = { ...to, channel: this.current(to.channel) };
     const queue = this.#queues.get(place.channel) ?? new SendQueue(this.adapter.pace(place), this.signal);
     this.#queues.set(place.channel, queue);
+    const { channels } = this;
     try {
-      return await queue.send(() => prepare(place));
+      return await queue.send(() => {
+        if (channels === this.channels) return prepare(place);
+        throw new DeliveryError({ kind: "throttled", retryAfterMs: 0 }, "The channels changed while a message waited.");
+      });
     } catch (error) {
       if (!(error instanceof DeliveryError) || this.signal.aborted) throw error;
       const { failure } = error;

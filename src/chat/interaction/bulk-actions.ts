@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { DAY_MS } from "../../config/durations.js";
+import { isAmong } from "../../config/store-layout.js";
 import { type Batch, type Change, decideAll, planBulk } from "../../gate/index.js";
 import { maySee } from "../audience.js";
 import { card } from "../cards/card.js";
@@ -58,7 +59,9 @@ export async function confirmAll(context: Context, token: string): Promise<void>
     );
 
   const pause = pauseFor(context);
-  const outcomes = await decideAll(gate, batch.verb, batch.seen, { by, pause });
+  // The channel may have lost a store since the question was asked.
+  const inReach = batch.seen.filter(({ id }) => isAmong(context.stores, gate.changes.byId(id)?.store ?? ""));
+  const outcomes = await decideAll(gate, batch.verb, inReach, { by, pause });
   const lines: string[] = [];
   for (const outcome of outcomes.toSorted((a, b) => Number(a.success) - Number(b.success))) {
     lines.push(outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 200));

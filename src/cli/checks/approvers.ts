@@ -20,7 +20,11 @@ export function checkApprovers(config: Config, stores: readonly StoreConfig[]): 
       ),
     );
   return orElseOk(
-    [...deaf, ...stores.flatMap((store) => [...ruleProblems(store, reachable), ...unannounced(config, store)])],
+    [
+      ...deaf,
+      ...stores.flatMap((store) => [...ruleProblems(store, reachable), ...unannounced(config, store)]),
+      ...(config.projects ? ruleProblems(config.projects.settings, reachable) : []),
+    ],
     platforms.length > 0
       ? `These may approve from chat: ${inChat.join(", ")}.`
       : "No platform is configured, so changes are decided in the terminal.",
@@ -34,7 +38,7 @@ function* ruleProblems({ name, rules }: StoreConfig, reachable: string[]): Itera
     if (able.length >= approvals) continue;
     const who = able.length > 0 ? `only ${able.join(", ")}` : "nobody";
     yield failed(
-      `Rule ${index + 1} of the store "${name}" needs ${counted(approvals, "approval")}, and ${who} can give one. Give its approvers an id on a configured platform, or a user name under "local".`,
+      `Rule ${index + 1} of the store "${name}" needs ${counted(approvals, "approval")}, and ${who} can give one, so what it matches stays held. Ask for fewer, or give its approvers an id on a configured platform, or a user name under "local".`,
     );
   }
 }

@@ -18,6 +18,7 @@ import { checkGuard } from "./guard.js";
 import { checkHook } from "./hooks.js";
 import { checkLedger, openIfSound } from "./ledger.js";
 import { checkPlatform } from "./platform.js";
+import { checkRules } from "./rules.js";
 import { checkServe } from "./serve.js";
 import { checkFileStore, checkSkillFileNames, checkStore, storesInUse } from "./stores.js";
 
@@ -71,6 +72,7 @@ export async function examine(configFile: string | undefined) {
     if (gate) await report.run("git", () => checkGit(gate));
     for (const platform of PLATFORMS) await report.run(platform.name, () => checkPlatform(config, platform));
     await report.run("approvers", () => checkApprovers(config, [...stores, ...config.fileStores]));
+    if (gate) await report.run("rules", () => checkRules(gate));
     await report.run("guard", () => checkGuard(config));
     const coverage = await examineAgents(report, config);
     const projects = coverage?.places.flatMap(({ place, gap }) => (place.kind === "project" && !gap ? place.path : []));

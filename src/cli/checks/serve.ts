@@ -1,18 +1,6 @@
-import { join } from "node:path";
-import { type Gate, takeLock } from "../../gate/index.js";
-import { entryAt } from "../../skills/read.js";
+import type { Gate } from "../../gate/index.js";
+import { isServing } from "../../gate/index.js";
 import { failed, ok, type Result, warning } from "./check.js";
-
-/** Outlasts another check's hold on the lock. A starting gateway outlasts ours in the same way. */
-const LOCK_PATIENCE_MS = 100;
-
-/** Creates nothing where no gateway has ever run. */
-export function isServing(stateDir: string): boolean {
-  if (!entryAt(join(stateDir, "serve.lock"))) return false;
-  const unlock = takeLock(stateDir, "serve", LOCK_PATIENCE_MS);
-  unlock?.();
-  return !unlock;
-}
 
 export function* checkServe(gate: Gate): Iterable<Result> {
   const { stateDir, platforms, http } = gate.config;

@@ -5,8 +5,8 @@ import { defaultConfigFile, locateConfig, type Variables } from "../../config/do
 import { ConfigError } from "../../config/error.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { loadConfig } from "../../config/load.js";
+import { isServing } from "../../gate/index.js";
 import { entryAt } from "../../skills/read.js";
-import { isServing } from "../checks/serve.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { type Bot, secretsOf } from "../setup/bot.js";
 import { configText } from "../setup/config-text.js";

@@ -1,10 +1,11 @@
+import type { HttpThread } from "../../agents/http/thread.js";
 import { messageOf } from "../../base/fault.js";
 import { counted } from "../../base/text.js";
 import type { Log } from "../../chat/delivery/client.js";
 import { type Config, requireVariables, tokensOf } from "../../config/config.js";
 import { loadConfig } from "../../config/load.js";
 import type { StoreConfig } from "../../config/store.js";
-import { isAllAuto, openGate, takeLock } from "../../gate/index.js";
+import { isAllAuto, isServing, openGate, takeLock } from "../../gate/index.js";
 import { scanInThreadFromNowOn } from "../../guard/scanner.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { startGateway, untilLedgerIsGone, untilSignalled } from "../gateway.js";
@@ -18,7 +19,8 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   const signalled = untilSignalled();
   const config = loadConfig(options.config, { secrets: true });
   requireVariables(config);
-  const log = createLog(tokensOf(config));
+  const tokens = new Set(tokensOf(config));
+  const log = createLog(tokens);
   // Left to Node, an SDK's stray error would be printed whole, token and all.
   process.on("unhandledRejection", (error) => log.error(`Unexpected: ${messageOf(error)}`));
   process.on("uncaughtException", (error) => {
@@ -26,10 +28,11 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
     process.exit(EXIT.fault);
   });
 
-  const gate = await openGate(config, log.warn);
-  const unlock = takeLock(config.stateDir, "serve", LOCK_PATIENCE_MS);
+  // The ledger is migrated only while nobody holds the lock, so it is opened before the lock is taken.
+  const gate = isServing(config.stateDir, LOCK_PATIENCE_MS) ? undefined : await openGate(config, log.warn);
+  const unlock = gate && takeLock(config.stateDir, "serve", LOCK_PATIENCE_MS);
   if (!unlock) {
-    gate.close();
+    gate?.close();
     warn(
       `Another "skillgate serve" is already running on ${config.stateDir}. Stop it first, or give this one its own state_dir.`,
     );
@@ -39,9 +42,15 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   scanInThreadFromNowOn();
   const platforms = await destinationsFor(config.platforms);
   introduce(config, log);
-  const stop = await startGateway(gate, platforms.length > 0 ? platforms : [await terminalDestination()], log);
-  const { http } = config;
-  const api = http && (await import("../../agents/http/thread.js")).startHttpThread({ ...config, http }, log);
+  const destinations = platforms.length > 0 ? platforms : [await terminalDestination()];
+  let inForce = config;
+  let api: HttpThread | undefined;
+  const stop = await startGateway(gate, destinations, log, (next) => {
+    inForce = next;
+    for (const token of tokensOf(next)) tokens.add(token);
+    api?.reconfigure(next);
+  });
+  if (config.http) api = (await import("../../agents/http/thread.js")).startHttpThread(inForce, log);
   const failure = await Promise.race([signalled, untilLedgerIsGone(gate), ...(api ? [api.failure] : [])]);
   await Promise.all([stop(), api?.stop()]);
   gate.close();

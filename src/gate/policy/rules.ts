@@ -1,9 +1,6 @@
-import picomatch from "picomatch";
-import { withTilde } from "../../base/home.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
 import type { Effect } from "../../ledger/change.js";
-import { nameOf } from "../../skills/edit.js";
-import { isSingleFile } from "../../skills/single-file.js";
+import { fits, fitsSkill, type Widened } from "./globs.js";
 import { actionsShown, changedLines, editsOf, onlyAdds, type Shape } from "./shape.js";
 
 export interface Requirement {
@@ -29,7 +26,33 @@ export interface Subject {
 }
 
 /** The strictest of what each effect would get. It is judged anew at every decision, so a changed rule covers what waits. */
-export function policyFor(store: StoreConfig, { effects, edit, review }: Subject): Policy {
+export function policyFor(store: StoreConfig, subject: Subject): Policy {
+  return versionsOf(store)
+    .map((version) => policyOf(version, subject))
+    .reduce(stricterOf);
+}
+
+function versionsOf(store: StoreConfig): StoreConfig[] {
+  return [store, ...(store.alsoUnder ?? []).map((other) => ({ ...store, ...other }))];
+}
+
+/** Both must be met, and only somebody whom both allow has a say. */
+function stricterOf(one: Policy, other: Policy): Policy {
+  const limitedBy =
+    ({ requirements }: Policy) =>
+    (own: Requirement) => {
+      if (requirements.length === 0 || requirements.some(({ approvers }) => !approvers)) return own;
+      const allowed = requirements.flatMap(({ approvers = [] }) => approvers);
+      return { ...own, approvers: own.approvers?.filter((name) => allowed.includes(name)) ?? allowed };
+    };
+  return {
+    mode: STRICTEST_FIRST.find((mode) => mode === one.mode || mode === other.mode) ?? one.mode,
+    byRule: one.byRule || other.byRule,
+    requirements: [...one.requirements.map(limitedBy(other)), ...other.requirements.map(limitedBy(one))],
+  };
+}
+
+function policyOf(store: StoreConfig, { effects, edit, review }: Subject): Policy {
   const shape = edit?.length && review ? { ...review, edit } : undefined;
   const matches = effects.flatMap((effect) => rulesFor(store, effect, shape).map((rule) => ({ effect, rule })));
   const rules = matches.map(({ rule }) => rule);
@@ -56,11 +79,27 @@ function modeFor(store: StoreConfig, rule: PolicyRule | undefined, effect: Effec
 
 /** Every mode that a change to this store can get. */
 export function modesOf(store: StoreConfig): Set<Mode> {
-  return new Set([store.mode, ...store.rules.map((rule) => modeOf(store, rule))]);
+  return new Set(versionsOf(store).flatMap((each) => [each.mode, ...each.rules.map((rule) => modeOf(each, rule))]));
 }
 
 export function isAllAuto(store: StoreConfig): boolean {
   return [...modesOf(store)].every((mode) => mode === "auto");
+}
+
+export function restricts(store: StoreConfig, rule: PolicyRule): boolean {
+  return modeOf(store, rule) !== "auto";
+}
+
+/** A wide reading of a rule's globs is only ever used to hold more back. */
+export function widenedIn(store: StoreConfig, rule: PolicyRule, widely: boolean): Widened {
+  if (!restricts(store, rule)) return "excluded";
+  return widely ? "wanted" : "none";
+}
+
+/** A rule that restricts and matches only when read widely adds to the others, since in their place it could loosen them. */
+function rulesFor(store: StoreConfig, effect: Effect, shape: Shape | undefined): (PolicyRule | undefined)[] {
+  const added = matching(store, effect, shape, true).filter((rule) => rule && restricts(store, rule));
+  return [...matching(store, effect, shape, false), ...added];
 }
 
 /**
@@ -68,10 +107,17 @@ export function isAllAuto(store: StoreConfig): boolean {
  * also matches what the bytes show, and a change of which any file fits its `files`, so that neither a verb nor a second
  * file gets round it. Such a match only adds to the first, or it could loosen that. A rule that allows goes by the verb alone.
  */
-function rulesFor(store: StoreConfig, effect: Effect, shape: Shape | undefined): (PolicyRule | undefined)[] {
-  const restricts = (rule: PolicyRule) => modeOf(store, rule) !== "auto";
+function matching(
+  store: StoreConfig,
+  effect: Effect,
+  shape: Shape | undefined,
+  widely: boolean,
+): (PolicyRule | undefined)[] {
+  const widened = (rule: PolicyRule) => widenedIn(store, rule, widely);
+  const covers = (rule: PolicyRule) => coversSkill(rule, effect, widened(rule));
   const candidates = store.rules.filter(
-    (rule) => coversSkill(rule, effect) && (shape ? fitsShape(rule, shape) : !hasShape(rule) || restricts(rule)),
+    (rule) =>
+      covers(rule) && (shape ? fitsShape(rule, shape, widened(rule)) : !hasShape(rule) || restricts(store, rule)),
   );
   const lists = (action: string | undefined) => (rule: PolicyRule) => rule.action?.includes(action ?? "") ?? true;
   // With the bytes unknown, a rule by shape may or may not match, so those after it count as well.
@@ -82,21 +128,17 @@ function rulesFor(store: StoreConfig, effect: Effect, shape: Shape | undefined):
   const inPart = store.rules
     .slice(0, first && store.rules.indexOf(first))
     .filter(
-      (rule) => shape && !candidates.includes(rule) && coversSkill(rule, effect) && fitsInPart(rule, shape, effect),
+      (rule) => shape && !candidates.includes(rule) && covers(rule) && fitsInPart(rule, shape, effect, widened(rule)),
     );
   if (ahead.length + inPart.length === 0) return [first];
   const shown = shape ? actionsShown(shape, effect.folder, effect.action === "patch") : [];
   const byBytes = shown.flatMap((action) => ahead.find(lists(action)) ?? []);
   const byFile = inPart.filter((rule) => byVerb(rule) || shown.some((action) => lists(action)(rule)));
-  return [first, ...[...byBytes, ...ahead.filter(byVerb), ...byFile].filter(restricts)];
+  return [first, ...[...byBytes, ...ahead.filter(byVerb), ...byFile].filter((rule) => restricts(store, rule))];
 }
 
-function coversSkill({ skill, origin }: PolicyRule, effect: Effect): boolean {
-  const otherSpellings = isSingleFile(effect.folder) ? [effect.folder.slice(1), withTilde(effect.folder)] : [];
-  return (
-    (!origin || fits(origin, [effect.origin])) &&
-    (!skill || fits(skill, [nameOf(effect.folder), effect.folder, ...otherSpellings]))
-  );
+function coversSkill({ skill, origin }: PolicyRule, effect: Effect, widened: Widened): boolean {
+  return (!origin || fits(origin, effect.origin)) && (!skill || fitsSkill(skill, effect.folder, widened));
 }
 
 function hasShape({ files, maxLines, additionsOnly }: PolicyRule): boolean {
@@ -104,27 +146,15 @@ function hasShape({ files, maxLines, additionsOnly }: PolicyRule): boolean {
 }
 
 /** Each condition has to hold for the whole change. */
-function fitsShape({ files, maxLines, additionsOnly }: PolicyRule, shape: Shape): boolean {
+function fitsShape({ files, maxLines, additionsOnly }: PolicyRule, shape: Shape, widened: Widened): boolean {
   return (
-    (!files || shape.edit.every((skill) => skill.files.every(({ path }) => fits(files, [path])))) &&
+    (!files || shape.edit.every((skill) => skill.files.every(({ path }) => fits(files, path, widened)))) &&
     (maxLines === undefined || changedLines(shape) <= maxLines) &&
     (!additionsOnly || onlyAdds(shape))
   );
 }
 
-function fitsInPart({ files, ...rest }: PolicyRule, shape: Shape, { folder }: Effect): boolean {
-  if (!files || !fitsShape(rest, shape)) return false;
-  return editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fits(files, [path])));
-}
-
-/** A glob that starts with "!" excludes. Left to the library, it would match nearly everything by one spelling or another. */
-function fits(globs: string[], spellings: string[]): boolean {
-  // Folders that differ only in case are one folder on macOS and Windows.
-  const options = { dot: true, nocase: true, nonegate: true };
-  const isMatch = (glob: string) => glob !== "" && spellings.some((text) => picomatch.isMatch(text, glob, options));
-  const wanted = globs.filter((glob) => !glob.startsWith("!"));
-  const isExcluded = globs.some(
-    (glob) => glob.startsWith("!") && isMatch(glob.slice(1).replace(/^\((.*)\)$/, "@($1)")),
-  );
-  return !isExcluded && (wanted.length === 0 || wanted.some(isMatch));
+function fitsInPart({ files, ...rest }: PolicyRule, shape: Shape, { folder }: Effect, widened: Widened): boolean {
+  if (!files || !fitsShape(rest, shape, widened)) return false;
+  return editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fits(files, path, widened)));
 }
