@@ -8,7 +8,10 @@ import { configReloader } from "../config/reload.js";
 import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
 import { checkSources } from "../sources/schedule.js";
 
-/** Starts everything that `serve` keeps running but HTTP, and returns its stop. `onConfig` hears of each new config first. */
+/**
+ * Starts everything that `serve` keeps running but HTTP, and returns its stop. `onConfig` hears of each new config
+ * first.
+ */
 export async function startGateway(
   gate: Gate,
   destinations: readonly Destination[],

@@ -12,7 +12,9 @@ const digestOf = (token: string) => createHash("sha256").update(token).digest();
 
 export type AgentLookup = (authorization?: string) => Agent | undefined;
 
-/** Returns the look-up of an agent by a request's Authorization header, among those that are configured at that moment. */
+/**
+ * Returns the look-up of an agent by a request's Authorization header, among those that are configured at that moment.
+ */
 export function agentsByToken(configured: () => HttpConfig["agents"]): AgentLookup {
   // By name, so that a reload refills nobody's allowance.
   const allowances = new Map<string, Allowance>();

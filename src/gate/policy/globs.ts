@@ -23,7 +23,10 @@ export function isExclusion(glob: string): boolean {
   return glob.startsWith("!");
 }
 
-/** A glob that starts with "!" excludes. Left to the library, it would match nearly everything by one spelling or another. */
+/**
+ * A glob that starts with "!" excludes. Left to the library, it would match nearly everything by one spelling or
+ * another.
+ */
 function fitsBy(globs: string[], widened: Widened, isMatch: (glob: string, exact: boolean) => boolean): boolean {
   const wanted = globs.filter((glob) => !isExclusion(glob));
   const excluded = globs.filter(isExclusion).map((glob) => glob.slice(1).replace(/^\((.*)\)$/, "@($1)"));

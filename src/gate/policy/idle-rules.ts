@@ -48,7 +48,9 @@ export function ruleHiding(store: StoreConfig, rule: PolicyRule, skills: string[
     .find((earlier) => coversRequests(earlier) && coversShape(earlier) && coversSkills(earlier));
 }
 
-/** Paths that stand for the skills which the rule would match if they were made. A plain name stands for today's skill. */
+/**
+ * Paths that stand for the skills which the rule would match if they were made. A plain name stands for today's skill.
+ */
 function examplesFor(store: StoreConfig, rule: PolicyRule, skills: string[]): string[] {
   const wanted = rule.skill?.filter((glob) => !isExclusion(glob)) ?? [];
   return (wanted.length > 0 ? wanted : ["**"]).flatMap((glob) => {

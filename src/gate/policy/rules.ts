@@ -96,7 +96,10 @@ export function widenedIn(store: StoreConfig, rule: PolicyRule, widely: boolean)
   return widely ? "wanted" : "none";
 }
 
-/** A rule that restricts and matches only when read widely adds to the others, since in their place it could loosen them. */
+/**
+ * A rule that restricts and matches only when read widely adds to the others, since in their place it could loosen
+ * them.
+ */
 function rulesFor(store: StoreConfig, effect: Effect, shape: Shape | undefined): (PolicyRule | undefined)[] {
   const added = matching(store, effect, shape, true).filter((rule) => rule && restricts(store, rule));
   return [...matching(store, effect, shape, false), ...added];
