@@ -14,7 +14,7 @@ const SETTINGS = {
   telegram: {
     token: "1:bot",
     channels: [
-      { id: -1, mention: true },
+      { id: -1, personal: true },
       { id: -2, stores: ["docs", "ops"] },
     ],
   },
@@ -52,8 +52,8 @@ function grantsOf({ approvers, platforms, http }) {
         .flat()
         .map((id) => `${name} as ${id}`),
     ),
-    ...platforms.telegram.channels.flatMap(({ id, stores = ["default", "docs", "ops"], mention }) =>
-      [...stores, ...(mention ? ["pings"] : [])].map((store) => `${id} gets ${store}`),
+    ...platforms.telegram.channels.flatMap(({ id, stores = ["default", "docs", "ops"], personal }) =>
+      [...stores, ...(personal ? ["personal text"] : [])].map((store) => `${id} gets ${store}`),
     ),
     ...http.agents.flatMap(({ token, store, stores }) => [store, ...stores].map((each) => `${token} writes ${each}`)),
   ];
@@ -61,7 +61,7 @@ function grantsOf({ approvers, platforms, http }) {
 
 const lostBetween = (before, after) => grantsOf(before).filter((grant) => !grantsOf(after).includes(grant));
 const BUILDERS = ["b writes default", "b writes docs", "b writes ops"];
-const FIRST_CHANNEL = ["-1 gets default", "-1 gets docs", "-1 gets ops", "-1 gets pings"];
+const FIRST_CHANNEL = ["-1 gets default", "-1 gets docs", "-1 gets ops", "-1 gets personal text"];
 const SECOND_CHANNEL = ["-2 gets docs", "-2 gets ops"];
 const TYPO = "gaurd: {}\n";
 
@@ -80,7 +80,11 @@ describe.each([
     ["all of HTTP", (settings) => delete settings.http, [...BUILDERS, "w writes docs"]],
     ["a channel", (settings) => settings.telegram.channels.pop(), SECOND_CHANNEL],
     ["a channel's store", (settings) => settings.telegram.channels[1].stores.pop(), ["-2 gets ops"]],
-    ["a channel's setting", (settings) => delete settings.telegram.channels[0].mention, ["-1 gets pings"]],
+    [
+      "personal text from a group",
+      (settings) => delete settings.telegram.channels[0].personal,
+      ["-1 gets personal text"],
+    ],
     [
       "all but one store of a channel",
       ({ telegram }) => Object.assign(telegram.channels[0], { stores: "docs" }),
@@ -103,7 +107,7 @@ describe("a rejected edit", () => {
   const grantMore = ({ approvers, telegram, http }) => {
     approvers.guest = { telegram: 4 };
     approvers.oncall.local = "root";
-    telegram.channels = [telegram.channels[0], { id: -2, mention: true }, -3];
+    telegram.channels = [telegram.channels[0], { id: -2, personal: true }, -3];
     http.agents.writer.stores = "ops";
     http.agents.guest = { token: "g" };
   };
@@ -150,9 +154,9 @@ describe("a rejected edit", () => {
     const gate = await sandbox.gate();
     const { id } = await propose(gate, REPLICAS, { origin: "cli" });
     await gate.reconfigure(await edit(({ skills }) => skills.rules[0].approvers.pop(), TYPO));
-    const as = (name) => ({ by: { name, via: "telegram", listed: true } });
-    expect(await apply(gate, id, as("oncall"))).toMatchObject({ code: "not_allowed" });
-    expect(await apply(gate, id, as("owner"))).toMatchObject({ state: "applied" });
+    const as = (name, id) => ({ by: { name, via: "telegram", account: `telegram:${id}` } });
+    expect(await apply(gate, id, as("oncall", 3))).toMatchObject({ code: "not_allowed" });
+    expect(await apply(gate, id, as("owner", 1))).toMatchObject({ state: "applied" });
   });
 });
 
