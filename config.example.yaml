@@ -16,7 +16,7 @@ skills:
   notify_applied: false # true: a change applied in auto mode gets a card with Undo; daily: one digest a day
   hermes_queue: false # true: take over the records of Hermes' own write_approval
   drift: report # tell of writes that went round the gate; off is the default in auto mode
-  ignore: [] # runtime files that are never drift, besides logs and caches: ["*.csv", "output/**"]
+  ignore: [] # a skill's own files, besides secrets, databases and logs: ["*.csv", "output/**"]
   git: { commit: false, push: false }
   rules: # the first match wins; skill, action, origin and files each take a value or a list
     - { skill: "prod-*", mode: confirm, approvals: 2, approvers: [owner, oncall] }

@@ -41,7 +41,7 @@ export interface StoreConfig {
   reportsDrift: boolean;
   /** Drift in a pinned skill is reported even where the store's is not. */
   watchesPinned: boolean;
-  /** Globs for the files in a skill that are never drift. */
+  /** Globs for more files that are a skill's own. */
   ignore: string[];
   git: { commit: boolean; push: boolean };
   rules: PolicyRule[];
@@ -93,7 +93,7 @@ export const storeSchema = section({
   drift: choice(["off", "report"]).optional().describe("Report writes that went round the gate."),
   ignore: oneOrMany(ignoreGlob)
     .nullish()
-    .describe("A skill's own runtime files, by their path in the skill: never drift."),
+    .describe("More of a skill's own files, by their path in the skill: never drift, never shown."),
   git: section({ commit: flag.optional(), push: flag.optional() }).nullish(),
   rules: oneOrMany(ruleSchema).nullish().describe("The first match wins."),
 });

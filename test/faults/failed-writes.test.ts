@@ -18,7 +18,7 @@ async function decided(intent = {}) {
     (await propose(gate, patch("2 replicas", "3 replicas"), { origin: "cli" })).id,
   );
   await exclusive(gate, () =>
-    intend(gate, change, { outcome: "applied", by, ...filesToWrite(gate.stores[0], change), ...intent }),
+    intend(gate, change, { outcome: "applied", by, ...filesToWrite(gate, gate.stores[0], change), ...intent }),
   );
   return { sandbox, gate, change };
 }

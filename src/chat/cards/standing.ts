@@ -45,7 +45,7 @@ export function standingOf(gate: Gate, change: Change): Standing {
   return {
     ...standing,
     ...fromStore(gate, store, change),
-    approvals: approvals.eligible.length > 0 ? approvals : undefined,
+    approvals: approvals.isRuled ? approvals : undefined,
   };
 }
 
@@ -88,7 +88,9 @@ export function standingLines(
       { strong: "Approvals" },
       ` ${voters.length} of ${voters.length + missing}`,
       ...(voters.length > 0 ? [": ", ...literals(voters, share(room, 5), 40)] : []),
-      ...(missing > 0 ? [" · open to ", ...literals(others, share(room, 5), 40)] : []),
+      ...(missing > 0
+        ? [" · open to ", ...(others.length > 0 ? literals(others, share(room, 5), 40) : ["nobody else"])]
+        : []),
     ]);
   }
   return lines;

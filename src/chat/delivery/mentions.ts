@@ -15,7 +15,7 @@ export function withMentions(draw: Drawing, gate: Gate, platform: string, change
 function votersNeeded(gate: Gate, change: Change): string[] {
   const store = gate.storeOf(change);
   if (store instanceof Refusal || change.state !== "pending" || isSentBack(change)) return [];
-  const { eligible, voters } = approvalsOf(gate, store, change);
-  const names = eligible.length > 0 ? eligible : gate.config.approvers.map(({ name }) => name);
+  const { eligible, voters, isRuled } = approvalsOf(gate, store, change);
+  const names = isRuled ? eligible : gate.config.approvers.map(({ name }) => name);
   return names.filter((name) => !voters.includes(name));
 }

@@ -54,7 +54,7 @@ export function authorize(
       : ` A shell user counts only when listed under an approver's "local".`;
     return new Refusal(
       "not_allowed",
-      `A rule leaves this ${nounOf(subject.effects[0]?.folder)} to ${whoMayApprove(gate.config, policy).join(", ")}.${hint}`,
+      `A rule leaves this ${nounOf(subject.effects[0]?.folder)} to ${whoMayApprove(gate.config, policy).join(", ") || "people who are no longer approvers"}.${hint}`,
     );
   }
   // The votes for a change that has closed were cast for something else than bringing it back.
@@ -67,8 +67,12 @@ export function refusalOf(verdict: ReturnType<typeof authorize>): Refusal | unde
   return verdict instanceof Refusal ? verdict : undefined;
 }
 
-/** How far a change is towards its quorum. `eligible` is empty where no rule asks for people. */
+/** How far a change is towards its quorum. `isRuled` says that a rule asks for people. */
 export function approvalsOf(gate: Gate, store: Store, subject: Subject & { votes: readonly Vote[] }) {
   const policy = policyFor(store, subject);
-  return { ...tally(gate.config, policy, subject.votes), eligible: whoMayApprove(gate.config, policy) };
+  return {
+    ...tally(gate.config, policy, subject.votes),
+    eligible: whoMayApprove(gate.config, policy),
+    isRuled: policy.requirements.length > 0,
+  };
 }

@@ -33,7 +33,10 @@ export function mayApprove(config: Config, { requirements }: Policy, actor: Acto
 }
 
 export function whoMayApprove(config: Config, { requirements }: Policy): string[] {
-  return [...new Set(requirements.flatMap(({ approvers }) => approvers ?? config.approvers.map(({ name }) => name)))];
+  const names = config.approvers.map(({ name }) => name);
+  return [...new Set(requirements.flatMap(({ approvers = names }) => approvers))].filter((name) =>
+    names.includes(name),
+  );
 }
 
 /** Whose votes count, and how many more are needed. A person counts once, wherever they voted. */
