@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import { parseDocument } from "yaml";
+import { attempt } from "../base/fault.js";
 import type { Config } from "../config/config.js";
 import { configuredPath, defaultSkillsDir, defaultStateDir } from "../config/folders.js";
 import { loadConfig } from "../config/load.js";
 import { ConfigCopy, type Locations } from "./config-copy.js";
 import { hosts } from "./hosts/index.js";
 import { PathLookup } from "./path-lookup.js";
-import { attempt } from "./store-path.js";
 
 const LONGEST_GUESSED_TEXT = 256 * 1024;
 
@@ -21,11 +21,9 @@ export class GatedPaths extends PathLookup {
   }
 }
 
-function locationsOf({ stores, fileStores, projects, stateDir }: Config): Locations {
-  const views = [...stores, ...fileStores, ...(projects ? [projects.settings] : [])].map(
-    ({ pendingDir }) => pendingDir,
-  );
-  return { stores, fileStores, projects, stateDirs: [stateDir], pendingDirs: withUsualViews(views, stores) };
+function locationsOf({ stores, projects, stateDir }: Config): Locations {
+  const views = [...stores, ...(projects ? [projects.settings] : [])].map(({ pendingDir }) => pendingDir);
+  return { stores, projects, stateDirs: [stateDir], pendingDirs: withUsualViews(views, stores) };
 }
 
 /** All that the config named when it last loaded, all that it still seems to name, and the defaults. */
@@ -43,11 +41,7 @@ function guessedLocations(copy: ConfigCopy): Locations {
   const guessed = [...named("dir"), defaultSkillsDir()].map((dir) => ({ name: basename(dir), dir }));
   const stores = [...(last?.stores ?? []), ...guessed];
   return {
-    stores,
-    fileStores: [
-      ...(last?.fileStores ?? []),
-      { name: "files", dir: join(defaultStateDir(), "files"), files: named("files") },
-    ],
+    stores: [...stores, { name: "files", dir: join(defaultStateDir(), "files"), files: named("files") }],
     projects: {
       files: last?.projects?.files,
       under: [...(last?.projects?.under ?? []), ...(text.includes("projects") ? ["/"] : [])],

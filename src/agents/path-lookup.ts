@@ -1,10 +1,17 @@
 import { join } from "node:path";
 import { defaultConfigFile } from "../config/document.js";
 import { secretsFileOf } from "../config/folders.js";
-import { type StoreFolder, type StoreLayout, type StorePath, storePathAt } from "../config/store-layout.js";
+import {
+  type StoreFolder,
+  type StoreLayout,
+  type StorePath,
+  skillStoresOf,
+  storePathAt,
+} from "../config/store-lookup.js";
+import { spellingsOf } from "../skills/links.js";
 import { NamedFiles } from "../skills/named-files.js";
+import { holds } from "../skills/paths.js";
 import { copiesDir, type Locations } from "./config-copy.js";
-import { holds, spellingsOf } from "./store-path.js";
 
 /** Tells whether a path is in a store, or is one of skillgate's own files. Links are followed as they are now. */
 export class PathLookup {
@@ -18,15 +25,15 @@ export class PathLookup {
   }
 
   get stores(): readonly StoreFolder[] {
-    return this.#locations.stores;
+    return skillStoresOf(this.#locations);
   }
 
   /** The user's gated single files, and those of a project in this folder. */
   singleFilesFrom(cwd: string): string[] {
-    const { fileStores = [], projects } = this.#locations;
+    const { stores, projects } = this.#locations;
     const ofUser = new NamedFiles(
       "/",
-      fileStores.flatMap(({ files }) => files ?? []),
+      stores.flatMap(({ files }) => files ?? []),
     );
     const ofProject = new NamedFiles(cwd, projects?.files ?? []).list().map((name) => join(cwd, name));
     return [...ofUser.list(), ...ofProject.filter((path) => this.storeOf(path, cwd))];
@@ -37,7 +44,7 @@ export class PathLookup {
   }
 
   storeOf(path: string, cwd: string): StorePath | undefined {
-    return storePathAt(this.#locations, spellingsOf(path, cwd));
+    return storePathAt(this.#locations, path, cwd);
   }
 
   /** Names what of skillgate's own this path is. With `orAbove`, a folder that holds such a file counts too. */

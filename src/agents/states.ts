@@ -1,5 +1,4 @@
 import type { ChangeSummary } from "../gate/index.js";
-import { nounOf } from "../skills/single-file.js";
 
 /** What each state of a change means for the agent that proposed it. */
 export const STATE_MEANINGS: Record<ChangeSummary["state"], string> = {
@@ -35,6 +34,6 @@ export function meaningOf(change: Pick<ChangeSummary, "state"> & Partial<ChangeS
   const meaning =
     (cause && CAUSE_MEANINGS[cause]) ?? (kind === "drift" ? DRIFT_MEANINGS[state] : undefined) ?? STATE_MEANINGS[state];
   const edits = revisions.flatMap(({ by, note }) => (note ? `${by} edited it: ${note}` : []));
-  const inItsWords = change.file ? meaning.replaceAll("skill", nounOf(`/${change.file}`)) : meaning;
+  const inItsWords = change.file ? meaning.replaceAll("skill", "file") : meaning;
   return [inItsWords, ...edits].join(" ");
 }

@@ -38,3 +38,11 @@ export function diskFault(doing: string, error: unknown): Fault {
   const remedy = DISK_REMEDIES[codeOf(error) ?? ""] ?? "Check the folder and its disk, and try again.";
   return new Fault(`Could not ${doing} (${messageOf(error)}). ${remedy}`, { cause: error });
 }
+
+export function attempt<Value>(get: () => Value, otherwise: Value): Value {
+  try {
+    return get();
+  } catch {
+    return otherwise;
+  }
+}

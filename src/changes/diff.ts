@@ -1,7 +1,8 @@
 import { splitLines } from "../base/text.js";
 import { type Edit, type FileEdit, refOf, shownFiles } from "../skills/edit.js";
-import { entriesIn, isEntryFile, joinEntries, stripped } from "../skills/entries.js";
+import { entriesIn, joinEntries, stripped } from "../skills/entries.js";
 import { hashOf, isExecutable, isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
+import { kindOf } from "../skills/kinds.js";
 import { type Hunk, hunksBetween } from "./hunks.js";
 
 export interface FileDiff extends FileEdit {
@@ -33,9 +34,9 @@ export function textOfLines({ byEntry, before, after }: FileDiff, lines: readonl
 }
 
 export function diffEdit(edit: Edit): FileDiff[] {
-  const folders = edit.flatMap(({ folder, files }) => files.map(() => folder));
+  const areEntries = edit.flatMap((skill) => skill.files.map(() => kindOf(skill).madeOf === "entries"));
   return shownFiles(edit).map((file, index) => {
-    const byEntry = isEntryFile(folders[index] ?? "");
+    const byEntry = areEntries[index] ?? false;
     const { before, after } = file;
     // Lines take many times the memory of their bytes, so a file that no change could add is not split into them.
     const binary = [before, after].some((file) => file && (sizeOf(file) > MAX_FILE_BYTES || !isText(file.bytes)));

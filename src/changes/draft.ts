@@ -1,12 +1,12 @@
-import { join } from "node:path";
+import { isAbsolute } from "node:path";
 import { withTilde } from "../base/home.js";
 import { quoted, Refusal } from "../base/refusal.js";
 import { nearestSpelling } from "../base/text.js";
 import { type Edit, editBetween, nameOf, withEdit } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { headingIn } from "../skills/frontmatter.js";
+import { mainFileOf } from "../skills/kinds.js";
 import type { SkillFolder } from "../skills/read.js";
-import { isSingleFile, mainFileOf } from "../skills/single-file.js";
 import type { SkillStore } from "../skills/store.js";
 
 /** A store as it would be after some operations. Each skill is read once, and nothing is written. */
@@ -59,7 +59,7 @@ export class Draft {
       ? [path].filter((folder) => this.store.index.holds(folder))
       : this.store.candidates(path, { nested: nested && drafted.length === 0 });
     return [...new Set([...stored, ...drafted])].filter(
-      (folder) => this.#drafted.get(folder)?.has(mainFileOf(folder)) ?? true,
+      (folder) => this.#drafted.get(folder)?.has(mainFileOf(this.store.itemAt(folder))) ?? true,
     );
   }
 
@@ -79,7 +79,7 @@ export class Draft {
     if (found.length > 1) return severalSkills(name, found);
     if (folder !== undefined) return folder;
     if (this.store.unit === "file") {
-      const path = isSingleFile(name) ? withTilde(join(this.store.root, name)) : name;
+      const path = isAbsolute(name) ? this.store.shownName(name) : name;
       return new Refusal("skill_not_found", `There is no gated file ${quoted(path, 300)}.`);
     }
     const isAboutAsLong = (other: string) => Math.abs(other.length - nameOf(name).length) <= 2;
@@ -98,7 +98,9 @@ export class Draft {
   }
 
   edit(): Edit {
-    return [...this.#drafted].flatMap(([folder, files]) => editBetween(folder, this.live(folder).files, files));
+    return [...this.#drafted].flatMap(([folder, files]) =>
+      editBetween(this.store.itemAt(folder), this.live(folder).files, files),
+    );
   }
 }
 
@@ -108,7 +110,7 @@ export function isExact(name: string): boolean {
 }
 
 export function severalSkills(name: string, folders: string[]): Refusal {
-  if (folders.every(isSingleFile)) {
+  if (folders.every((folder) => isAbsolute(folder))) {
     const files = folders.map((folder) => quoted(withTilde(folder), 300)).join(", ");
     return new Refusal("ambiguous_name", `${quoted(name)} fits several files: ${files}. Use one of these as the name.`);
   }

@@ -2,7 +2,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { nameOf } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";
-import { parentsOf, resolveLinks } from "../skills/paths.js";
+import { resolveLinks } from "../skills/links.js";
+import { parentsOf } from "../skills/paths.js";
 import { type Draft, isExact } from "./draft.js";
 
 /** How skills write their own folder in their instructions. */

@@ -10,6 +10,7 @@ import {
   type SkillFile,
   type SkillFiles,
 } from "../skills/files.js";
+import { skillAt } from "../skills/kinds.js";
 import { byClass } from "../skills/own-files.js";
 import { checkFilePath, checkFolderPath, parentsOf } from "../skills/paths.js";
 import { type Draft, isExact, severalSkills } from "./draft.js";
@@ -40,7 +41,7 @@ type Of<Action> = Extract<Operation, { action: Action }>;
 /** Carries one operation out on the draft. */
 export function perform(draft: Draft, operation: Operation, options: ResolveOptions): Step | Refusal {
   if (draft.store.unit === "file") return performOnFile(draft, operation);
-  if ("entry" in operation) return noEntries(nameOf(operation.name));
+  if ("entry" in operation) return noEntries(skillAt(operation.name));
   if (operation.action === "create") return create(draft, operation);
   if (operation.action === "put") return put(draft, operation, options);
   const folder = draft.find(operation.name);

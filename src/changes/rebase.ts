@@ -1,7 +1,7 @@
 import { quoted } from "../base/refusal.js";
 import { splitLines } from "../base/text.js";
 import { type Edit, editBetween, type FileEdit, type SkillEdit, withEdit } from "../skills/edit.js";
-import { entriesIn, isEntryFile, joinEntries } from "../skills/entries.js";
+import { entriesIn, joinEntries } from "../skills/entries.js";
 import {
   isExecutable,
   isText,
@@ -11,9 +11,10 @@ import {
   sameFile,
   sizeOf,
 } from "../skills/files.js";
+import type { Item } from "../skills/kinds.js";
+import { isLoadable, kindOf, labelOf } from "../skills/kinds.js";
 import { parentsOf } from "../skills/paths.js";
 import type { SkillFolder } from "../skills/read.js";
-import { isLoadable, labelOf, nounOf } from "../skills/single-file.js";
 import { isStandIn } from "../skills/stand-in.js";
 import { type Favour, mergeText, type Overlap } from "./merge.js";
 import { mergeEntries } from "./merge-entries.js";
@@ -35,18 +36,19 @@ export class Conflict {
 
 /** Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already. */
 export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour): Edit | Conflict {
-  const { folder, kind } = skill;
-  const exists = isLoadable(folder, live.files);
-  if (kind === "delete" && !isEntryFile(folder)) return rebaseDelete(skill, live.files);
+  const { kind } = skill;
+  const { noun, madeOf } = kindOf(skill);
+  const exists = isLoadable(skill, live.files);
+  if (kind === "delete" && madeOf !== "entries") return rebaseDelete(skill, live.files);
   if (kind === "update" && !exists)
-    return new Conflict(`The ${nounOf(folder)} ${quoted(labelOf(folder))} is no longer in the store.`);
+    return new Conflict(`The ${noun} ${quoted(labelOf(skill))} is no longer in the store.`);
 
   const merged: FileEdit[] = [];
   for (const file of skill.files) {
     if ([file.path, ...parentsOf(file.path)].some((path) => live.untouchable.includes(path))) {
       return new Conflict(`${quoted(file.path)} is now reached through a link, or is no ordinary file.`);
     }
-    const after = mergerFor(folder)(file, live.files.get(file.path), favour);
+    const after = mergerFor(skill)(file, live.files.get(file.path), favour);
     if (!(after instanceof Conflict)) merged.push({ path: file.path, after });
     else if (!favour) return after;
     else if (favour === "proposed") merged.push(file);
@@ -54,27 +56,26 @@ export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour
   const after = withEdit(live.files, merged);
   const clash = [...after.keys()].flatMap(parentsOf).find((parent) => after.has(parent));
   if (clash) return new Conflict(`${quoted(clash)} would be both a file and a folder.`);
-  return editBetween(folder, live.files, after);
+  return editBetween(skill, live.files, after);
 }
 
-function rebaseDelete({ folder, files }: SkillEdit, live: SkillFiles): Edit | Conflict {
-  if (!isLoadable(folder, live)) return [];
-  const known = new Map(files.map((file) => [file.path, file.before]));
+function rebaseDelete(skill: SkillEdit, live: SkillFiles): Edit | Conflict {
+  if (!isLoadable(skill, live)) return [];
+  const known = new Map(skill.files.map((file) => [file.path, file.before]));
   const edited = [...live].find(([path, file]) => !sameFile(known.get(path), file))?.[0];
   const removed = [...known.keys()].find((path) => !live.has(path));
-  if (edited === undefined && removed === undefined) return editBetween(folder, live, new Map());
+  if (edited === undefined && removed === undefined) return editBetween(skill, live, new Map());
 
   const [was, is] = [known, live].map((version) => version.get(edited ?? ""));
   const earlier = new Set(linesOf(was));
   return new Conflict(
-    `${quoted(edited ?? removed ?? "")} was changed since, and removing the ${nounOf(folder)} ${quoted(labelOf(folder))} would lose that.`,
+    `${quoted(edited ?? removed ?? "")} was changed since, and removing the ${kindOf(skill).noun} ${quoted(labelOf(skill))} would lose that.`,
     { line: 1, live: linesOf(is).filter((line) => !earlier.has(line)), proposed: [] },
   );
 }
 
-export function mergerFor(folder: string): typeof mergeFile {
-  if (isEntryFile(folder)) return mergeEntryFile;
-  return nounOf(folder) === "memory" ? mergeMemoryFile : mergeFile;
+export function mergerFor(item: Item): typeof mergeFile {
+  return { lines: mergeFile, notes: mergeMemoryFile, entries: mergeEntryFile }[kindOf(item).madeOf];
 }
 
 function mergeMemoryFile(edit: FileEdit, live: SkillFile | undefined, favour?: Favour): ReturnType<typeof mergeFile> {

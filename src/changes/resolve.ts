@@ -2,8 +2,8 @@ import { quoted, Refusal } from "../base/refusal.js";
 import type { Edit } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";
 import type { HostRules } from "../skills/formats/format.js";
+import { kindOf } from "../skills/kinds.js";
 import { parentsOf } from "../skills/paths.js";
-import { isSingleFile } from "../skills/single-file.js";
 import { validateSkill } from "../skills/validate.js";
 import type { Draft } from "./draft.js";
 import { linkInTheWay, perform, type ResolveOptions, type Step } from "./operations.js";
@@ -52,7 +52,7 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
         warnings.push("Links and special files in the skill's folder are left in place.");
       continue;
     }
-    const respelling = isSingleFile(folder) ? undefined : respellingRefusal(draft.store.root, skill, live.files);
+    const respelling = kindOf(skill).isFile ? undefined : respellingRefusal(draft.store.root, skill, live.files);
     if (respelling) return respelling;
     const after = draft.files(folder);
     const standard = (rules?: HostRules) => draft.store.standardOf(folder, rules);

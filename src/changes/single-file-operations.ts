@@ -1,8 +1,10 @@
+import { isAbsolute } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { nameOf } from "../skills/edit.js";
-import { entriesIn, isEntryFile, joinEntries, stripped } from "../skills/entries.js";
-import { isText, PLAIN_MODE, PRIVATE_MODE, type SkillFile } from "../skills/files.js";
-import { isSingleFile, nounOf } from "../skills/single-file.js";
+import { entriesIn, joinEntries, stripped } from "../skills/entries.js";
+import { isText, type SkillFile } from "../skills/files.js";
+import type { Item } from "../skills/kinds.js";
+import { kindOf } from "../skills/kinds.js";
 import type { Draft } from "./draft.js";
 import type { Step } from "./operations.js";
 import { applyPatch } from "./patch.js";
@@ -14,9 +16,9 @@ const draftedEntries = new WeakMap<Buffer, string[]>();
 /** Carries one operation out on a draft of a store of single files. Its `name` is the file's. */
 export function performOnFile(draft: Draft, operation: Operation): Step | Refusal {
   const checked = draft.store.checkName(operation.name);
-  const folder = checked instanceof Refusal || isSingleFile(checked) ? checked : draft.find(operation.name);
+  const folder = checked instanceof Refusal || isAbsolute(checked) ? checked : draft.find(operation.name);
   if (folder instanceof Refusal) return folder;
-  const name = nameOf(folder);
+  const [name, item] = [nameOf(folder), draft.store.itemAt(folder)];
   const paths = operation.action === "put" ? [...operation.files.keys()] : "path" in operation ? [operation.path] : [];
   const other = paths.find((path) => path !== undefined && path !== name);
   if (other !== undefined) {
@@ -25,10 +27,9 @@ export function performOnFile(draft: Draft, operation: Operation): Step | Refusa
   }
 
   const current = draft.files(folder).get(name);
-  const bytes = "entry" in operation ? withEntry(folder, current, operation) : resultOf(name, current, operation);
+  const bytes = "entry" in operation ? withEntry(item, current, operation) : resultOf(name, current, operation);
   if (bytes instanceof Refusal) return bytes;
-  // A new memory is as private as its host would make it.
-  const mode = current?.mode ?? (isEntryFile(folder) ? PRIVATE_MODE : PLAIN_MODE);
+  const mode = current?.mode ?? kindOf(item).mode;
   draft.set(folder, new Map(bytes ? [[name, { bytes, mode }]] : []));
 
   const isPatch = "entry" in operation || operation.action === "patch";
@@ -51,12 +52,12 @@ function resultOf(
 }
 
 function withEntry(
-  folder: string,
+  item: Item,
   current: SkillFile | undefined,
   { action, entry, oldText }: EntryOperation,
 ): Buffer | undefined | Refusal {
-  if (!isEntryFile(folder)) return noEntries(folder);
-  if (current && !isText(current.bytes)) return notText(nameOf(folder));
+  if (kindOf(item).madeOf !== "entries") return noEntries(item);
+  if (current && !isText(current.bytes)) return notText(nameOf(item.folder));
   const entries = (current && draftedEntries.get(current.bytes)) ?? entriesIn(current);
   if (action === "add_entry") {
     return entries.includes(entry) ? current?.bytes : drafted([...entries, entry]);
@@ -77,10 +78,10 @@ function drafted(entries: string[]): Buffer {
   return bytes;
 }
 
-export function noEntries(folder: string): Refusal {
+export function noEntries(item: Item): Refusal {
   return new Refusal(
     "invalid_request",
-    `The ${nounOf(folder)} ${quoted(nameOf(folder))} is no list of entries. Use "patch".`,
+    `The ${kindOf(item).noun} ${quoted(nameOf(item.folder))} is no list of entries. Use "patch". If it is a memory of Hermes, give its store "kind: hermes-memory".`,
   );
 }
 

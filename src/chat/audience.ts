@@ -1,7 +1,8 @@
 import { Refusal } from "../base/refusal.js";
 import type { Change, HistoryEvent } from "../gate/index.js";
 import { isPersonalChange } from "../gate/index.js";
-import { isPersonal } from "../skills/single-file.js";
+import type { Item } from "../skills/kinds.js";
+import { kindOf } from "../skills/kinds.js";
 
 /** Who reads a place. Personal text goes only to a private chat, or to a channel with `personal: true`. */
 export interface Audience {
@@ -17,8 +18,8 @@ export const ONLY_IN_PRIVATE = new Refusal(
 
 const NAME = "🔒 personal";
 
-export function maySee({ seesPersonal }: Audience, change: Change): boolean {
-  return seesPersonal || !isPersonalChange(change);
+export function maySee({ seesPersonal }: Audience, subject: Change | Item): boolean {
+  return seesPersonal || !("id" in subject ? isPersonalChange(subject) : kindOf(subject).isPersonal);
 }
 
 /** For a list. Of a change that its readers may not see, nothing is left but that it exists. */
@@ -36,7 +37,7 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
 
 export function eventsFor({ seesPersonal }: Audience, events: readonly HistoryEvent[]): HistoryEvent[] {
   return events.map((event) => {
-    const { file, reason: _, ...rest } = event;
-    return seesPersonal || !file || !isPersonal(`/${file}`) ? event : { ...rest, store: "", skill_name: NAME };
+    const { file: _file, reason: _reason, ...rest } = event;
+    return seesPersonal || !event.personal ? event : { ...rest, store: "", skill_name: NAME };
   });
 }

@@ -15,7 +15,8 @@ import {
   type Store,
   storesBehind,
 } from "../gate/index.js";
-import { pathWithin, realPathOr } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
+import { pathWithin } from "../skills/paths.js";
 
 const LATELY_MS = 7 * DAY_MS;
 const MOST_BRIEFED = 10;
@@ -31,7 +32,7 @@ export function sessionBriefing(gate: Gate, host: Host, cwd: string): Promise<st
       : pathWithin(workTree, dir) !== undefined && workTreeOf(dir) === workTree;
   const { stores } = gate;
   const inSight = stores.filter(({ project }) => !project || isHere(project.dir));
-  const ownDirs = host.skillsDirs.map((dir) => gate.storeAt([realPathOr(dir)])?.store);
+  const ownDirs = host.skillsDirs.map((dir) => gate.storeHolding(dir)?.store);
   const loaded =
     inSight.length === stores.length ? [] : inSight.filter((store) => store.project || ownDirs.includes(store));
   const names = [...inSight.map(({ name }) => name), ...loaded.flatMap((store) => storesBehind(gate, store))];

@@ -57,14 +57,8 @@ export async function startGateway(
 }
 
 /** The channels count too, since one that comes back has missed its redraws. */
-function shownOnCards({ approvers, platforms, projects, stores, fileStores }: Config): string {
-  const policies = [...stores, ...fileStores].map(({ name, dir, rules, alsoUnder, ttlMs }) => [
-    name,
-    dir,
-    rules,
-    alsoUnder,
-    ttlMs,
-  ]);
+function shownOnCards({ approvers, platforms, projects, stores }: Config): string {
+  const policies = stores.map(({ name, dir, rules, alsoUnder, ttlMs }) => [name, dir, rules, alsoUnder, ttlMs]);
   return JSON.stringify([approvers, platforms, projects, policies]);
 }
 

@@ -6,8 +6,7 @@
 import { fstatSync, readSync } from "node:fs";
 import { isUnrelated } from "../agents/hooks/screen.js";
 import { hookHostNamed } from "../agents/hosts/index.js";
-import { attempt } from "../agents/store-path.js";
-import { codeOf } from "../base/fault.js";
+import { attempt, codeOf } from "../base/fault.js";
 
 function plainHookCall(args: string[]) {
   const at = args.indexOf("--config");

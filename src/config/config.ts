@@ -38,10 +38,8 @@ export interface Config {
   /** Undefined when running on the defaults. */
   file: string | undefined;
   stateDir: string;
-  /** Those that are folders of skills. */
+  /** The folders of skills come first. */
   stores: StoreConfig[];
-  /** Those that are single files. */
-  fileStores: StoreConfig[];
   /** Takes a request that names no store. */
   defaultStore: string;
   projects: ProjectsConfig | undefined;

@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, normalize } from "node:path";
 import { nearestSpelling } from "../base/text.js";
+import { realPathOr } from "../skills/links.js";
 import { NamedFiles } from "../skills/named-files.js";
-import { pathWithin, realPathOr } from "../skills/paths.js";
+import { pathWithin } from "../skills/paths.js";
 import type { Config } from "./config.js";
 import type { KeyPath } from "./document.js";
 import { DEFAULT_STORE, secretsFileOf } from "./folders.js";
 import { ProjectFolders } from "./project-folders.js";
 import type { Settings } from "./schema.js";
 import type { StoreConfig } from "./store.js";
-import { EVERY_PROJECT } from "./store-layout.js";
+import { EVERY_PROJECT, fileStoresOf, skillStoresOf } from "./store-lookup.js";
 
 interface Problem {
   path: KeyPath;
@@ -30,7 +31,7 @@ function lineageOf(dir: string): string[] {
 
 /** What is wrong only in the light of another key. */
 export function* crossCheck(config: Config, settings: Settings): Iterable<Problem> {
-  for (const [name, { dir, files, host, ignore }] of Object.entries(settings.stores ?? {})) {
+  for (const [name, { dir, files, host, ignore, kind }] of Object.entries(settings.stores ?? {})) {
     if (!dir && !files)
       yield { path: ["stores", name, "dir"], message: "is missing. Give the folder that holds its skills." };
     for (const [key, value] of Object.entries(files ? { dir, host, ignore } : {})) {
@@ -40,6 +41,7 @@ export function* crossCheck(config: Config, settings: Settings): Iterable<Proble
           message: 'is for a folder of skills, and this store has "files". Remove one of them.',
         };
     }
+    if (kind && !files) yield { path: ["stores", name, "kind"], message: 'is for a store with "files". Remove it.' };
     if (files && name === DEFAULT_STORE) {
       yield {
         path: ["stores", name],
@@ -53,7 +55,7 @@ export function* crossCheck(config: Config, settings: Settings): Iterable<Proble
   const keyOf = ({ name }: StoreConfig): KeyPath => (settings.stores?.[name] ? ["stores", name] : ["skills"]);
   yield* folderProblems(config, keyOf);
   yield* fileProblems(config);
-  for (const store of [...config.stores, ...config.fileStores]) yield* settingProblems(store, keyOf(store));
+  for (const store of config.stores) yield* settingProblems(store, keyOf(store));
   yield* projectProblems(config);
 
   for (const [platform, { channels }] of Object.entries(config.platforms)) {
@@ -88,7 +90,8 @@ export function* crossCheck(config: Config, settings: Settings): Iterable<Proble
 }
 
 /** Each folder is resolved once and looked up, since comparing every pair takes seconds with hundreds of stores. */
-function* folderProblems({ stores, stateDir }: Config, keyOf: (store: StoreConfig) => KeyPath): Iterable<Problem> {
+function* folderProblems(config: Config, keyOf: (store: StoreConfig) => KeyPath): Iterable<Problem> {
+  const [stores, { stateDir }] = [skillStoresOf(config), config];
   const [storeAt, storeWithin] = [new Map<string, StoreConfig>(), new Map<string, StoreConfig>()];
   for (const store of stores) {
     const lineage = lineageOf(store.dir);
@@ -110,7 +113,8 @@ function* folderProblems({ stores, stateDir }: Config, keyOf: (store: StoreConfi
   }
 }
 
-function* fileProblems({ stores, fileStores, stateDir, file }: Config): Iterable<Problem> {
+function* fileProblems(config: Config): Iterable<Problem> {
+  const [stores, fileStores, { stateDir, file }] = [skillStoresOf(config), fileStoresOf(config), config];
   const closed = [
     ...stores.map(({ name, dir }) => ({ dir, what: `the store "${name}", which gates it already` })),
     { dir: stateDir, what: "skillgate's state folder" },
@@ -139,11 +143,11 @@ function stateDirInside(store: string): Problem {
 }
 
 function* projectProblems(config: Config): Iterable<Problem> {
-  const { projects, stores, fileStores, stateDir } = config;
+  const { projects, stores, stateDir } = config;
   if (!projects) return;
   const { settings, under } = projects;
   const folders = new ProjectFolders(projects);
-  if ([...stores, ...fileStores].some(({ name }) => name === settings.name)) {
+  if (stores.some(({ name }) => name === settings.name)) {
     yield { path: ["stores", settings.name], message: 'is the name of the stores under "projects". Choose another.' };
   }
   const skillsDir = under.find((dir) => projects.skillsDirs.some((end) => dir.endsWith(normalize(`/${end}`))));
@@ -159,7 +163,7 @@ function* projectProblems(config: Config): Iterable<Problem> {
   yield* settingProblems(settings, ["projects"]);
 }
 
-function* unknownStores({ stores, fileStores, projects }: Config, path: KeyPath, entries: string[]): Iterable<Problem> {
+function* unknownStores({ stores, projects }: Config, path: KeyPath, entries: string[]): Iterable<Problem> {
   const roots = projects ? new ProjectFolders(projects).roots : [];
   const isOfProjects = (entry: string) =>
     roots.some(({ name }) => entry === EVERY_PROJECT || entry.startsWith(`${name}/`));
@@ -167,7 +171,7 @@ function* unknownStores({ stores, fileStores, projects }: Config, path: KeyPath,
   for (const folder of others.filter((entry) => /[\\/]/.test(entry))) {
     yield { path, message: `names "${folder}", which is not beneath projects.under. Add it there, or name a store.` };
   }
-  const names = [...stores, ...fileStores, ...(projects ? [projects.settings] : [])].map(({ name }) => name);
+  const names = [...stores, ...(projects ? [projects.settings] : [])].map(({ name }) => name);
   for (const name of others.filter((each) => !names.includes(each))) {
     const near = nearestSpelling(name, names);
     const remedy = near ? `Did you mean "${near}"?` : 'Add it under "stores".';

@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { realPathOr, TOOL_FOLDERS } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
+import { TOOL_FOLDERS } from "../skills/paths.js";
 import type { ProjectFolder, ProjectFolders } from "./project-folders.js";
 
 const MOST_LEVELS = 4;

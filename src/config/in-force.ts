@@ -7,7 +7,7 @@ import { storeEntryOf } from "./projects.js";
 import type { Reading } from "./reload.js";
 import { agentSchema, localAccountSchema } from "./schema.js";
 import { ruleSchema, type StoreConfig, storeOf, storeSchema } from "./store.js";
-import { isAmong } from "./store-layout.js";
+import { isAmong } from "./store-lookup.js";
 
 type Values = Record<string, unknown>;
 
@@ -42,13 +42,13 @@ function withConnectionsOf({ stateDir, platforms, http }: Config, next: Config):
 
 /** Each account, channel, agent and rule is read by itself, so that a mistake costs only the entry that it is in. */
 function narrowed(running: Config, values: Values): Config {
-  const { file, stores, fileStores, projects, approvers, platforms, http } = running;
+  const { file, stores, projects, approvers, platforms, http } = running;
   const entryOf = (given: string) =>
     storeEntryOf(given, projects, (path) => (path && file ? configuredPath(file, path) : undefined));
   const settingsOf = ({ name }: StoreConfig) =>
     valueAt(values, "stores", name) ?? (name === DEFAULT_STORE ? (values.skills ?? {}) : undefined);
   const bound = (store: StoreConfig) => boundBy(store, settingsOf(store));
-  const removedStores = [...stores, ...fileStores].filter((store) => !settingsOf(store)).map(({ name }) => name);
+  const removedStores = stores.filter((store) => !settingsOf(store)).map(({ name }) => name);
 
   const isAccountKept = (name: string, platform: string, id: string) => {
     const descriptor = PLATFORMS.find((each) => each.name === platform);
@@ -78,7 +78,7 @@ function narrowed(running: Config, values: Values): Config {
   return {
     ...running,
     stores: stores.map(bound),
-    fileStores: fileStores.map(bound),
+
     projects: projects && { ...projects, settings: boundBy(projects.settings, values.projects) },
     approvers: withAccounts(approvers, isAccountKept),
     platforms: withChannels(platforms, channelsKept),

@@ -107,8 +107,11 @@ function configOf(settings: Settings, file: string | undefined): Config {
   return {
     file,
     stateDir,
-    stores: standIn ? others : [main, ...others],
-    fileStores: named.flatMap(([name, store]) => (store.files ? fileStoreOf(name, store, stateDir, path) : [])),
+    stores: [
+      ...(standIn ? [] : [main]),
+      ...others,
+      ...named.flatMap(([name, store]) => (store.files ? fileStoreOf(name, store, stateDir, path) : [])),
+    ],
     defaultStore,
     projects,
     sources: sourcesOf(settings.sources),

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
+import { realPathOr } from "../skills/links.js";
 import { NamedFiles } from "../skills/named-files.js";
-import { parentsOf, pathWithin, realPathOr, TOOL_FOLDERS } from "../skills/paths.js";
+import { parentsOf, pathWithin, TOOL_FOLDERS } from "../skills/paths.js";
 
 export interface ProjectPattern {
   /** The folders beneath which repositories are gated. */

@@ -1,11 +1,11 @@
 import { join, posix } from "node:path";
 import type * as z from "zod";
 import { hosts } from "../agents/hosts/index.js";
-import { realPathOr } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
 import { flag, oneOrMany, path, section } from "./fields.js";
 import { ProjectFolders, type ProjectPattern } from "./project-folders.js";
-import { filePattern, type StoreConfig, storeOf, storeSchema } from "./store.js";
-import { EVERY_PROJECT } from "./store-layout.js";
+import { filePattern, hostsKindRules, type StoreConfig, storeOf, storeSchema } from "./store.js";
+import { EVERY_PROJECT } from "./store-lookup.js";
 
 export interface ProjectsConfig extends ProjectPattern {
   /** What each of their skills folders is given. Its `pendingDir` holds a folder for each. */
@@ -40,7 +40,7 @@ export function projectsOf(
     under: [...new Set(under.flatMap((folder) => path(folder) ?? []))],
     skillsDirs: [...new Set(hosts().flatMap((host) => host.projectSkillsDirs))],
     files: files.map((pattern) => posix.join("/", pattern)),
-    settings: { ...settings, dir: "", pendingDir },
+    settings: { ...settings, dir: "", pendingDir, kinds: hostsKindRules() },
   };
 }
 

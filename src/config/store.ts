@@ -1,5 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { hosts } from "../agents/hosts/index.js";
+import type { KindRule } from "../skills/kinds.js";
+import { KIND_NAMES } from "../skills/kinds.js";
 import { DAY_MS } from "./durations.js";
 import { amount, choice, flag, hint, mode, name, oneOrMany, path, positive, section, text } from "./fields.js";
 import { defaultSkillsDir } from "./folders.js";
@@ -26,6 +29,8 @@ export interface StoreConfig {
   dir: string;
   /** Only for a store of single files: their paths, with `*` and `**`. A project's start with a slash, at its folder. */
   files?: string[] | undefined;
+  /** What tells the kinds of its single files. */
+  kinds?: KindRule[] | undefined;
   /** Only for one that comes from `projects`. Its folder comes and goes with the project's branches. */
   project?: Project;
   host: "hermes" | "generic";
@@ -108,19 +113,23 @@ export const filePattern = text('a file\'s path or a glob, such as "~/.claude/co
 export const namedStoreSchema = section({
   ...storeSchema.shape,
   files: oneOrMany(filePattern, 1).optional().describe("In place of dir: instruction files or memory, each by itself."),
+  kind: choice(KIND_NAMES.slice(1))
+    .optional()
+    .describe("What all of its files are. Default: what their agent takes each for."),
 });
 
 export type StoreSettings = z.output<typeof storeSchema>;
 
 export function fileStoreOf(
   name: string,
-  { files = [], ...store }: z.output<typeof namedStoreSchema>,
+  { files = [], kind, ...store }: z.output<typeof namedStoreSchema>,
   stateDir: string,
   path: (value?: string) => string | undefined,
 ): StoreConfig {
   return {
     ...storeOf(name, { ...store, host: "generic" }, path),
     dir: join(stateDir, "files", name),
+    kinds: kind ? [{ files: ["/**"], kind }] : hostsKindRules(),
     files: [...new Set(files.flatMap((pattern) => path(pattern) ?? []))],
     pendingDir: path(store.pending_dir) ?? join(stateDir, "pending", name),
   };
@@ -151,4 +160,18 @@ export function storeOf(name: string, store: StoreSettings, path: (value?: strin
       additionsOnly: additions_only,
     })),
   };
+}
+
+/** A file that any agent takes for instructions is no memory, in whatever folder it lies. */
+export function hostsKindRules(): KindRule[] {
+  const rules = hosts().flatMap(({ kindRules = [] }) => kindRules);
+  const names = hosts().flatMap(({ projectInstructionFiles = [] }) =>
+    projectInstructionFiles.map((file) => `/**/${file}`),
+  );
+  const isSure = ({ kind }: KindRule) => kind !== "memory";
+  return [
+    ...rules.filter(isSure),
+    { files: [...new Set(names)], kind: "instructions" },
+    ...rules.filter((rule) => !isSure(rule)),
+  ];
 }

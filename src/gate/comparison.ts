@@ -31,13 +31,13 @@ export function diffBetween(disclosure: Disclosure, earlier: Edit, later: Edit):
 
 /** From the files as one edit would leave them to the files as another would. */
 export function editFromTo(earlier: Edit, later: Edit): Edit {
-  const folders = new Set([...later, ...earlier].map(({ folder }) => folder));
-  return [...folders].flatMap((folder) => {
+  const items = new Map([...later, ...earlier].map((item) => [item.folder, item]));
+  return [...items].flatMap(([folder, item]) => {
     const [first = [], second = []] = [earlier, later].map(
       (edit) => edit.find((each) => each.folder === folder)?.files,
     );
     const live = withEdit(new Map(), reversedFiles([...first, ...second]));
-    return editBetween(folder, withEdit(live, first), withEdit(live, second));
+    return editBetween(item, withEdit(live, first), withEdit(live, second));
   });
 }
 

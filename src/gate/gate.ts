@@ -6,7 +6,7 @@ import { findProjectFolders } from "../config/find-projects.js";
 import { DEFAULT_STORE } from "../config/folders.js";
 import { skillStoreOf } from "../config/open-store.js";
 import type { StoreConfig } from "../config/store.js";
-import { type StorePath, storePathAt } from "../config/store-layout.js";
+import { type StorePath, storePathAt } from "../config/store-lookup.js";
 import type { AgentRecords } from "../ledger/agent-records.js";
 import type { Actor, Change } from "../ledger/change.js";
 import type { ChangeReader } from "../ledger/changes.js";
@@ -15,7 +15,7 @@ import type { History } from "../ledger/history.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { SourceRecords } from "../ledger/source-records.js";
 import type { KnownStore } from "../ledger/store-names.js";
-import { realPathOr } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
 import type { SkillStore } from "../skills/store.js";
 import { ProjectStores } from "./project-stores.js";
 import { identifyStores, storeNames } from "./store-identity.js";
@@ -77,7 +77,7 @@ export class Gate {
   async reconfigure(config: Config): Promise<void> {
     const { stores, storeNames: names } = this.ledger;
     const isKnown = ([id, store]: [string, KnownStore]) => JSON.stringify(known.get(id)) === JSON.stringify(store);
-    const configured = [...config.stores, ...config.fileStores];
+    const configured = config.stores;
     let known = stores.all();
     let identified = identifyStores(configured, known);
     try {
@@ -114,7 +114,7 @@ export class Gate {
     if (configured) return configured;
     const folder = this.#projects?.folders.named(name);
     const dir = folder?.dir ?? (/[\\/]/.test(name) ? resolve(expandHome(name)) : undefined);
-    const found = dir === undefined ? undefined : this.storeAt([realPathOr(dir), dir]);
+    const found = dir === undefined ? undefined : this.storeAt(dir);
     return found?.path === "" ? found.store : this.#noStore(name);
   }
 
@@ -125,12 +125,18 @@ export class Gate {
   }
 
   /** As `storePathAt`. */
-  storeAt(spellings: readonly string[]): StorePath<Store> | undefined {
-    const found = storePathAt(this.#config, spellings);
+  storeAt(path: string, cwd?: string): StorePath<Store> | undefined {
+    const found = storePathAt(this.#config, path, cwd);
     if (!found) return undefined;
     const folder = this.#projects?.folders.named(found.store.name);
     const store = folder ? this.#projects?.at(folder) : this.#stores.get(found.store.name);
-    return store && { store, path: found.path };
+    return store && { ...found, store };
+  }
+
+  /** As `storeAt`, but only where the path ends. */
+  storeHolding(path: string): StorePath<Store> | undefined {
+    const found = this.storeAt(path);
+    return found?.leavesStore ? undefined : found;
   }
 
   /** Looks through the folders under `projects`, which only what lists or watches every store has to do. */
@@ -141,7 +147,7 @@ export class Gate {
       for (const { dir } of folders) {
         const realDir = realPathOr(dir);
         const isAsKnown = realDir === dir && projects.seenAt(dir) !== undefined;
-        if (isAsKnown || this.storeAt([realDir, dir])?.store.dir === dir) this.#aliases.delete(dir);
+        if (isAsKnown || this.storeAt(dir)?.store.dir === dir) this.#aliases.delete(dir);
         else this.#aliases.add(dir);
       }
       await pause?.();

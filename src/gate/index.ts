@@ -15,12 +15,12 @@ export {
   isOpen,
   isPersonalChange,
   isSentBack,
+  itemOf,
   KINDS,
   linesHashOf,
   nounOfChange,
   STATES,
   type State,
-  skillKeyOf,
 } from "../ledger/change.js";
 export type { Scope } from "../ledger/changes.js";
 export type { Batch, CursorState, OpenQuestion, PlatformStatus } from "../ledger/chat-records.js";
@@ -44,7 +44,7 @@ export { undo, undoRefusal } from "./decide/undo.js";
 export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { HISTORY_FILTERS, historyFilters, type TypedFilters } from "./history-filters.js";
-export { scopeOfSkill, shownName, shownNameOf } from "./library/locate.js";
+export { scopeOfSkill, shownNameOf } from "./library/locate.js";
 export { lookalikeNotes } from "./library/lookalikes.js";
 export { fileIn, readSkill, type SkillVersion } from "./library/read-skill.js";
 export { type LibraryIssue, reportOnLibrary } from "./library/report.js";

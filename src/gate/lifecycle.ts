@@ -1,4 +1,4 @@
-import type { Actor, Cause, Change, Effect, Kind, State, StoredChange } from "../ledger/change.js";
+import type { Actor, Cause, Change, ChangeKind, Effect, State, StoredChange } from "../ledger/change.js";
 import { isOpen } from "../ledger/change.js";
 import type { EventKind } from "../ledger/history.js";
 import type { Review } from "../ledger/review.js";
@@ -21,7 +21,7 @@ interface Transition {
   cause?: Cause;
   /** The event in the history. Default: the state that it leads to. */
   logs?: EventKind;
-  becomes?: Kind;
+  becomes?: ChangeKind;
 }
 
 const OPEN = ["pending", "conflict"] as const;
@@ -67,11 +67,11 @@ const TRANSITIONS = {
     /** The edit is no longer in the store, so it waits as any proposal does. */
     reopen: { from: ["discarded", "undone"], to: "pending", logs: "reopened", becomes: "proposal" },
   },
-} satisfies Record<Kind, Record<string, Transition>>;
+} satisfies Record<ChangeKind, Record<string, Transition>>;
 
-export type Step = { [Each in Kind]: keyof (typeof TRANSITIONS)[Each] }[Kind];
+export type Step = { [Each in ChangeKind]: keyof (typeof TRANSITIONS)[Each] }[ChangeKind];
 
-const TABLE: Record<Kind, Partial<Record<Step, Transition>>> = TRANSITIONS;
+const TABLE: Record<ChangeKind, Partial<Record<Step, Transition>>> = TRANSITIONS;
 
 export function allows(change: Pick<Change, "kind" | "state" | "source" | "conflict">, step: Step): boolean {
   const { kind, state, source, conflict } = change;
@@ -169,7 +169,7 @@ function save(gate: Gate, before: Change, after: Change, assessment: Assessment 
 }
 
 export interface NewChange {
-  kind: Kind;
+  kind: ChangeKind;
   origin: string;
   by: Actor;
   effects: Effect[];

@@ -6,7 +6,7 @@ import type { StoreConfig } from "../config/store.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { KnownStore } from "../ledger/store-names.js";
 import { hashOf } from "../skills/files.js";
-import { realPathOr } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
 import { identifyProjectStore } from "./store-identity.js";
 
 /**

@@ -1,11 +1,12 @@
-import { type Change, skillKeyOf } from "../ledger/change.js";
+import type { Change } from "../ledger/change.js";
+import { indexKeyOf } from "../skills/kinds.js";
 import type { Gate } from "./gate.js";
 
 /** A card names this many other changes to its skill. Past that it says only that there are several. */
 export const MOST_SIBLINGS = 3;
 
 function namesIn({ edit }: Change): string[] {
-  return [...new Set(edit.map(({ folder }) => skillKeyOf(folder)))];
+  return [...new Set(edit.map(indexKeyOf))];
 }
 
 /** The other open changes to its skills, newest first: at most one more than a card names. */

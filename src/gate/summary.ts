@@ -3,9 +3,9 @@ import { type Finding, verdictOf } from "../guard/finding.js";
 import {
   type Cause,
   type Change,
+  type ChangeKind,
   fileOfChange,
   isSentBack,
-  type Kind,
   nounOfChange,
   type State,
 } from "../ledger/change.js";
@@ -15,7 +15,7 @@ import type { FileStat } from "../ledger/review.js";
 export interface ChangeSummary {
   id: string;
   store: string;
-  kind: Kind;
+  kind: ChangeKind;
   action: string;
   skill_name: string;
   /** Of an instruction file or a memory: its absolute path or, in a project, its path from the project's folder. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { resolveLinks } from "../skills/paths.js";
+import { realPathOr } from "../skills/links.js";
 
 /** What a work tree has checked out, read from git's own files so that no process is started. */
 export interface Head {
@@ -52,7 +52,7 @@ function branchIn(gitDir: string): Omit<Head, "stopped"> {
 
 /** In a linked worktree or a submodule, `.git` is a file that names the folder. */
 function gitDirOf(dir: string): string | undefined {
-  for (let folder = realFolder(dir); ; folder = dirname(folder)) {
+  for (let folder = realPathOr(resolve(dir)); ; folder = dirname(folder)) {
     const entry = join(folder, ".git");
     if (existsSync(join(entry, "HEAD"))) return entry;
     const named = existsSync(entry) && /^gitdir: *(.+)$/.exec(textOf(entry) ?? "")?.[1];
@@ -61,15 +61,7 @@ function gitDirOf(dir: string): string | undefined {
   }
 }
 
-// Neither of these throws, since the journal asks between writing a change's files and recording them.
-function realFolder(dir: string): string {
-  try {
-    return resolveLinks(resolve(dir));
-  } catch {
-    return resolve(dir);
-  }
-}
-
+/** It never throws, since the journal asks between writing a change's files and recording them. */
 function textOf(file: string): string | undefined {
   try {
     return readFileSync(file, "utf8").trim();

@@ -1,5 +1,6 @@
-import { type Edit, type FileEdit, type FileRef, nameOf } from "../skills/edit.js";
-import { isPersonal, isSingleFile, type Noun, nounOf } from "../skills/single-file.js";
+import type { Edit, FileEdit, FileRef } from "../skills/edit.js";
+import type { Item, Noun } from "../skills/kinds.js";
+import { kindOf, skillAt } from "../skills/kinds.js";
 import type { Review } from "./review.js";
 import type { Source } from "./source.js";
 
@@ -17,7 +18,7 @@ export type State = (typeof STATES)[number];
 
 /** Somebody asks for an edit; an edit went round the gate; or a person disables or enables a skill. */
 export const KINDS = ["proposal", "drift", "control"] as const;
-export type Kind = (typeof KINDS)[number];
+export type ChangeKind = (typeof KINDS)[number];
 
 /** Why a change closed, where its state does not say. */
 export const CAUSES = ["withdrawn", "already_in_store", "taken_back"] as const;
@@ -28,8 +29,7 @@ export function isOpen(state: State): boolean {
 }
 
 /** One thing that a change does to one skill, as it was asked for. Rules are matched against these. */
-export interface Effect {
-  folder: string;
+export interface Effect extends Item {
   action: string;
   /** What a `put` or a control comes to: a create, an edit or a delete. */
   amountsTo?: string | undefined;
@@ -82,7 +82,7 @@ interface SendBack {
 /** What is stored as a change's JSON: a field can be added, but never renamed without a migration. */
 export interface StoredChange {
   id: string;
-  kind: Kind;
+  kind: ChangeKind;
   state: State;
   cause?: Cause | undefined;
   revision: number;
@@ -166,22 +166,21 @@ export function isSentBack({ sendBack }: Pick<Change, "sendBack">): boolean {
   return sendBack !== undefined && !sendBack.isAnswered;
 }
 
+/** The first of those that it changes. */
+export function itemOf({ edit, effects }: Record<"edit" | "effects", readonly Item[]>): Item {
+  return edit[0] ?? effects[0] ?? skillAt("");
+}
+
 /** What people call the thing that it changes. */
-export function nounOfChange({ edit, effects }: Change): Noun {
-  return nounOf((edit[0] ?? effects[0])?.folder);
+export function nounOfChange(change: Change): Noun {
+  return kindOf(itemOf(change)).noun;
 }
 
 /** The single file that it changes, as its store names it. */
-export function fileOfChange({ edit, effects }: Change): string | undefined {
-  const folder = (edit[0] ?? effects[0])?.folder;
-  return folder && isSingleFile(folder) ? folder : undefined;
-}
-
-/** What finds the changes to a skill. Single files of one name have nothing to do with each other, so each has its own. */
-export function skillKeyOf(folder: string): string {
-  return isSingleFile(folder) ? `file:${folder}` : nameOf(folder);
+export function fileOfChange(change: Change): string | undefined {
+  return kindOf(itemOf(change)).isFile ? itemOf(change).folder : undefined;
 }
 
 export function isPersonalChange({ edit, effects }: Change): boolean {
-  return [...edit, ...effects].some(({ folder }) => isPersonal(folder));
+  return [...edit, ...effects].some((item) => kindOf(item).isPersonal);
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { nameOf, storeFiles, versionsOf } from "../skills/edit.js";
+import { indexKeyOf } from "../skills/kinds.js";
 import type { Blobs } from "./blobs.js";
-import { type Change, isOpen, type RevisionContent, type State, type StoredChange, skillKeyOf } from "./change.js";
+import { type Change, isOpen, type RevisionContent, type State, type StoredChange } from "./change.js";
 import type { Database } from "./database.js";
 import { contentOfSource } from "./source.js";
 import type { StoreNames } from "./store-names.js";
@@ -116,11 +117,12 @@ export class Changes {
   }
 
   #index(change: Change): Change {
-    const folders = [...change.edit, ...change.effects].map(({ folder }) => folder);
+    const items = [...change.edit, ...change.effects];
+    const folders = items.map(({ folder }) => folder);
     // A delete's card shows what waits for the skill that absorbs it. No skill's own name has a slash.
     const absorbers = change.effects.flatMap(({ absorbedInto }) => (absorbedInto ? `/${nameOf(absorbedInto)}` : []));
     for (const name of new Set(folders.map(nameOf))) this.redrawCardsOf(change.store, `/${name}`);
-    for (const name of new Set([...folders.map(nameOf), ...folders.map(skillKeyOf), ...absorbers])) {
+    for (const name of new Set([...folders.map(nameOf), ...items.map(indexKeyOf), ...absorbers])) {
       const open = Number(isOpen(change.state));
       this.#database.run("INSERT INTO change_skills VALUES (?, ?, ?, ?)", change.seq, name, change.storeId, open);
     }

@@ -1,7 +1,9 @@
 import { filePathIn } from "../config/project-folders.js";
 import { nameOf } from "../skills/edit.js";
-import { isSingleFile } from "../skills/single-file.js";
-import { type Actor, type Cause, type Change, fileOfChange } from "./change.js";
+import type { Item } from "../skills/kinds.js";
+import { kindOf } from "../skills/kinds.js";
+import type { Actor, Cause, Change } from "./change.js";
+import { itemOf } from "./change.js";
 import type { Database } from "./database.js";
 import type { StoreNames } from "./store-names.js";
 
@@ -32,6 +34,7 @@ export interface HistoryEvent {
   skill_name: string;
   /** Of an instruction file or a memory, as in `ChangeSummary`. */
   file?: string;
+  personal?: true;
   id?: string;
   action?: string;
   revision?: number;
@@ -64,17 +67,19 @@ export class History {
     this.#database = database;
   }
 
-  record(event: EventKind, subject: Change | { store: string; folder: string }, by: Actor, reason?: string): void {
+  record(event: EventKind, subject: Change | (Item & { store: string }), by: Actor, reason?: string): void {
     const change = "id" in subject ? subject : undefined;
     const skillName = "id" in subject ? subject.skillName : nameOf(subject.folder);
-    const file = "id" in subject ? fileOfChange(subject) : [subject.folder].find(isSingleFile);
+    const item = "id" in subject ? itemOf(subject) : subject;
+    const { isFile, isPersonal } = kindOf(item);
     const body: HistoryEvent = {
       timestamp: new Date(Date.now()).toISOString(),
       event,
       ...(change?.cause && { cause: change.cause }),
       store: subject.store,
       skill_name: skillName,
-      ...(file && { file: filePathIn(subject.store, file) }),
+      ...(isFile && { file: filePathIn(subject.store, item.folder) }),
+      ...(isPersonal && { personal: true }),
       ...(change && { id: change.id, action: change.action, revision: change.revision }),
       by: by.name,
       via: by.via,

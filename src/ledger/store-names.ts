@@ -1,4 +1,4 @@
-import { isAmong } from "../config/store-layout.js";
+import { isAmong } from "../config/store-lookup.js";
 
 /** A store as the ledger last saw it. */
 export interface KnownStore {

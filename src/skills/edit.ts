@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { hashOf, isExecutable, SKILL_FILE, type SkillFile, type SkillFiles, sameFile } from "./files.js";
-import { isLoadable, isSingleFile } from "./single-file.js";
+import type { Item } from "./kinds.js";
+import { isLoadable, kindOf } from "./kinds.js";
 
 /** A file known by its content's hash. */
 export interface FileRef {
@@ -14,9 +15,8 @@ export interface FileEdit<File = SkillFile> {
   after?: File | undefined;
 }
 
-export interface SkillEdit<File = SkillFile> {
-  /** Within the store. Each file's path starts here. */
-  folder: string;
+/** Each file's path starts at the item's folder. */
+export interface SkillEdit<File = SkillFile> extends Item {
   kind: "create" | "update" | "delete";
   files: FileEdit<File>[];
   /** It was made under its host's own rules, which a merge has to meet as well. */
@@ -31,14 +31,14 @@ export function nameOf(folder: string): string {
 }
 
 /** Empty when nothing differs. */
-export function editBetween(folder: string, before: SkillFiles, after: SkillFiles): Edit {
+export function editBetween({ folder, itemKind }: Item, before: SkillFiles, after: SkillFiles): Edit {
   const paths = [...new Set([...before.keys(), ...after.keys()])].sort(inReadingOrder);
   const files = paths
     .map((path) => ({ path, before: before.get(path), after: after.get(path) }))
     .filter((file) => !sameFile(file.before, file.after));
-  const [was, is] = [before, after].map((files) => isLoadable(folder, files));
+  const [was, is] = [before, after].map((files) => isLoadable({ folder, itemKind }, files));
   const kind = was === is ? "update" : is ? "create" : "delete";
-  return files.length > 0 ? [{ folder, kind, files }] : [];
+  return files.length > 0 ? [{ folder, itemKind, kind, files }] : [];
 }
 
 function inReadingOrder(a: string, b: string): number {
@@ -81,15 +81,13 @@ export function storeFiles<File>(edit: Edit<File>): FileEdit<File>[] {
 }
 
 /** A file's path as people see it: from the skill, or from the store when there are several skills. */
-export function shownPath(edit: Edit<unknown>, folder: string, path: string): string {
+export function shownPath(edit: Edit<unknown>, item: Item, path: string): string {
   if (edit.length === 1) return path;
-  return isSingleFile(folder) ? folder.slice(1) : `${folder}/${path}`;
+  return kindOf(item).isFile ? item.folder.slice(1) : `${item.folder}/${path}`;
 }
 
 export function shownFiles<File>(edit: Edit<File>): FileEdit<File>[] {
-  return edit.flatMap(({ folder, files }) =>
-    files.map((file) => ({ ...file, path: shownPath(edit, folder, file.path) })),
-  );
+  return edit.flatMap((skill) => skill.files.map((file) => ({ ...file, path: shownPath(edit, skill, file.path) })));
 }
 
 export function versionsOf<File>(files: readonly FileEdit<File>[]): File[] {

@@ -7,10 +7,6 @@ const SEPARATOR = "\n§\n";
 const isSpace = (character: string) =>
   /[^\S\ufeff]/.test(character) || "\u001c\u001d\u001e\u001f\u0085".includes(character);
 
-export function isEntryFile(folder: string): boolean {
-  return /^(?:\/.*)?\/memories\/(?:MEMORY|USER)\.md$/.test(folder);
-}
-
 export function stripped(text: string): string {
   let [start, end] = [0, text.length];
   while (start < end && isSpace(text.charAt(start))) start++;

@@ -2,18 +2,18 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { expandHome, withTilde } from "../base/home.js";
 import { quoted, Refusal } from "../base/refusal.js";
 import type { FileEdit } from "./edit.js";
-import { isEntryFile } from "./entries.js";
 import { isText, type SkillFile, type SkillFiles } from "./files.js";
 import { withFlocks } from "./flock.js";
 import { type Flaw, NO_HOST, type StoreFormat } from "./formats/format.js";
-import { memoryFlaws, memoryLockOf } from "./formats/hermes-memory.js";
+import { memoryFlaws } from "./formats/hermes-memory.js";
 import type { Heading } from "./frontmatter.js";
+import type { Item, KindRule } from "./kinds.js";
+import { kindNameAt, kindOf } from "./kinds.js";
+import { realPathOr } from "./links.js";
 import type { Listing } from "./listing.js";
 import { NamedFiles } from "./named-files.js";
-import { realPathOr } from "./paths.js";
 import { readableEntryAt, readStoreFile, type SkillFolder, stampOf } from "./read.js";
 import type { FileWrite } from "./replace.js";
-import { isSingleFile } from "./single-file.js";
 import type { SkillStore } from "./store.js";
 import { type Standard, sizeFlaws } from "./validate.js";
 import { sweepSingleFiles, writeSingleFiles } from "./write.js";
@@ -27,11 +27,13 @@ export class FileStore implements SkillStore {
   readonly index: SkillStore["index"];
   readonly #patterns: readonly string[];
   readonly #files: NamedFiles;
+  readonly #kinds: readonly KindRule[];
   readonly #stagingDir: string;
 
   /** `stagingDir` is the gate's own folder, where new content waits for its rename. */
-  constructor(root: string, patterns: readonly string[], stagingDir: string) {
+  constructor(root: string, patterns: readonly string[], stagingDir: string, kinds: readonly KindRule[]) {
     this.root = root;
+    this.#kinds = kinds;
     this.#patterns = patterns;
     this.#files = new NamedFiles(root, patterns);
     this.#stagingDir = stagingDir;
@@ -39,6 +41,14 @@ export class FileStore implements SkillStore {
     const all = () => this.#files.list().filter(holds);
     // Two files of one name have nothing to do with each other.
     this.index = { all, holds, categories: () => [], named: () => [], forget: () => {} };
+  }
+
+  itemAt(folder: string): Item {
+    return { folder, itemKind: kindNameAt(this.#kinds, join(this.root, folder)) };
+  }
+
+  shownName(folder: string): string {
+    return withTilde(join(this.root, folder));
   }
 
   checkName(name: string): string | Refusal {
@@ -53,7 +63,7 @@ export class FileStore implements SkillStore {
   }
 
   candidates(name: string): string[] {
-    if (isSingleFile(name)) return [name].filter(this.index.holds);
+    if (isAbsolute(name)) return [name].filter(this.index.holds);
     return this.index.all().filter((folder) => folder.endsWith(`/${name}`));
   }
 
@@ -65,7 +75,7 @@ export class FileStore implements SkillStore {
     const spellings = this.#files.covers(folder)
       ? [this.#files.realPathOf(folder), join(this.root, folder)]
       : [realPathOr(folder), folder];
-    const found = isSingleFile(folder) ? this.#files.at(spellings) : undefined;
+    const found = isAbsolute(folder) ? this.#files.at(spellings) : undefined;
     if (found) return found;
     const named = this.#patterns.map((pattern) => withTilde(join(this.root, pattern))).join(", ");
     return new Refusal(
@@ -88,7 +98,7 @@ export class FileStore implements SkillStore {
     if (!file) return;
     if (!isText(file.bytes)) {
       yield { key: "text", code: "invalid_request", message: `${basename(folder)} has to be UTF-8 text.` };
-    } else if (isEntryFile(folder)) yield* memoryFlaws(join(this.root, folder), file);
+    } else if (kindOf(this.itemAt(folder)).madeOf === "entries") yield* memoryFlaws(join(this.root, folder), file);
   }
 
   read(folder: string): SkillFolder {
@@ -141,11 +151,10 @@ export class FileStore implements SkillStore {
   }
 
   locked<Result>(paths: readonly string[], work: () => Result): Result {
-    const memories = paths.map((path) => dirname(path)).filter(isEntryFile);
-    return withFlocks(
-      memories.map((folder) => memoryLockOf(join(this.root, folder))),
-      work,
-    );
+    const locks = paths
+      .map((path) => dirname(path))
+      .flatMap((folder) => kindOf(this.itemAt(folder)).lockOf?.(join(this.root, folder)) ?? []);
+    return withFlocks(locks, work);
   }
 
   write(tag: string, writes: readonly FileWrite[]): void {

@@ -3,7 +3,8 @@ import { basename, join } from "node:path";
 import { isAbsent, isDenied } from "../base/fault.js";
 import { PLUGIN_FOLDER, SKILL_FILE } from "./files.js";
 import { isHousekeepingFolder } from "./housekeeping.js";
-import { parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
+import { resolveLinks } from "./links.js";
+import { parentsOf, pathWithin, UNLOADED_FOLDERS } from "./paths.js";
 import { listReadable } from "./read.js";
 
 interface Listing {

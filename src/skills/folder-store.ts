@@ -2,17 +2,20 @@ import { basename, join } from "node:path";
 import { isSystemError } from "../base/fault.js";
 import { quoted, Refusal } from "../base/refusal.js";
 import type { FileEdit } from "./edit.js";
+import { nameOf } from "./edit.js";
 import { SKILL_FILE, type SkillFile } from "./files.js";
 import { SkillIndex } from "./find.js";
 import { FORMATS, type FormatName } from "./formats/all.js";
 import type { HostRules, StoreFormat } from "./formats/format.js";
 import { type Heading, headingIn } from "./frontmatter.js";
 import { liesInHousekeeping } from "./housekeeping.js";
+import { skillAt } from "./kinds.js";
+import { resolveLinks } from "./links.js";
 import { type Listing, listSkill } from "./listing.js";
 import type { IsOwn } from "./own-files.js";
 import { ownFilesUnder } from "./own-files.js";
 import { makeFolders } from "./owner.js";
-import { checkFolderPath, parentsOf, pathWithin, resolveLinks, UNLOADED_FOLDERS } from "./paths.js";
+import { checkFolderPath, parentsOf, pathWithin, UNLOADED_FOLDERS } from "./paths.js";
 import { entryAt, isBehindLink, readSkill, readStoreFile, readStoreFileOrLink, type SkillFolder } from "./read.js";
 import type { FileWrite } from "./replace.js";
 import type { SkillStore } from "./store.js";
@@ -35,6 +38,9 @@ export class FolderStore implements SkillStore {
     this.index = new SkillIndex(root, pendingDir);
     this.format = FORMATS[format](root);
   }
+
+  readonly itemAt = skillAt;
+  readonly shownName = nameOf;
 
   checkName(name: string): string | Refusal {
     return checkFolderPath(name, "name");

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { isScratchFile, pathWithin, realPathOr, TOOL_FOLDERS } from "./paths.js";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { destinationOf, realPathOr } from "./links.js";
+import { isScratchFile, pathWithin, TOOL_FOLDERS } from "./paths.js";
 import { readableEntryAt } from "./read.js";
 
-const MOST_LINKS = 40;
 const MOST_LEVELS = 10;
 
 interface Pattern {
@@ -34,11 +34,7 @@ export class NamedFiles {
 
   /** Where a file's bytes are, or would be. A link is followed even while it leads nowhere, so that it is never replaced. */
   realPathOf(name: string): string {
-    let path = join(this.#root, name);
-    for (let links = 0; links < MOST_LINKS && isLink(path); links++) {
-      path = resolve(realPathOr(dirname(path)), readlinkSync(path));
-    }
-    return realPathOr(path);
+    return destinationOf(join(this.#root, name));
   }
 
   /** Whether a file stays beneath the root. A link in a stranger's repository could lead to any file of the user's. */
@@ -111,11 +107,6 @@ function expressionFor(segments: readonly string[]): RegExp {
     segment === "**" ? "(?:/[^/]+)*" : `/${segment.split(/\*+/).map(literal).join("[^/]*")}`,
   );
   return new RegExp(`^${parts.join("")}$`, process.platform === "darwin" ? "i" : "");
-}
-
-function isLink(path: string): boolean {
-  const entry = readableEntryAt(path);
-  return typeof entry === "object" && entry.isSymbolicLink();
 }
 
 function namesIn(folder: string): string[] {

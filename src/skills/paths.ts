@@ -1,6 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { isAbsent } from "../base/fault.js";
+import { basename, isAbsolute, relative, sep } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 
 const MAX_LEVELS = 10;
@@ -81,29 +79,13 @@ export function isTidy(path: string): boolean {
   return sep === "/" && path.startsWith("/") && !/\/\.{0,2}(?:\/|$)/.test(path);
 }
 
-/** Follows links as far as the path exists. */
-export function resolveLinks(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if (!isAbsent(error) || dirname(path) === path) throw error;
-    return join(resolveLinks(dirname(path)), basename(path));
-  }
-}
-
-/** As `resolveLinks`, but a path that cannot be followed stays as it is. It looks first, since a thrown error is slow. */
-export function realPathOr(path: string): string {
-  if (!existsSync(path) && dirname(path) !== path) return join(realPathOr(dirname(path)), basename(path));
-  try {
-    return resolveLinks(path);
-  } catch {
-    return path;
-  }
-}
-
 /** The folders above a relative path, nearest first: "a/b/c" gives "a/b" and "a". */
 export function parentsOf(path: string): string[] {
   const parents: string[] = [];
   for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) parents.push(path.slice(0, end));
   return parents;
+}
+
+export function holds(folder: string, path: string): boolean {
+  return pathWithin(folder, path) !== undefined;
 }

@@ -4,6 +4,7 @@ import type { SkillFile } from "./files.js";
 import type { SkillIndex } from "./find.js";
 import type { HostRules, StoreFormat } from "./formats/format.js";
 import type { Heading } from "./frontmatter.js";
+import type { Item } from "./kinds.js";
 import type { Listing } from "./listing.js";
 import type { IsOwn } from "./own-files.js";
 import type { SkillFolder } from "./read.js";
@@ -22,6 +23,9 @@ export interface SkillStore {
   readonly format: StoreFormat;
   readonly isOwn: IsOwn;
 
+  itemAt(folder: string): Item;
+  /** A skill's name, or a single file's whole path, since many have one name. A command takes either. */
+  shownName(folder: string): string;
   /** A name as somebody gave it, in its one spelling. */
   checkName(name: string): string | Refusal;
   /** The skills that a name, or a path such as `category/name`, could mean. */

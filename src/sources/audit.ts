@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../base/refusal.js";
+import { skillStoresOf } from "../config/store-lookup.js";
 import { type Gate, type Pause, requireMounted, type Source, type Store, scanSkill } from "../gate/index.js";
 import { type Finding, verdictOf } from "../guard/finding.js";
 import { editBetween, nameOf } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
+import { skillAt } from "../skills/kinds.js";
 import { withinLimit } from "../skills/outside-folder.js";
 import { byClass, touchesOwn } from "../skills/own-files.js";
 import { matchesLock } from "./fingerprints.js";
@@ -25,7 +27,7 @@ export interface AuditedSkill {
 /** Scans the live skills with today's rules. It fetches nothing. */
 export async function audit(gate: Gate, stores: readonly Store[], pause?: Pause): Promise<AuditedSkill[]> {
   const rows: AuditedSkill[] = [];
-  for (const store of stores.filter(({ files }) => !files)) {
+  for (const store of skillStoresOf({ stores })) {
     // People delete repositories all the time, and one that is gone has no skills.
     if (!store.project) requireMounted(gate, store);
     const tracked = new Map((await trackedSkills(gate, [store], pause)).map((skill) => [skill.folder, skill]));
@@ -33,7 +35,7 @@ export async function audit(gate: Gate, stores: readonly Store[], pause?: Pause)
       await pause?.();
       const { files, untouchable } = store.skills.read(folder);
       const { files: scannable, leftOut } = withinLimit({ files: byClass(store.skills.isOwn, files).parts });
-      const scan = await scanSkill(gate.config, folder, new Map(), scannable, true);
+      const scan = await scanSkill(gate.config, skillAt(folder), new Map(), scannable, true);
       const unscanned =
         scan.unscanned ??
         leftOut?.error ??
@@ -63,7 +65,7 @@ function isModified(gate: Gate, { store, folder, source, toAdopt }: Tracked, liv
   const byGh = source.installer === "gh skill";
   if (toAdopt) return byGh || !toAdopt.hash ? undefined : !matchesLock(toAdopt, live);
   if (!source.files) return undefined;
-  const [edit] = editBetween(folder, new Map(gate.sources.withContent(source).files), live);
+  const [edit] = editBetween(skillAt(folder), new Map(gate.sources.withContent(source).files), live);
   return (edit?.files ?? [])
     .filter((file) => !touchesOwn(store.skills.isOwn, file))
     .some(

@@ -3,7 +3,6 @@ import { quoted, Refusal } from "../base/refusal.js";
 import { counted } from "../base/text.js";
 import { severalSkills } from "../changes/draft.js";
 import { type Gate, MOST_CARDS_AT_ONCE, refused, requireMounted, type Store } from "../gate/index.js";
-import { realPathOr } from "../skills/paths.js";
 import { type Address, allowRefusal, parseAddress, repositoryKey, withRef } from "./address.js";
 import { type Asker, isPerson, noteUse } from "./asker.js";
 import { type Listed, skillsIn } from "./catalogue.js";
@@ -112,7 +111,7 @@ function folderFor(gate: Gate, store: Store, name: string, installed: Tracked | 
   if (installed) return installed.folder;
   const [folder = name, ...others] = store.skills.candidates(name, { nested: false });
   if (others.length > 0) return severalSkills(name, [folder, ...others]);
-  const holder = gate.storeAt([realPathOr(join(store.dir, folder))])?.store;
+  const holder = gate.storeHolding(join(store.dir, folder))?.store;
   if (!holder || holder.name === store.name) return folder;
   const error = `${quoted(folder)} is a link into the store ${quoted(holder.name)}. Install it there, with --store ${holder.name}.`;
   return new Refusal("link_leaves_store", error);

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { spellingsOf } from "../../src/agents/store-path.js";
+import { spellingsOf } from "../../src/skills/links.js";
 import { pathWithin } from "../../src/skills/paths.js";
 import { home } from "../support/scratch-home.js";
 

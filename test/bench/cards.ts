@@ -47,7 +47,9 @@ export async function measureCards({ config }) {
     const [before, after] = versions.map(
       (text) => new Map(text ? [[PATH, { bytes: Buffer.from(text), mode: 0o644 }]] : []),
     );
-    const { ms: diffMs, result: diffs } = await timed(() => diffEdit(editBetween("large", before, after)));
+    const { ms: diffMs, result: diffs } = await timed(() =>
+      diffEdit(editBetween({ folder: "large", itemKind: "skill" }, before, after)),
+    );
     const { ms, result } = await timed(() => {
       const files = diffs.map(({ path, status, added, removed }) => ({ path, status, added, removed }));
       const review = { ...model.review, files, preview: rankedPreview(diffs, maskSecrets) };

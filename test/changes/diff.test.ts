@@ -35,7 +35,9 @@ test("git applies the patch, whatever the files are called and hold", () => {
   });
   const asSkill = (given, mode) => new Map(Object.entries(given).map(([path, bytes]) => [path, { bytes, mode }]));
   const property = fc.property(files, files, fc.constantFrom(0o644, 0o755), (before, after, mode) => {
-    const patch = unifiedDiff(diffEdit(editBetween("skill", asSkill(before, 0o644), asSkill(after, mode))));
+    const patch = unifiedDiff(
+      diffEdit(editBetween({ folder: "skill", itemKind: "skill" }, asSkill(before, 0o644), asSkill(after, mode))),
+    );
     fc.pre(patch !== "");
     expect(gitApply(before, patch)).toEqual(after);
   });

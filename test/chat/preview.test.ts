@@ -15,7 +15,13 @@ function preview(before, after) {
         { bytes: Buffer.from(text), mode: PLAIN_MODE },
       ]),
     );
-  return layOut(rankedPreview(diffEdit(editBetween("a", filesOf(before), filesOf(after))), maskSecrets), 1).lines;
+  return layOut(
+    rankedPreview(
+      diffEdit(editBetween({ folder: "a", itemKind: "skill" }, filesOf(before), filesOf(after))),
+      maskSecrets,
+    ),
+    1,
+  ).lines;
 }
 
 const words = (from, to) => Array.from({ length: to - from }, (_, index) => `word${from + index}`).join(" ");

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
-import { EVERY_PROJECT } from "../../src/config/store-layout.js";
+import { EVERY_PROJECT } from "../../src/config/store-lookup.js";
 import { Sandbox } from "../support/sandbox.js";
 
 function load(text) {

@@ -21,7 +21,7 @@ it("the review page of every real edit holds both versions whole", () => {
   expect(edits.length).toBeGreaterThan(100);
   for (const { before, after } of edits) {
     const files = [{ path: "SKILL.md", before: file(before), after: file(after) }];
-    const diffs = diffEdit([{ folder: "sample", kind: "update", files }]);
+    const diffs = diffEdit([{ folder: "sample", itemKind: "skill", kind: "update", files }]);
     const { text } = reviewPage({ ...CHANGE, review: { findings: [], notes: [] } }, diffs);
     const rows = [...text.matchAll(/<div class="(\w+)[^>]*><i>\d+<\/i><b>.?<\/b>(.*)$/gm)].map(([, kind, markup]) => ({
       kind,

@@ -125,7 +125,7 @@ test("a skills folder that is a link is one store with its target", async () => 
 
   expect(gate.store(API).name).toBe("code/api/.agents/skills");
   expect(projectStores(gate)).not.toContain(API);
-  expect(gate.storeAt([home.at("code/web/skills/deploy/SKILL.md")])).toMatchObject({
+  expect(gate.storeAt(home.at("code/web/skills/deploy/SKILL.md"))).toMatchObject({
     store: { name: "code/web/.claude/skills" },
     path: "deploy/SKILL.md",
   });

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
+import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { isAllAuto } from "../../gate/index.js";
 import { shellWord } from "../hooks/shell-syntax.js";
 import type { Connector, Host } from "../hosts/host.js";
-import { resolveStorePath } from "../store-path.js";
 import { packaged } from "./package.js";
 
 const ENTRY = "dist/src/cli/main.js";
@@ -26,7 +26,8 @@ export function warningsAbout(host: Host, connector: Connector, config: Config):
 
 function storeWarnings({ title, skillsDirs }: Host, { stores, file }: Config): string[] {
   const where = file ?? 'a config ("skillgate init" makes one)';
-  const storeOf = (dir: string) => stores.find((store) => resolveStorePath([store], dir, dir));
+  const storeOf = (dir: string) =>
+    skillStoresOf({ stores }).find((store) => storePathAt({ stores: [store] }, dir, dir));
   const inUse = skillsDirs.filter((dir) => storeOf(dir) || existsSync(dir));
   return (inUse.length > 0 ? inUse : skillsDirs.slice(0, 1)).flatMap((dir) => {
     const store = storeOf(dir);

@@ -3,7 +3,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { diskFault, Fault } from "../../base/fault.js";
 import { ConfigError } from "../../config/error.js";
 import { isText } from "../../skills/files.js";
-import { resolveLinks } from "../../skills/paths.js";
+import { resolveLinks } from "../../skills/links.js";
 import { unlessAbsent } from "../../skills/read.js";
 import { saveFile } from "../../skills/write.js";
 

@@ -1,6 +1,6 @@
 import { type Dirent, statSync } from "node:fs";
+import { attempt } from "../../base/fault.js";
 import { listFolder } from "../../skills/read.js";
-import { attempt, spellingsOf } from "../store-path.js";
 
 // A survey of the whole home meets folders that it may not enter, and none of them should end it.
 
@@ -10,9 +10,4 @@ export function entriesIn(folder: string): Dirent[] {
 
 export function isFolder(path: string): boolean {
   return attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false, false);
-}
-
-/** Where a write to this path would land, even if nothing is there yet. */
-export function destinationOf(path: string): string {
-  return spellingsOf(path, "/")[0] ?? path;
 }

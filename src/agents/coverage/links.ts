@@ -2,8 +2,9 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isAbsent } from "../../base/fault.js";
 import { SKILL_FILE } from "../../skills/files.js";
+import { destinationOf } from "../../skills/links.js";
 import { isScratchFile, pathWithin, UNLOADED_FOLDERS } from "../../skills/paths.js";
-import { destinationOf, entriesIn, isFolder } from "./folders.js";
+import { entriesIn, isFolder } from "./folders.js";
 import { isRepository } from "./projects.js";
 
 export interface Link {

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigError } from "../../config/error.js";
+import { destinationOf } from "../../skills/links.js";
+import { holds } from "../../skills/paths.js";
 import type { Host, SkillSource } from "../hosts/host.js";
-import { holds } from "../store-path.js";
-import { destinationOf, isFolder } from "./folders.js";
+import { isFolder } from "./folders.js";
 import { type Link, linksOutOf, skillsFolderAround } from "./links.js";
 import { findProjects, type Project } from "./projects.js";
 

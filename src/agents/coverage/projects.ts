@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { dirname, join, parse } from "node:path";
 import { findProjectFolders } from "../../config/find-projects.js";
 import { ProjectFolders } from "../../config/project-folders.js";
-import { TOOL_FOLDERS } from "../../skills/paths.js";
-import { holds } from "../store-path.js";
-import { destinationOf, entriesIn } from "./folders.js";
+import { destinationOf } from "../../skills/links.js";
+import { holds, TOOL_FOLDERS } from "../../skills/paths.js";
+import { entriesIn } from "./folders.js";
 
 export interface Project {
   path: string;

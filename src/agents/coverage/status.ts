@@ -1,8 +1,7 @@
 import type { Config } from "../../config/config.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
-import { storePathAt } from "../../config/store-layout.js";
+import { storePathAt } from "../../config/store-lookup.js";
 import type { Host } from "../hosts/host.js";
-import { spellingsOf } from "../store-path.js";
 import type { Place } from "./places.js";
 
 /** A write to a `watched` place goes live, and is reported afterwards. */
@@ -10,7 +9,7 @@ export type Status = "gated" | "watched" | "open";
 
 /** The settings that a write to the place's real path meets. */
 export function storeHolding(config: Config, { kind, realPath, path }: Place): StoreConfig | undefined {
-  return kind === "commands" ? storeCovering(config, commandsIn(path)) : settingsAt(config, [realPath]);
+  return kind === "commands" ? storeCovering(config, commandsIn(path)) : settingsAt(config, realPath);
 }
 
 export function commandsIn(folder: string): string {
@@ -19,17 +18,14 @@ export function commandsIn(folder: string): string {
 
 /** The settings that a write meets in every file that fits this path or glob. */
 export function storeCovering(config: Config, pattern: string): StoreConfig | undefined {
-  // Read as a path, a star fits nothing but another wildcard.
-  const [shallow, deep] = ["/", "/*/*/"].map((levels) =>
-    settingsAt(config, spellingsOf(pattern.replaceAll("/**/", levels), "/")),
-  );
+  // The pattern is looked up as a path. Its stars are then literal, so only a store whose own pattern has wildcards there matches.
+  const [shallow, deep] = ["/", "/*/*/"].map((levels) => settingsAt(config, pattern.replaceAll("/**/", levels)));
   return deep && shallow;
 }
 
-function settingsAt(config: Config, spellings: string[]): StoreConfig | undefined {
-  const found = storePathAt(config, spellings)?.store;
-  const named = [...config.stores, ...config.fileStores];
-  return found && (named.find((store) => store === found) ?? config.projects?.settings);
+function settingsAt(config: Config, path: string): StoreConfig | undefined {
+  const found = storePathAt(config, path)?.store;
+  return found && (config.stores.find((store) => store === found) ?? config.projects?.settings);
 }
 
 /** Every agent on the machine has a shell and can write anywhere, so one whose hook does not work leaves no place gated. */

@@ -2,12 +2,12 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { storePathAt } from "../../config/store-lookup.js";
 import { type Gate, recordWrite, type Store } from "../../gate/index.js";
 import { FolderStore } from "../../skills/folder-store.js";
 import { GatedPaths } from "../gated-paths.js";
 import { proposeRemotely } from "../hooks/remote-gate.js";
 import { remoteFromEnv } from "../remote.js";
-import { resolveStorePath } from "../store-path.js";
 import { tamperingCommand, tamperingWrite } from "../tamper.js";
 import { commandWrites, stoppingPlugin } from "./commands.js";
 import { ORIGINS, singleFileAdvice, type ToolWrite, useSkillManage, writeDenial } from "./file-tools.js";
@@ -157,7 +157,7 @@ async function toolDenial(
     : asked.paths.map((path) => ({ path }));
   for (const write of writes) {
     const { path } = write;
-    const liesIn = (dir: string) => resolveStorePath([{ name: "", dir }], path, "/") !== undefined;
+    const liesIn = (dir: string) => storePathAt({ stores: [{ name: "", dir }] }, path, "/") !== undefined;
     const tampering = tamperingWrite(gated, path, "/");
     if (tampering) return tampering;
     if (liesIn(pluginDir)) return `${quoted(path, 300)} is part of skillgate's plugin, which no agent may change.`;

@@ -1,10 +1,8 @@
 import { quoted } from "../../base/refusal.js";
 import { type Gate, isUngated } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
-import { isEntryFile } from "../../skills/entries.js";
 import { parentsOf } from "../../skills/paths.js";
 import { shellWord } from "../hooks/shell-syntax.js";
-import { spellingsOf } from "../store-path.js";
 
 export const ORIGINS = ["assistant_tool", "background_review"];
 
@@ -16,7 +14,7 @@ export interface ToolWrite {
 
 /** Why a tool other than `skill_manage` may not make this write. Where policy would hold nothing back, it works as ever. */
 export function writeDenial(gate: Gate, { path, advice }: ToolWrite): string | undefined {
-  const resolved = gate.storeAt(spellingsOf(path, "/"));
+  const resolved = gate.storeAt(path);
   if (!resolved) return undefined;
   const { store } = resolved;
   if (store.files) return isUngated(gate, store, [resolved.path], ORIGINS) ? undefined : advice;
@@ -51,6 +49,6 @@ export function singleFileAdvice(path: string, file: string, isCommand: boolean)
   if (!isCommand) {
     return `Nothing was written to ${gated}. This plugin is too old to propose one. Ask the user to run "skillgate connect hermes" and restart Hermes.`;
   }
-  const tool = isEntryFile(file) ? "the memory tool" : "write_file or patch";
+  const tool = /\/memories\/(?:MEMORY|USER)\.md$/.test(file) ? "the memory tool" : "write_file or patch";
   return `This command was not run: it would change ${gated}. Use ${tool} instead, which turns the write into a change for review.`;
 }

@@ -3,11 +3,10 @@ import { dirname, join } from "node:path";
 import { diskFault, isAbsent, messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { type Gate, propose, type Store } from "../../gate/index.js";
-import { isEntryFile } from "../../skills/entries.js";
 import { hashOf } from "../../skills/files.js";
+import { kindOf } from "../../skills/kinds.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { entryAt, listFolder } from "../../skills/read.js";
-import { spellingsOf } from "../store-path.js";
 import { memoryFileOf, memoryFilesIn, memoryRequest } from "./memory.js";
 import { type QueueRecord, readQueueRecord } from "./queue-record.js";
 
@@ -45,7 +44,7 @@ function homesOfMemories({ files = [], project, skills }: Store): string[] {
   const found = homes.flatMap((home) => (home.includes("*") ? homesLike(home) : home));
   const live = skills.index
     .all()
-    .filter(isEntryFile)
+    .filter((path) => kindOf(skills.itemAt(path)).madeOf === "entries")
     .map((file) => dirname(dirname(file)));
   const isNamed = (file: string) => !(skills.checkName(file) instanceof Refusal);
   return [...new Set([...found, ...live])].filter((home) => memoryFilesIn(home).some(isNamed));
@@ -59,7 +58,7 @@ function homesLike(pattern: string): string[] {
 function requestIn(gate: Gate, { store, home, subsystem }: Queue, { request }: QueueRecord): object | undefined {
   if (subsystem === "skills" || request instanceof Refusal) return request;
   const file = memoryFileOf(home, request);
-  const isOurs = file instanceof Refusal || gate.storeAt(spellingsOf(file, "/"))?.store.id === store.id;
+  const isOurs = file instanceof Refusal || gate.storeAt(file)?.store.id === store.id;
   return isOurs ? memoryRequest(home, request) : undefined;
 }
 

@@ -6,7 +6,6 @@ import { type GatedCall, gatedPart } from "../hooks/gated-call.js";
 import { permitKeysOf, proposeLocally } from "../hooks/local-gate.js";
 import { editing, unclearWrite, writing } from "../hooks/tools.js";
 import type { PathLookup } from "../path-lookup.js";
-import { spellingsOf } from "../store-path.js";
 import { memoryFileOf, memoryRequest } from "./memory.js";
 
 type Fields = Record<string, unknown>;
@@ -29,7 +28,7 @@ export async function proposeMemory(
 ): Promise<ProposalResult> {
   const file = memoryFileOf(home, request);
   if (file instanceof Refusal) return refused(file);
-  const store = gate.storeAt(spellingsOf(file, "/"))?.store;
+  const store = gate.storeAt(file)?.store;
   if (!store) return refused(new Refusal("busy", "skillgate's config has just changed. Send the call again."));
   // Hermes would have queued it, so it is treated as a record of that queue is.
   const queued = needsApproval && { queued: { stagedAt: undefined, backlog: false } };

@@ -16,7 +16,6 @@ import { nameOf } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { checkFilePath } from "../../skills/paths.js";
 import type { SkillStore } from "../../skills/store.js";
-import { spellingsOf } from "../store-path.js";
 import { storeAt } from "./store.js";
 
 export interface SkillCall {
@@ -38,7 +37,7 @@ interface Target {
 /** Hermes also writes to skills in its `external_dirs`, which may be another store with another policy. */
 export function storeFor(gate: Gate, { skillsDir, folders }: SkillCall): Store | Refusal {
   const own = storeAt(gate, skillsDir);
-  const names = new Set(folders.map((folder) => (gate.storeAt(spellingsOf(folder, skillsDir))?.store ?? own).name));
+  const names = new Set(folders.map((folder) => (gate.storeAt(folder, skillsDir)?.store ?? own).name));
   if (names.size > 1) {
     return new Refusal("invalid_request", "These skills lie in different stores. Send one call for each skill.");
   }
@@ -81,7 +80,7 @@ export async function judgeCall(
   if (store instanceof Refusal) return refused(store);
   // A link need not have its target's name, and then only the store that holds the link knows the skill.
   const own = storeAt(gate, call.skillsDir);
-  const isCreateDir = call.folders.some((folder) => gate.storeAt(spellingsOf(folder, call.skillsDir))?.path === "");
+  const isCreateDir = call.folders.some((folder) => gate.storeAt(folder, call.skillsDir)?.path === "");
   const isOnlyKnownAsLink =
     store !== own &&
     storesBehind(gate, own).includes(store.name) &&

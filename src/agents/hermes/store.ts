@@ -1,8 +1,7 @@
 import { dirname, join } from "node:path";
 import { ConfigError } from "../../config/error.js";
 import { type Gate, type Store, storesBehind } from "../../gate/index.js";
-import { resolveLinks } from "../../skills/paths.js";
-import { spellingsOf } from "../store-path.js";
+import { resolveLinks } from "../../skills/links.js";
 import { ORIGINS } from "./file-tools.js";
 import { memoryFilesIn } from "./memory.js";
 
@@ -18,9 +17,7 @@ export function storeAt(gate: Gate, skillsDir: string): Store {
 /** The names of the stores that a session hears of: those of its skills, its memory and SOUL.md, and the projects' files that Hermes has tried to change. */
 export function storesChangedFrom(gate: Gate, skillsDir: string): string[] {
   const home = dirname(skillsDir);
-  const own = [...memoryFilesIn(home), join(home, "SOUL.md")].flatMap(
-    (file) => gate.storeAt(spellingsOf(file, "/"))?.store.name ?? [],
-  );
+  const own = [...memoryFilesIn(home), join(home, "SOUL.md")].flatMap((file) => gate.storeAt(file)?.store.name ?? []);
   const stores = gate.stores.filter(({ files, project }) => files && project).map(({ name }) => name);
   const wasChanged = (name: string, origin: string) =>
     gate.changes.count({ stores: [name], origin }) > 0 ||

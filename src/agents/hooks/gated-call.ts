@@ -1,5 +1,4 @@
-import { type StoreFolder, type StoreLayout, storePathAt } from "../../config/store-layout.js";
-import { spellingsOf } from "../store-path.js";
+import { type StoreFolder, type StoreLayout, storePathAt } from "../../config/store-lookup.js";
 import { type FileAction, pathsOf, withPaths } from "./file-action.js";
 import type { ToolCall } from "./tool-call.js";
 
@@ -29,7 +28,7 @@ export function gatedPart(
     stores.push(store);
     actionsByStore.set(store.dir, [...(actionsByStore.get(store.dir) ?? []), action]);
   };
-  const resolve = (path: string) => storePathAt(layout, spellingsOf(path, cwd));
+  const resolve = (path: string) => storePathAt(layout, path, cwd);
   let writesElsewhere = false;
 
   for (const action of actions) {

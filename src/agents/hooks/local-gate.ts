@@ -15,7 +15,6 @@ import {
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import type { HookHost } from "../hosts/host.js";
-import { spellingsOf } from "../store-path.js";
 import { type FileAction, pathsOf } from "./file-action.js";
 import type { GatedCall } from "./gated-call.js";
 import { reasonFor, SPLIT_IT } from "./reasons.js";
@@ -73,7 +72,7 @@ export function permitKeysOf(gate: Gate, call: GatedCall): string[] {
 }
 
 export function storeAt(gate: Gate, dir: string): Store {
-  const found = gate.storeAt(spellingsOf(dir, "/"));
+  const found = gate.storeAt(dir);
   if (found?.path !== "") throw new Error(`The links on the way to ${dir} changed while it was checked.`);
   return found.store;
 }

@@ -4,7 +4,8 @@ import type { Draft } from "../../changes/draft.js";
 import { linkInTheWay } from "../../changes/operations.js";
 import { MAX_OPERATIONS } from "../../changes/request.js";
 import { isText, SKILL_FILE } from "../../skills/files.js";
-import { isSingleFile, mainFileOf } from "../../skills/single-file.js";
+import { kindOf, mainFileOf } from "../../skills/kinds.js";
+import { byClass } from "../../skills/own-files.js";
 import { applyChunks, sideOf } from "./apply-patch.js";
 import { type FileAction, pathsOf, type Replacement } from "./file-action.js";
 import { type SkillPath, skillPathsIn } from "./skill-paths.js";
@@ -54,7 +55,7 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
 
 /** A single file goes by its whole path, by which a remote gateway finds its store too. */
 function exactName({ store }: Draft, folder: string): string {
-  return isSingleFile(folder) ? join(store.root, folder) : `./${folder}`;
+  return store.unit === "file" ? join(store.root, folder) : `./${folder}`;
 }
 
 function resultOf(
@@ -82,22 +83,23 @@ function resultOf(
 
 function callsFor(draft: Draft, folder: string, results: Map<string, FileResult>, isLarge: boolean): Call[] | Refusal {
   const before = draft.files(folder);
-  const untouched = [...before].filter(([file]) => !results.has(file));
+  const item = draft.store.itemAt(folder);
+  const untouched = [...byClass(draft.store.isOwn, before).parts].filter(([file]) => !results.has(file));
   const written = [...results].filter(([, { text }]) => text !== undefined);
-  const skillFile = results.get(mainFileOf(folder));
+  const skillFile = results.get(mainFileOf(item));
   if (skillFile && skillFile.text === undefined) {
     const [left] = [...untouched, ...written].map(([file]) => file);
     if (left === undefined) return [{ action: "delete" }];
     const error = `A skill needs its SKILL.md. To remove or rename ${quoted(folder)}, delete or move all of its files in one patch; this one leaves ${quoted(left)}.`;
     return new Refusal("invalid_skill", error);
   }
-  if (isLarge && !isSingleFile(folder)) {
+  if (isLarge && !kindOf(item).isFile) {
     const kept = untouched.map(([file, { bytes }]) => [file, { base64: bytes.toString("base64") }]);
     const files = Object.fromEntries([...kept, ...written.map(([file, { text }]) => [file, text])]);
     return [{ action: "put", files }];
   }
 
-  const isSkill = before.has(mainFileOf(folder)) || draft.store.index.holds(folder);
+  const isSkill = before.has(mainFileOf(item)) || draft.store.index.holds(folder);
   // A narrow patch to waiting text might fit the live file too, and would then stand as a change of its own.
   const reach = draft.folders().includes(folder) ? "whole" : "narrow";
   return [...results]
@@ -107,7 +109,7 @@ function callsFor(draft: Draft, folder: string, results: Map<string, FileResult>
       const old = isPatched ? before.get(file)?.bytes.toString() : undefined;
       const patch = old === undefined ? undefined : patchBetween(old, text, reach);
       if (patch) return patchCall(file, patch);
-      if (file === SKILL_FILE && !isSingleFile(folder)) return { action: isSkill ? "edit" : "create", content: text };
+      if (file === SKILL_FILE && !kindOf(item).isFile) return { action: isSkill ? "edit" : "create", content: text };
       return { action: "write_file", file_path: file, file_content: text };
     });
 }

@@ -1,11 +1,14 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../base/fault.js";
 import { quoted } from "../../base/refusal.js";
-import type { StoreFolder } from "../../config/store-layout.js";
+import type { StoreFolder } from "../../config/store-lookup.js";
+import { storePathAt } from "../../config/store-lookup.js";
+import { spellingsOf } from "../../skills/links.js";
+import { holds } from "../../skills/paths.js";
 import { ConfigCopy } from "../config-copy.js";
 import type { HookHost } from "../hosts/host.js";
 import { PathLookup } from "../path-lookup.js";
-import { attempt, holds, resolveStorePath, spellingsOf } from "../store-path.js";
 import { tamperingCommand, tamperingWrite } from "../tamper.js";
 import { type FileAction, pathsOf } from "./file-action.js";
 import { readHookInput } from "./input.js";
@@ -41,7 +44,8 @@ export function screen(given: ToolCall, host: HookHost, gated: PathLookup): stri
       paths.map((path) => tamperingWrite(gated, path, cwd)).find(Boolean);
     if (tampering) return tampering;
   }
-  const looksGated = (path: string) => gated.storeOf(path, cwd) || resolveStorePath(usualStores(host), path, cwd);
+  const looksGated = (path: string) =>
+    gated.storeOf(path, cwd) || storePathAt({ stores: usualStores(host) }, path, cwd);
   return paths.some(looksGated) ? call : undefined;
 }
 
@@ -69,7 +73,7 @@ function searchResults({ searchesFor, cwd, actions }: ToolCall, host: HookHost, 
   const dirs = new Set([...gated.stores.map(({ dir }) => dir), ...host.skillsDirs, ...projectDirs]);
   const folders = [...dirs].map((dir) => ({ name: host.name, dir }));
   // A skill's file that is not on disk may be waiting for review.
-  if (actions.some(({ path }) => resolveStorePath(folders, path, cwd) || gated.storeOf(path, cwd))) return [];
+  if (actions.some(({ path }) => storePathAt({ stores: folders }, path, cwd) || gated.storeOf(path, cwd))) return [];
   const advice = `${quoted(searchesFor)} is not in the working folder, and could be taken for a gated file. Give the file's absolute path.`;
   return [...dirs]
     .flatMap((dir) => attempt(() => readdirSync(dir, { recursive: true }), []).map((path) => join(dir, String(path))))

@@ -82,6 +82,10 @@ export function claudeCode(): Host {
       ".claude/rules/**/*.md",
     ],
     memoryFiles: ["projects/*/memory/**/*.md", "agent-memory/**/*.md"].map((file) => join(home, file)),
+    kindRules: [
+      { kind: "personal-instructions", files: ["/**/*.local.md"] },
+      { kind: "memory", files: ["/**/memory/**", "/**/agent-memory*/**"] },
+    ],
     otherSkillSources: async () => [
       { kind: "commands", dir: join(home, "commands") },
       { kind: "plugin", dir: join(home, "plugins") },

@@ -15,6 +15,7 @@ export function codex(): Host {
     home,
     settingsFile,
     skillsDirs: [sharedSkillsDir(), join(home, "skills")],
+    kindRules: [{ kind: "memory", files: ["/**/memories/**"] }],
     projectSkillsDirs: [".agents/skills"],
     instructionFiles: ["AGENTS.md", "AGENTS.override.md", "prompts/*.md", "agents/*.toml"].map((file) =>
       join(home, file),

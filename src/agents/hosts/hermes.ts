@@ -15,7 +15,12 @@ export function hermes(home = hermesHome(), title = "Hermes"): Host {
     projectSkillsDirs: [".hermes/skills", ".agents/skills"],
     instructionFiles: [join(home, "SOUL.md")],
     projectInstructionFiles: [".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules"],
-    memoryFiles: ["memories/MEMORY.md", "memories/USER.md"].map((file) => join(home, file)),
+    memoryFiles: memoriesIn(home),
+    kindRules: [
+      { kind: "hermes-memory", files: [join(home, "**"), "/**/*hermes*/**"].flatMap(memoriesIn) },
+      { kind: "hermes-memory", files: memoriesIn("/**"), beside: "../config.yaml" },
+      { kind: "hermes-memory", files: memoriesIn("/**"), beside: "../SOUL.md" },
+    ],
     knownProjects: async () => (await import("./hermes-folders.js")).trustedProjects(host),
     otherSkillSources: async () => (await import("./hermes-folders.js")).configuredSkillSources(host),
     storeFormat: "hermes",
@@ -34,4 +39,8 @@ function profilesBeside(home: string): Host[] {
     .filter((entry) => !entry.isFile() && !entry.name.startsWith("."))
     .map(({ name }) => name);
   return [hermes(root), ...names.sort().map((name) => hermes(join(root, "profiles", name), `Hermes (${name})`))];
+}
+
+function memoriesIn(home: string): string[] {
+  return [`${home}/memories/MEMORY.md`, `${home}/memories/USER.md`];
 }

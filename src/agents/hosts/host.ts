@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
+import type { KindRule } from "../../skills/kinds.js";
 import type { HostEdit } from "../connect/file-edits.js";
 import type { HookProtocol } from "../hooks/protocol.js";
 
@@ -28,6 +29,8 @@ export interface Host {
   projectInstructionFiles?: string[];
   /** Where it keeps what it remembers. */
   memoryFiles?: string[];
+  /** Which files are its memory or otherwise personal, also in homes and workspaces that it does not name here. */
+  kindRules?: KindRule[];
   /** The projects that its settings name, which may lie where no search would look. */
   knownProjects?(): Promise<string[]>;
   /** The places that it loads skills from besides those lists. Finding them may read its settings. */

@@ -28,6 +28,7 @@ export function openClaw(): Host {
     // BOOTSTRAP.md is left out: only a new workspace loads it, and the agent has to remove it there.
     instructionFiles: inWorkspace("AGENTS.md", "SOUL.md", "IDENTITY.md", "BOOT.md", "TOOLS.md", "HEARTBEAT.md"),
     memoryFiles: inWorkspace("MEMORY.md", "USER.md", "memory/*.md"),
+    kindRules: [{ kind: "memory", files: ["/**/MEMORY.md", "/**/USER.md", "/**/memory/*.md"] }],
     otherSkillSources: async () => (await import("../openclaw/settings.js")).configuredSkillSources(host),
     botSettingsFiles: async () => (await import("../openclaw/settings.js")).filesWithTokens(host),
     hook: {

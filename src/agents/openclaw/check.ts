@@ -1,9 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { codeOf } from "../../base/fault.js";
+import { attempt, codeOf } from "../../base/fault.js";
 import { quoted } from "../../base/refusal.js";
 import { fieldsOf } from "../hooks/tools.js";
 import type { ConnectionProblem, Host } from "../hosts/host.js";
-import { attempt } from "../store-path.js";
 
 const TIME_LIMIT_MS = 90_000;
 const INSPECT = ["plugins", "inspect", "skillgate", "--runtime", "--json"];

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { attempt } from "../../base/fault.js";
 import { expandHome } from "../../base/home.js";
 import { readSettings } from "../connect/file-edits.js";
 import type { JsonObject } from "../connect/json-settings.js";
 import { parseJson5Settings } from "../connect/json5-settings.js";
 import { type Fields, fieldsOf, textOf } from "../hooks/tools.js";
 import type { Host, SkillSource } from "../hosts/host.js";
-import { attempt } from "../store-path.js";
 import { MAIN_AGENT, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
 
 export function settingsOf({ settingsFile }: Pick<Host, "settingsFile">): JsonObject {

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "../../base/fault.js";
 import type { FileAction } from "../hooks/file-action.js";
 import { type Run, runsOf } from "../hooks/shell-effects.js";
 import {
@@ -14,7 +15,6 @@ import {
   unclearWrite,
   writing,
 } from "../hooks/tools.js";
-import { attempt } from "../store-path.js";
 import { openClawHome, usualAgentDir, workshopDir } from "./folders.js";
 
 const NOT_YOURS_TO_APPLY =

@@ -3,10 +3,10 @@ import type { Kind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
 import { type Layout, layOut } from "../../changes/preview/layout.js";
 import { projectNameIn } from "../../config/project-folders.js";
-import { allows, type Change, type Gate, isOpen, isResolvable } from "../../gate/index.js";
+import { allows, type Change, fileOfChange, type Gate, isOpen, isResolvable } from "../../gate/index.js";
 import { verdictOf } from "../../guard/finding.js";
 import { nameOf, shownPath } from "../../skills/edit.js";
-import { isSingleFile } from "../../skills/single-file.js";
+import { kindOf } from "../../skills/kinds.js";
 import type { Button, Card, Line } from "../adapter.js";
 import { literal, literals, sentence, visible } from "../text.js";
 import { type ButtonOptions, buttonsFor } from "./buttons.js";
@@ -89,7 +89,8 @@ function cautionIn({ review, doubt, source, unmergedEdit }: Change): string[] {
 function removals(change: Change, room: number): Line[] {
   const { edit, review } = change;
   const skills = edit.filter(({ kind }) => kind === "delete").map(({ folder }) => folder);
-  const removed = skills.some(isSingleFile) ? [] : review.files.filter(({ status }) => status === "removed");
+  const removed =
+    skills.length > 0 && fileOfChange(change) ? [] : review.files.filter(({ status }) => status === "removed");
   const files = removed.map(({ path }) => path);
   const named = (label: string, paths: string[]): Line[] =>
     paths.length > 0 ? [[{ strong: label }, " ", ...literals(paths, share(room, 5), share(room, 80, 40))]] : [];
@@ -120,7 +121,7 @@ function shownFolder({ store }: Change): (folder: string) => string {
 function fileLines(change: Change, room: number): Line[] {
   const { review, edit } = change;
   const placeOf = (path: string) => {
-    const own = edit.find(({ folder }) => isSingleFile(folder) && shownPath(edit, folder, nameOf(folder)) === path);
+    const own = edit.find((item) => kindOf(item).isFile && shownPath(edit, item, nameOf(item.folder)) === path);
     return own ? shownFolder(change)(own.folder) : path;
   };
   const shown = review.files.filter(({ status }) => status !== "removed").slice(0, share(room, 6));

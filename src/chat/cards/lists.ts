@@ -1,16 +1,8 @@
 import { counted } from "../../base/text.js";
-import {
-  type Change,
-  type Gate,
-  type HistoryEvent,
-  type LibraryIssue,
-  pinOn,
-  type Store,
-  shownName,
-} from "../../gate/index.js";
-import { isPersonal } from "../../skills/single-file.js";
+import { type Change, type Gate, type HistoryEvent, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
+import { maySee } from "../audience.js";
 import { button, changePayload } from "../payload.js";
 import { literal, moment, qualified, visible, whereItLies } from "../text.js";
 import { card, type Drawing, listLine, marksOf, share } from "./card.js";
@@ -58,15 +50,15 @@ export function reviewCard(changes: readonly Change[], total: number, page: numb
     });
 }
 
-export function skillsCard(gate: Gate, { seesPersonal }: Audience, stores: readonly Store[], wanted: number): Drawing {
+export function skillsCard(gate: Gate, audience: Audience, stores: readonly Store[], wanted: number): Drawing {
   const skills = stores
     .flatMap((store) => store.skills.index.all().map((folder) => ({ store, folder })))
-    .filter(({ folder }) => seesPersonal || !isPersonal(folder));
+    .filter(({ store, folder }) => maySee(audience, store.skills.itemAt(folder)));
   const files = skills.filter(({ store }) => store.files).length;
   const pages = Math.max(1, Math.ceil(skills.length / SKILLS_A_PAGE));
   const page = Math.min(wanted, pages - 1);
   const shown = skills.slice(page * SKILLS_A_PAGE, (page + 1) * SKILLS_A_PAGE).map(({ store, folder }) => ({
-    name: store.files ? shownName(store, folder) : qualified(store.name, folder, gate.config.defaultStore),
+    name: store.files ? store.skills.shownName(folder) : qualified(store.name, folder, gate.config.defaultStore),
     pin: pinOn(gate, store, folder) ? " 📌" : "",
     description: store.skills.headingOf(folder).description,
   }));

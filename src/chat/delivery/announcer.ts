@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
 import type { ChannelConfig } from "../../config/config.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import type { PostedCard } from "../../gate/index.js";
 import { failureOf, keyOf, type PlatformClient, placeOf } from "./client.js";
 import { ChannelCursor } from "./cursor.js";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
 import type { ChannelConfig } from "../../config/config.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../config/durations.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import {
   type Announcement,
   type AnnouncementKind,

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { DAY_MS } from "../../config/durations.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import { type Batch, type Change, decideAll, planBulk } from "../../gate/index.js";
 import { maySee } from "../audience.js";
 import { card } from "../cards/card.js";

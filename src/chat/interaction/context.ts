@@ -1,10 +1,9 @@
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { approverFor } from "../../config/config.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import type { SkillVersion } from "../../gate/index.js";
 import { type Actor, type Change, findChange, localActor, readSkill, type Store } from "../../gate/index.js";
-import { isPersonal } from "../../skills/single-file.js";
 import type { Attachment, ChatEvent, MessageId, Place } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
@@ -94,7 +93,7 @@ export class Context implements Clearance {
 
   readSkill(name: string, at?: number): SkillVersion | Refusal {
     const skill = readSkill(this.gate, name, { at, stores: this.stores });
-    return skill instanceof Refusal || this.seesPersonal || !isPersonal(skill.folder) ? skill : ONLY_IN_PRIVATE;
+    return skill instanceof Refusal || maySee(this, skill) ? skill : ONLY_IN_PRIVATE;
   }
 
   tell(text: string): Promise<void> {

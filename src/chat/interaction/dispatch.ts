@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import {
   applyRefusal,
   type Change,

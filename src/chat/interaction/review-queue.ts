@@ -7,15 +7,16 @@ import {
   hasVoted,
   isOpen,
   isSentBack,
+  itemOf,
   listChanges,
   rebase,
   reread,
   type Scope,
   scopeOfSkill,
   shownNameOf,
-  skillKeyOf,
 } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import type { Place } from "../adapter.js";
 import { listedFor, maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { CHANGES_A_PAGE, reviewCard } from "../cards/lists.js";
@@ -63,8 +64,9 @@ export function changeToSkill(context: Context, typed: string): Change | Refusal
 
 /** The changes to the skill or single file that `about` stands for, or else all that are reviewed here. */
 export function scopeAbout({ stores }: Context, about: Change | undefined): Scope {
-  const file = about && fileOfChange(about);
-  return file ? { stores: [about.store], skill: skillKeyOf(file) } : { stores, skill: about?.skillName };
+  return about && fileOfChange(about)
+    ? { stores: [about.store], skill: indexKeyOf(itemOf(about)) }
+    : { stores, skill: about?.skillName };
 }
 
 /** `about` is a change to the one skill that is to be listed. */

@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import { type Change, fileIn, type SkillVersion, shownName } from "../../gate/index.js";
+import { type Change, fileIn, type SkillVersion } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { nameOf } from "../../skills/edit.js";
 import { hashOf, isText } from "../../skills/files.js";
-import { isSingleFile, mainFileOf, nounOf } from "../../skills/single-file.js";
+import { kindOf, mainFileOf } from "../../skills/kinds.js";
 import type { Adapter, Card } from "../adapter.js";
 import { card } from "../cards/card.js";
 import { button } from "../payload.js";
@@ -29,12 +29,12 @@ export function offerSkill(context: Context, skill: SkillVersion, waiting: Chang
   const { description } = skill.store.skills.headingOf(skill.folder);
   const review = waiting ? [button("Waiting changes", "review", `0x${waiting.seq}`)] : [];
   return context.post(() =>
-    card(`📖 That is ${isSingleFile(skill.folder) ? "a file" : "a skill"}, not a change`, {
+    card(`📖 That is ${kindOf(skill).isFile ? "a file" : "a skill"}, not a change`, {
       lines: [
-        [literal(shownName(skill.store, skill.folder), 200)],
+        [literal(skill.store.skills.shownName(skill.folder), 200)],
         ...(description ? [[literal(description, 300)]] : []),
       ],
-      buttons: [[button("Read", "read", subjectOf(skill, mainFileOf(skill.folder), 0)), ...review]],
+      buttons: [[button("Read", "read", subjectOf(skill, mainFileOf(skill), 0)), ...review]],
     }),
   );
 }
@@ -47,7 +47,7 @@ export async function turnSkillPage(context: Context, subject: string, { inPlace
     const gone = at === undefined ? [] : gate.changes.closedSince(at, 200, { stores: [store.name] });
     const folders = [...store.skills.index.all(), ...gone.flatMap(({ edit }) => edit.map(({ folder }) => folder))];
     const folder = folders.find((each) => keys.startsWith(skillKey(store.id, each)));
-    const skill = folder && context.readSkill(`${store.name}:${isSingleFile(folder) ? "" : "./"}${folder}`, at);
+    const skill = folder && context.readSkill(`${store.name}:${store.files ? "" : "./"}${folder}`, at);
     if (!skill || skill instanceof Refusal) continue;
     const path = [...skill.files.keys()].find((each) => keys.endsWith(hashOf(each).slice(0, 6)));
     if (path) return showSkill(context, skill, path, { page: Number(page) || 0, inPlace });
@@ -58,7 +58,7 @@ export async function turnSkillPage(context: Context, subject: string, { inPlace
 export async function showSkill(
   context: Context,
   skill: SkillVersion,
-  path = mainFileOf(skill.folder),
+  path = mainFileOf(skill),
   { page = 0, inPlace = false } = {},
 ) {
   const bytes = fileIn(skill, path);
@@ -74,13 +74,13 @@ export async function showSkill(
   const pageOf = (code: string[], at: number, pages: number) => {
     const turn = (label: string, to: number) =>
       to >= 0 && to < Math.min(pages, 9999) ? [button(label, "readon", subjectOf(skill, path, to))] : [];
-    const then = isSingleFile(skill.folder) ? "File" : "Skill";
+    const then = kindOf(skill).isFile ? "File" : "Skill";
     return card(
-      skill.at === undefined ? `📖 Live ${nounOf(skill.folder)}` : `📖 ${then} as approved at ${moment(skill.at)}`,
+      skill.at === undefined ? `📖 Live ${kindOf(skill).noun}` : `📖 ${then} as approved at ${moment(skill.at)}`,
       {
         lines: [
-          isSingleFile(skill.folder)
-            ? [literal(shownName(skill.store, skill.folder), 200)]
+          kindOf(skill).isFile
+            ? [literal(skill.store.skills.shownName(skill.folder), 200)]
             : [literal(name, 80), " ", literal(path, 80)],
         ],
         code,

@@ -1,8 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
-import { isAmong } from "../../config/store-layout.js";
-import { shownName } from "../../gate/index.js";
+import { isAmong } from "../../config/store-lookup.js";
 import { nameOf } from "../../skills/edit.js";
-import { isPersonal } from "../../skills/single-file.js";
 import type { SuggestionQuery } from "../adapter.js";
 import { maySee } from "../audience.js";
 import type { PlatformClient } from "../delivery/client.js";
@@ -51,10 +49,10 @@ function skillsFor({ gate }: PlatformClient, { command }: SuggestionQuery, { sto
             )
         : store.skills.index.all();
     return folders
-      .filter((folder) => seesPersonal || !isPersonal(folder))
+      .filter((folder) => maySee({ seesPersonal }, store.skills.itemAt(folder)))
       .map((folder) =>
         store.files
-          ? shownName(store, folder)
+          ? store.skills.shownName(folder)
           : command === "history" || command === "review"
             ? nameOf(folder)
             : qualified(store.name, folder, gate.config.defaultStore),

@@ -1,7 +1,7 @@
 import { counted } from "../../base/text.js";
 import type { Approver, Config } from "../../config/config.js";
 import type { StoreConfig } from "../../config/store.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import { modesOf } from "../../gate/index.js";
 import { failed, orElseOk, type Result, warning } from "./check.js";
 

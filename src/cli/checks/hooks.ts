@@ -4,13 +4,13 @@ import { warningsAbout } from "../../agents/connect/connection.js";
 import { holdsChanges } from "../../agents/coverage/status.js";
 import { shellWord } from "../../agents/hooks/shell-syntax.js";
 import type { Connector, Host } from "../../agents/hosts/host.js";
-import { resolveStorePath } from "../../agents/store-path.js";
 import { codeOf } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { visible } from "../../chat/text.js";
 import type { Config } from "../../config/config.js";
 import { locateConfig } from "../../config/document.js";
-import { resolveLinks } from "../../skills/paths.js";
+import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
+import { resolveLinks } from "../../skills/links.js";
 import { connectLine } from "../setup/agents.js";
 import { failed, ok, type Result, warning } from "./check.js";
 import { fileStoreOf } from "./remedies.js";
@@ -22,7 +22,9 @@ export async function checkHook(config: Config, host: Host): Promise<Result[]> {
   if (!connector) return [];
   const { title, skillsDirs } = host;
   const connect = `Run: ${connectLine(host, config.file)}`;
-  const ofSkills = config.stores.find((each) => skillsDirs.some((dir) => resolveStorePath([each], dir, dir)));
+  const ofSkills = skillStoresOf(config).find((each) =>
+    skillsDirs.some((dir) => storePathAt({ stores: [each] }, dir, dir)),
+  );
   const store = ofSkills ?? fileStoreOf(config, host);
   const command = connector.installedCommand();
   if (!command) {
@@ -62,7 +64,7 @@ export async function checkHook(config: Config, host: Host): Promise<Result[]> {
 
 /** Through the shell, since a file tool's write to a gated file would become a change. */
 function trySingleFile(config: Config, host: Host, connector: Connector, command: string[]): string | undefined {
-  const [pattern] = config.fileStores.flatMap((store) => (holdsChanges(store, [host]) && store.files) || []);
+  const [pattern] = config.stores.flatMap((store) => (holdsChanges(store, [host]) && store.files) || []);
   if (!pattern || process.env.SKILLGATE_URL) return undefined;
   const path = pattern.replace(/\*+/g, "doctor");
   const problem = tryWrite(host, connector, command, connector.trialShellCall(`echo trial > ${shellWord(path)}`));

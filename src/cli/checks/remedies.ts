@@ -5,11 +5,12 @@ import { commandsIn, holdsChanges } from "../../agents/coverage/status.js";
 import { shellWord } from "../../agents/hooks/shell-syntax.js";
 import type { Host } from "../../agents/hosts/host.js";
 import { hosts as everyHost, isConnectable } from "../../agents/hosts/index.js";
-import { holds, resolveStorePath } from "../../agents/store-path.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreConfig } from "../../config/store.js";
+import { fileStoresOf, skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { NamedFiles } from "../../skills/named-files.js";
+import { holds } from "../../skills/paths.js";
 import { commandLine, connectLine } from "../setup/agents.js";
 import { gatingFiles, gatingProjects, gatingStore } from "../setup/config-edits.js";
 import { typedPath } from "../setup/files.js";
@@ -28,7 +29,7 @@ export function configGap(
   store: StoreConfig | undefined,
   hosts: Host[],
 ): Gap | undefined {
-  const isOfSkills = store !== undefined && config.stores.includes(store);
+  const isOfSkills = store !== undefined && skillStoresOf(config).includes(store);
   if (place.kind === "commands" && !isOfSkills) {
     const { path, realPath } = place;
     // Gating the project would not gate a folder that it only links to.
@@ -107,14 +108,15 @@ export function absentOwnerOf(path: string): Host | undefined {
 
 export function hasStore(config: Config, host: Host): boolean {
   return (
-    host.skillsDirs.some((dir) => resolveStorePath(config.stores, dir, dir)) || fileStoreOf(config, host) !== undefined
+    host.skillsDirs.some((dir) => storePathAt({ stores: skillStoresOf(config) }, dir, dir)) ||
+    fileStoreOf(config, host) !== undefined
   );
 }
 
 /** A store that names one of the agent's usual files. */
-export function fileStoreOf({ fileStores }: Config, host: Host): StoreConfig | undefined {
+export function fileStoreOf(config: Config, host: Host): StoreConfig | undefined {
   const usual = usualFilesOf(host);
   const fits = (wider: string[], narrower: string[]) =>
     narrower.some((each) => new NamedFiles("/", wider).covers(each));
-  return fileStores.find(({ files = [] }) => fits(files, usual) || fits(usual, files));
+  return fileStoresOf(config).find(({ files = [] }) => fits(files, usual) || fits(usual, files));
 }

@@ -7,24 +7,25 @@ import { counted } from "../../base/text.js";
 import type { Config } from "../../config/config.js";
 import { DEFAULT_STORE, defaultSkillsDir } from "../../config/folders.js";
 import type { StoreConfig } from "../../config/store.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import { type Gate, isMounted, modesOf, type Store, vanishedMessage } from "../../gate/index.js";
-import { isEntryFile } from "../../skills/entries.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { SkillIndex } from "../../skills/find.js";
 import { FolderStore } from "../../skills/folder-store.js";
+import { kindNameAt, kindOf } from "../../skills/kinds.js";
+import { resolveLinks } from "../../skills/links.js";
 import { misnamedSkillFileIn } from "../../skills/misnamed.js";
 import { NamedFiles } from "../../skills/named-files.js";
-import { resolveLinks } from "../../skills/paths.js";
 import { listFolder, unlessAbsent } from "../../skills/read.js";
 import { typedPath } from "../setup/files.js";
 import { failed, ok, type Result, some, warning } from "./check.js";
 
 /** A config that names only other stores still has Hermes' as its default, on a machine without Hermes too. */
-export function storesInUse({ stores, fileStores }: Config): Store[] {
+export function storesInUse({ stores }: Config): Store[] {
   const isIdle = ({ name, dir, modeIsExplicit }: StoreConfig) =>
     name === DEFAULT_STORE && dir === defaultSkillsDir() && !modeIsExplicit && !unlessAbsent(() => statSync(dir));
-  return stores
-    .filter((store) => stores.length + fileStores.length === 1 || !isIdle(store))
+  return skillStoresOf({ stores })
+    .filter((store) => stores.length === 1 || !isIdle(store))
     .map((store) => ({ ...store, id: store.name, skills: new FolderStore(store.dir, store.pendingDir) }));
 }
 
@@ -64,7 +65,10 @@ export function* checkFileStore(store: StoreConfig): Iterable<Result> {
   const folders = new Set([...starts, ...files.map((file) => dirname(named.realPathOf(file))), store.pendingDir]);
   const locked = isWritten ? [...folders].filter((folder) => !mayWrite(folder)) : [];
   if (locked.length > 0) yield unwritable(locked);
-  const needsFlock = isWritten && process.platform !== "darwin" && [...patterns, ...files].some(isEntryFile);
+  const needsFlock =
+    isWritten &&
+    process.platform !== "darwin" &&
+    [...patterns, ...files].some((path) => kindOf({ itemKind: kindNameAt(store.kinds ?? [], path) }).lockOf);
   const lacksFlock = needsFlock && spawnSync("flock", ["--version"]).error !== undefined;
   if (lacksFlock) yield failed(`Changes to "${store.name}" need the command "flock" for its lock. Install util-linux.`);
   yield* verdictOn(

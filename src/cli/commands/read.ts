@@ -6,7 +6,7 @@ import { ConfigError } from "../../config/error.js";
 import { fileIn, readSkill } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
 import { isText } from "../../skills/files.js";
-import { mainFileOf } from "../../skills/single-file.js";
+import { mainFileOf } from "../../skills/kinds.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { print, printJson, refuse } from "../output.js";
 import { withGate } from "../with-gate.js";
@@ -24,7 +24,7 @@ export function run(
     if (at instanceof Refusal) throw new ConfigError(at.error);
     const skill = readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
     if (skill instanceof Refusal) return refuse(skill, options);
-    const path = given ?? mainFileOf(skill.folder);
+    const path = given ?? mainFileOf(skill);
     const bytes = fileIn(skill, path);
     if (bytes instanceof Refusal) return refuse(bytes, options);
 

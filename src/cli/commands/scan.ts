@@ -7,6 +7,7 @@ import { loadConfig } from "../../config/load.js";
 import { scanSkill } from "../../gate/index.js";
 import { verdictOf } from "../../guard/finding.js";
 import { SkillIndex } from "../../skills/find.js";
+import { skillAt } from "../../skills/kinds.js";
 import { filesToScan, fileToScan, type ScannableFiles } from "../../skills/outside-folder.js";
 import { unlessAbsent } from "../../skills/read.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
@@ -24,7 +25,7 @@ export async function run(paths: string[], options: CommonOptions): Promise<Exit
   const results = [];
   for (const { path, name, read } of paths.flatMap(targetsAt)) {
     const { files, leftOut } = read();
-    const scan = await scanSkill(config, name, new Map(), files, true);
+    const scan = await scanSkill(config, skillAt(name), new Map(), files, true);
     const unscanned = scan.unscanned ?? leftOut?.error;
     const verdict = verdictOf(scan.findings);
     // What was not scanned is never called clear.

@@ -62,13 +62,13 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   return EXIT.done;
 }
 
-function introduce({ file, stores: folders, fileStores, projects, platforms, approvers }: Config, log: Log): void {
+function introduce({ file, stores, projects, platforms, approvers }: Config, log: Log): void {
   log.info(
     file ? `Using the config ${file}.` : 'There is no config, so the defaults apply. "skillgate init" makes one.',
   );
   const policyOf = ({ mode, rules }: StoreConfig) =>
     `${mode}${rules.length > 0 ? `, with ${counted(rules.length, "rule")}` : ""}`;
-  const stores = [...folders, ...fileStores];
+
   for (const store of stores)
     log.info(`Gating the store "${store.name}" (${store.files?.join(", ") ?? store.dir}): ${policyOf(store)}.`);
   if (projects) log.info(`Gating the projects under ${projects.under.join(", ")}: ${policyOf(projects.settings)}.`);

@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { settingsEdit } from "../../agents/connect/file-edits.js";
-import { destinationOf, entriesIn, isFolder } from "../../agents/coverage/folders.js";
+import { entriesIn, isFolder } from "../../agents/coverage/folders.js";
 import { isRepository } from "../../agents/coverage/projects.js";
-import { holds, resolveStorePath } from "../../agents/store-path.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../config/load.js";
+import type { StoreConfig } from "../../config/store.js";
+import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
+import { destinationOf } from "../../skills/links.js";
+import { holds } from "../../skills/paths.js";
 import { some } from "../checks/check.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { print, warn } from "../output.js";
@@ -38,7 +41,7 @@ export async function run(args: string[], options: Options): Promise<Exit> {
   const { settings, subject, skillsDir } = additionOf(config, args, options);
   if (settings instanceof ConfigError) throw settings;
   const edits = settingsEdit(file, (text) => withSettings(file, text, settings));
-  if (skillsDir && edits.length > 0) warnOfMistakes(config, skillsDir);
+  if (skillsDir && edits.length > 0) warnOfMistakes(skillStoresOf(config), skillsDir);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
   if (skillsDir) createFolder(skillsDir, print);
 
@@ -65,7 +68,7 @@ function additionOf(config: Config, typed: string[], { projects, usualFiles }: O
   }
   if (folder) return { settings: gatingStore(config, folder), subject: `${withTilde(folder)} is`, skillsDir: folder };
 
-  const isAmongSkills = (pattern: string) => resolveStorePath(config.stores, pattern, "/") !== undefined;
+  const isAmongSkills = (pattern: string) => storePathAt({ stores: skillStoresOf(config) }, pattern, "/") !== undefined;
   const patterns = [...paths, ...hosts.flatMap(usualFilesOf).filter((pattern) => !isAmongSkills(pattern))];
   for (const path of paths.filter((each) => !each.includes("*") && !existsSync(each))) {
     warn(`${path} does not exist yet. Making it will be gated too.`);
@@ -79,7 +82,7 @@ function namesFiles(path: string): boolean {
   return !isFolder(path) && (existsSync(path) || /\*|\.(?:mdc?|toml|txt)$/i.test(path));
 }
 
-function warnOfMistakes({ stores }: Config, dir: string): void {
+function warnOfMistakes(stores: StoreConfig[], dir: string): void {
   if (!isFolder(dir)) warn(`${dir} does not exist, and will be created.`);
   if (/(?:skills|plugins)$/.test(dir) || stores.some((store) => holds(destinationOf(store.dir), dir))) return;
   if (isRepository(dir) || entriesIn(dir).some(({ name }) => isRepository(resolve(dir, name)))) {

@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { parse, stringify } from "yaml";
-import { destinationOf, isFolder } from "../../agents/coverage/folders.js";
+import { isFolder } from "../../agents/coverage/folders.js";
 import { storeCovering } from "../../agents/coverage/status.js";
-import { holds } from "../../agents/store-path.js";
 import { withTilde } from "../../base/home.js";
 import { decodeText } from "../../base/text.js";
 import type { Config } from "../../config/config.js";
@@ -12,9 +11,11 @@ import { ConfigError } from "../../config/error.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
 import { checkConfigText } from "../../config/load.js";
 import type { StoreConfig } from "../../config/store.js";
-import { storePathAt } from "../../config/store-layout.js";
+import { fileStoresOf, skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { SKILL_FILE } from "../../skills/files.js";
+import { destinationOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
+import { holds } from "../../skills/paths.js";
 import { newFileStores, sectionOf } from "./new-file-store.js";
 import { newStoreAt, pathProblem, storeProblem } from "./new-store.js";
 import { type Value, withValue } from "./yaml-splice.js";
@@ -28,30 +29,31 @@ const confirming = (...section: string[]): Setting => ({ path: [...section, "evo
 
 /** What the config lacks for changes in this folder to wait. A store on `auto` that holds it gets `confirm`. */
 export function gatingStore(config: Config, dir: string): Setting[] | ConfigError {
-  const holder = config.stores.find((store) => holds(destinationOf(store.dir), destinationOf(dir)));
+  const holder = skillStoresOf(config).find((store) => holds(destinationOf(store.dir), destinationOf(dir)));
   const problem = holder
     ? pathProblem(dir)
-    : storeProblem(dir, config.stores, [config.file ?? defaultConfigFile(), config.stateDir]);
+    : storeProblem(dir, skillStoresOf(config), [config.file ?? defaultConfigFile(), config.stateDir]);
   if (problem) return new ConfigError(problem);
-  if (!holder && storePathAt(config, [destinationOf(dir)])) return gatingProjects(config, dir);
+  if (!holder && storePathAt(config, destinationOf(dir))) return gatingProjects(config, dir);
   if (holder) {
     const section = holder.name === DEFAULT_STORE && !namesDefault(config) ? ["skills"] : ["stores", holder.name];
     return holder.mode === "auto" ? [...startOf(config), confirming(...section)] : [];
   }
-  const { name, isHermes } = newStoreAt(dir, [...config.stores, ...config.fileStores]);
+  const { name, isHermes } = newStoreAt(dir, config.stores);
   const value = { dir: withTilde(dir), ...(isHermes && { host: "hermes" }), evolution_mode: "confirm" };
   return [...startOf(config), { path: ["stores", name], value }];
 }
 
 /** What the config lacks for changes to the files that fit these paths and globs to wait. */
 export function gatingFiles(config: Config, patterns: string[]): Setting[] | ConfigError {
-  const { stores, fileStores, projects } = config;
+  const { stores, projects } = config;
+  const fileStores = fileStoresOf(config);
   const settings: Setting[] = [];
   const used = new Set<StoreConfig>();
   const homeless: string[] = [];
   for (const pattern of new Set(patterns)) {
     const holder = storeCovering(config, pattern);
-    const problem = fileProblem(pattern, holder && stores.includes(holder) ? holder : undefined);
+    const problem = fileProblem(pattern, holder && skillStoresOf(config).includes(holder) ? holder : undefined);
     if (problem) return new ConfigError(problem);
     // No two stores may name one file, so a wider glob joins the store that has the narrower one.
     const wider = new NamedFiles("/", [pattern]);
@@ -60,7 +62,7 @@ export function gatingFiles(config: Config, patterns: string[]): Setting[] | Con
     else homeless.push(pattern);
     if (store && !holder) settings.push({ path: ["stores", store.name, "files"], value: [withTilde(pattern)] });
   }
-  for (const store of newFileStores(homeless, [...stores, ...fileStores])) {
+  for (const store of newFileStores(homeless, stores)) {
     const [first = ""] = store.files;
     const usualName = newFileStores([first], [])[0]?.name;
     const earlier = fileStores.find(({ name }) => name === usualName);

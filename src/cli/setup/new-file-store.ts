@@ -1,7 +1,8 @@
 import { basename, dirname } from "node:path";
 import type { Host } from "../../agents/hosts/host.js";
 import { withTilde } from "../../base/home.js";
-import { isEntryFile } from "../../skills/entries.js";
+import { hostsKindRules } from "../../config/store.js";
+import { kindNameAt } from "../../skills/kinds.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { installedHosts } from "./agents.js";
 import { freeName } from "./new-store.js";
@@ -42,7 +43,7 @@ export function newFileStores(patterns: string[], others: readonly { name: strin
 function labelFor(pattern: string, hosts: Host[]): string {
   const owner = hosts.find(({ memoryFiles = [] }) => new NamedFiles("/", memoryFiles).covers(pattern));
   if (owner) return `${owner.title.toLowerCase().replace(/[()]/g, "")}-memory`;
-  return isEntryFile(pattern) ? `${basename(dirname(dirname(pattern)))}-memory` : INSTRUCTIONS;
+  return isHermesMemory(pattern) ? `${basename(dirname(dirname(pattern)))}-memory` : INSTRUCTIONS;
 }
 
 /** Its section of the config. Memory changes are many and small, so plain additions are told of once a day. */
@@ -51,6 +52,10 @@ export function sectionOf({ files, isMemory }: NewFileStore): Record<string, Val
     files: files.map(withTilde),
     evolution_mode: "confirm",
     ...(isMemory && { rules: [{ additions_only: true, mode: "auto" }], notify_applied: "daily" }),
-    ...(files.some(isEntryFile) && { hermes_queue: true }),
+    ...(files.some(isHermesMemory) && { hermes_queue: true }),
   };
+}
+
+function isHermesMemory(pattern: string): boolean {
+  return kindNameAt(hostsKindRules(), pattern) === "hermes-memory";
 }

@@ -1,12 +1,12 @@
 import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { destinationOf } from "../../agents/coverage/folders.js";
 import { isSkill } from "../../agents/coverage/links.js";
-import { holds } from "../../agents/store-path.js";
 import { diskFault } from "../../base/fault.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import { overlap } from "../../config/cross-check.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
+import { destinationOf } from "../../skills/links.js";
+import { holds } from "../../skills/paths.js";
 import { unlessAbsent } from "../../skills/read.js";
 import { installedHosts } from "./agents.js";
 

@@ -8,6 +8,7 @@ import { withTilde } from "../../base/home.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreConfig } from "../../config/store.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { surveyCoverage } from "../checks/coverage.js";
 import { placeLines } from "../checks/coverage-text.js";
@@ -47,7 +48,9 @@ export async function followUp(dialogue: Dialogue, config: Config, connectAll = 
     places.some(({ place }) => storeHolding(config, place) === store && place.hosts.some(isConnectable));
   list(
     `For these, give the agent "${commandLine("mcp --store NAME", file)}" as an MCP server, or have it run "skillgate propose":`,
-    config.stores.filter((store) => !isHooked(store)).map(({ name, dir }) => `${name}: ${withTilde(dir)}`),
+    skillStoresOf(config)
+      .filter((store) => !isHooked(store))
+      .map(({ name, dir }) => `${name}: ${withTilde(dir)}`),
   );
   const open = placeLines(places.filter(({ gap }) => gap));
   if (open.length > 0)

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { resolveStorePath } from "../../agents/store-path.js";
 import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Place } from "../../chat/adapter.js";
+import { storePathAt } from "../../config/store-lookup.js";
 import { installedHosts } from "./agents.js";
 import type { Dialogue } from "./dialogue.js";
 import { newFileStores, usualProjectFiles } from "./new-file-store.js";
@@ -13,7 +13,9 @@ import { type PairedBot, pairWith } from "./platform.js";
 export async function chooseFiles({ ask }: Dialogue, stores: NewStore[], projects: string[]) {
   const hosts = installedHosts();
   const offer = (label: string, patterns: string[], hint?: string) => {
-    const files = patterns.filter((pattern) => !pattern.includes("${") && !resolveStorePath(stores, pattern, "/"));
+    const files = patterns.filter(
+      (pattern) => !pattern.includes("${") && !storePathAt({ stores: stores }, pattern, "/"),
+    );
     const names = files.map((file) => (file.includes("*") ? withTilde(file) : basename(file))).join(", ");
     return files.length > 0 ? [{ value: label, label, hint: hint ?? names, files }] : [];
   };

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { findPlaces, type Place } from "../../agents/coverage/places.js";
-import { holds } from "../../agents/store-path.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
 import { overlap } from "../../config/cross-check.js";
 import { ConfigError } from "../../config/error.js";
+import { holds } from "../../skills/paths.js";
 import { absentOwnerOf } from "../checks/remedies.js";
 import { installedHosts } from "./agents.js";
 import type { Dialogue } from "./dialogue.js";

@@ -1,11 +1,12 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import { type Actor, type Effect, skillKeyOf } from "../../ledger/change.js";
+import type { Actor, Effect } from "../../ledger/change.js";
+import { itemOf } from "../../ledger/change.js";
 import { editBetween, mapEdit, refOf } from "../../skills/edit.js";
+import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
-import { isPersonal } from "../../skills/single-file.js";
 import { preparePinned } from "../drift/pinned.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
-import { inSeveralStores, type Located, locate, shownName, whereToLook } from "../library/locate.js";
+import { inSeveralStores, type Located, locate, whereToLook } from "../library/locate.js";
 import { addChange, transition } from "../lifecycle.js";
 import { newPause } from "../pause.js";
 import { authorize } from "../policy/authorize.js";
@@ -36,7 +37,14 @@ export async function controlSkill(
   const skill = locate(gate, where, (store) => (control === "unpin" ? pinnedFolders(gate, store) : []));
   if (skill instanceof Refusal) return skill;
   const { store, folder } = skill;
-  const effects = [{ folder, action: control, amountsTo: control === "disable" ? "delete" : "edit", origin: by.via }];
+  const effects = [
+    {
+      ...store.skills.itemAt(folder),
+      action: control,
+      amountsTo: control === "disable" ? "delete" : "edit",
+      origin: by.via,
+    },
+  ];
   const verdict = authorize(gate, store, { effects }, control, by);
   if (verdict instanceof Refusal) return verdict;
   if (control === "disable") return disable(gate, skill, effects, by);
@@ -47,14 +55,23 @@ export async function controlSkill(
 
 function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Actor): Promise<string | Refusal> {
   const { pins, history, changes } = gate.ledger;
-  const [key, name] = [pinKeyOf(gate, store, folder) ?? pinKey(store, folder), quoted(shownName(store, folder), 300)];
+  const item = store.skills.itemAt(folder);
+  const [key, name] = [
+    pinKeyOf(gate, store, folder) ?? pinKey(store, folder),
+    quoted(store.skills.shownName(folder), 300),
+  ];
   return exclusive(gate, () => {
     if (pinned !== (pins.get(key) !== undefined)) {
       if (pinned) pins.set(key, by);
       else pins.delete(key);
-      history.record(pinned ? "pinned" : "unpinned", { store: store.name, folder }, by);
-      changes.redrawCardsOf(store.name, skillKeyOf(folder));
-      tellEveryone(gate, store, by, `${pinned ? "pinned" : "unpinned"} ${isPersonal(folder) ? A_PERSONAL_FILE : name}`);
+      history.record(pinned ? "pinned" : "unpinned", { store: store.name, ...item }, by);
+      changes.redrawCardsOf(store.name, indexKeyOf(item));
+      tellEveryone(
+        gate,
+        store,
+        by,
+        `${pinned ? "pinned" : "unpinned"} ${kindOf(item).isPersonal ? A_PERSONAL_FILE : name}`,
+      );
     }
     if (pinned)
       return `Pinned ${name}: no change to it can be proposed or applied until it is unpinned.${limitOfPin(store)}`;
@@ -78,7 +95,11 @@ async function disable(
   by: Actor,
 ): Promise<string | Refusal> {
   requireMounted(gate, store);
-  const edit = editBetween(folder, byClass(store.skills.isOwn, store.skills.read(folder).files).parts, new Map());
+  const edit = editBetween(
+    store.skills.itemAt(folder),
+    byClass(store.skills.isOwn, store.skills.read(folder).files).parts,
+    new Map(),
+  );
   if (edit[0]?.kind !== "delete") {
     return new Refusal(
       "link_leaves_store",
@@ -112,7 +133,7 @@ async function disable(
   if (change instanceof Refusal) return change;
   if (!change) return new Refusal("busy", `${quoted(folder)} changed while it was being read. Try again.`);
   await carryOut(gate, change);
-  return `Disabled ${quoted(shownName(store, folder), 300)} (change ${change.id}). Enable it to bring it back as it was.`;
+  return `Disabled ${quoted(store.skills.shownName(folder), 300)} (change ${change.id}). Enable it to bring it back as it was.`;
 }
 
 async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Promise<string | Refusal> {
@@ -122,7 +143,9 @@ async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Pro
       change,
       folder: change.edit[0]?.folder ?? "",
     }));
-    return all.filter((each) => each === all.find(({ folder }) => skillKeyOf(folder) === skillKeyOf(each.folder)));
+    return all.filter(
+      (each) => each === all.find(({ change }) => indexKeyOf(itemOf(change)) === indexKeyOf(itemOf(each.change))),
+    );
   });
   const [first] = found;
   if (!first) {
@@ -131,7 +154,7 @@ async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Pro
   }
   if (found.length > 1) return inSeveralStores(name, found);
   const { change } = first;
-  const shown = quoted(shownName(first.store, first.folder), 300);
+  const shown = quoted(first.store.skills.shownName(first.folder), 300);
   const { id, success, state, code = "", error = "" } = await undo(gate, change.id, { by, expected: "applied" });
   if (!success) return new Refusal(code, error);
   if (state === "undone") return `Enabled ${shown}.`;

@@ -1,6 +1,6 @@
 import { diskFault, Fault, isSystemError } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import { type Actor, type Change, linesHashOf, type State } from "../../ledger/change.js";
 import type { Gate } from "../gate.js";
 import { allows, waitsInStore } from "../lifecycle.js";

@@ -2,7 +2,7 @@ import { messageOf } from "../../base/fault.js";
 import type { Change } from "../../ledger/change.js";
 import { type Edit, mapFiles, nameOf, storeFiles, withEdit } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
-import { nounOf } from "../../skills/single-file.js";
+import { kindOf } from "../../skills/kinds.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
 import type { Pause } from "../pause.js";
@@ -82,7 +82,7 @@ async function takeAsTheyAre(gate: Gate, store: Store, folders: string[], pause:
 }
 
 export function couldNotCheck(store: Store, folder: string, error: unknown): string {
-  return `Could not check the ${nounOf(folder)} ${folder} in the store "${store.name}": ${messageOf(error)}`;
+  return `Could not check the ${kindOf(store.skills.itemAt(folder)).noun} ${folder} in the store "${store.name}": ${messageOf(error)}`;
 }
 
 /** Within a transaction: makes the edit part of what is approved. Without one, the skill is forgotten. */

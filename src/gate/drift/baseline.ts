@@ -1,7 +1,9 @@
 import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
-import { type Change, skillKeyOf } from "../../ledger/change.js";
+import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
 import { hashOf, SKILL_FILE } from "../../skills/files.js";
+import type { Item } from "../../skills/kinds.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { parentsOf } from "../../skills/paths.js";
@@ -48,7 +50,7 @@ export function setBaseline(gate: Gate, store: Store, folder: string, files: Map
 
 export function openReportOn(gate: Gate, store: Store, folder: string): Change | undefined {
   return gate.changes
-    .ofSkill(store.name, skillKeyOf(folder), { open: true, limit: -1, origin: "drift" })
+    .ofSkill(store.name, indexKeyOf(store.skills.itemAt(folder)), { open: true, limit: -1, origin: "drift" })
     .find((change) => change.kind === "drift" && change.edit[0]?.folder === folder);
 }
 
@@ -133,7 +135,7 @@ export function advanceBaseline<Kept>(
         .map((file) => [file.path.slice(folder.length + 1), file]),
     );
     for (const [path, file] of files) {
-      const next = file.after && merged(gate, changed, file, approved.get(path));
+      const next = file.after && merged(gate, store.skills.itemAt(changed), file, approved.get(path));
       if (next) approved.set(path, next);
       else approved.delete(path);
     }
@@ -143,7 +145,7 @@ export function advanceBaseline<Kept>(
     for (const path of new Set([...before.keys(), ...files.keys()])) {
       const edit = { path: `${folder}/${path}`, before: before.get(path), after: approved.get(path) };
       const isComparable = !isStandIn(edit.before) && !store.skills.isOwn(path, edit.after ?? edit.before);
-      if (isComparable && !isReversible(gate, folder, files.get(path), edit)) overDrift.push(edit);
+      if (isComparable && !isReversible(gate, store.skills.itemAt(folder), files.get(path), edit)) overDrift.push(edit);
     }
   }
   const kept = keep(overDrift);
@@ -151,18 +153,18 @@ export function advanceBaseline<Kept>(
   return kept;
 }
 
-function merged(gate: Gate, folder: string, file: FileEdit<FileRef>, known: FileRef | undefined): FileRef | undefined {
+function merged(gate: Gate, item: Item, file: FileEdit<FileRef>, known: FileRef | undefined): FileRef | undefined {
   if (sameRef(known, file.before) || isStandIn(known)) return file.after;
   const { blobs } = gate.ledger;
   const [edit = { path: file.path }] = mapFiles([file], blobs.get);
-  const result = mergerFor(folder)(edit, known && blobs.get(known));
+  const result = mergerFor(item)(edit, known && blobs.get(known));
   return result instanceof Conflict ? known : result && blobs.put(result);
 }
 
 /** Whether undoing what was `written` would lead from the version that is approved now back to the one that was. */
 function isReversible(
   gate: Gate,
-  folder: string,
+  item: Item,
   written: FileEdit<FileRef> | undefined,
   approved: FileEdit<FileRef>,
 ): boolean {
@@ -170,6 +172,6 @@ function isReversible(
   if (sameRef(written.before, approved.before)) return true;
   const { blobs } = gate.ledger;
   const [undoing = { path: "" }] = mapFiles([{ ...written, before: written.after, after: written.before }], blobs.get);
-  const back = mergerFor(folder)(undoing, approved.after && blobs.get(approved.after));
+  const back = mergerFor(item)(undoing, approved.after && blobs.get(approved.after));
   return !(back instanceof Conflict) && sameRef(back && refOf(back), approved.before);
 }

@@ -66,7 +66,7 @@ export async function compareSkill(gate: Gate, store: Store, folder: string, pau
     await pause();
     before.set(path, gate.ledger.blobs.get(ref));
   }
-  return { edit: editBetween(folder, before, after), approved, survey };
+  return { edit: editBetween(store.skills.itemAt(folder), before, after), approved, survey };
 }
 
 function isOrdinary(entry: Found): entry is Stats {

@@ -49,7 +49,7 @@ export function recordHostWrite(gate: Gate, store: Store, { summary, archive }: 
     kind: "drift",
     origin: "drift",
     by: { name: store.skills.format.records.host, via: "store" },
-    effects: [{ folder: skill.folder, action: "drift", origin: "drift" }],
+    effects: [{ ...store.skills.itemAt(skill.folder), action: "drift", origin: "drift" }],
     summary,
     assessment,
     closed: { state: "applied", reason: summary },

@@ -1,10 +1,10 @@
 import { diffEdit, type FileDiff } from "../../changes/diff.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
 import type { Note } from "../../guard/notes.js";
-import { skillKeyOf } from "../../ledger/change.js";
 import type { Review } from "../../ledger/review.js";
 import { type Edit, type FileEdit, nameOf, type SkillEdit } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { isDescription, isLink } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { contentOf } from "../write/pending-folder.js";
@@ -63,7 +63,7 @@ export function approvedLinesIn(gate: Gate, store: Store, edit: Edit): string[] 
   if (skill?.kind !== "update") return [];
   const drifted = new Set(addedBy(diffEdit(edit)));
   return gate.ledger.changes
-    .ofSkill(store.name, skillKeyOf(skill.folder), { open: false, limit: 5 })
+    .ofSkill(store.name, indexKeyOf(skill), { open: false, limit: 5 })
     .filter((change) => change.state === "applied" && change.edit.every(({ kind }) => kind === "update"))
     .filter((change) => addedBy(contentOf(gate, change).diffs).some((line) => drifted.has(line)))
     .map(({ id }) => `It includes lines of the applied change ${id}, which Revert would take out too.`);

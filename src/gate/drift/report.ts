@@ -193,7 +193,7 @@ function announce(
   const by = { name: "drift", via: "store" };
   changes.markMoved(store.name, nameOf(folder));
   if (!report) {
-    const effects = [{ folder, action: "drift", origin: "drift" }];
+    const effects = [{ ...store.skills.itemAt(folder), action: "drift", origin: "drift" }];
     const fields = { kind: "drift", origin: "drift", by, effects, summary, assessment, details } as const;
     announcements.add(as, addChange(gate, store, fields));
   } else if (assessment.review.linesKey === report.review.linesKey) {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { MINUTE_MS } from "../../config/durations.js";
-import { type Change, skillKeyOf } from "../../ledger/change.js";
+import type { Change } from "../../ledger/change.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { canBeLoaded } from "../../skills/own-files.js";
 import type { Gate, Store } from "../gate.js";
 import type { Survey } from "./survey.js";
@@ -26,7 +27,11 @@ export function isAmong(restless: readonly string[], path: string): boolean {
 /** What the skill's latest report has called restless, whether it is still open or not. */
 export function knownAsRestless(gate: Gate, store: Store, folder: string, report: Change | undefined): string[] {
   const closed = () =>
-    gate.changes.ofSkill(store.name, skillKeyOf(folder), { open: false, limit: 20, origin: "drift" });
+    gate.changes.ofSkill(store.name, indexKeyOf(store.skills.itemAt(folder)), {
+      open: false,
+      limit: 20,
+      origin: "drift",
+    });
   const latest = report ?? closed().find(({ effects }) => effects[0]?.folder === folder);
   return latest?.review.restless ?? [];
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { liesInHousekeeping } from "../../skills/housekeeping.js";
-import { pathWithin, realPathOr, resolveLinks } from "../../skills/paths.js";
+import { realPathOr, resolveLinks } from "../../skills/links.js";
+import { pathWithin } from "../../skills/paths.js";
 import type { Gate, Store } from "../gate.js";
 
 const realRoots = new WeakMap<Store, string>();
@@ -9,7 +10,7 @@ const realRoots = new WeakMap<Store, string>();
 export function isWatchedElsewhere(gate: Gate, store: Store, folder: string): boolean {
   if (store.files) {
     const named = join(store.skills.root, folder);
-    const holder = gate.storeAt([store.skills.placeOf(folder), named]);
+    const holder = gate.storeAt(named);
     return holder?.store.reportsDrift === true && (holder.store.id !== store.id || holder.path !== folder);
   }
   const real = resolveLinks(join(store.dir, folder));

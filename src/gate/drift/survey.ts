@@ -2,10 +2,10 @@ import type { Stats } from "node:fs";
 import { Fault } from "../../base/fault.js";
 import type { FileRef } from "../../skills/edit.js";
 import { hashOf } from "../../skills/files.js";
+import { mainFileOf } from "../../skills/kinds.js";
 import { LOOSE_FILES, type Unlisted } from "../../skills/listing.js";
 import { parentsOf } from "../../skills/paths.js";
 import { readableEntryAt, stampOf, unreadFile } from "../../skills/read.js";
-import { mainFileOf } from "../../skills/single-file.js";
 import type { Store } from "../gate.js";
 import type { Pause } from "../pause.js";
 
@@ -30,8 +30,10 @@ export async function surveySkill(
 ): Promise<Survey> {
   const onDisk = (path: string) => store.skills.diskPathOf(`${folder}/${path}`);
   const { files, folders, unlisted } = store.skills.list(folder);
-  if (readableEntryAt(onDisk(mainFileOf(folder))) === "denied")
-    throw new Fault(`${onDisk(mainFileOf(folder))} cannot be read. Give the user that runs skillgate permission to.`);
+  if (readableEntryAt(onDisk(mainFileOf(store.skills.itemAt(folder)))) === "denied")
+    throw new Fault(
+      `${onDisk(mainFileOf(store.skills.itemAt(folder)))} cannot be read. Give the user that runs skillgate permission to.`,
+    );
   // Without its SKILL.md a folder is no skill. It may be a category now, whose skills are watched by themselves.
   const isSkill = store.skills.index.holds(folder);
   const approvedFolders = new Set([...approved.keys()].flatMap(parentsOf));

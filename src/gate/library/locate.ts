@@ -2,10 +2,10 @@ import { isAbsolute, join } from "node:path";
 import { expandHome, withTilde } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { Draft } from "../../changes/draft.js";
-import { isAmong } from "../../config/store-layout.js";
-import { type Change, fileOfChange, skillKeyOf } from "../../ledger/change.js";
+import { isAmong } from "../../config/store-lookup.js";
+import { type Change, fileOfChange } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
-import { realPathOr } from "../../skills/paths.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 
 export interface Located {
@@ -28,24 +28,19 @@ export function whereToLook(gate: Gate, given: string, inReach: readonly string[
 /** The changes and events that a person means by a skill's name or a file's path. */
 export function scopeOfSkill(gate: Gate, given: string | undefined, inReach?: readonly string[] | undefined) {
   const file = given ? singleFileAt(gate, given, inReach) : undefined;
-  if (file) return { stores: [file.store.name], skill: skillKeyOf(file.folder) };
+  if (file) return { stores: [file.store.name], skill: indexKeyOf(file.store.skills.itemAt(file.folder)) };
   return { stores: inReach, skill: given && nameOf(given) };
-}
-
-/** A skill's name, or a single file's whole path, since many have one name. A command takes either. */
-export function shownName({ files, skills }: Store, folder: string): string {
-  return files ? withTilde(join(skills.root, folder)) : nameOf(folder);
 }
 
 export function shownNameOf(gate: Gate, change: Change): string {
   const [store, file] = [gate.storeOf(change), fileOfChange(change)];
-  return file && !(store instanceof Refusal) ? shownName(store, file) : change.skillName;
+  return file && !(store instanceof Refusal) ? store.skills.shownName(file) : change.skillName;
 }
 
 /** The file need not exist. */
 function singleFileAt(gate: Gate, given: string, inReach: readonly string[] | undefined): Located | undefined {
   const path = expandHome(given);
-  const { store, path: folder } = (isAbsolute(path) && gate.storeAt([realPathOr(path), path])) || {};
+  const { store, path: folder } = (isAbsolute(path) && gate.storeAt(path)) || {};
   return store?.files && folder && isAmong(inReach, store.name) ? { store, folder } : undefined;
 }
 
@@ -86,12 +81,14 @@ export function locate(
 /** The skill of another store that this name is a link to. */
 function linkTarget(gate: Gate, store: Store, name: string): Located | undefined {
   const folder = new Draft(store.skills).locate(name);
-  const target = typeof folder === "string" ? gate.storeAt([realPathOr(join(store.dir, folder))]) : undefined;
+  const target = typeof folder === "string" ? gate.storeHolding(join(store.dir, folder)) : undefined;
   return target?.path && !target.store.files ? { store: target.store, folder: target.path } : undefined;
 }
 
 export function inSeveralStores(name: string, found: readonly Located[]): Refusal {
-  const choices = found.map(({ store, folder }) => (store.files ? shownName(store, folder) : `${store.name}:${name}`));
+  const choices = found.map(({ store, folder }) =>
+    store.files ? store.skills.shownName(folder) : `${store.name}:${name}`,
+  );
   const kind = found.every(({ store }) => store.files) ? "file" : "skill";
   return new Refusal(
     "ambiguous_name",

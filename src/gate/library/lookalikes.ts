@@ -3,7 +3,7 @@ import { likeness } from "../../base/text.js";
 import type { Note } from "../../guard/notes.js";
 import type { Change } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
-import { isSingleFile } from "../../skills/single-file.js";
+import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 
 interface Known {
@@ -24,8 +24,10 @@ const catalogs = new WeakMap<Store, Map<string, Known>>();
 
 /** The skills that a new one would shadow or nearly repeat, as the stores are now. */
 export function lookalikeNotes(gate: Gate, change: Change): Note[] {
-  const created = change.edit.filter(({ kind }) => kind === "create").map(({ folder }) => folder);
-  if (created.every(isSingleFile)) return [];
+  const created = change.edit
+    .filter((item) => item.kind === "create" && !kindOf(item).isFile)
+    .map(({ folder }) => folder);
+  if (created.length === 0) return [];
   const names = [...created.map(nameOf), ...(change.review.name ? [change.review.name] : [])].map(comparable);
   const words = wordsOf(change.review.description);
   const deadline = performance.now() + READING_BUDGET_MS;

@@ -1,5 +1,6 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Change } from "../../ledger/change.js";
+import { itemOf } from "../../ledger/change.js";
 import type { HistoryEvent } from "../../ledger/history.js";
 import {
   type FileEdit,
@@ -11,13 +12,14 @@ import {
   withEdit,
 } from "../../skills/edit.js";
 import type { SkillFiles } from "../../skills/files.js";
+import type { Item } from "../../skills/kinds.js";
+import { isLoadable, mainFileOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
-import { isLoadable, mainFileOf } from "../../skills/single-file.js";
 import type { Gate } from "../gate.js";
 import { waitsInStore } from "../lifecycle.js";
 import { type Located, locate, whereToLook } from "./locate.js";
 
-export interface SkillVersion extends Located {
+export interface SkillVersion extends Located, Item {
   /** Absent for the live files. */
   at: number | undefined;
   files: SkillFiles;
@@ -43,14 +45,16 @@ export function readSkill(
     return closed.filter(({ state }) => state === "applied" || state === "undone").flatMap(foldersOf);
   });
   if (found instanceof Refusal) return found;
+  const item = found.store.skills.itemAt(found.folder);
   const live = found.store.skills.read(found.folder).files;
   const all = at === undefined ? live : rolledBack(gate, found, live, at);
   const files = withOwn ? all : byClass(found.store.skills.isOwn, all).parts;
-  if (at === undefined || isLoadable(found.folder, files)) return { ...found, at, files };
+  if (at === undefined || isLoadable(item, files)) return { ...found, ...item, at, files };
   return new Refusal("skill_not_found", `${quoted(name)} was not in the store then. Its history shows when it was.`);
 }
 
-export function fileIn({ folder, files }: SkillVersion, path = mainFileOf(folder)): Buffer | Refusal {
+export function fileIn(skill: SkillVersion, path = mainFileOf(skill)): Buffer | Refusal {
+  const { folder, files } = skill;
   const file = files.get(path.replace(/^\.\//, ""));
   if (file) return file.bytes;
   const names = [...files.keys()].slice(0, 10).map((name) => quoted(name, 60));
@@ -68,7 +72,9 @@ function rolledBack(gate: Gate, { store, folder }: Located, live: SkillFiles, at
   // A report may have been overtaken since it was last checked.
   const unapproved = gate.changes
     .ofSkill(store.name, skill, { open: true, limit: -1 })
-    .filter((change) => waitsInStore(change) && isLoadable(folder, live) === (change.edit[0]?.kind !== "delete"));
+    .filter(
+      (change) => waitsInStore(change) && isLoadable(itemOf(change), live) === (change.edit[0]?.kind !== "delete"),
+    );
   const { events } = gate.history.read({ skill, stores: [store.name], since: at + 1, limit: -1 });
   const writes = [
     ...unapproved.flatMap(({ edit }) => storeFiles(edit)),

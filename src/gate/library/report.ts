@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../base/fault.js";
 import { DAY_MS } from "../../config/durations.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import { nameOf } from "../../skills/edit.js";
 import { isText, MAX_FILE_BYTES, SKILL_FILE, type SkillFiles, sizeOf } from "../../skills/files.js";
 import { entryAt } from "../../skills/read.js";
@@ -21,7 +22,7 @@ const LINK = /\]\(<?([^\s()<>]{1,300})>?(?:[ \t]"[^"\n]{0,200}")?\)/g;
 export async function reportOnLibrary(stores: readonly Store[], pause?: () => Promise<void>) {
   const issues: LibraryIssue[] = [];
   let skills = 0;
-  for (const store of stores.filter(({ files }) => !files)) {
+  for (const store of skillStoresOf({ stores })) {
     const firstNamed = new Map<string, string>();
     for (const skill of store.skills.index.all()) {
       await pause?.();

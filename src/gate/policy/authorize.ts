@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import type { Actor, Vote } from "../../ledger/change.js";
-import { nounOf } from "../../skills/single-file.js";
+import { kindOf, skillAt } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "./pins.js";
 import { policyFor, type Subject } from "./rules.js";
@@ -54,7 +54,7 @@ export function authorize(
       : ` A shell user counts only when listed under an approver's "local".`;
     return new Refusal(
       "not_allowed",
-      `A rule leaves this ${nounOf(subject.effects[0]?.folder)} to ${whoMayApprove(gate.config, policy).join(", ") || "people who are no longer approvers"}.${hint}`,
+      `A rule leaves this ${kindOf(subject.effects[0] ?? skillAt("")).noun} to ${whoMayApprove(gate.config, policy).join(", ") || "people who are no longer approvers"}.${hint}`,
     );
   }
   // The votes for a change that has closed were cast for something else than bringing it back.

@@ -1,7 +1,7 @@
+import { isAbsolute } from "node:path";
 import { withTilde } from "../../base/home.js";
 import { nameOf } from "../../skills/edit.js";
 import { type Matcher, matcherOf } from "../../skills/patterns.js";
-import { isSingleFile } from "../../skills/single-file.js";
 
 /**
  * Which globs of a list are read in full as .gitignore reads them, where `infra` is a folder too and `*.md` fits at any
@@ -42,7 +42,7 @@ export function fits(globs: string[], path: string, widened: Widened = "none"): 
 
 /** By its path in the store or, unless the glob starts at the store's top, by its name. */
 export function fitsSkill(globs: string[], folder: string, widened: Widened): boolean {
-  const paths = isSingleFile(folder) ? [folder, folder.slice(1), withTilde(folder)] : [`${folder}/`];
+  const paths = isAbsolute(folder) ? [folder, folder.slice(1), withTilde(folder)] : [`${folder}/`];
   return fitsBy(globs, widened, (glob, exact) =>
     [...paths, ...(glob.startsWith("/") ? [] : [nameOf(folder)])].some((path) => matches(glob, path, exact)),
   );

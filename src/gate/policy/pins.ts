@@ -3,7 +3,7 @@ import { expandHome } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Actor, Effect } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
-import { nounOf } from "../../skills/single-file.js";
+import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 
 export function pinKey(store: Store, folder: string): string {
@@ -59,7 +59,7 @@ export function pinRefusal(gate: Gate, store: Store, effects: readonly Pick<Effe
       pin === "host" ? `is pinned or locked in ${store.skills.format.records.host}` : `was pinned by ${pin.name}`;
     return new Refusal(
       "pinned",
-      `The ${nounOf(folder)} ${quoted(nameOf(folder))} ${how}, so it cannot be changed until a person unpins it.`,
+      `The ${kindOf(store.skills.itemAt(folder)).noun} ${quoted(nameOf(folder))} ${how}, so it cannot be changed until a person unpins it.`,
     );
   }
   return undefined;

@@ -2,7 +2,7 @@ import type { FileDiff } from "../../changes/diff.js";
 import type { FileStat, Traits } from "../../ledger/review.js";
 import { type Edit, shownFiles, shownPath } from "../../skills/edit.js";
 import { isExecutable } from "../../skills/files.js";
-import { mainFileOf } from "../../skills/single-file.js";
+import { mainFileOf } from "../../skills/kinds.js";
 
 /** What the bytes of a change show, whatever verb it came by. */
 export interface Shape extends Traits {
@@ -33,9 +33,8 @@ export function actionsShown(shape: Shape, folder: string, isPatch: boolean): st
     if (skill.kind !== "update") actions.add(skill.kind);
     for (const { path, before, after } of skill.files) {
       if (before && after) actions.add("patch");
-      if (path !== mainFileOf(skill.folder)) actions.add(after ? "write_file" : "remove_file");
-      else if (before && after && (!isPatch || replaced.includes(shownPath(edit, skill.folder, path))))
-        actions.add("edit");
+      if (path !== mainFileOf(skill)) actions.add(after ? "write_file" : "remove_file");
+      else if (before && after && (!isPatch || replaced.includes(shownPath(edit, skill, path)))) actions.add("edit");
     }
   }
   return [...actions];

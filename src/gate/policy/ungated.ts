@@ -16,7 +16,7 @@ export function passesUnread(gate: Gate, store: Store, subject: Subject): boolea
 /** Whatever these origins do in these folders would pass unread, so such a write needs no request. */
 export function isUngated(gate: Gate, store: Store, folders: string[], origins: string[]): boolean {
   const effects = folders.flatMap((folder) =>
-    OWN_ACTIONS.flatMap((action) => origins.map((origin) => ({ folder, action, origin }))),
+    OWN_ACTIONS.flatMap((action) => origins.map((origin) => ({ ...store.skills.itemAt(folder), action, origin }))),
   );
   return passesUnread(gate, store, { effects });
 }

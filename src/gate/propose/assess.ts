@@ -12,9 +12,10 @@ import type { Review } from "../../ledger/review.js";
 import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.js";
 import { type Heading, headingIn } from "../../skills/frontmatter.js";
+import type { Item } from "../../skills/kinds.js";
+import { kindOf } from "../../skills/kinds.js";
 import { byClass, touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
-import { isSingleFile } from "../../skills/single-file.js";
 import { disclosedDiffs } from "../disclosure.js";
 import type { Store } from "../gate.js";
 import { traitsOf } from "../policy/shape.js";
@@ -52,17 +53,13 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     // Not even an outside scanner is handed the own files that the edit leaves alone.
     const { parts } = byClass(store.skills.isOwn, files);
     const [before, after] = [withEdit(parts, reversedFiles(skill.files)), withEdit(parts, skill.files)];
-    const scan = await scanSkill(config, skill.folder, before, after, options.thorough);
-    const shown = (path: string) => shownPath(edit, skill.folder, path);
+    const scan = await scanSkill(config, skill, before, after, options.thorough);
+    const shown = (path: string) => shownPath(edit, skill, path);
     findings.push(...scan.findings.map((finding) => ({ ...finding, file: shown(finding.file) })));
     for (const [path, file] of after) scanned.set(shown(path), file);
     if (skill.kind === "delete") notes.push(...ownFileNotes(byClass(store.skills.isOwn, files).own));
     unscanned ??= scan.unscanned;
-    notes.push(
-      ...noteChanges(versionsOf(before, after)),
-      ...supplierNotes(store, skill),
-      ...linkNotes(store, skill.folder),
-    );
+    notes.push(...noteChanges(versionsOf(before, after)), ...supplierNotes(store, skill), ...linkNotes(store, skill));
   }
 
   if (options.thorough && store.git.commit) notes.unshift(...(await untrackedNotes(store, edit)));
@@ -77,8 +74,8 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     masked ||= result !== text;
     return result;
   };
-  const created = edit.find(({ kind, folder }) => kind === "create" && !isSingleFile(folder));
-  const preview = rankedPreview(disclosed, mask, created && shownPath(edit, created.folder, SKILL_FILE));
+  const created = edit.find((item) => item.kind === "create" && !kindOf(item).isFile);
+  const preview = rankedPreview(disclosed, mask, created && shownPath(edit, created, SKILL_FILE));
   findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution"));
   const quotes = await quotesOf(findings, scanned, mask);
   const review = {
@@ -98,15 +95,10 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
 }
 
 /** The findings that `after` introduces, with `guard.allow` taken into account. */
-export async function scanSkill(
-  config: Config,
-  folder: string,
-  before: SkillFiles,
-  after: SkillFiles,
-  thorough: boolean,
-) {
+export async function scanSkill(config: Config, item: Item, before: SkillFiles, after: SkillFiles, thorough: boolean) {
+  const { folder } = item;
   const findings = await scanChanges(
-    versionsOf(before, after).map((file) => ({ ...file, isSingleFile: isSingleFile(folder) })),
+    versionsOf(before, after).map((file) => ({ ...file, isSingleFile: kindOf(item).isFile })),
   );
   let unscanned: string | undefined;
   if (thorough) requireVariables(config, "guard");
@@ -140,8 +132,9 @@ export function dangerIn({ findings }: Review): string | undefined {
   return named.length > 0 ? named.join(" ") : undefined;
 }
 
-function linkNotes({ skills }: Store, folder: string): Note[] {
-  if (!isSingleFile(folder) || !entryAt(join(skills.root, folder))?.isSymbolicLink()) return [];
+function linkNotes({ skills }: Store, item: Item): Note[] {
+  const { folder } = item;
+  if (!kindOf(item).isFile || !entryAt(join(skills.root, folder))?.isSymbolicLink()) return [];
   const target = skills.placeOf(folder);
   return [{ text: "Written through its link", subjects: [withTilde(target)] }];
 }

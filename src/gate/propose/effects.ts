@@ -16,13 +16,18 @@ export function effectsOf(store: Store, { steps, edit }: Resolved, origin: strin
     const files = edit.find((skill) => skill.folder === folder)?.files ?? [];
     const inner = files.flatMap(({ path }) => parentsOf(path)).map((parent) => `${folder}/${parent}`);
     const others = [...new Set([...parentsOf(folder), ...inner])].filter((other) => store.skills.index.holds(other));
-    return [folder, ...others].map((each) => ({ ...own, folder: each }));
+    return [folder, ...others].map((each) => ({ ...own, ...store.skills.itemAt(each) }));
   });
 }
 
 /** For an edit that came by no request. */
 export function effectsOfEdit(edit: Edit<unknown>, origin: string): Effect[] {
-  return edit.map(({ folder, kind }) => ({ folder, action: kind === "update" ? "edit" : kind, origin }));
+  return edit.map(({ folder, itemKind, kind }) => ({
+    folder,
+    itemKind,
+    action: kind === "update" ? "edit" : kind,
+    origin,
+  }));
 }
 
 /** For a request that could not be resolved: as much as can be told of what it meant. */
@@ -43,7 +48,7 @@ export function guessEffects(store: Store, input: unknown, origin: string): Effe
         : (store.skills.candidates(path, { nested: false })[0] ?? path);
     const action = label(field(call, "action"));
     return {
-      folder,
+      ...store.skills.itemAt(folder),
       action: action.endsWith("_entry") ? "patch" : /^[a-z_]{1,20}$/.test(action) ? action : "invalid",
       origin,
     };

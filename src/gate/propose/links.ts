@@ -3,9 +3,9 @@ import { expandHome } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { Draft } from "../../changes/draft.js";
 import type { Operation, Request } from "../../changes/request.js";
-import { isAmong } from "../../config/store-layout.js";
+import { isAmong } from "../../config/store-lookup.js";
 import { SKILL_FILE } from "../../skills/files.js";
-import { checkFilePath, checkFolderPath, parentsOf, realPathOr } from "../../skills/paths.js";
+import { checkFilePath, checkFolderPath, parentsOf } from "../../skills/paths.js";
 import { listFolder } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
 
@@ -41,21 +41,21 @@ export function storesBehind(gate: Gate, store: Store): string[] {
   const links = store.skills.index.categories().flatMap((category) =>
     listFolder(join(store.dir, category))
       .filter((entry) => entry.isSymbolicLink())
-      .map(({ name }) => realPathOr(join(store.dir, category, name))),
+      .map(({ name }) => join(store.dir, category, name)),
   );
-  return [...new Set([store.name, ...links.flatMap((target) => gate.storeAt([target])?.store.name ?? [])])];
+  return [...new Set([store.name, ...links.flatMap((target) => gate.storeHolding(target)?.store.name ?? [])])];
 }
 
 function targetOf(gate: Gate, store: Store, given: Operation): { store: Store; operation: Operation } | undefined {
   const path = expandHome(given.name);
-  const named = isAbsolute(path) ? gate.storeAt([realPathOr(path), path]) : undefined;
+  const named = isAbsolute(path) ? gate.storeAt(path) : undefined;
   if (named?.store.files && named.path) return { store: named.store, operation: { ...given, name: named.path } };
   return store.files ? undefined : linkTargetOf(gate, store, given);
 }
 
 function linkTargetOf(gate: Gate, store: Store, given: Operation): { store: Store; operation: Operation } | undefined {
   const holderOf = (path: string | undefined) =>
-    path === undefined ? undefined : gate.storeAt([realPathOr(join(store.dir, path))]);
+    path === undefined ? undefined : gate.storeHolding(join(store.dir, path));
   const folder = folderOf(store, given);
   const skill = holderOf(folder);
   if (skill?.path && skill.store !== store && !skill.store.files) {

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
-import { skillKeyOf } from "../../ledger/change.js";
 import type { Permit } from "../../ledger/ledger.js";
 import { editBetween, storeFiles } from "../../skills/edit.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
@@ -49,7 +49,7 @@ function writtenUnder(gate: Gate, store: Store, { skills }: Permit) {
   return skills.flatMap(({ folder, files, paths }) => {
     const before = new Map(files.map(([path, ref]) => [path, gate.ledger.blobs.get(ref)]));
     const after = [...store.skills.read(folder).files].filter(([path]) => paths?.includes(path) ?? true);
-    return editBetween(folder, before, new Map(after)).flatMap((skill) => {
+    return editBetween(store.skills.itemAt(folder), before, new Map(after)).flatMap((skill) => {
       // What a running script has written meanwhile is not the host's doing.
       const files = skill.files.filter(
         (file) => paths || skill.kind === "delete" || !touchesOwn(store.skills.isOwn, file),
@@ -62,9 +62,10 @@ function writtenUnder(gate: Gate, store: Store, { skills }: Permit) {
 /** Before a skill is checked for drift: records permitted writes whose host never reported back. True means "not yet". */
 export async function recordUnreportedWrites(gate: Gate, store: Store, folder: string): Promise<boolean> {
   for (const [key, permit] of gate.ledger.permits.all()) {
+    const keyOf = (each: string) => indexKeyOf(store.skills.itemAt(each));
     const age = Date.now() - permit.issuedAt;
     const isFor = (skill: { folder: string }) =>
-      `${skill.folder}/`.startsWith(`${folder}/`) || skillKeyOf(skill.folder) === skillKeyOf(folder);
+      `${skill.folder}/`.startsWith(`${folder}/`) || keyOf(skill.folder) === keyOf(folder);
     if (permit.store !== store.id || age > PERMIT_MS || !permit.skills.some(isFor)) continue;
     if (age < REPORT_BACK_MS) return true;
     if (writtenUnder(gate, store, permit).length > 0) await recordWrite(gate, key);

@@ -4,10 +4,10 @@ import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Effect } from "../../ledger/change.js";
+import { itemOf } from "../../ledger/change.js";
 import { type Edit, nameOf, storeFiles } from "../../skills/edit.js";
-import { isEntryFile } from "../../skills/entries.js";
+import { kindOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";
-import { nounOf } from "../../skills/single-file.js";
 import { disclosedDiffs } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "../policy/pins.js";
@@ -139,7 +139,7 @@ async function planIn(
   const blocked = danger
     ? new Refusal(
         "dangerous",
-        `The guard refused this change, and nothing was saved. ${danger} Remove that, or ask the operator to allow the rule for this ${nounOf(edit[0]?.folder)}.`,
+        `The guard refused this change, and nothing was saved. ${danger} Remove that, or ask the operator to allow the rule for this ${kindOf(itemOf({ edit, effects })).noun}.`,
       )
     : undefined;
   const refusal = (edit.length > 0 ? pinned : undefined) ?? blocked;
@@ -157,7 +157,7 @@ async function planIn(
 /** A queue record names no base, so a target that is newer than the record may hold work that the agent never saw. */
 function doubtAbout(store: Store, edit: Edit, stagedAt: number): string | undefined {
   // An entry is found by its text, so it cannot be written over unseen.
-  const newer = storeFiles(edit.filter(({ folder }) => !isEntryFile(folder))).find(
+  const newer = storeFiles(edit.filter((item) => kindOf(item).madeOf !== "entries")).find(
     ({ path }) => (entryAt(store.skills.diskPathOf(path))?.mtimeMs ?? 0) > stagedAt,
   );
   return (

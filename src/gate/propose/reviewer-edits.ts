@@ -4,10 +4,11 @@ import { diffEdit } from "../../changes/diff.js";
 import type { Hunk } from "../../changes/hunks.js";
 import { Conflict, mergerFor } from "../../changes/rebase.js";
 import type { Change } from "../../ledger/change.js";
-import { skillKeyOf } from "../../ledger/change.js";
 import type { Edit, FileEdit } from "../../skills/edit.js";
 import { mapEdit } from "../../skills/edit.js";
 import { sameFile } from "../../skills/files.js";
+import type { Item } from "../../skills/kinds.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { changedLinesOf, editFromTo, firstOf } from "../comparison.js";
 import { disclosedDiffs } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
@@ -22,34 +23,38 @@ export function withReviewerEdits(gate: Gate, store: Store, change: Change, next
   const edits = reviewerEditsOf(gate, change);
   const result = next.map((skill) => ({ ...skill, files: [...skill.files] }));
   const unmerged: { by: string; lines: string[] }[] = [];
-  for (const [index, { by, folder, file }] of edits.entries()) {
+  for (const [index, { by, item, file }] of edits.entries()) {
+    const { folder } = item;
     // A second try at a new skill may put it in another category.
     const skill =
-      result.find((each) => each.folder === folder) ??
-      result.find((each) => skillKeyOf(each.folder) === skillKeyOf(folder));
+      result.find((each) => each.folder === folder) ?? result.find((each) => indexKeyOf(each) === indexKeyOf(item));
     if (skill?.kind === "delete") continue;
     const { path } = file;
     const live = store.skills.read(skill?.folder ?? folder).files.get(path);
     const current = skill?.files.find((each) => each.path === path) ?? { path, before: live, after: live };
-    const edit = diffOfFile(folder, file);
-    const carried = carryOver(edit, diffOfFile(folder, { path, before: file.before, after: current.after }));
+    const edit = diffOfFile(item, file);
+    const carried = carryOver(edit, diffOfFile(item, { path, before: file.before, after: current.after }));
     const files = skill?.files.filter((each) => each !== current) ?? [];
     if (!sameFile(current.before, carried.file))
       files.splice(Math.max(0, skill?.files.indexOf(current) ?? 0), 0, { ...current, after: carried.file });
     if (skill) skill.files = files;
-    else if (live) result.push({ folder, kind: "update", files });
+    else if (live) result.push({ ...item, kind: "update", files });
 
-    const later = edits.slice(index + 1).filter((other) => other.folder === folder && other.file.path === path);
+    const later = edits.slice(index + 1).filter((other) => other.item.folder === folder && other.file.path === path);
     const isReplacedSince = ({ newFrom, newTo }: Hunk) =>
       later.some((other) => {
-        const { hunks, oldLines } = diffOfFile(folder, other.file);
+        const { hunks, oldLines } = diffOfFile(item, other.file);
         return hunks.some(({ from, to }) =>
           oldLines.slice(from, to).some((line) => edit.newLines.slice(newFrom, newTo).includes(line)),
         );
       });
     const hunks = carried.unmerged?.filter((hunk) => !isReplacedSince(hunk));
     if (hunks && (hunks.length > 0 || edit.hunks.length === 0)) {
-      const disclosed = disclosedDiffs(store.skills, [{ folder, kind: "update", files: [file] }], [{ ...edit, hunks }]);
+      const disclosed = disclosedDiffs(
+        store.skills,
+        [{ ...item, kind: "update", files: [file] }],
+        [{ ...edit, hunks }],
+      );
       unmerged.push({ by, lines: [`@@ ${path}`, ...changedLinesOf(disclosed)] });
     }
   }
@@ -60,8 +65,8 @@ export function withReviewerEdits(gate: Gate, store: Store, change: Change, next
   };
 }
 
-function diffOfFile(folder: string, file: FileEdit): FileDiff {
-  return diffEdit([{ folder, kind: "update", files: [file] }])[0] as FileDiff;
+function diffOfFile(item: Item, file: FileEdit): FileDiff {
+  return diffEdit([{ ...item, kind: "update", files: [file] }])[0] as FileDiff;
 }
 
 /** Oldest first, each from a file as the revision before it had it. A revision with a note is a reviewer's. */
@@ -79,10 +84,12 @@ function reviewerEditsOf(gate: Gate, change: Change) {
           const before = own
             .find(({ folder }) => folder === skill.folder)
             ?.files.find(({ path }) => path === file.path)?.before;
-          const after = before ? mergerFor(skill.folder)(file, before) : file.after;
+          const after = before ? mergerFor(skill)(file, before) : file.after;
           return after instanceof Conflict || !before ? file : { ...file, before, after };
         }),
       }));
-      return editFromTo(rebased, own).flatMap(({ folder, files }) => files.map((file) => ({ by, folder, file })));
+      return editFromTo(rebased, own).flatMap(({ folder, itemKind, files }) =>
+        files.map((file) => ({ by, item: { folder, itemKind }, file })),
+      );
     });
 }

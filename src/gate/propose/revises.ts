@@ -4,8 +4,9 @@ import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
 import type { Operation } from "../../changes/request.js";
 import { resolve } from "../../changes/resolve.js";
-import { type Change, isOpen, isSentBack, skillKeyOf } from "../../ledger/change.js";
+import { type Change, isOpen, isSentBack } from "../../ledger/change.js";
 import { type Edit, mapEdit } from "../../skills/edit.js";
+import { indexKeyOf } from "../../skills/kinds.js";
 import { alreadyClosed } from "../decide/result.js";
 import type { Gate, Store } from "../gate.js";
 import { rebase } from "../rebase/rebase.js";
@@ -40,7 +41,7 @@ export async function placeAsRevision(
 /** The change that was sent back to this origin, and whose lines this edit proposes anew. */
 export async function sentBackFor(gate: Gate, store: Store, edit: Edit, origin: string): Promise<Change | undefined> {
   const candidates = edit
-    .flatMap(({ folder }) => gate.changes.ofSkill(store.name, skillKeyOf(folder), { open: true, limit: MOST_TRIED }))
+    .flatMap((item) => gate.changes.ofSkill(store.name, indexKeyOf(item), { open: true, limit: MOST_TRIED }))
     .filter((change) => isSentBack(change) && originsOf(change).includes(origin));
   for (const candidate of candidates) {
     const change = await rebase(gate, candidate);

@@ -5,7 +5,7 @@ import { MAX_SUMMARY, type Operation } from "../../changes/request.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { type Edit, nameOf } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
-import { isSingleFile, mainFileOf, nounOf } from "../../skills/single-file.js";
+import { kindOf, mainFileOf, skillAt } from "../../skills/kinds.js";
 import type { Disclosure } from "../disclosure.js";
 import { disclosedDiffs } from "../disclosure.js";
 
@@ -18,13 +18,13 @@ export function describeOperations(
   diffs: readonly FileDiff[] = [],
 ): string {
   const headline = isWithinSkills(edit) ? headlineOf(diffs, maskSecrets, plainFileOf(edit)) : undefined;
-  const [folder, onlyKind] = [edit[0]?.folder ?? "", edit[0]?.kind];
+  const [{ isFile, noun }, onlyKind] = [kindOf(edit[0] ?? skillAt("")), edit[0]?.kind];
   const describe = (operation: Operation) => {
     if ("entry" in operation) return ENTRY_TITLES[operation.action];
-    if (isSingleFile(folder))
+    if (isFile)
       return (
         headline ??
-        `${onlyKind === "create" ? "new" : onlyKind === "delete" ? "removal of the" : "edit to the"} ${nounOf(folder)}`
+        `${onlyKind === "create" ? "new" : onlyKind === "delete" ? "removal of the" : "edit to the"} ${noun}`
       );
     switch (operation.action) {
       case "create":
@@ -77,7 +77,7 @@ export function foldedSummary(
 
 /** The file that a title need not name. */
 function plainFileOf(edit: Edit): string {
-  return mainFileOf(edit[0]?.folder ?? "");
+  return mainFileOf(edit[0] ?? skillAt(""));
 }
 
 function isWithinSkills(edit: Edit): boolean {

@@ -55,7 +55,7 @@ export function placeUpstream(gate: Gate, store: Store, put: Operation[], upstre
     if (latest.has(path) && upstream.from.files && sameFile(file, earlier.get(path))) continue;
     for (const version of [earlier, latest]) version.delete(path);
   }
-  const proposed = editBetween(folder, earlier, latest);
+  const proposed = editBetween(store.skills.itemAt(folder), earlier, latest);
   const stamp = stampOf(gate, store, { edit: mapEdit(proposed, refOf) });
   const merged = rebaseEdit(store, proposed, { judged: true });
   return merged instanceof Conflict

@@ -4,9 +4,9 @@ import type { Favour } from "../../changes/merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { type Edit, nameOf, withEdit } from "../../skills/edit.js";
 import { isBarePlugin, isCategory } from "../../skills/files.js";
+import { isLoadable, kindOf, labelOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { listReadable } from "../../skills/read.js";
-import { isLoadable, labelOf, nounOf } from "../../skills/single-file.js";
 import { validateSkill } from "../../skills/validate.js";
 import { withoutWhatIsLeft } from "../drift/left-in-place.js";
 import type { Store } from "../gate.js";
@@ -39,7 +39,7 @@ export function rebaseEdit(
     }
 
     const [moved] =
-      skill.kind === "create" || isLoadable(folder, live.files) ? [] : store.skills.index.named(nameOf(folder));
+      skill.kind === "create" || isLoadable(skill, live.files) ? [] : store.skills.index.named(nameOf(folder));
     if (moved)
       return new Conflict(
         `The skill ${quoted(folder)} is gone from its place, and there is one of its name at ${quoted(moved)}.`,
@@ -47,7 +47,7 @@ export function rebaseEdit(
 
     if (skill.kind === "delete" && mayBeAway(store, folder)) {
       return new Conflict(
-        `${quoted(labelOf(folder))} is gone with all that lay beside it, as on a volume that is not mounted.`,
+        `${quoted(labelOf(skill))} is gone with all that lay beside it, as on a volume that is not mounted.`,
       );
     }
     const writable = withoutWhatIsLeft(store, skill, live);
@@ -65,7 +65,7 @@ export function rebaseEdit(
       const standard = store.skills.standardOf(folder, underHostRules ? store.skills.format.hostRules : undefined);
       const verdict = validateSkill(live.files, withEdit(live.files, merged.files), standard);
       if (verdict instanceof Refusal) {
-        const flaw = verdict.code === "memory_full" ? "it no longer fits" : `the ${nounOf(folder)} is not valid`;
+        const flaw = verdict.code === "memory_full" ? "it no longer fits" : `the ${kindOf(skill).noun} is not valid`;
         return new Conflict(`Merged with what was done since, ${flaw}: ${verdict.error}`, undefined, {
           isMendable: true,
         });

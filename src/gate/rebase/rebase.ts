@@ -3,7 +3,7 @@ import { Conflict } from "../../changes/rebase.js";
 import { type Change, isOpen, nounOfChange } from "../../ledger/change.js";
 import type { Review } from "../../ledger/review.js";
 import { mapEdit } from "../../skills/edit.js";
-import { labelOf, nounOf } from "../../skills/single-file.js";
+import { kindOf, labelOf } from "../../skills/kinds.js";
 import { expireIfDue } from "../decide/expire.js";
 import { disclosureOf } from "../disclosure.js";
 import { approvedStamp, isApproved } from "../drift/baseline.js";
@@ -76,7 +76,7 @@ export async function rebasedOntoLive(gate: Gate, store: Store, change: Change):
     ({ kind, folder }) =>
       kind !== "create" && !store.skills.index.holds(folder) && disabledSkills(gate, store, folder).length > 0,
   );
-  if (disabled) return conflict(`The ${nounOf(disabled.folder)} ${quoted(labelOf(disabled.folder))} is disabled.`);
+  if (disabled) return conflict(`The ${kindOf(disabled).noun} ${quoted(labelOf(disabled))} is disabled.`);
   const proposed = mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get);
   const rebased = rebaseEdit(store, proposed, { judged: change.kind !== "control" });
   if (rebased instanceof Conflict) return { stamp, result: rebased };

@@ -16,8 +16,8 @@ import {
   sameRef,
   withEdit,
 } from "../../skills/edit.js";
-import { isEntryFile } from "../../skills/entries.js";
 import { isExecutable } from "../../skills/files.js";
+import { kindOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";
 import type { FileWrite } from "../../skills/replace.js";
 import { EditedMeanwhile } from "../../skills/replace.js";
@@ -182,10 +182,11 @@ function write(
 /** A host writes its memory at any moment. What it has done since the decision is kept, if the same entries still change. */
 function withHostsEntries(gate: Gate, store: Store, file: FileEdit<FileRef>): FileWrite | undefined {
   const folder = dirname(file.path);
-  if (!isEntryFile(folder)) return undefined;
+  const item = store.skills.itemAt(folder);
+  if (kindOf(item).madeOf !== "entries") return undefined;
   const live = store.skills.read(folder);
   const files = mapFiles([{ ...file, path: nameOf(folder) }], gate.ledger.blobs.get);
-  const rebased = rebaseSkill({ folder, kind: "update", files }, live);
+  const rebased = rebaseSkill({ ...item, kind: "update", files }, live);
   if (rebased instanceof Conflict) return undefined;
   const merged = withEdit(live.files, rebased[0]?.files ?? []);
   const verdict = validateSkill(live.files, merged, store.skills.standardOf(folder));

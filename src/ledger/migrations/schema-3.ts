@@ -1,13 +1,44 @@
 import type Sqlite from "better-sqlite3";
 
 const SQL = `
-  -- Cards of earlier releases showed more than is shown now, so those of open changes are drawn again.
-  UPDATE cards SET outdated = outdated + 1 WHERE (change, revision) IN (SELECT seq, revision FROM changes WHERE open);
+  UPDATE changes SET body = with_item_kinds(body);
+  UPDATE entries SET body = with_item_kinds(body) WHERE kind = 'permit';
+
+  DROP TRIGGER revisions_not_edited;
+  UPDATE revisions SET content = with_item_kinds(content) WHERE content IS NOT NULL;
+  CREATE TRIGGER revisions_not_edited BEFORE UPDATE ON revisions BEGIN SELECT RAISE(ABORT, 'a revision is immutable'); END;
+
+  DROP TRIGGER events_not_edited;
+  UPDATE events SET body = json_set(body, '$.personal', json('true'))
+    WHERE body ->> 'file' IS NOT NULL AND item_kind('/' || (body ->> 'file')) <> 'instructions';
+  CREATE TRIGGER events_not_edited BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
+
+  -- Cards of earlier releases showed more than is shown now, so those of open and of personal changes are drawn again.
+  UPDATE cards SET outdated = outdated + 1 WHERE (change, revision) IN (
+    SELECT seq, revision FROM changes WHERE open OR body ->> '$.effects[0].itemKind' NOT IN ('skill', 'instructions')
+  );
 
   -- Which account a name stands for is in the config, so the gate finishes this as it opens.
   INSERT INTO entries SELECT 'votes-by-name', id, 'true', 0 FROM changes WHERE open AND json_array_length(body, '$.votes') > 0;
 `;
 
+/** Schema 2 stored no kind, and told it by the path. */
+function itemKindOf(folder: string): string {
+  if (!folder.startsWith("/")) return "skill";
+  if (/\/memories\/(?:MEMORY|USER)\.md$/.test(folder)) return "hermes-memory";
+  if (/\/(?:agent-)?memor(?:y|ies)\/|\/MEMORY\.md$/.test(folder)) return "memory";
+  return /\.local\.md$|\/USER\.md$/.test(folder) ? "personal-instructions" : "instructions";
+}
+
+function withItemKinds(json: string): string {
+  const body: Partial<Record<string, { folder: string; itemKind?: string }[]>> = JSON.parse(json);
+  for (const item of [body.edit, body.proposed, body.effects].flatMap((items) => items ?? []))
+    item.itemKind = itemKindOf(item.folder);
+  return JSON.stringify(body);
+}
+
 export function toSchema3(sqlite: Sqlite.Database): void {
+  sqlite.function("item_kind", itemKindOf);
+  sqlite.function("with_item_kinds", withItemKinds);
   sqlite.exec(SQL);
 }

@@ -24,11 +24,6 @@ export function* memoryFlaws(path: string, file: SkillFile): Iterable<Flaw> {
   yield { key: "full", code: "memory_full", message, size: [...joinEntries(entriesIn(file))].length };
 }
 
-/** Every writer holds an exclusive flock on this file. */
-export function memoryLockOf(path: string): string {
-  return `${path}.lock`;
-}
-
 function limitOf(path: string): number {
   const { key, usual } = basename(path) === "USER.md" ? LIMITS.user : LIMITS.memory;
   const config = unlessAbsent(() => readFileSync(join(path, "..", "..", "config.yaml"), "utf8"));

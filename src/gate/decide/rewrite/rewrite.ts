@@ -12,7 +12,7 @@ export function withResults(edit: Edit, resultOf: (file: FileEdit) => SkillFile 
     .map((skill) => {
       const files = skill.files.map((file) => ({
         ...file,
-        after: resultOf({ ...file, path: shownPath(edit, skill.folder, file.path) }),
+        after: resultOf({ ...file, path: shownPath(edit, skill, file.path) }),
       }));
       return { ...skill, files: files.filter(({ before, after }) => !sameFile(before, after)) };
     })

@@ -1,5 +1,7 @@
+import type { KindRule } from "../skills/kinds.js";
+import { realPathOr, spellingsOf } from "../skills/links.js";
 import { NamedFiles } from "../skills/named-files.js";
-import { pathWithin, realPathOr } from "../skills/paths.js";
+import { pathWithin } from "../skills/paths.js";
 import { ProjectFolders, type ProjectPattern } from "./project-folders.js";
 
 export interface StoreFolder {
@@ -8,6 +10,7 @@ export interface StoreFolder {
   dir: string;
   /** As in `StoreConfig`. */
   files?: string[] | undefined;
+  kinds?: KindRule[] | undefined;
   project?: { dir: string } | undefined;
 }
 
@@ -19,7 +22,7 @@ export function rootOfFiles({ project }: StoreFolder): string {
 /** Where the stores are. A `Config` is one. */
 export interface StoreLayout {
   stores: readonly StoreFolder[];
-  fileStores?: readonly StoreFolder[] | undefined;
+
   projects?: ProjectPattern | undefined;
 }
 
@@ -27,19 +30,30 @@ export interface StorePath<Store = StoreFolder> {
   store: Store;
   /** Within the store, with "/" between segments; "" is the store's own folder. A single file's starts with a slash. */
   path: string;
+  /** The path only passes through the store, by a link that leads out of every store. */
+  leavesStore?: boolean;
 }
 
-/**
- * The one answer to "which store holds this path?". `spellings` are where the path ends, and then the links on the
- * way there. A store that the config names comes before a project's.
- */
-export function storePathAt(layout: StoreLayout, spellings: readonly string[]): StorePath | undefined {
+/** The one answer to "which store holds this path?", links included. A store that the config names comes before a project's. */
+export function storePathAt(layout: StoreLayout, path: string, cwd = "/"): StorePath | undefined {
+  const spellings = spellingsOf(path, cwd);
   const [end = "", ...links] = spellings;
-  return folderPathAt(layout, [end]) ?? singleFileAt(layout, spellings) ?? folderPathAt(layout, links);
+  const holder = folderPathAt(layout, [end]) ?? singleFileAt(layout, spellings);
+  const passed = holder ? undefined : folderPathAt(layout, links);
+  return holder ?? (passed && { ...passed, leavesStore: true });
 }
 
-function singleFileAt({ fileStores = [], projects }: StoreLayout, spellings: readonly string[]): StorePath | undefined {
-  for (const store of fileStores) {
+/** Those that are folders of skills. */
+export function skillStoresOf<Store extends StoreFolder>({ stores }: { stores: readonly Store[] }): Store[] {
+  return stores.filter(({ files }) => !files);
+}
+
+export function fileStoresOf<Store extends StoreFolder>({ stores }: { stores: readonly Store[] }): Store[] {
+  return stores.filter(({ files }) => files);
+}
+
+function singleFileAt({ stores, projects }: StoreLayout, spellings: readonly string[]): StorePath | undefined {
+  for (const store of fileStoresOf({ stores })) {
     const path = spellings[0] === realPathOr(store.dir) ? "" : new NamedFiles("/", store.files ?? []).at(spellings);
     if (path !== undefined) return { store, path };
   }
@@ -51,7 +65,7 @@ function singleFileAt({ fileStores = [], projects }: StoreLayout, spellings: rea
 
 function folderPathAt({ stores, projects }: StoreLayout, spellings: readonly string[]): StorePath | undefined {
   if (spellings.length === 0) return undefined;
-  const configured = stores.map((store) => ({ store, root: realPathOr(store.dir) }));
+  const configured = skillStoresOf({ stores }).map((store) => ({ store, root: realPathOr(store.dir) }));
   const folders = projects && new ProjectFolders(projects);
   for (const spelling of spellings) {
     for (const { store, root } of configured) {

@@ -1,15 +1,35 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
+import { attempt, isAbsent } from "../base/fault.js";
 import { expandHome } from "../base/home.js";
-import { type StoreFolder, type StorePath, storePathAt } from "../config/store-layout.js";
-import { isTidy, pathWithin, realPathOr } from "../skills/paths.js";
-import { entryAt } from "../skills/read.js";
+import { isTidy } from "./paths.js";
+import { entryAt } from "./read.js";
 
 const MOST_LINKS = 40;
 
-/** The store that a write to this path lands in, or passes through on its way along a link. */
-export function resolveStorePath(stores: readonly StoreFolder[], path: string, cwd: string): StorePath | undefined {
-  return storePathAt({ stores }, spellingsOf(path, cwd));
+/** Follows links as far as the path exists. */
+export function resolveLinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (!isAbsent(error) || dirname(path) === path) throw error;
+    return join(resolveLinks(dirname(path)), basename(path));
+  }
+}
+
+/** As `resolveLinks`, but a path that cannot be followed stays as it is. It looks first, since a thrown error is slow. */
+export function realPathOr(path: string): string {
+  if (!existsSync(path) && dirname(path) !== path) return join(realPathOr(dirname(path)), basename(path));
+  try {
+    return resolveLinks(path);
+  } catch {
+    return path;
+  }
+}
+
+/** Where a path ends, even through a link that leads nowhere yet. */
+export function destinationOf(path: string): string {
+  return spellingsOf(path, "/")[0] ?? path;
 }
 
 /** Where a path ends, then its spelling at each link on the way there. A link that leads nowhere yet is followed too. */
@@ -45,16 +65,4 @@ function hasNoLinks(path: string): boolean {
 // It looks before it asks, since a hook cannot afford dozens of thrown errors.
 function linkTarget(path: string): string | undefined {
   return attempt(() => (entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined), undefined);
-}
-
-export function holds(folder: string, path: string): boolean {
-  return pathWithin(folder, path) !== undefined;
-}
-
-export function attempt<Value>(get: () => Value, otherwise: Value): Value {
-  try {
-    return get();
-  } catch {
-    return otherwise;
-  }
 }
