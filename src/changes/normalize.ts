@@ -1,10 +1,11 @@
 import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { withoutCodeFence } from "./json.js";
 import { ACTIONS, MAX_OPERATIONS, normalSchema } from "./request-schema.js";
 
 type Fields = Record<string, unknown>;
 
-const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
+export const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
 
 let fields: Map<string, string> | undefined;
 
@@ -25,7 +26,7 @@ function fieldSpelled(key: string): string | undefined {
 }
 
 /** These can also hold a skill's own path, copied from a listing. */
-const VAGUE_PATHS = ["path", "file", "filename"];
+export const VAGUE_PATHS = ["path", "file", "filename"];
 const FILE_NAME = /\.[a-z]\w{0,9}$/i;
 /** Where text such as "null" cannot be meant as it stands. */
 const NEVER_FREE_TEXT = ["action", "category", "absorbed_into", "revises", "replace_all", "files", "operations"];
@@ -50,7 +51,10 @@ function normalizeCall(input: unknown): unknown {
   const call = { ...given };
   for (const [key, value] of Object.entries(given)) {
     const field = fieldSpelled(key);
-    if (field && (!VAGUE_PATHS.includes(fold(key)) || namesFile(value, given))) call[field] ??= value;
+    if (!field || field === key || (VAGUE_PATHS.includes(fold(key)) && !namesFile(value, given))) continue;
+    call[field] ??= value;
+    // A second spelling that says something else stays, as a field that nothing reads.
+    if (value === "" || isDeepStrictEqual(call[field], value)) delete call[key];
   }
   for (const field of NEVER_FREE_TEXT) if (isOneOf(call[field], ["null", "None", "undefined"])) call[field] = null;
   for (const field of ["action", "replace_all", "files", "operations"]) if (call[field] === "") call[field] = null;

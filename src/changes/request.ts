@@ -5,6 +5,7 @@ import { nearestSpelling, shortened } from "../base/text.js";
 import { stripped } from "../skills/entries.js";
 import { SKILL_FILE } from "../skills/files.js";
 import { linesRunTogether } from "./escapes.js";
+import { type IgnoredField, ignoredFieldsIn } from "./ignored-fields.js";
 import { flagOf, isFields, normalizeRequest } from "./normalize.js";
 import { ACTIONS, type Call, type ENTRY_ACTIONS, MAX_OPERATIONS, normalSchema } from "./request-schema.js";
 
@@ -12,6 +13,7 @@ export { ACTIONS, MAX_OPERATIONS, requestSchema } from "./request-schema.js";
 
 export const MAX_SUMMARY = 500;
 const MOST_FIELDS_NAMED = 12;
+const REQUEST_FIELDS = ["operations", "revises"];
 
 interface PutFile {
   bytes: Buffer;
@@ -27,7 +29,8 @@ export interface EntryOperation {
   oldText: string;
 }
 
-export type Operation = SkillOperation | EntryOperation;
+/** `ignored` is what else its call had. That refuses the request, if it turns out to remove or overwrite. */
+export type Operation = (SkillOperation | EntryOperation) & { ignored?: IgnoredField[] };
 
 type SkillOperation = { name: string } & (
   | { action: "create"; category: string | undefined; content: string }
@@ -66,6 +69,7 @@ export function parseRequest(input: unknown): Request | Refusal {
   if (calls && single.action) return invalid('Give either "action" or "operations", not both.');
   const operations: Operation[] = [];
   let isLiteral = isDeepStrictEqual(input, normal);
+  const aroundBatch = calls ? ignoredFieldsIn(normal, REQUEST_FIELDS) : [];
   for (const [index, given] of (calls ?? [single]).entries()) {
     const call = withFieldsInPlace(given);
     const sent = calls ? Object(normal.operations)[index] : normal;
@@ -75,9 +79,12 @@ export function parseRequest(input: unknown): Request | Refusal {
       typedLineBreaksIn(call) ??
       operationOf({ ...call, name: call.name ?? single.name }, sent);
     if (operation instanceof Refusal) return calls ? inOperation(index, operation) : operation;
-    operations.push(operation);
+    const ignored = [...aroundBatch, ...ignoredFieldsIn(sent, calls ? [] : REQUEST_FIELDS, operation)];
+    operations.push(ignored.length > 0 ? { ...operation, ignored } : operation);
     isLiteral &&= call === given;
   }
+  // A host's own tool would ignore those fields too, so it gets such a request only if all that it does is create.
+  isLiteral &&= operations.every(({ ignored }) => !ignored) || operations.every(({ action }) => action === "create");
   return {
     operations,
     summary: shortened(summary?.trim() ?? "", MAX_SUMMARY) || undefined,

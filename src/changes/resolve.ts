@@ -6,6 +6,7 @@ import { kindOf } from "../skills/kinds.js";
 import { parentsOf } from "../skills/paths.js";
 import { validateSkill } from "../skills/validate.js";
 import type { Draft } from "./draft.js";
+import { ignoredFieldRefusal } from "./ignored-fields.js";
 import { linkInTheWay, perform, type ResolveOptions, type Step } from "./operations.js";
 import { inOperation, type Operation } from "./request.js";
 import { respellingRefusal } from "./spelling.js";
@@ -26,6 +27,9 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
     if (step instanceof Refusal) return operations.length > 1 ? inOperation(index, step) : step;
     steps.push({ ...step, action: operation.action });
   }
+
+  const ignoredField = ignoredFieldRefusal(operations, steps, draft, started);
+  if (ignoredField) return ignoredField;
 
   const edit = draft.edit();
   const inner = edit.find(({ folder }) => edit.some((other) => parentsOf(folder).includes(other.folder)));

@@ -199,3 +199,20 @@ describe("over stdio", () => {
     }
   });
 });
+
+test("no schema hides an unknown field of a call that removes or overwrites, over MCP or HTTP", async () => {
+  const { sandbox, url, post } = await startGateway();
+  const removal = { action: "delete", name: "deploy", dry_run: true };
+  const refusal = { code: "invalid_request", error: expect.stringContaining('"dry_run"') };
+
+  expect(await post(removal)).toMatchObject({ status: 400, body: refusal });
+  for (const { call, client } of [await local(sandbox), await connect(overHttp(url))]) {
+    const { id } = await call("skill_propose", patch("2 replicas", "9 replicas"));
+    expect(await call("skill_propose", removal)).toMatchObject(refusal);
+    expect(await call("skill_propose", { operations: [removal] })).toMatchObject(refusal);
+    expect(await call("skill_withdraw", { id, dry_run: true })).toMatchObject(refusal);
+    expect(await call("skill_explain", { id, summary: "Why.", dry_run: true })).toMatchObject(refusal);
+    expect(await call("skill_install", { source: "./pdf", dry_run: true })).toMatchObject(refusal);
+    expect(JSON.stringify(await client.listTools())).not.toContain('"additionalProperties":false');
+  }
+});

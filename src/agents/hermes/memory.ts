@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { isFields } from "../../changes/normalize.js";
 import { inOperation } from "../../changes/request.js";
 import { stripped } from "../../skills/entries.js";
@@ -11,6 +12,8 @@ const FILES = new Map<unknown, string>([
   ["user", "USER.md"],
 ]);
 const ACTIONS: unknown[] = ["add", "replace", "remove"];
+/** In its queue, a later Hermes notes the entry that `old_text` found. */
+const ENTRY_FIELDS = ["action", "content", "new_text", "old_text", "matched_entry"];
 
 export function memoryFilesIn(home: string): string[] {
   return [...FILES.values()].map((name) => join(home, "memories", name));
@@ -28,13 +31,26 @@ export function memoryRequest(home: string, call: Call): Call | Refusal {
   if (name instanceof Refusal) return name;
   const { operations: calls } = call;
   if (!calls || (Array.isArray(calls) && calls.length === 0))
-    return entryCall(name, call, call.content ?? call.new_text);
+    return unknownFieldIn(call, [call]) ?? entryCall(name, call, call.content ?? call.new_text);
   if (!Array.isArray(calls) || !calls.every(isFields))
     return invalid('"operations" must be a list of objects with "action", "content" and "old_text".');
   const operations = calls.map((each) => entryCall(name, each, each.content || each.new_text));
   for (const [index, operation] of operations.entries())
     if (operation instanceof Refusal) return inOperation(index, operation);
-  return { operations };
+  return unknownFieldIn(call, calls) ?? { operations };
+}
+
+/** The request leaves out what is not known here, so that has to be refused before an entry goes. */
+function unknownFieldIn(whole: Call, calls: Call[]): Refusal | undefined {
+  if (!calls.some(({ action }) => action === "replace" || action === "remove")) return undefined;
+  const repeatsTarget = ({ target }: Call) => target === (whole.target ?? "memory");
+  const [field] = [
+    ...unknownFieldsIn(whole, [...ENTRY_FIELDS, "target", "operations"]),
+    ...calls
+      .filter((call) => call !== whole)
+      .flatMap((call) => unknownFieldsIn(call, repeatsTarget(call) ? [...ENTRY_FIELDS, "target"] : ENTRY_FIELDS)),
+  ];
+  return field === undefined ? undefined : unknownFieldRefusal(field);
 }
 
 function entryCall(name: string, { action, old_text: oldText }: Call, content: unknown): Call | Refusal {

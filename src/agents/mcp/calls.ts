@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { DAY_MS } from "../../config/durations.js";
 import { type Gate, listChanges, requireMounted, summaryOf } from "../../gate/index.js";
 import { type Caller, type ChangeStatus, changeFor, explainAs, proposeAs, scopeOf, withdrawAs } from "../caller.js";
@@ -36,11 +37,11 @@ export function toolsOn(gate: Gate, caller: Caller, retryKey?: string): CallTool
 async function answer(gate: Gate, caller: Caller, name: Exclude<ToolName, "skill_propose">, input: unknown) {
   const store = gate.store(caller.store);
   if (store instanceof Refusal) return store;
-  if (name === "skill_install") return withInput(installInput, input, (given) => installAs(gate, caller, given));
+  if (name === "skill_install") return withWholeInput(installInput, input, (given) => installAs(gate, caller, given));
   if (name === "skill_status") return withInput(statusInput, input, ({ id }) => status(gate, caller, id?.trim()));
-  if (name === "skill_withdraw") return withInput(withdrawInput, input, ({ id }) => withdrawAs(gate, caller, id));
+  if (name === "skill_withdraw") return withWholeInput(withdrawInput, input, ({ id }) => withdrawAs(gate, caller, id));
   if (name === "skill_explain")
-    return withInput(explainInput, input, ({ id, summary }) => explainAs(gate, caller, id, summary));
+    return withWholeInput(explainInput, input, ({ id, summary }) => explainAs(gate, caller, id, summary));
   requireMounted(gate, store);
   return name === "skill_list"
     ? withInput(listInput, input, (given) => listSkills(store.skills, given))
@@ -52,6 +53,16 @@ function withInput<Input, Result>(schema: z.ZodType<Input>, input: unknown, use:
   if (!error) return use(data);
   const [issue] = error.issues;
   return new Refusal("invalid_request", `Fix ${quoted(String(issue?.path[0]))} and call again. ${issue?.message}.`);
+}
+
+/** For a tool that removes or overwrites, where the schema must not drop a field in silence. */
+function withWholeInput<Input, Result>(
+  schema: z.ZodType<Input> & { shape: object },
+  input: unknown,
+  use: (given: Input) => Result,
+) {
+  const [field] = unknownFieldsIn(Object(input), Object.keys(schema.shape));
+  return withInput(schema, input, (given) => (field === undefined ? use(given) : unknownFieldRefusal(field)));
 }
 
 async function status(gate: Gate, caller: Caller, id: string | undefined) {

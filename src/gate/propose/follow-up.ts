@@ -49,7 +49,7 @@ export async function place(
     const together = resolve(onTop, operations, options);
     if (!(together instanceof Refusal)) return { ...together, draft: onTop, base };
     // "No such skill" would mislead an agent whose skill is there, only not approved yet.
-    if (refusal?.code === "skill_not_found") refusal = together;
+    if (refusal?.code === "skill_not_found" || (refusal && together.code === "invalid_request")) refusal = together;
   }
   if (alone instanceof Refusal) return refusal ?? alone;
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
