@@ -50,11 +50,12 @@ class Middleware:
         key = f"hermes:{uuid.uuid4()}"
         try:
             hermes_checks.reset_review_counter()
-            answer = self._propose(request, key)
+            origin = hermes_checks.current_origin(self._ctx)
+            answer = self._propose(request, origin, key)
         except Exception as error:
             return _refused("gate_unreachable", f"Nothing was saved. {_explained(error)}")
         if answer != "permitted":
-            return json.dumps(answer, ensure_ascii=False)
+            return _result(answer, origin)
         return self._run_permitted(next_call, request, [key])
 
     def _run_permitted(self, next_call, args, keys):
@@ -70,18 +71,18 @@ class Middleware:
     def _remember(self, args, task_id, tool_call_id):
         """The gate writes in every mode. Were Hermes to, what another session wrote meanwhile would be recorded with it."""
         try:
+            origin = hermes_checks.current_origin(self._ctx)
             call = MemoryCall(args)
             answer = call.refusal()
             if not answer:
-                asked = {"request": args, "origin": hermes_checks.current_origin(self._ctx), "needsApproval": needs_approval()}
+                asked = {"request": args, "origin": origin, "needsApproval": needs_approval()}
                 answer = self._bridge.ask("memory", timeout=PROPOSE_SECONDS, **asked)["answer"]
                 answer = call.completed(answer, task_id, tool_call_id)
         except Exception as error:
             return _refused("gate_unreachable", f"Nothing was saved. {_explained(error)}")
-        return json.dumps(answer, ensure_ascii=False)
+        return _result(answer, origin)
 
-    def _propose(self, request, key):
-        origin = hermes_checks.current_origin(self._ctx)
+    def _propose(self, request, origin, key):
         call = {"request": request, "folders": hermes_checks.folders_of(request)}
         # The checks read the provenance of skills that may have been applied a moment ago.
         self._follower.catch_up()
@@ -151,6 +152,14 @@ def _explained(error):
         return str(error)
     logger.warning("The skillgate plugin failed.", exc_info=error)
     return f"The skillgate plugin failed ({type(error).__name__}: {error}). {REMEDY}"
+
+
+def _result(answer, origin):
+    """Hermes reports each background call with a true `success` to its user as a write, and takes a false one for a
+    failure to be mended. A call that was taken but wrote nothing is neither, so its `status` alone says what it is."""
+    if origin == hermes_checks.BACKGROUND and answer.get("status") in ("pending", "suppressed", "unchanged"):
+        answer = {field: value for field, value in answer.items() if field != "success"}
+    return json.dumps(answer, ensure_ascii=False)
 
 
 def _refused(code, error):

@@ -65,7 +65,7 @@ export function startHermes(sandbox, { home = sandbox.root, env = {}, command = 
     stop,
     background: (request) => send("call", "skill_manage", request, "background_review"),
     foreground: (request) => send("call", "skill_manage", request, "foreground"),
-    tool: (name, args) => send("call", name, args, "foreground"),
+    tool: (name, args, origin = "foreground") => send("call", name, args, origin),
     view: (path = "devops/deploy/SKILL.md") => send("view", path),
     /** The names in the cached skill index. */
     index: () => send("index"),

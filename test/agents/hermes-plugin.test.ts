@@ -36,7 +36,7 @@ describe("skill_manage", () => {
   test("readonly: a call is suppressed", async () => {
     const sandbox = hermesSite({ evolution_mode: "readonly" });
     const [hermes, before] = [startHermes(sandbox), sandbox.files()];
-    expect(await hermes.background(create("notes"))).toMatchObject({ success: true, suppressed: true });
+    expect(await hermes.background(create("notes"))).toMatchObject({ suppressed: true });
     expect(await hermes.background({ action: "create" })).toMatchObject({ suppressed: true });
     expect(sandbox.files()).toEqual(before);
   });
@@ -54,6 +54,34 @@ describe("skill_manage", () => {
     expect(changes).toMatchObject([{ origin: "background_review", skill_name: "deploy" }]);
     expect(usageIn(sandbox).deploy.patch_count).toBe(1);
     await gateway.undo(changes[0].id);
+    expect(sandbox.read()).toBe(DEPLOY);
+  });
+
+  // Hermes' summary of a review lists each result whose `success` is true, and a false one or an `error` is a failure.
+  test.each(["confirm", "readonly"])(
+    "%s: a background call is neither a write nor a failure to Hermes",
+    async (mode) => {
+      const hermes = startHermes(hermesSite({ evolution_mode: mode }));
+      await hermes.view();
+
+      for (const request of [create("address-book"), REPLICAS, { action: "edit", name: "deploy", content: DEPLOY }]) {
+        const answer = await hermes.background(request);
+        expect(answer.status).toMatch(/^(?:pending|suppressed|unchanged)$/);
+        expect(answer).not.toHaveProperty("success");
+        expect(answer).not.toHaveProperty("error");
+      }
+    },
+  );
+
+  test("auto: a call with a field that Hermes' tool would ignore does not reach it", async () => {
+    const sandbox = hermesSite({ evolution_mode: "auto" });
+    const hermes = startHermes(sandbox);
+
+    expect(await hermes.foreground({ ...REPLICAS, dry_run: true })).toMatchObject(refusedWith('"dry_run"'));
+    expect(await hermes.foreground({ ...REPLICAS, category: "web" })).toMatchObject(refusedWith('"category"'));
+    expect(await hermes.foreground({ ...patch("no such text", "x"), dry_run: true })).toMatchObject({
+      code: "no_match",
+    });
     expect(sandbox.read()).toBe(DEPLOY);
   });
 

@@ -46,6 +46,31 @@ describe("memory", () => {
     expect(await hermes.memory()).toMatchObject({ entries: ["Uses zsh.", "Likes tea."], mirrored: [ADD] });
   });
 
+  test.each([
+    ["confirm", "pending", undefined],
+    ["readonly", "suppressed", undefined],
+    ["auto", "applied", true],
+  ])("%s: a background call has a `success` only if it was written", async (evolution_mode, status, success) => {
+    const answer = await startHermes(siteWith({ evolution_mode }).sandbox).tool("memory", ADD, "background_review");
+
+    expect([answer.status, answer.done, answer.success]).toEqual([status, true, success]);
+  });
+
+  test("an entry does not go with a field that the gate would ignore", async () => {
+    const { sandbox, memory } = siteWith({ evolution_mode: "auto" });
+    const hermes = startHermes(sandbox);
+    const remove = { action: "remove", old_text: "zsh" };
+
+    expect(await hermes.tool("memory", { ...remove, dry_run: true })).toMatchObject(refusedWith('"dry_run"'));
+    expect(await hermes.tool("memory", { operations: [remove], dry_run: true })).toMatchObject(
+      refusedWith('"dry_run"'),
+    );
+    expect(await hermes.tool("memory", { operations: [{ ...remove, target: "user" }] })).toMatchObject(
+      refusedWith('"target"'),
+    );
+    expect(memory.read()).toBe("Uses zsh.");
+  });
+
   test("a refusal lists the entries, until Hermes tells the model to stop", async () => {
     const hermes = startHermes(siteWith().sandbox);
     const miss = { action: "remove", old_text: "bash" };
