@@ -65,6 +65,7 @@ export async function loadedPlugin(config = {}) {
   onTestFinished(() => {
     process.argv = argv;
     delete globalThis.skillgateWorkshop;
+    delete globalThis.skillgateFlushRuns;
     vi.unstubAllEnvs();
   });
 
@@ -83,9 +84,11 @@ export async function loadedPlugin(config = {}) {
     });
   load();
   const context = { agentId: "main", sessionKey: "agent:main:main" };
-  const emit = async (event, payload = {}) =>
+  const emit = async (event, payload = {}, run = {}) =>
     (
-      await Promise.all(handlers.filter(({ name }) => name === event).map(({ handler }) => handler(payload, context)))
+      await Promise.all(
+        handlers.filter(({ name }) => name === event).map(({ handler }) => handler(payload, { ...context, ...run })),
+      )
     )[0];
   const proposals = () => JSON.parse(read("proposals.json") ?? "{}");
 

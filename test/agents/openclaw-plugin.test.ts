@@ -4,6 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { openClaw } from "../../src/agents/hosts/openclaw.js";
 import { openClawHome, usualWorkspace } from "../../src/agents/openclaw/folders.js";
 import { DANGEROUS_LINE, DEPLOY, eventually, REPLICAS, skillText } from "../support/sandbox.js";
+import { fileAt } from "../support/single-files.js";
 import { applyOnly, waitingCount } from "./hook-calls.js";
 import { startGateway } from "./http-gateway.js";
 import { homeWithOpenClaw, loadedPlugin } from "./openclaw-driver.js";
@@ -90,6 +91,59 @@ describe("tool calls", () => {
       expect.stringContaining("Only a person"),
       undefined,
     ]);
+  });
+});
+
+describe("a memory flush", () => {
+  const path = "memory/2026-05-07.md";
+
+  async function flushing(evolution_mode = "confirm") {
+    const plugin = await loadedPlugin({ stores: { memory: { files: ["memory/*.md"], evolution_mode } } });
+    await plugin.emit("before_prompt_build", {}, { trigger: "memory", runId: "flush" });
+    const gateway = await plugin.sandbox.gateway();
+    return {
+      ...plugin,
+      gateway,
+      notes: fileAt(plugin.sandbox, path),
+      writeIn: (runId, content) => plugin.denialOf("write", { path, content }, { runId }),
+    };
+  }
+
+  test.each([
+    ["- Morning.\n", "- Morning.\n- Noon.\n- Evening.\n"],
+    ["- Morning.", "- Morning.\n- Noon.\n- Evening.\n"],
+    ["", "- Noon.\n- Evening.\n"],
+    [undefined, "- Noon.\n- Evening.\n"],
+  ])("adds to the notes %j, and to an earlier flush that still waits", async (before, after) => {
+    const { notes, writeIn, sandbox } = await flushing();
+    if (before !== undefined) notes.write(before);
+
+    expect(await writeIn("flush", "- Noon.\n")).toContain("Not saved yet");
+    expect(await writeIn("flush", "- Evening.\n")).toContain("Not saved yet");
+    await applyOnly(sandbox);
+
+    expect(notes.read()).toBe(after);
+  });
+
+  test("leaves the writes of other runs whole", async () => {
+    const { notes, writeIn, sandbox } = await flushing();
+    notes.write("- Morning.\n");
+
+    await writeIn("chat", "- Noon.\n");
+    await applyOnly(sandbox);
+
+    expect(notes.read()).toBe("- Noon.\n");
+  });
+
+  test("in auto is left to OpenClaw, and recorded", async () => {
+    const { notes, writeIn, emit, gateway } = await flushing("auto");
+    notes.write("- Morning.\n");
+
+    expect(await writeIn("flush", "- Noon.\n")).toBeUndefined();
+    notes.write("- Morning.\n- Noon.\n");
+    await emit("after_tool_call", { toolName: "write", params: { path, content: "- Noon.\n" }, runId: "flush" });
+
+    expect((await gateway.list({ state: "applied" })).changes).toMatchObject([{ files: [{ added: 1, removed: 0 }] }]);
   });
 });
 

@@ -10,6 +10,7 @@ export interface Replacement {
 export type FileAction =
   | PatchedFile
   | { kind: "replace"; path: string; replacements: Replacement[] }
+  | { kind: "append"; path: string; content: string }
   | { kind: "opaque"; path: string; advice: string };
 
 export function pathsOf(action: FileAction): string[] {

@@ -90,7 +90,8 @@ async function translate(gate: Gate, store: Store, actions: FileAction[], origin
   };
   let best = attempt(new Draft(store.skills));
   const isResolved = () => !(best.request instanceof Refusal) && best.stray === undefined;
-  if (isResolved()) return best;
+  // Appended text goes after what waits, or the two would conflict at the file's end.
+  if (isResolved() && !actions.some(({ kind }) => kind === "append")) return best;
 
   for await (const { draft } of waitingBases(gate, store, store.files ? paths : paths.flatMap(parentsOf), origin)) {
     const onTop = attempt(draft());

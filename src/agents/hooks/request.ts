@@ -9,7 +9,7 @@ import { byClass } from "../../skills/own-files.js";
 import { applyChunks, sideOf } from "./apply-patch.js";
 import { type FileAction, pathsOf, type Replacement } from "./file-action.js";
 import { type SkillPath, skillPathsIn } from "./skill-paths.js";
-import { applyReplacements, patchBetween } from "./text-edits.js";
+import { appended, applyReplacements, patchBetween } from "./text-edits.js";
 
 type Call = Record<string, unknown>;
 
@@ -67,6 +67,7 @@ function resultOf(
   if (action.kind === "write") return action.content;
   const stored = draft.files(folder).get(file)?.bytes;
   const text = earlier ? earlier.text : stored?.toString();
+  if (action.kind === "append") return appended(text ?? "", action.content);
   const creates = action.kind === "replace" && action.replacements[0]?.oldText === "";
   if (text === undefined && !creates) {
     const error = `${quoted(action.path)} does not exist, nor is it waiting for review. Check the path, or write the whole file.`;
@@ -145,6 +146,7 @@ function typedCalls(action: FileAction, file: string): Call[] | undefined {
       const isPlain = !action.moveTo && patches.every(({ oldText }) => oldText.trim());
       return isPlain ? patches.map((patch) => patchCall(file, patch)) : undefined;
     }
+    case "append":
     case "opaque":
       return undefined;
   }

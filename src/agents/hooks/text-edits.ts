@@ -21,6 +21,11 @@ export function applyReplacements(
   return text;
 }
 
+/** The added text starts on a line of its own. */
+export function appended(text: string, added: string): string {
+  return text === "" || text.endsWith("\n") || added.startsWith("\n") ? text + added : `${text}\n${added}`;
+}
+
 function replaced(path: string, text: string, { oldText, newText, replaceAll }: Replacement): string | Refusal {
   if (oldText === "") {
     return text.trim() === ""

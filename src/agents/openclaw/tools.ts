@@ -38,6 +38,11 @@ export const TOOLS: Record<string, ToolReader> = {
   },
   // No tool of OpenClaw's: the plugin sends each proposal of the Skill Workshop under this name.
   "workshop proposal": proposing,
+  // Nor is this: it is the plugin's name for `write` during a memory flush.
+  "memory flush"(input, cwd) {
+    const actions = writing(fileIn(input.path), input.content, cwd)?.actions;
+    return actions && { actions: actions.map((each) => (each.kind === "write" ? { ...each, kind: "append" } : each)) };
+  },
 };
 
 /** OpenClaw takes a mention or a file URL for a path. */

@@ -30,6 +30,9 @@ interface Settings {
 interface Context {
   agentId?: string;
   sessionKey?: string;
+  runId?: string;
+  /** What started the run. Only the event that builds its prompt is sure to have it. */
+  trigger?: string;
 }
 
 interface ToolUse {
@@ -37,6 +40,7 @@ interface ToolUse {
   params: Record<string, unknown>;
   toolCallId?: string;
   toolKind?: string;
+  runId?: string;
 }
 
 interface HookAnswer {
@@ -97,9 +101,15 @@ export default {
 
 function gateTools(api: Api): void {
   let lastWrite: Promise<HookAnswer> = Promise.resolve({});
+  // OpenClaw loads a plugin several times in one process, and the copy that hears of a run may not get its calls.
+  const shared: typeof globalThis & { skillgateFlushRuns?: Set<string | undefined> } = globalThis;
+  shared.skillgateFlushRuns ??= new Set();
+  const flushRuns = shared.skillgateFlushRuns;
 
   async function ask(event: string, use: Partial<ToolUse>, context: Context): Promise<HookAnswer> {
-    const { toolName, params, toolCallId } = use;
+    const { params, toolCallId, runId = context.runId } = use;
+    // In the run that saves notes before a compaction, `write` appends, and nothing in the call itself shows that.
+    const toolName = use.toolName === "write" && flushRuns.has(runId) ? "memory flush" : use.toolName;
     const call = { event, sessionKey: context.sessionKey, cwd: "", toolName, params, toolCallId };
     try {
       call.cwd = workingFolder(api, context);
@@ -133,6 +143,8 @@ function gateTools(api: Api): void {
   });
   // A chat's session can last for weeks, so this asks on every turn. The text changes only when a change does.
   api.on("before_prompt_build", async (_, context) => {
+    if (context.trigger === "memory" && context.runId) flushRuns.add(context.runId);
+    else flushRuns.delete(context.runId);
     const { briefing } = await ask("before_prompt_build", {}, context);
     return briefing ? { appendSystemContext: briefing } : undefined;
   });
