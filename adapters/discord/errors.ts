@@ -37,6 +37,18 @@ export function blocked(cause: string): DeliveryError {
   );
 }
 
+const SOCKET_CLOSES: Record<number, string> = {
+  1000: "normal closure",
+  1001: "the server is going away",
+  1006: "cut off without a closing message",
+  4200: "a new connection was needed",
+};
+
+/** The SDK passes on a close's code, but not its text. */
+export function closeReason(code: number): string {
+  return `the gateway connection closed with code ${code}, ${SOCKET_CLOSES[code] ?? GatewayCloseCodes[code] ?? "unknown"}`;
+}
+
 export function fatalClose(code: number): DeliveryError {
   if (code === GatewayCloseCodes.AuthenticationFailed) return badToken();
   const remedy =

@@ -14,7 +14,7 @@ import {
 } from "discord.js";
 import type { Connection, DeliveryError } from "../../src/chat/adapter.js";
 import { type Api, TIMEOUT_MS } from "./api.js";
-import { fatalClose, toDeliveryError, unreachable } from "./errors.js";
+import { closeReason, fatalClose, toDeliveryError, unreachable } from "./errors.js";
 import { Relay } from "./relay.js";
 import type { SessionBudget } from "./session-budget.js";
 
@@ -112,12 +112,6 @@ export class Gateway {
       this.#identity = { botId: ready.user.id, applicationId: ready.application.id };
       this.#onUp();
     });
-    client.ws.once(GatewayDispatchEvents.Ready, () => {
-      // The client's event, which comes after the shard's, leaves the code out.
-      client.ws.shards.get(0)?.on(WebSocketShardEvents.Close, ({ code }) => {
-        this.#closeCode = code;
-      });
-    });
     client.ws.on(GatewayDispatchEvents.Resumed, () => this.#onUp());
     client.ws.on(GatewayDispatchEvents.InteractionCreate, (interaction) => this.#handlers.onInteraction(interaction));
     client.ws.on(GatewayDispatchEvents.MessageCreate, (message) =>
@@ -130,6 +124,16 @@ export class Gateway {
       this.#fail(fatalClose(code));
     });
   }
+
+  /** The client's event, which comes after the shard's, leaves the code out. The shard exists from the first dial on. */
+  #watchCloses(): void {
+    const shard = this.#client.ws.shards.get(0);
+    shard?.off(WebSocketShardEvents.Close, this.#onClose).on(WebSocketShardEvents.Close, this.#onClose);
+  }
+
+  readonly #onClose = ({ code }: { code: number }): void => {
+    this.#closeCode = code;
+  };
 
   #onUp(): void {
     this.#connected = true;
@@ -145,7 +149,7 @@ export class Gateway {
     const wasConnected = this.#connected;
     this.#connected = false;
     this.#dropped = true;
-    const error = unreachable(this.#relay.problem ?? "the gateway connection closed");
+    const error = unreachable(this.#relay.problem ?? closeReason(this.#closeCode));
     const report = () => {
       clearTimeout(this.#renewal);
       this.#renewal = undefined;
@@ -153,7 +157,7 @@ export class Gateway {
     };
     if (this.#opening || this.#ended) this.#fail(error);
     else if (wasConnected && ROUTINE_CLOSE_CODES.has(this.#closeCode)) this.#renewal = setTimeout(report, RENEWAL_MS);
-    else if (wasConnected || this.#renewal || this.#relay.problem) report();
+    else report();
   }
 
   #fail(error: DeliveryError): void {
@@ -168,6 +172,7 @@ export class Gateway {
    * It does ask for the session before each dial and each event, so this is where it can be held back.
    */
   async #admit(session: SessionInfo | null): Promise<SessionInfo | null> {
+    this.#watchCloses();
     if (this.#dropped) {
       this.#dropped = false;
       await this.#awaitTurn(session !== null);

@@ -39,8 +39,9 @@ export async function inspect(api: Api, places: Place[]): Promise<Inspection> {
   const check = async (place: Place) => problemIn(api, place, await fetchChannel(api, place), bot.id);
   for (const place of places) {
     const problem = await check(place).catch((error) => {
-      const mendable = error instanceof DeliveryError && ["no-access", "rejected"].includes(error.failure.kind);
-      if (mendable) return error.message;
+      if (!(error instanceof DeliveryError))
+        return `Discord's answer about channel ${channelOf(place)} could not be read. If this lasts, check discord.api_url and any proxy.`;
+      if (["no-access", "rejected"].includes(error.failure.kind)) return error.message;
       throw error;
     });
     if (problem) problems.push(problem);
@@ -68,7 +69,8 @@ function inviteLink(applicationId: string): string {
 async function problemIn(api: Api, place: Place, channel: Channel, botId: string): Promise<string | undefined> {
   const id = channelOf(place);
   const subject = `channel ${id}`;
-  if (!channel.guild_id) return undefined;
+  if (channel.type === ChannelType.DM || channel.type === ChannelType.GroupDM) return undefined;
+  if (!channel.guild_id) throw new TypeError("a channel without a server");
   if (WITHOUT_MESSAGES.has(channel.type)) {
     return `Discord ${subject} is a category or a forum. Name a text channel or a thread in discord.channels.`;
   }

@@ -75,6 +75,7 @@ export class Socket {
   async #connect(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     const tooLate = unreachable("no answer");
+    this.#farewell = undefined;
     try {
       await this.#web.call({ token: "app_token" }, () => {
         if (this.#closed.signal.aborted) throw unreachable("the gateway is stopping");
@@ -85,7 +86,7 @@ export class Socket {
         // A socket that closes before the greeting rejects with nothing.
         const greeted = this.receiver
           .start()
-          .catch((error) => Promise.reject(error ?? unreachable("the socket closed")));
+          .catch((error) => Promise.reject(error ?? unreachable(this.#closeReason())));
         return Promise.race([greeted, late]);
       });
     } catch (error) {
@@ -141,7 +142,14 @@ export class Socket {
     if (RENEWALS.has(this.#farewell)) return undefined;
     return this.#farewell === "link_disabled"
       ? "Socket Mode was switched off for the Slack app. Switch it on again in the app's settings."
-      : "The connection to Slack dropped.";
+      : `The connection to Slack dropped (${this.#closeReason()}).`;
+  }
+
+  #closeReason(): string {
+    const reason = this.#farewell;
+    return reason
+      ? `Slack closed the socket, saying ${JSON.stringify(reason).slice(0, 100)}`
+      : "the socket closed with no reason given";
   }
 
   /**

@@ -1,7 +1,7 @@
 import type { Agent } from "node:http";
 import { Api, HttpError } from "grammy";
 import type { Network } from "../network/network.js";
-import { noAnswer, refusal } from "./errors.js";
+import { badToken, noAnswer, refusal } from "./errors.js";
 
 export interface TelegramSettings {
   token: string;
@@ -23,6 +23,7 @@ export function endpointOf(
   return { token, apiRoot: apiUrl.replace(/\/+$/, ""), agent: network.agentFor(apiUrl) };
 }
 
+const TOKEN_SHAPE = /^\d+:[\w-]+$/;
 /** The request changed nothing because there was nothing to change. */
 const ALREADY_SO = /message is not modified|query is too old/i;
 
@@ -35,6 +36,8 @@ export function createClient({ token, apiRoot, agent }: Endpoint, timeoutSeconds
       throw noAnswer(error instanceof HttpError ? error.error : error);
     });
     if (response.ok) return response;
+    // A token of the wrong shape matches no route. With any other, a 404 says nothing about the token.
+    if (response.error_code === 404 && !TOKEN_SHAPE.test(token)) throw badToken();
     // A proxy's error may quote the URL.
     const description = (response.description ?? "").replaceAll(token, "<token>");
     if (ALREADY_SO.test(description)) return { ok: true, result: true as never };

@@ -41,10 +41,12 @@ export function refusal({ error_code: code, description = "", parameters }: ApiE
     const failure = { kind: "throttled", retryAfterMs: seconds * 1000 } as const;
     return new DeliveryError(failure, `Telegram asked for a pause of ${seconds} s.`);
   }
-  // A token of the wrong shape matches no route, hence the 404.
-  if (code === 401 || code === 404) {
-    const remedy = "Send /token to @BotFather and put its answer in telegram.token.";
-    return new DeliveryError({ kind: "fatal" }, `Telegram does not accept the bot token. ${remedy}`);
+  if (code === 401) return badToken();
+  if (code === 404) {
+    const remedy =
+      "If this lasts, check telegram.api_url and any proxy, and that a Bot API server of your own is recent.";
+    const message = `Telegram's Bot API was not found at its address (404 ${description || "Not Found"}). ${remedy}`;
+    return new DeliveryError({ kind: "unreachable" }, message);
   }
   if (code === 409) {
     return /webhook/i.test(description) ? new DeliveryError({ kind: "fatal" }, WEBHOOK_PROBLEM) : new PollConflict();
@@ -69,6 +71,11 @@ export function refusal({ error_code: code, description = "", parameters }: ApiE
     { kind: "rejected" },
     `Telegram refused the request (${description}). \`skillgate review\` works without it.`,
   );
+}
+
+export function badToken(): DeliveryError {
+  const remedy = "Send /token to @BotFather and put its answer in telegram.token.";
+  return new DeliveryError({ kind: "fatal" }, `Telegram does not accept the bot token. ${remedy}`);
 }
 
 export function cardGone(chat: string): DeliveryError {

@@ -198,6 +198,22 @@ describe("the gateway", () => {
     expect(chat.fake.gateway.dials).toBe(1);
   });
 
+  it("names the close that ends a start", async () => {
+    chat.fake.gateway.refusing = 4008;
+    expect((await chat.refusal(chat.adapter.start(chat.listener))).message).toContain("4008, RateLimited");
+  });
+
+  it.each([
+    [4009, "4009, SessionTimedOut"],
+    [undefined, "1006, cut off"],
+  ])("names the close %s of a live connection", async (code, reason) => {
+    await chat.start();
+    chat.fake.gateway.disconnect(code);
+    await eventually(() =>
+      expect(chat.connections[1]).toEqual({ state: "reconnecting", problem: expect.stringContaining(reason) }),
+    );
+  });
+
   it("gives up after a fatal close", async () => {
     await chat.start();
     chat.fake.gateway.disconnect(4004);

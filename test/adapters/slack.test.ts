@@ -274,6 +274,12 @@ describe("the connection", () => {
     await eventually(() => expect([states().at(-1), chat.fake.sockets()]).toEqual(["connected", 2]));
   });
 
+  it("names the reason that Slack gives for a close", async () => {
+    await chat.start();
+    chat.fake.requestRefresh("too_many_websockets");
+    await eventually(() => expect(chat.connections[1]?.problem).toContain("too_many_websockets"));
+  });
+
   it.each([429, 500, "no greeting"] as const)("recovers after %s", async (how) => {
     await chat.start();
     if (how === "no greeting") chat.fake.setGreeting(false);

@@ -263,6 +263,12 @@ describe("settings", () => {
     expect(error).toMatchObject({ failure: { kind: "fatal" }, message: expect.stringContaining("@BotFather") });
   });
 
+  it("blames another 404 on the address, and does not give up", async () => {
+    const error = await chat.refusal(chat.another({ api_url: `${chat.fake.settings.api_url}/wrong` }).inspect([]));
+    expect(error).toMatchObject({ failure: { kind: "unreachable" }, message: expect.stringMatching(/404.*api_url/) });
+    expect(error.message).not.toContain("token");
+  });
+
   it("names a refused connection, without the token", async () => {
     await chat.fake.close();
     expect((await chat.refusal(chat.adapter.post(chat.main, card()))).message).toContain("ECONNREFUSED");

@@ -63,6 +63,24 @@ describe("doctor", () => {
     expect(stdout + stderr).not.toContain("wrong-");
   });
 
+  it.each([
+    ["telegram", { ok: true, result: null }],
+    ["discord", null],
+    ["discord", { id: "1" }],
+    ["discord", { id: "1", username: "bot" }],
+    ["slack", { ok: true, bot_id: "B0BOT", user_id: "U0BOT", team_id: "T0HOME", user: "" }],
+  ])("fails only the check of %s when it answers %j", async (platform, body) => {
+    const fakes = await startFakes();
+    const { server } = fakes.find((fake) => fake.platform === platform);
+    server.removeAllListeners("request").on("request", (_, response) => {
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+    });
+    const { failures, warnings } = await doctor(new Sandbox(chatSettings(...fakes)));
+
+    expect(failures).toEqual([finding(platform, "could not be read.*api_url")]);
+    expect(warnings).toContainEqual(finding("serve", "not running"));
+  });
+
   it("names each missing channel, and an empty list of approvers", async () => {
     const fakes = await startFakes();
     const settings = { ...chatSettings(...fakes), approvers: {} };

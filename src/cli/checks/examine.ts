@@ -35,14 +35,12 @@ class Report {
     this.checks.push({ check, status, message: maskSecrets(scrubbed) });
   }
 
-  /** Trouble with the config or the machine is a finding, and the other checks go on. */
+  /** Whatever stops a check is a finding, and the other checks go on. */
   async attempt<Value>(check: string, work: () => Value | Promise<Value>): Promise<Value | undefined> {
     try {
       return await work();
     } catch (error) {
-      const isExplained = error instanceof ConfigError || error instanceof Fault;
-      if (!isExplained && !/^E[A-Z]+$/.test(codeOf(error) ?? "")) throw error;
-      this.add(check, failed(`${messageOf(error)}${isExplained ? "" : ". Check that path and its permissions."}`));
+      this.add(check, failed(explained(error)));
       return undefined;
     }
   }
@@ -52,6 +50,12 @@ class Report {
       for (const result of await work()) this.add(check, result);
     });
   }
+}
+
+function explained(error: unknown): string {
+  if (error instanceof ConfigError || error instanceof Fault) return error.message;
+  if (/^E[A-Z]+$/.test(codeOf(error) ?? "")) return `${messageOf(error)}. Check that path and its permissions.`;
+  return `This check could not finish (${messageOf(error)}). If that happens again, report it as a bug.`;
 }
 
 export async function examine(configFile: string | undefined) {
@@ -88,7 +92,7 @@ export async function examine(configFile: string | undefined) {
 
 async function examineAgents(report: Report, config: Config): Promise<Coverage | undefined> {
   const hookChecks = new Map<Host, Result[]>();
-  for (const host of installedHosts()) {
+  for (const host of (await report.attempt("hook", installedHosts)) ?? []) {
     const results = await report.attempt("hook", () => checkHook(config, host));
     for (const result of results ?? []) report.add("hook", result);
     hookChecks.set(host, results ?? [failed("Its settings cannot be read.")]);

@@ -1,6 +1,8 @@
 import type { PlatformDescriptor } from "../../../adapters/descriptor.js";
+import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { type Adapter, DeliveryError, type Inspection, type Place } from "../../chat/adapter.js";
+import { visible } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import { API_URL, PROXY } from "../../config/platform.js";
 import { sharedTokenProblem } from "../checks/own-bot.js";
@@ -44,11 +46,17 @@ export async function checkBot(
 
 export async function inspect(adapter: Adapter, places: Place[]): Promise<Inspection | Refusal> {
   try {
-    return await adapter.inspect(places);
+    const inspection = await adapter.inspect(places);
+    return inspection.bot.id && inspection.bot.name ? inspection : unreadableAnswer("it names no bot");
   } catch (error) {
     if (error instanceof DeliveryError) return new Refusal(error.failure.kind, error.message);
-    throw error;
+    return unreadableAnswer(messageOf(error));
   }
+}
+
+function unreadableAnswer(cause: string): Refusal {
+  const remedy = "If this lasts, check its api_url and any proxy.";
+  return new Refusal("unreachable", `The platform's answer could not be read (${visible(cause, 200)}). ${remedy}`);
 }
 
 function variableFor({ name }: PlatformDescriptor, key: string): string {
