@@ -13,6 +13,8 @@ export interface Source<File = FileRef> {
   tree?: string | undefined;
   /** As upstream has them: the base of the next update's merge. */
   files?: [path: string, file: File][] | undefined;
+  /** Upstream's links and Git LFS pointers that stand for no file here. */
+  leftOut?: string[] | undefined;
   license?: string | undefined;
   /** Of the latest commits to the skill since the version that this replaces, and how many there were. */
   subjects?: string[] | undefined;

@@ -5,6 +5,7 @@ import { nameOf } from "../skills/edit.js";
 import type { SkillFile } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { skillsIn } from "./catalogue.js";
+import { settle, skillsCalled } from "./choose.js";
 import { gitTreeId, matchesLock } from "./fingerprints.js";
 import { stampOf } from "./installer.js";
 import type { LockEntry } from "./locks.js";
@@ -16,48 +17,57 @@ export async function adopt(
   { store, folder, lock }: { store: Store; folder: string; lock: LockEntry },
   repository: Repository,
   head: string,
-): Promise<void> {
+): Promise<Refusal | undefined> {
   const recorded = gate.sources.of(store, folder);
   const [latest] = gate.changes.ofSkill(store.name, nameOf(folder), { open: false, limit: 1 });
   const wasReverted = latest && waitsInStore(latest) && latest.state === "discarded";
   const live = store.skills.read(folder).files;
   if (recorded && wasReverted && !matchesLock(lock, live)) {
     const kept = { ...gate.sources.withContent(recorded), lock: stampOf(lock) };
-    return gate.transaction(() => gate.sources.adopt(store, folder, kept));
+    await gate.transaction(() => gate.sources.adopt(store, folder, kept));
+    return undefined;
   }
 
   const { url, ref, installer } = lock;
-  const byName = async () =>
-    (await skillsIn(repository, head, "", nameOf(folder))).find(({ name, path }) =>
-      [name, basename(path)].includes(nameOf(folder)),
-    )?.path;
-  const path = lock.path ?? (await byName()) ?? nameOf(folder);
+  const installed = await findInstalled(repository, head, nameOf(folder), lock, gitTreeId(live));
+  if (installed instanceof Refusal) return installed;
   const isMoved = recorded && repositoryKey(recorded.url) !== repositoryKey(url);
   const source: Source<SkillFile> = {
-    ...{ url, path, ref, installer, lock: stampOf(lock) },
-    ...(await installedVersion(repository, await repository.versions(head, path), lock, gitTreeId(live))),
+    ...{ url, ref, installer, lock: stampOf(lock) },
+    ...installed,
     formerUrl: isMoved ? recorded.url : recorded?.formerUrl,
   };
   await gate.transaction(() => {
     gate.remember(store);
     gate.sources.adopt(store, folder, source);
   });
+  return undefined;
 }
 
-async function installedVersion(
-  repository: Repository,
-  versions: { commit: string; tree: string }[],
-  lock: LockEntry,
-  liveTree: string,
-) {
+/** Where a lock has only the name, and several skills go by it, the one with the installed version is meant. */
+async function findInstalled(repository: Repository, head: string, name: string, lock: LockEntry, liveTree: string) {
+  const fitting = lock.path === undefined ? skillsCalled(await skillsIn(repository, head, "", name), name) : [];
+  const paths = fitting.length > 0 ? fitting.map(({ path }) => path) : [lock.path ?? name];
+  for (const path of paths) {
+    const version = await installedVersion(repository, head, path, lock, liveTree);
+    if (version) return { path, ...version };
+  }
+  if (fitting.length === 0) return { path: lock.path ?? name };
+  const choice = settle(name, fitting);
+  return "refusal" in choice ? choice.refusal : { path: choice.skill.path };
+}
+
+async function installedVersion(repository: Repository, head: string, path: string, lock: LockEntry, liveTree: string) {
+  const versions = await repository.versions(head, path);
   const byId = versions.find(({ tree }) => tree === lock.hash);
-  const same = versions.find(({ tree }) => tree === liveTree);
+  const known = byId ?? versions.find(({ tree }) => tree === liveTree);
   const toHash = byId || lock.hash.length <= 16 || lock.hash.length === 40 ? [] : versions;
-  for (const version of [...toHash, byId ?? same]) {
-    const files = version && (await repository.skillAt(version.tree));
-    if (!files || files instanceof Refusal) continue;
-    if (version === (byId ?? same) || matchesLock(lock, files))
-      return { ...version, files: [...files].filter(([path]) => wasCopied(lock, path)) };
+  for (const version of [...toHash, ...(known ? [known] : [])]) {
+    const { commit } = version;
+    const skill = await repository.skillAt(commit, path);
+    if (skill instanceof Refusal || (version !== known && !matchesLock(lock, skill.files))) continue;
+    const files = [...skill.files].filter(([file]) => wasCopied(lock, file));
+    return { commit, tree: await repository.versionOf(commit, path, version.tree), files };
   }
   return undefined;
 }

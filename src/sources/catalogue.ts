@@ -4,6 +4,7 @@ import { shortened } from "../base/text.js";
 import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { headingIn, readFrontmatter, textField } from "../skills/frontmatter.js";
 import { parentsOf } from "../skills/paths.js";
+import { realPathIn } from "./links.js";
 import { belongsToTool, isFile, type Repository } from "./repository.js";
 
 /** A skill that a source has. */
@@ -14,31 +15,56 @@ export interface Listed {
   description?: string | undefined;
 }
 
+export interface Found extends Listed {
+  version: string;
+}
+
 const MOST_LISTED = 2000;
 const LARGEST_READ = 256 * 1024;
 const FOLDER_NAME = /^\w[\w.-]{0,63}$/;
 const LICENSE_FILE = /^(?:licen[cs]e|copying)(?:\.(?:md|txt))?$/i;
 
-/** The skills at or below a folder, one for each name. `topName` is for a skill at the top that gives no usable name. */
-export async function skillsIn(repository: Repository, commit: string, under: string, topName: string) {
+/** The skills at or below a folder, plainest path first. `topName` is for one at the top that gives no usable name. */
+export async function skillsIn(
+  repository: Repository,
+  commit: string,
+  under: string,
+  topName: string,
+): Promise<Found[]> {
   const isBelow = (path: string) => under === "" || path.startsWith(`${under}/`);
-  const skillFiles = (await repository.entries(commit))
-    .filter(({ path }) => posix.basename(path) === SKILL_FILE && isBelow(path))
-    .filter(({ path }) => !belongsToTool(path) && !/\p{Cc}/u.test(path))
+  const tree = await repository.treeAt(commit);
+  const skillFiles = [...tree.paths]
+    .filter((path) => posix.basename(path) === SKILL_FILE && isBelow(path))
+    .filter((path) => !belongsToTool(path) && !/\p{Cc}/u.test(path))
     .slice(0, MOST_LISTED);
-  const files = await repository.read(skillFiles.filter((entry) => isFile(entry) && entry.size <= LARGEST_READ));
-  const folders = new Set(skillFiles.map(({ path }) => parentsOf(path)[0] ?? ""));
-  // Repositories keep copies for each agent in folders such as .claude, and the plainest path is the original.
-  const rank = (path: string) => (/(?:^|\/)\./.test(path) ? 100 : 0) + path.split("/").length;
-  const byName = new Map<string, Listed>();
-  for (const path of [...folders].sort((a, b) => rank(a) - rank(b))) {
-    if (parentsOf(path).some((parent) => folders.has(parent))) continue;
-    const file = files.get(posix.join(path, SKILL_FILE));
-    const { name: title = "", description } = file ? headingIn(file.bytes) : {};
-    const name = FOLDER_NAME.test(title) ? title : posix.basename(path) || topName;
-    if (!byName.has(name)) byName.set(name, { name, path, description: description && shortened(description, 200) });
-  }
-  return [...byName.values()];
+  const files = await repository.read(
+    skillFiles.flatMap((path) => {
+      const entry = tree.byPath.get(realPathIn(tree, path) ?? "");
+      return entry && isFile(entry) && entry.size <= LARGEST_READ ? { ...entry, path } : [];
+    }),
+  );
+  const all = new Set(skillFiles.map((path) => parentsOf(path)[0] ?? ""));
+  const rank = (path: string) => (isInDotFolder(path) ? 100 : 0) + path.split("/").length;
+  const folders = [...all]
+    .filter((path) => !parentsOf(path).some((parent) => all.has(parent)))
+    .sort((a, b) => rank(a) - rank(b));
+  const trees = await repository.resolve(folders.map((path) => `${commit}:${path}`));
+  return Promise.all(
+    folders.map(async (path, index) => {
+      const file = files.get(posix.join(path, SKILL_FILE));
+      const { name: title = "", description } = file ? headingIn(file.bytes) : {};
+      return {
+        name: FOLDER_NAME.test(title) ? title : posix.basename(path) || topName,
+        path,
+        description: description && shortened(description, 200),
+        version: await repository.versionOf(commit, path, trees[index] ?? ""),
+      };
+    }),
+  );
+}
+
+export function isInDotFolder(path: string): boolean {
+  return /(?:^|\/)\./.test(path);
 }
 
 /** As its author states it: in the frontmatter, or in a licence file of the skill or the repository. */

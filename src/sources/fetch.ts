@@ -56,7 +56,7 @@ async function fetchInto(cache: string, config: Config, request: Fetch): Promise
   try {
     await prepare(cache);
     if (!isLocal(url) || isRepository(url)) return await followingRedirects(cache, config, request);
-    const snapshot = snapshotOf(url, refs, fetchedRef(undefined), limits.bytes);
+    const snapshot = await snapshotOf(url, cache, refs, fetchedRef(undefined), limits.bytes);
     if (snapshot instanceof Refusal) return snapshot;
     await git(cache, ["fast-import", "--quiet", "--force"], { input: snapshot });
     return undefined;

@@ -35,6 +35,8 @@ const ENVIRONMENT = {
 const NOT_INHERITED = /^GIT_(?:DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|\w*OBJECT_DIR\w+|TRACE\w*|CURL_VERBOSE)$/;
 
 interface Run {
+  /** The folder is somebody's own, and git is to find the repository around it. */
+  isWorkTree?: boolean;
   input?: string | Buffer;
   env?: Record<string, string>;
   /** They go by the environment, which other users cannot read as they can a command line. */
@@ -52,12 +54,13 @@ process.once("exit", () => {
   for (const kill of running) kill();
 });
 
-/** Runs git on a bare repository, with no shell and no terminal. */
+/** Runs git, usually on a bare repository, with no shell and no terminal. */
 export function git(repository: string, args: string[], run: Run = {}): Promise<Buffer> {
   const { input, timeLimitMs = TIME_LIMIT_MS, signal } = run;
   // In a session of its own, ssh finds no terminal to ask on, and git's helpers can be ended with it.
   const detached = process.platform !== "win32";
-  const child = spawn("git", [`--git-dir=${repository}`, ...args], { env: environmentFor(run), detached });
+  const place = run.isWorkTree ? ["-C", repository] : [`--git-dir=${repository}`];
+  const child = spawn("git", [...place, ...args], { env: environmentFor(run), detached });
   const output: Buffer[] = [];
   let [size, said] = [0, ""];
   let stoppedBecause: string | undefined;

@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
-import { counted } from "../base/text.js";
 import { severalSkills } from "../changes/draft.js";
 import { type Gate, MOST_CARDS_AT_ONCE, refused, requireMounted, type Store } from "../gate/index.js";
 import { type Address, allowRefusal, parseAddress, repositoryKey, withRef } from "./address.js";
 import { type Asker, isPerson, noteUse } from "./asker.js";
 import { type Listed, skillsIn } from "./catalogue.js";
+import { choose, oneOfEachName } from "./choose.js";
 import { cacheOf, fetchedRef, fetchSource, unreachable } from "./fetch.js";
 import { GitFailure } from "./git.js";
 import { stampOf } from "./installer.js";
@@ -16,7 +16,6 @@ import { Repository } from "./repository.js";
 import { offerUpdates } from "./update.js";
 
 const MOST_SLASHES_IN_REF = 3;
-const MOST_NAMED = 30;
 
 export interface InstallRequest {
   source: string;
@@ -75,17 +74,26 @@ async function installFrom(gate: Gate, store: Store, address: Address, names: st
   const [commit] = await repository.resolve([`${fetchedRef(ref)}^{commit}`]);
   if (!commit)
     return [refused(new Refusal("ref_not_found", `${quoted(ref ?? "HEAD")} is no commit. Name another ref.`))];
-  const listed = await skillsIn(repository, commit, under, basename(url, ".git"));
-  const chosen = choose(listed, names, address);
-  if (chosen instanceof Refusal) return [{ ...refused(chosen), skills: listed }];
+  const skillsUnder = (folder: string) => skillsIn(repository, commit, folder, basename(url, ".git"));
+  const there = await skillsUnder(under);
+  // In owner/repo/NAME, what is no folder of skills is a skill's name.
+  const isName = there.length === 0 && names.length === 0 && /^[^/*]+$/.test(under);
+  const skills = isName ? await skillsUnder("") : there;
+  const chosen = isName ? choose(skills, [under], { url }) : choose(skills, names, address);
+  if (chosen instanceof Refusal)
+    return [{ ...refused(chosen), skills: oneOfEachName(skills).map(({ version: _version, ...listed }) => listed) }];
 
   await noteUse(gate, asker);
-  const trees = await repository.resolve(chosen.map(({ path }) => `${commit}:${path}`));
   const tracked = await trackedSkills(gate, [store]);
   const lockOf = readLocks(store);
   const isUnrestricted = allowRefusal(gate.config.sources.allow, url) !== undefined;
   const answers: InstallAnswer[] = [];
-  for (const [index, { name, path }] of chosen.entries()) {
+  for (const choice of chosen) {
+    if ("refusal" in choice) {
+      answers.push({ ...refused(choice.refusal), skill_name: choice.name });
+      continue;
+    }
+    const { name, path, version: tree } = choice.skill;
     const installed = tracked.find((skill) => isFrom(skill, url) && skill.source.path === path);
     const folder = folderFor(gate, store, name, installed);
     if (folder instanceof Refusal) {
@@ -99,9 +107,9 @@ async function installFrom(gate: Gate, store: Store, address: Address, names: st
       answers.push(...(await offerUpdates(gate, found, { skills: [name] }, asker)));
       continue;
     }
-    const version = { url, path, ref, commit, tree: trees[index] ?? "", isUnrestricted, lock: stampOf(lockOf(folder)) };
+    const version = { url, path, ref, commit, tree, isUnrestricted, lock: stampOf(lockOf(folder)) };
     const inDigest = chosen.length > MOST_CARDS_AT_ONCE;
-    answers.push(await offer(gate, { store, folder, repository, version, asker, inDigest }));
+    answers.push(await offer(gate, { store, folder, repository, version, asker, inDigest, caution: choice.caution }));
   }
   return answers;
 }
@@ -119,27 +127,4 @@ function folderFor(gate: Gate, store: Store, name: string, installed: Tracked | 
 
 function isFrom({ source }: Tracked, url: string): boolean {
   return repositoryKey(source.url) === repositoryKey(url);
-}
-
-function choose(listed: Listed[], names: string[], { url, path: under }: Address): Listed[] | Refusal {
-  const place = `${quoted(url, 300)}${under ? ` at ${quoted(under)}` : ""}`;
-  if (listed.length === 0)
-    return new Refusal("skill_not_found", `${place} holds no SKILL.md. Check the address and the ref.`);
-  const all = listed.slice(0, MOST_NAMED).map(({ name }) => quoted(name, 64));
-  const choices = `${all.join(", ")}${listed.length > all.length ? " and more" : ""}`;
-  if (names.includes("*")) return listed;
-  if (names.length === 0) {
-    const own = listed.length === 1 ? listed : listed.filter(({ path }) => path === (under ?? ""));
-    const error = `${place} has ${counted(listed.length, "skill")}: ${choices}. Nothing was proposed. Name those to install.`;
-    return own.length > 0 ? own : new Refusal("choose_skill", error);
-  }
-  const find = (wanted: string) =>
-    listed.find(({ name }) => name.toLowerCase() === wanted.toLowerCase()) ??
-    listed.find(({ path }) => path === wanted || basename(path) === wanted);
-  const missing = names.find((name) => !find(name));
-  if (missing === undefined) return [...new Set(names.flatMap((name) => find(name) ?? []))];
-  return new Refusal(
-    "skill_not_found",
-    `${place} has no skill ${quoted(missing)}. Nothing was proposed. It has ${choices}.`,
-  );
 }

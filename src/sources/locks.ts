@@ -11,7 +11,7 @@ import { readFrontmatter } from "../skills/frontmatter.js";
 import { realPathOr } from "../skills/links.js";
 import { pathWithin } from "../skills/paths.js";
 import { listReadable, readSkill, readStoreFile } from "../skills/read.js";
-import { folderOf, parseAddress, withRef } from "./address.js";
+import { folderOf, parseAddress, repositoryKey, withRef } from "./address.js";
 import { matchesLock } from "./fingerprints.js";
 
 /** What another installer has noted of a skill. Anybody may have written it, so it is checked as an agent's word is. */
@@ -37,6 +37,8 @@ const skillsEntry = z.object({
   sourceType: z.enum(["github", "gitlab", "git", "local"]),
   sourceUrl: text,
   ref: text,
+  /** `gh skill` writes to the same lock. */
+  pinnedRef: text,
   skillPath: text,
   computedHash: text,
   skillFolderHash: text,
@@ -67,8 +69,14 @@ export function readLocks(store: Store): (folder: string) => LockEntry | undefin
   };
   return (folder) =>
     fromHub(hub.get(nameOf(folder)), folder) ??
-    locks.map((lock) => inLock(lock, folder)).find(Boolean) ??
-    fromGh(store, folder);
+    combined(locks.map((lock) => inLock(lock, folder)).find(Boolean), fromGh(store, folder));
+}
+
+/** The lock has one entry for all copies of a name, and lacks the branch, so gh's note in the copy itself says more. */
+function combined(lock: LockEntry | undefined, gh: LockEntry | undefined): LockEntry | undefined {
+  if (!lock || !gh) return lock ?? gh;
+  if (repositoryKey(lock.url) !== repositoryKey(gh.url)) return lock;
+  return gh.isPinned || (lock.hash === gh.hash && !lock.isPinned) ? gh : lock;
 }
 
 /** A lock covers the agents' folders in its `top`: a project, or the home. */
@@ -129,7 +137,8 @@ function fromSkillsCli(given: unknown, lockDir: string): LockEntry | undefined {
   const place = data.sourceUrl ?? data.source;
   return checkedEntry(data.sourceType === "local" ? resolve(lockDir, place) : place, {
     installer: "the skills CLI",
-    ref: data.ref,
+    ref: data.pinnedRef || data.ref,
+    isPinned: Boolean(data.pinnedRef),
     path: data.skillPath,
     hash: data.skillFolderHash ?? data.computedHash ?? "",
   });

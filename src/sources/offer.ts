@@ -1,12 +1,14 @@
 import { quoted, Refusal } from "../base/refusal.js";
 import { type Gate, type ProposalResult, propose, refused, type Source, type Store } from "../gate/index.js";
 import { nameOf } from "../skills/edit.js";
-import { isExecutable } from "../skills/files.js";
+import { isExecutable, SKILL_FILE } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { type Asker, isPerson } from "./asker.js";
 import { licenseOf } from "./catalogue.js";
 import { REWRITTEN, wasRewritten } from "./outdated.js";
-import type { Repository } from "./repository.js";
+import type { Repository, SourceSkill } from "./repository.js";
+
+const MOST_NAMED = 5;
 
 /** What `install` and `update` give for each skill. */
 export type Answer = ProposalResult & { skill_name?: string; store?: string };
@@ -18,26 +20,42 @@ export interface Offer {
   version: Source & { commit: string; tree: string };
   asker: Asker;
   inDigest: boolean;
+  /** About how the skill was chosen. */
+  caution?: string | undefined;
 }
 
 /** Proposes one version of a skill: as an update where the skill came from that repository, else as an install. */
 export async function offer(
   gate: Gate,
-  { store, folder, repository, version, asker, inDigest }: Offer,
+  { store, folder, repository, version, asker, inDigest, caution }: Offer,
 ): Promise<Answer> {
   const { url, path, ref, commit, tree, isUnrestricted, installer, lock } = version;
   const skill_name = nameOf(folder);
-  const files = await repository.skillAt(tree);
-  if (files instanceof Refusal) return { ...refused(files), skill_name };
+  const skill = await repository.skillAt(commit, path);
+  if (skill instanceof Refusal) return { ...refused(skill), skill_name };
+  const { files } = skill;
+  const leftOut = [...skill.deadLinks, ...skill.pointers];
+  if (leftOut.includes(SKILL_FILE)) {
+    const error = `A skill needs its SKILL.md. ${leftOutCautions(skill, []).join(" ")}`;
+    return { ...refused(new Refusal("invalid_skill", error)), skill_name };
+  }
 
   const isLive = store.skills.index.holds(folder);
   const recorded = isLive ? gate.sources.of(store, folder) : undefined;
   const from = recorded && repositoryKey(recorded.url) === repositoryKey(url) ? recorded : undefined;
   const isRewritten = from !== undefined && from.ref === ref && (await wasRewritten(repository, from, commit));
   const hasLog = from?.commit && (await repository.descends(commit, from.commit));
-  const cautions = from ? updateCautions(from, version, isRewritten) : isLive ? [replacing(recorded)] : [];
+  const remarks = [
+    ...(caution && from?.path !== path ? [caution] : []),
+    ...leftOutCautions(skill, from?.leftOut ?? []),
+  ];
+  const cautions = [
+    ...(from ? updateCautions(from, version, isRewritten) : isLive ? [replacing(recorded)] : []),
+    ...remarks,
+  ];
   const source = {
     ...{ url, path, ref, commit, tree, isUnrestricted, installer, lock, cautions, files: [...files] },
+    ...(leftOut.length > 0 && { leftOut }),
     ...(hasLog && (await repository.subjects(from.commit ?? "", commit, path))),
     license: await licenseOf(repository, commit, files),
   };
@@ -62,7 +80,21 @@ export async function offer(
       agent: asker.role === "agent" ? asker.by.name : undefined,
     },
   });
-  return { ...answer, skill_name };
+  return { ...answer, ...(answer.success && { message: [answer.message, ...remarks].join(" ") }), skill_name };
+}
+
+/** What the installed version was `known` to lack too is no news. */
+function leftOutCautions({ deadLinks, pointers }: SourceSkill, known: string[]): string[] {
+  const caution = (why: string, all: string[], remedy = "") => {
+    const paths = all.filter((path) => !known.includes(path));
+    const named = paths.slice(0, MOST_NAMED).map((path) => quoted(path));
+    const more = paths.length > named.length ? ` and ${paths.length - named.length} more` : "";
+    return paths.length > 0 ? [`Left out, ${why}: ${named.join(", ")}${more}.${remedy}`] : [];
+  };
+  return [
+    ...caution("as leading to no readable file in the source", deadLinks),
+    ...caution("as stored in Git LFS", pointers, " To have that too, install from a copy made with Git LFS."),
+  ];
 }
 
 function replacing(recorded: Source | undefined): string {

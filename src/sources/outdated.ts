@@ -95,20 +95,21 @@ async function check(gate: Gate, skills: Tracked[], asker: Asker, result: Survey
   }
   try {
     if (refusal) result.failed.push({ refusal, skills });
-    else result.checked.push(...(await compare(gate, skills, new Repository(cacheOf(gate.config, url)))));
+    else await compare(gate, skills, new Repository(cacheOf(gate.config, url)), result);
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
     result.failed.push({ refusal: unreachable(url, error), skills });
   }
 }
 
-async function compare(gate: Gate, given: Tracked[], repository: Repository): Promise<Checked[]> {
+async function compare(gate: Gate, given: Tracked[], repository: Repository, result: Survey): Promise<void> {
   const headOf = ({ source }: Tracked) => `${fetchedRef(source.ref)}^{commit}`;
   const skills: Tracked[] = [];
   for (const skill of given) {
     const { store, folder, toAdopt: lock } = skill;
-    if (lock) await adopt(gate, { store, folder, lock }, repository, headOf(skill));
-    skills.push({ ...skill, source: (lock && gate.sources.of(store, folder)) || skill.source });
+    const refusal = lock && (await adopt(gate, { store, folder, lock }, repository, headOf(skill)));
+    if (refusal) result.failed.push({ refusal, skills: [skill] });
+    else skills.push({ ...skill, source: (lock && gate.sources.of(store, folder)) || skill.source });
   }
 
   const names = skills.flatMap((skill) => {
@@ -120,14 +121,14 @@ async function compare(gate: Gate, given: Tracked[], repository: Repository): Pr
   for (const [index, skill] of skills.entries()) {
     const [head = "", folder = "", skillFile] = ids.slice(3 * index);
     // A skill that moves often leaves its folder behind, and one at the top always does.
-    const tree = skillFile ? folder : "";
+    const tree = skillFile ? await repository.versionOf(head, skill.source.path, folder) : "";
     const earlier = gate.sources.sightings.get(sightingKey(skill));
     const sighting = earlier?.tree === tree ? earlier : { tree, firstSeen: Date.now() };
     const news = tree === skill.source.tree ? undefined : sighting;
     const isRewritten = Boolean(news) && (await wasRewritten(repository, skill.source, head));
     checked.push({ ...skill, repository, head, news, isRewritten });
   }
-  return checked;
+  result.checked.push(...checked);
 }
 
 /** A plain folder has no history. */

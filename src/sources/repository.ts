@@ -1,11 +1,12 @@
-import { basename } from "node:path";
+import { basename, posix } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
-import { EXECUTABLE_MODE, PLAIN_MODE, type SkillFiles } from "../skills/files.js";
+import { EXECUTABLE_MODE, hashOf, PLAIN_MODE, type SkillFiles } from "../skills/files.js";
 import { checkFilePath, isScratchFile, TOOL_FOLDERS } from "../skills/paths.js";
 import { structureFlaws } from "../skills/validate.js";
-import { TOO_LARGE } from "./folder.js";
 import { GitFailure, git } from "./git.js";
+import type { SourceTree } from "./links.js";
+import { followLinksIn, NOWHERE } from "./links.js";
 
 export interface TreeEntry {
   mode: string;
@@ -14,12 +15,32 @@ export interface TreeEntry {
   path: string;
 }
 
+interface CommitTree extends SourceTree {
+  byPath: Map<string, TreeEntry>;
+  links: string[];
+}
+
+export interface SourceSkill {
+  files: SkillFiles;
+  /** These two are left out of `files`: what Git LFS keeps elsewhere, and links that lead to nothing in the source. */
+  pointers: string[];
+  deadLinks: string[];
+}
+
+/** In the snapshot of a folder, a skill that was too large to read has a link to this. */
+export const TOO_LARGE = "/too large";
+
+const LONGEST_LINK = 4096;
+const LARGEST_LFS_POINTER = 1024;
+const LFS_POINTER =
+  /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\r?\n(?:ext-.*\r?\n)*oid sha256:[\da-f]{64}\r?\nsize \d+\s*$/;
 const MOST_SUBJECTS = 10;
 const MOST_COMMITS_SEARCHED = 200;
 
 /** Reads what was fetched from git's objects. Nothing is ever checked out. */
 export class Repository {
   readonly #cache: string;
+  #latest: { commit: string; tree: Promise<CommitTree> } | undefined;
   readonly #ancestry = new Map<string, Promise<boolean>>();
 
   constructor(cache: string) {
@@ -46,6 +67,7 @@ export class Repository {
   }
 
   async read(entries: readonly TreeEntry[]): Promise<SkillFiles> {
+    if (entries.length === 0) return new Map();
     const input = entries.map(({ id }) => `${id}\n`).join("");
     const output = await git(this.#cache, ["cat-file", "--batch"], { input });
     let end = -1;
@@ -58,29 +80,60 @@ export class Repository {
     );
   }
 
+  /** Every file of a commit by its path, with what its links say. */
+  treeAt(commit: string): Promise<CommitTree> {
+    const list = async () => {
+      const entries = await this.entries(commit);
+      const links = entries.filter(isLink);
+      const texts = await this.read(links.filter(({ size }) => size <= LONGEST_LINK));
+      const targets = new Map(links.map(({ path }) => [path, texts.get(path)?.bytes.toString() ?? NOWHERE]));
+      const byPath = new Map(entries.map((entry) => [entry.path, entry]));
+      const targetOf = (path: string) => targets.get(path);
+      return { byPath, links: [...targets.keys()], paths: new Set(byPath.keys()), targetOf };
+    };
+    // Only the latest is kept, since a search of the history may go through hundreds.
+    if (this.#latest?.commit !== commit) this.#latest = { commit, tree: list() };
+    return this.#latest.tree;
+  }
+
+  /** Differs whenever the skill in a folder does. It is the id of the folder's `tree`, unless links bring in more. */
+  async versionOf(commit: string, folder: string, tree: string): Promise<string> {
+    const whole = await this.treeAt(commit);
+    if (!whole.links.some((path) => folder === "" || path.startsWith(`${folder}/`))) return tree;
+    const files = [...(followLinksIn(whole, folder)?.files ?? [])].map(([path, real]) => {
+      const { mode, id } = whole.byPath.get(real) ?? {};
+      return [path, mode, id];
+    });
+    return hashOf(JSON.stringify(files));
+  }
+
   /** A skill's files, without what tools left in it. It is measured before anything is read. */
-  async skillAt(tree: string): Promise<SkillFiles | Refusal> {
-    const entries = (await this.entries(tree)).filter(({ path }) => !belongsToTool(path));
-    const special = entries.find((entry) => !isFile(entry));
-    if (special && (await this.#marksTooLarge(special))) {
+  async skillAt(commit: string, folder: string): Promise<SourceSkill | Refusal> {
+    const tree = await this.treeAt(commit);
+    const linked = followLinksIn(tree, folder);
+    if (!linked || linked.leftOut.some((path) => tree.targetOf(posix.join(folder, path)) === TOO_LARGE)) {
       const error = "The skill is too large. It may hold 1,000 files and 16 MiB, with 4 MiB in one file. Split it.";
       return new Refusal("too_large", error);
     }
-    if (special) {
-      const kind = special.mode === "160000" ? "a submodule" : "a link or no ordinary file";
-      const error = `${quoted(special.path)} is ${kind}, which a skill from a source may not have. Ask its author to replace it with the files themselves.`;
+    const entries = [...linked.files].flatMap(([path, real]) => {
+      const entry = tree.byPath.get(real);
+      return entry && !belongsToTool(path) ? { ...entry, path } : [];
+    });
+    const submodule = entries.find((entry) => !isFile(entry));
+    if (submodule) {
+      const error = `${quoted(submodule.path)} is a submodule, which a skill from a source may not have. Ask its author to replace it with the files themselves.`;
       return new Refusal("invalid_path", error);
     }
     const stray = entries.map(({ path }) => checkFilePath(path)).find((path) => path instanceof Refusal);
     if (stray) return stray;
     const outline = entries.map(({ path, size }) => [path, { size, mode: 0, bytes: Buffer.alloc(0) }] as const);
     const [flaw] = structureFlaws(new Map(outline));
-    return flaw?.code ? new Refusal(flaw.code, flaw.message) : this.read(entries);
-  }
+    if (flaw?.code) return new Refusal(flaw.code, flaw.message);
 
-  async #marksTooLarge(entry: TreeEntry): Promise<boolean> {
-    if (entry.size !== TOO_LARGE.length) return false;
-    return (await this.read([entry])).get(entry.path)?.bytes.equals(TOO_LARGE) === true;
+    const files = await this.read(entries);
+    const pointers = [...files].flatMap(([path, { bytes }]) => (isLfsPointer(bytes) ? path : []));
+    for (const path of pointers) files.delete(path);
+    return { files, pointers, deadLinks: linked.leftOut.filter((path) => !belongsToTool(path)) };
   }
 
   /** False also when the earlier commit is gone. */
@@ -113,6 +166,14 @@ export class Repository {
 
 export function isFile({ mode }: TreeEntry): boolean {
   return mode.startsWith("100");
+}
+
+function isLink({ mode }: TreeEntry): boolean {
+  return mode === "120000";
+}
+
+function isLfsPointer(bytes: Buffer): boolean {
+  return bytes.length < LARGEST_LFS_POINTER && LFS_POINTER.test(bytes.toString());
 }
 
 export function belongsToTool(path: string): boolean {

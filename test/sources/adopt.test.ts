@@ -181,3 +181,58 @@ test("a pin of gh skill holds, and a broken lock is passed over", async () => {
 
   expect(await scene.update({ now: true, skills: ["pdf"] })).toMatchObject([{ code: "pinned" }]);
 });
+
+/** As every remote `gh skill install` writes it, whatever it puts in the frontmatter. */
+async function withGhLock(entry, frontmatter) {
+  const store = join(home, ".claude/skills");
+  onTestFinished(() => [".claude", ".agents"].forEach((name) => void rmSync(join(home, name), ALL)));
+  const scene = await withUpstream({ skills: { dir: store } });
+  const { repository } = scene;
+  repository.git("tag", "v1");
+  repository.git("branch", "stable");
+  const pdf = { source: "acme/skills", sourceType: "github", sourceUrl: repository.url, skillPath: UPSTREAM_FILE };
+  writeJson(join(home, ".agents/.skill-lock.json"), {
+    skills: { pdf: { ...pdf, skillFolderHash: treeOf(scene), ...entry } },
+  });
+  mkdirSync(join(store, "pdf"), { recursive: true });
+  writeFileSync(join(store, "pdf/SKILL.md"), frontmatter(scene));
+  scene.publish(NEWER);
+  return scene;
+}
+
+const pinnedToTag = (scene) =>
+  withGhMetadata(scene, undefined, "    github-pinned: v1\n").replace("refs/heads/main", "refs/tags/v1");
+
+test.each([
+  ["a pin in both", { pinnedRef: "v1" }, pinnedToTag],
+  ["a pin in the lock alone", { pinnedRef: "v1" }, () => PDF],
+  ["a pin in the frontmatter alone", { skillFolderHash: "0".repeat(40) }, pinnedToTag],
+  ["a branch in the frontmatter", {}, (scene) => withGhMetadata(scene).replace("heads/main", "heads/stable")],
+])("beside gh's lock, %s keeps the default branch away", async (_, entry, frontmatter) => {
+  const scene = await withGhLock(entry, frontmatter);
+
+  expect(await scene.update({ now: true, skills: ["pdf"] })).toMatchObject([{ message: "It is up to date." }]);
+});
+
+test("a pin in gh's lock holds when its ref moves", async () => {
+  const scene = await withGhLock({ pinnedRef: "main" }, () => PDF);
+
+  expect(await scene.update({ now: true, skills: ["pdf"] })).toMatchObject([{ code: "pinned" }]);
+});
+
+test.each([
+  ["its hash tells which is meant", SKILLS_HASH, { status: "pending" }],
+  ["nothing tells which is meant", "0".repeat(64), { code: "ambiguous_name" }],
+])("a lock has only a name that several skills go by, and %s", async (_, computedHash, answer) => {
+  const scene = await copied();
+  const { url } = scene.repository;
+  writeJson(join(scene.sandbox.root, "skills-lock.json"), {
+    skills: { pdf: { source: url, sourceType: "git", computedHash } },
+  });
+  scene.repository.commit({ "old/pdf/SKILL.md": skillText("pdf"), [UPSTREAM_FILE]: NEWER });
+
+  const [result] = await scene.update();
+
+  expect(result).toMatchObject(answer);
+  expect(scene.gate.sources.of(scene.gate.stores[0], "pdf")?.path).toBe(result.success ? "skills/pdf" : undefined);
+});

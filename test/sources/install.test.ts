@@ -154,7 +154,6 @@ test("no agent's lines get into an install that waits", async () => {
 });
 
 test.each([
-  ["a link", { "skills/pdf/notes.md": { symlink: "../../README.md" } }, "invalid_path"],
   ["a backslash in a path", { "skills/pdf/..\\notes.md": "text" }, "invalid_path"],
   ["a huge file", { "skills/pdf/data.bin": Buffer.alloc(5 << 20) }, "too_large"],
   ["frontmatter that runs", { [UPSTREAM_FILE]: "---js\n{ name: 'pdf' }\n---\n" }, "invalid_frontmatter"],
