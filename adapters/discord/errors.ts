@@ -46,7 +46,8 @@ const SOCKET_CLOSES: Record<number, string> = {
 
 /** The SDK passes on a close's code, but not its text. */
 export function closeReason(code: number): string {
-  return `the gateway connection closed with code ${code}, ${SOCKET_CLOSES[code] ?? GatewayCloseCodes[code] ?? "unknown"}`;
+  const meaning = SOCKET_CLOSES[code] ?? GatewayCloseCodes[code] ?? "unknown";
+  return `the gateway connection closed with code ${code}, ${meaning}`;
 }
 
 export function fatalClose(code: number): DeliveryError {

@@ -125,7 +125,7 @@ export class Gateway {
     });
   }
 
-  /** The client's event, which comes after the shard's, leaves the code out. The shard exists from the first dial on. */
+  /** The client's event, which comes after the shard's, leaves the code out. The shard exists once it dials. */
   #watchCloses(): void {
     const shard = this.#client.ws.shards.get(0);
     shard?.off(WebSocketShardEvents.Close, this.#onClose).on(WebSocketShardEvents.Close, this.#onClose);

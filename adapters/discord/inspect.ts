@@ -39,8 +39,10 @@ export async function inspect(api: Api, places: Place[]): Promise<Inspection> {
   const check = async (place: Place) => problemIn(api, place, await fetchChannel(api, place), bot.id);
   for (const place of places) {
     const problem = await check(place).catch((error) => {
-      if (!(error instanceof DeliveryError))
-        return `Discord's answer about channel ${channelOf(place)} could not be read. If this lasts, check discord.api_url and any proxy.`;
+      if (!(error instanceof DeliveryError)) {
+        const remedy = "If this lasts, check discord.api_url and any proxy.";
+        return `Discord's answer about channel ${channelOf(place)} could not be read. ${remedy}`;
+      }
       if (["no-access", "rejected"].includes(error.failure.kind)) return error.message;
       throw error;
     });

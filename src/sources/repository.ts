@@ -33,7 +33,7 @@ export const TOO_LARGE = "/too large";
 const LONGEST_LINK = 4096;
 const LARGEST_LFS_POINTER = 1024;
 const LFS_POINTER =
-  /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\r?\n(?:ext-.*\r?\n)*oid sha256:[\da-f]{64}\r?\nsize \d+\s*$/;
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:ext-.*\r?\n)*oid sha256:[\da-f]{64}\r?\nsize \d+\s*$/;
 const MOST_SUBJECTS = 10;
 const MOST_COMMITS_SEARCHED = 200;
 

@@ -73,7 +73,8 @@ test("a token fixes the store and the origin, shows only its own changes, and de
   }
 
   const request = patch("2 replicas", "3 replicas");
-  const { id } = (await post({ ...request, summary: "the builder's words", origin: "cli", store: "docs" })).body;
+  expect((await post({ ...request, store: "docs" })).body.error).toContain('"store" has no effect');
+  const { id } = (await post({ ...request, summary: "the builder's words", origin: "cli" })).body;
   const path = `/v1/changes/${id}`;
   expect((await send(path)).body).toMatchObject({ origin: "http:builder", store: "default" });
   for (const as of ["rival", "writer"]) {
