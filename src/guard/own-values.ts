@@ -15,16 +15,17 @@ const NO_VALUE =
   /^(?:@@ |(?:---|\+\+\+) |diff --git |\\ No newline|[-+ ]?-----(?:BEGIN|END) )|^[-+]?\s*\[[\w ."/:-]*\]\s*$/;
 const SETTING =
   /^(?:export |set )?((?:\/\/[\w./-]{1,200}\/:)?[\w.$@[\]-]{1,100})(?:\s{0,40}=\s{0,40}|:(?!\/\/)\s{0,40})/;
-const STRING =
-  /"((?:[^"\\]|\\.)*)(?:"|\\?$)|'([^']*)(?:'|$)|(?<=>)([^<>]+)(?=<\/)|(?<=[:=[,]\s{0,8})([^\s"'{}[\],:=]+)(?=\s{0,8}(?:[,}\]]|$))/g;
+const QUOTED = /"((?:[^"\\]|\\.)*)(?:"|\\?$)|'([^']*)(?:'|$)|(?<=>)([^<>]+)(?=<\/)/;
+const UNQUOTED = /(?<=[:=[,]\s{0,8})([^\s"'{}[\],:=]+)(?=\s{0,8}(?:[,}\]]|$))/;
+const STRING = new RegExp(`${QUOTED.source}|${UNQUOTED.source}`, "g");
 const NETRC_LINE = /^(?:machine|default|login|password|account)\s/;
 const NETRC_VALUE = /(?<=\b(?:login|password|account)\s{1,8})(?:"[^"]{0,300}"|\S+)/g;
 const LAST_FIELD = /^(?:[^\t]*\t){6}|^[\w.*/-]+:(?:\d+|\*):[^:\s]*:[^:\s]*:/;
 const IN_ADDRESS =
   /:\/\/[^\s:/@]{0,64}:([^\s/]{1,300})(?=@)|:\/\/([\w-]{12,300})(?=@)|[?&][\w.-]{1,60}=([\w%+/=.~-]{8,2048})/g;
 
-const PLAINLY_NONE =
-  /^(?:-?\d{1,5}(?:\.\d{1,6})?|[12]\d{9}(?:\d{3})?|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|true|false|yes|no|on|off|null|none|[|>][+-]?|[^\p{L}\p{N}]{0,3}|\[secret masked\])$/iu;
+const NUMBER_OR_TIME = /^(?:-?\d{1,5}(?:\.\d{1,6})?|[12]\d{9}(?:\d{3})?|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?)$/;
+const PLAINLY_NONE = /^(?:true|false|yes|no|on|off|null|none|[^\p{L}\p{N}]{0,3}|\[secret masked\])$/iu;
 /** Under such a key, even one word may be a host, a file or a program. */
 const KEY_OF_A_PLACE =
   /(?:host(?:name)?|server|domain|path|dir|file|cmd|command|exec|process|helper|program|shell|editor|args)$/i;
@@ -36,7 +37,7 @@ export function holdsSettings(path: string, text: string): boolean {
 }
 
 function credentialsIn(value: string, start: number, key = ""): Span[] {
-  if (PLAINLY_NONE.test(value)) return [];
+  if (NUMBER_OR_TIME.test(value) || PLAINLY_NONE.test(value)) return [];
   const isLong = value.length > LONGEST_JUDGED;
   const isReadable = isLong
     ? /[\s`$]|:\/\//.test(value)

@@ -17,65 +17,61 @@ const SIGN = String.raw`[ \t]{0,24}(?::=|=>|\?=|:-|=(?![=~])|:(?!:)|：)(?:\*\*(
 const SETTING = new RegExp(`(?:(${PASSWORD})|${TOKEN})${NAME_END}${TYPE}(${SIGN})`, "gi");
 
 const NEXT_LINE = String.raw`\r?\n[-+]?[ \t]{1,40}`;
+const ARGUMENTS = String.raw`[^\n|;&]{0,120}?`;
+const LAST_WORD = String.raw`(?=\S{1,200}\r?$)`;
+const ABOUT = String.raw`(?: (?:for|of|to|on)(?: [^\s,;]{1,40}){1,4}?)?`;
+
+const sequence = (flags: string, ...parts: (RegExp | string)[]) =>
+  new RegExp(parts.map((part) => (typeof part === "string" ? part : part.source)).join(""), flags);
+
 /** Each ends where its value starts. */
-const LEAD_INS: [Place, RegExp][] = [
-  [
-    "sure",
-    new RegExp(String.raw`(?<![\w-])--?(?:[a-z]{1,20}-){0,3}(?<!-(?:no|ask|with|show)-)${NAME} (?!pass:)`, "gi"),
-  ],
-  [
-    "sure",
-    /(?<![\w-])(?:-u|--user|--proxy-user|--auth)[ =]?["']?[\w.@\\-]{1,60}:(?!\d{1,5}\s)(?<=(?:curl|http|wget)\b[^\n]{0,300}|^[-+]?\s{1,16}-[^\n]{0,80})/gm,
-  ],
-  ["sure", /\b(?:mysql\w{0,8}|mariadb[\w-]{0,8}|7za?)(?: [^\n|;&]{0,120}?)? -p(?! )/g],
-  [
-    "sure",
-    /\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)(?: [^\s|;&]{1,80}){0,8}? -p ?(?<!\bssh [^\n]{0,120})/g,
-  ],
-  [
-    "sure",
-    /\b(?:redis-cli[^\n|;&]{0,120}? -a|(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)[^\n|;&]{0,120}? -P|ldap[a-z]{3,6}[^\n|;&]{0,120}? -w) /g,
-  ],
-  ["sure", /\becho (?:-n )?(?=[^\n|]{1,80}\| ?(?:sudo -S|(?:docker|podman|helm registry) login ))/g],
-  ["sure", /\becho ["']?[\w.-]{1,40}:(?=[^\n|]{1,80}\| ?(?:sudo )?chpasswd)/g],
-  [
-    "sure",
+const LEAD_INS: Record<Place, RegExp[]> = {
+  sure: [
+    // Command lines.
+    sequence("gi", /(?<![\w-])--?(?:[a-z]{1,20}-){0,3}(?<!-(?:no|ask|with|show)-)/, NAME, " (?!pass:)"),
+    sequence(
+      "gm",
+      /(?<![\w-])(?:-u|--user|--proxy-user|--auth)[ =]?["']?[\w.@\\-]{1,60}:(?!\d{1,5}\s)/,
+      /(?<=(?:curl|http|wget)\b[^\n]{0,300}|^[-+]?\s{1,16}-[^\n]{0,80})/,
+    ),
+    sequence("g", /\b(?:mysql\w{0,8}|mariadb[\w-]{0,8}|7za?)(?= )/, ARGUMENTS, " -p(?! )"),
+    sequence(
+      "g",
+      /\b(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry) login)/,
+      /(?: [^\s|;&]{1,80}){0,8}? -p ?(?<!\bssh [^\n]{0,120})/,
+    ),
+    sequence("g", /\bredis-cli/, ARGUMENTS, " -a "),
+    sequence("g", /\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)/, ARGUMENTS, " -P "),
+    sequence("g", /\bldap[a-z]{3,6}/, ARGUMENTS, " -w "),
+    /\becho (?:-n )?(?=[^\n|]{1,80}\| ?(?:sudo -S|(?:docker|podman|helm registry) login ))/g,
+    /\becho ["']?[\w.-]{1,40}:(?=[^\n|]{1,80}\| ?(?:sudo )?chpasswd)/g,
+    sequence("gim", /\b(?:ENV|setx|setenv|set -\w{1,3}|config(?:ure)? set) [\w.-]{0,60}/, NAME, " ", LAST_WORD),
+    // SQL and other code.
     /\b(?:IDENTIFIED (?:WITH \w{1,40} )?BY|(?:WITH|ENCRYPTED|LOGIN) PASSWORD|SecureString(?: -String)?) (?=["'])/gi,
-  ],
-  ["sure", /(?:\.login|[aA]uth ?=? ?)\([^\n,()]{1,60}, ?(?=["'])/g],
-  [
-    "sure",
-    new RegExp(String.raw`(?:env|\.get|define|default|Property|Header)\(["'][\w.-]{0,40}${NAME}["'], ?(?=["'])`, "gi"),
-  ],
-  ["sure", /<(?:[\w:-]{0,30}(?:password|passphrase|secret|token|api_?key))>(?=[^\n<]{1,200}<\/)/gi],
-  [
-    "sure",
-    new RegExp(
-      String.raw`(?:name|key)["']?[:=] ?["']?[\w.-]{0,60}${NAME}["']?,?(?: |(?:\r?\n-[^\n]{1,200})?${NEXT_LINE})["']?value["']?[:=] ?`,
+    /(?:\.login|[aA]uth ?=? ?)\([^\n,()]{1,60}, ?(?=["'])/g,
+    sequence("gi", /(?:env|\.get|define|default|Property|Header)\(["'][\w.-]{0,40}/, NAME, /["'], ?(?=["'])/),
+    // XML, and YAML with the value on the next line, which in a diff may follow the removed one.
+    /<[\w:-]{0,30}(?:password|passphrase|secret|token|api_?key)>(?=[^\n<]{1,200}<\/)/gi,
+    sequence(
       "gi",
+      /(?:name|key)["']?[:=] ?["']?[\w.-]{0,60}/,
+      NAME,
+      String.raw`["']?,?(?: |(?:\r?\n-[^\n]{1,200})?${NEXT_LINE})["']?value["']?[:=] ?`,
     ),
+    sequence("gim", `(?:${PASSWORD}): ?(?:[|>]-?)?`, NEXT_LINE, /(?=[^\s:]{1,200}\r?$)/),
+    // The lines of .netrc, Redis and .pgpass, and a header.
+    /\b(?:machine \S{1,255}(?: login \S{1,80})?|default login \S{1,80})[ \t]{1,8}password[ \t]{1,8}/g,
+    sequence("gm", /^[-+]?[ \t]{0,16}(?:(?:login \S{1,80} )?password|requirepass|masterauth)[ \t]{1,8}/, LAST_WORD),
+    /(?<![^\s"'`])[-+]?[\w.*/][\w.*/-]{0,254}:(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,62}|\*):[\w.@*-]{1,63}:/g,
+    /\bAuthorization["']?[:=] ?["']?(?:Basic|Bearer|Token|Bot|ApiKey) /gi,
   ],
-  ["sure", new RegExp(String.raw`(?:${PASSWORD}): ?(?:[|>]-?)?${NEXT_LINE}(?=[^\s:]{1,200}\r?$)`, "gim")],
-  // The lines of .netrc, Redis, a Dockerfile and .pgpass.
-  ["sure", /\b(?:machine \S{1,255}(?: login \S{1,80})?|default login \S{1,80})[ \t]{1,8}password[ \t]{1,8}/g],
-  ["sure", /^[-+]?[ \t]{0,16}(?:(?:login \S{1,80} )?password|requirepass|masterauth)[ \t]{1,8}(?=\S{1,200}\r?$)/gm],
-  [
-    "sure",
-    new RegExp(
-      String.raw`\b(?:ENV|setx|setenv|set -\w{1,3}|config(?:ure)? set) [\w.-]{0,60}${NAME} (?=\S{1,200}\r?$)`,
-      "gim",
-    ),
+  hint: [
+    sequence("gi", /\bpass(?:word|phrase|code)\b/, `(?:${ABOUT} (?:is|was)(?: now| still)?:?| (?:\\w{3,7} )?to)? `),
+    /\b(?:api key|token|secret|PIN) (?:is|was):? (?=["'`]|\S{12}|\d{4})/gi,
+    /\| ?\*{0,2}pass(?:word|phrase)\*{0,2} {0,24}\| {0,24}(?=[^\s|]{1,200} {0,40}\|[ \t]{0,8}\r?$)/gim,
+    /[?&](?:key|sig|signature|session|sessionid|sid)=/gi,
   ],
-  ["sure", /(?<![^\s"'`])[-+]?[\w.*/][\w.*/-]{0,254}:(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,62}|\*):[\w.@*-]{1,63}:/g],
-  ["sure", /\bAuthorization["']?[:=] ?["']?(?:Basic|Bearer|Token|Bot|ApiKey) /gi],
-  [
-    "hint",
-    /\bpass(?:word|phrase|code)\b(?:(?: (?:for|of|to|on)(?: [^\s,;]{1,40}){1,4}?)? (?:is|was)(?: now| still)?:?| (?:set |changed |reset )?to)? /gi,
-  ],
-  ["hint", /\b(?:api key|token|secret|PIN) (?:is|was):? (?=["'`]|\S{12}|\d{4})/gi],
-  ["hint", /\| ?\*{0,2}pass(?:word|phrase)\*{0,2} {0,24}\| {0,24}(?=[^\s|]{1,200} {0,40}\|[ \t]{0,8}\r?$)/gim],
-  ["hint", /[?&](?:key|sig|signature|session|sessionid|sid)=/gi],
-];
+};
 const SAYS_SO = /^pass\w+ .*\b(?:is|was|now|still):? $/i;
 const URL_PASSWORD =
   /:\/\/[^\s:/@"'`]{0,64}:([^\s/"'`\\]{1,128})@(?=[\w[$<{])|\b\w{1,64}:([^\s/@:]{1,128})@(?=tcp\(|unix\()/g;
@@ -85,7 +81,7 @@ const COOKIE_ATTRIBUTE = /^(?:path|domain|expires|max-age|samesite)$/i;
 const COOKIE_FILE_LINE = /\t(?:TRUE|FALSE)\t\d{1,20}\t[^\t\n]{1,200}\t([^\t\r\n]{1,4096})/g;
 
 const QUOTED =
-  /\\"((?:[^"\\\n]){1,300})\\"|"((?:[^"\\\n]|\\.){1,300})"|'([^'\n]{1,300})'|“([^”\n]{1,300})”|`([^`\s]{1,300})`/y;
+  /\\"([^"\\\n]{1,300})\\"|"((?:[^"\\\n]|\\.){1,300})"|'([^'\n]{1,300})'|“([^”\n]{1,300})”|`([^`\s]{1,300})`/y;
 const BARE = /(?:[^\s"'`\\]|\\[^\snrt"']){1,300}/y;
 const REST_OF_LINE = /[^\r\n]{0,300}/y;
 const SHORTEST = 4;
@@ -97,7 +93,8 @@ const NAMES_SECRET = /^(?:pass(?:w(?:or)?d|phrase)?|pwd?|secret|token|key|apikey
 /** Words that say something of a password or stand in for one. A value made of these alone is none. */
 const ABOUT_PASSWORDS = new RegExp(
   `^(?:${`pass(?:w(?:or)?d|phrase)? pwd? secret token key api access auth bearer my(?:pass(?:word)?|secret|token|key)?
-    the a an some new old db user(?:name)? admin test example sample dummy fake placeholder change(?:me)? me redacted value
+    the a an some new old db user(?:name)? admin test example sample dummy fake placeholder
+    change(?:me)? me redacted value
     true false yes no not none null nil undefined empty blank unset set default auto on off optional required needed
     str string text int number bool(?:ean)? bytes any object varchar secure await function lambda
     wrong (?:in)?correct (?:in)?valid missing expired weak strong long short unknown hidden masked same different
@@ -261,8 +258,8 @@ function* urlPasswords(text: string): Iterable<Span> {
 /** In no order, and some may overlap. */
 export function findLikelyPasswords(text: string): Span[] {
   const settings = Array.from(text.matchAll(SETTING), (match) => settingAt(text, match));
-  const announced = LEAD_INS.flatMap(([place, leadIn]) =>
-    Array.from(text.matchAll(leadIn), (match) => announcedAt(text, place, match)),
+  const announced = (["sure", "hint"] as const).flatMap((place) =>
+    LEAD_INS[place].flatMap((leadIn) => Array.from(text.matchAll(leadIn), (match) => announcedAt(text, place, match))),
   );
   return [...settings, ...announced, ...cookies(text), ...urlPasswords(text)].filter((span) => span !== undefined);
 }
