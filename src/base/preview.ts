@@ -1,12 +1,14 @@
 // What a card may show of a diff. It is stored with a review, so a field can be added but never renamed.
 
-/** `layout` is blank, moved and re-wrapped lines. */
+/** `capability` runs on load or sets what the agent may do. `layout` is blank, moved and re-wrapped lines. */
 export type Kind =
+  | "capability"
   | "safeguard"
   | "value"
   | "script"
   | "description"
   | "removal"
+  | "nesting"
   | "rewording"
   | "addition"
   | "removedFile"

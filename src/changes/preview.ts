@@ -29,7 +29,7 @@ export function rankedPreview(diffs: readonly FileDiff[], mask: Mask, created?: 
   const newSkill = [...ranking.sides.values()].find(([, { diff }]) => diff.path === created)?.[1];
   const totals = { ...ranking.totals };
   const differences = ranking.differences.filter(({ current, kind }) => {
-    if (!newSkill || !current) return true;
+    if (!newSkill || !current || kind === "capability") return true;
     if (current.side !== newSkill) return current.role !== "heading" || current.side.diff.status !== "added";
     if (kind === "description") {
       totals.description = (totals.description ?? 0) - linesIn({ current });

@@ -8,6 +8,8 @@ const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_P
 // Joiners and selectors within a real emoji are part of it. A pile of accents could cover the lines around it.
 const EMOJI_OR_HIDDEN = String.raw`(\p{RGI_Emoji})|${HIDDEN.source}`;
 const PILED_MARKS = /(\p{Mn}{4})\p{Mn}+/gu;
+/** To make and to Python, a tab is not the same as spaces. */
+const INDENT_IN_DIFF = /^[-+ ↕] [ \t]+/;
 const PLAIN_WORD = /^\(?(?:[A-Za-z][A-Za-z'-]*|\d{1,4})\)?[.,:;?]?$/;
 
 let emojiOrHidden: RegExp | undefined;
@@ -34,7 +36,8 @@ export function revealLines(text: string): string {
 /** Somebody else's text as one line: secrets masked, nothing hidden, and a mark where it is cut. */
 export function visible(text: string, limit = 300): string {
   const line = maskSecrets(text.slice(0, limit + 2000)).replace(/\r?\n/g, " ⏎ ");
-  return cut(reveal(line).replaceAll("\t", "  "), limit);
+  const indented = line.replace(INDENT_IN_DIFF, (indent) => indent.replaceAll("\t", "⇥ "));
+  return cut(reveal(indented).replaceAll("\t", "  "), limit);
 }
 
 function cut(text: string, limit: number): string {

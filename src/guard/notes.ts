@@ -1,20 +1,24 @@
 import { Refusal } from "../base/refusal.js";
+import { shortened } from "../base/text.js";
+import { capabilitiesChanged, RUNS_ON_LOAD } from "../skills/capabilities.js";
 import { isExecutable, isText, SKILL_FILE, type SkillFile, sameFile, sizeOf } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
 import { isScript } from "../skills/scripts.js";
 import { isStandIn } from "../skills/stand-in.js";
 import { readingsOf } from "./decode.js";
+import { maskSecrets } from "./mask.js";
 import type { FileVersions } from "./scan.js";
 
 export interface Note {
   text: string;
-  /** File names, hosts or tools as the agent wrote them: untrusted. */
+  /** File names, hosts, commands or tools as the agent wrote them: untrusted. */
   subjects: string[];
   /** How many subjects there are, where only the first few are kept. */
   total?: number;
 }
 
 const MOST_SUBJECTS = 5;
+const LONGEST_SUBJECT = 200;
 const SMALLEST_FILE_WORTH_A_NOTE = 200;
 const LARGEST_FILE_READ_FOR_HOSTS = 256 * 1024;
 const HOST =
@@ -57,25 +61,23 @@ function fieldsOf(version: SkillFile | undefined): Record<string, unknown> | und
   return frontmatter instanceof Refusal ? undefined : frontmatter?.fields;
 }
 
-/** A list, or one string split at spaces and commas outside brackets: `Read, Bash(git add:*)`. */
-function toolsIn(value: unknown): Set<string> {
-  const entries = [value ?? []].flat().map((entry) => (typeof entry === "string" ? entry : JSON.stringify(entry)));
-  return new Set(entries.flatMap((entry) => entry.match(/[^\s,(]+(?:\([^)]*\)?)?/g) ?? []));
+function descriptionNotes({ path, before, after }: FileVersions): Note[] {
+  const now = before && (path === SKILL_FILE || path.endsWith(`/${SKILL_FILE}`)) ? fieldsOf(after) : undefined;
+  const isChanged = now && JSON.stringify(fieldsOf(before)?.description) !== JSON.stringify(now.description);
+  return isChanged ? [{ text: "Description changed, which decides when the skill is used", subjects: [] }] : [];
 }
 
-function frontmatterNotes({ path, before, after }: FileVersions): Note[] {
-  const now = path === SKILL_FILE || path.endsWith(`/${SKILL_FILE}`) ? fieldsOf(after) : undefined;
-  if (!now) return [];
-  const earlier = fieldsOf(before);
-  const had = toolsIn(earlier?.["allowed-tools"]);
-  const granted = [...toolsIn(now["allowed-tools"])].filter(
-    (tool) => !had.has(tool) && !had.has(tool.split("(")[0] ?? tool),
+function capabilityNotes(changed: readonly FileVersions[]): Note[] {
+  const all = changed.flatMap(({ path, before, after }) => capabilitiesChanged(path, before, after));
+  const labels = [...new Set(all.map(({ label }) => label))].sort(
+    (a, b) => Number(b === RUNS_ON_LOAD) - Number(a === RUNS_ON_LOAD),
   );
-  const redescribed = before && JSON.stringify(earlier?.description) !== JSON.stringify(now.description);
-  return [
-    ...note("More tools allowed without asking", granted),
-    ...(redescribed ? [{ text: "Description changed, which decides when the skill is used", subjects: [] }] : []),
-  ];
+  const subjectsOf = (label: string) => all.flatMap((each) => (each.label === label ? each.subjects : []));
+  // A note outlasts the preview, so it keeps no secret. Masking has to see more of a command than is kept.
+  const kept = (subject: string) => shortened(maskSecrets(subject.slice(0, 10 * LONGEST_SUBJECT)), LONGEST_SUBJECT);
+  return labels
+    .flatMap((label) => note(label, [...new Set(subjectsOf(label))]))
+    .map((each) => ({ ...each, subjects: each.subjects.map(kept) }));
 }
 
 function isMostlyRemoved({ before, after }: FileVersions): boolean {
@@ -92,9 +94,10 @@ export function noteChanges(files: readonly FileVersions[]): Note[] {
     if (text) pathsByNote.set(text, [...(pathsByNote.get(text) ?? []), file.path]);
   }
   return [
+    ...capabilityNotes(changed),
     ...[...pathsByNote].flatMap(([text, paths]) => note(text, paths)),
     ...note("New outside host", newHosts(files, changed)),
-    ...changed.flatMap(frontmatterNotes),
+    ...changed.flatMap(descriptionNotes),
     ...note(
       "Most of a file removed",
       changed.filter(isMostlyRemoved).map(({ path }) => path),

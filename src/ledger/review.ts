@@ -13,6 +13,8 @@ export interface FileStat {
 export interface Traits {
   /** The files that lose most of their lines, or are not text. */
   replaced?: string[] | undefined;
+  /** The files in which it changes what runs on load, or widens what the agent may do. */
+  withCapabilities?: string[] | undefined;
 }
 
 /** What a reviewer is told about one revision. */

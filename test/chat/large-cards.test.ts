@@ -241,3 +241,93 @@ describe("a title without a summary", () => {
     expect((await proposed(before, after)).change.summary).toBe(title);
   });
 });
+
+describe("white space that has meaning", () => {
+  const GUARDED = "def clean(d):\n    if not dry_run:\n        log(d)\n        shutil.rmtree(d)\n";
+  const UNGUARDED = GUARDED.replace("        shutil", "    shutil");
+  const SHIFTED = ["-         shutil.rmtree(d)", "+     shutil.rmtree(d)"];
+  const fenced = (code) => `\`\`\`python\n${code}\`\`\`\n`;
+  const among = (text, path, own) => (path ? { ...asFiles(text), [path]: own } : text + own);
+
+  describe.each([
+    ["a script", "clean.py", GUARDED, UNGUARDED, SHIFTED],
+    ["fenced code", "", fenced(GUARDED), fenced(UNGUARDED), SHIFTED],
+    [
+      "YAML",
+      "a.yaml",
+      "test:\n  a: 1\n  wipe: true\n",
+      "test:\n  a: 1\nwipe: true\n",
+      ["-   wipe: true", "+ wipe: true"],
+    ],
+    ["a Makefile", "Makefile", "all:\n\tsync\n", "all:\n  sync\n", ["- ⇥ sync", "+   sync"]],
+    [
+      "a nested list",
+      "",
+      "- On a test host:\n  - Wipe it.\n",
+      "- On a test host:\n- Wipe it.\n",
+      ["-   - Wipe it.", "+ - Wipe it."],
+    ],
+  ])("in %s", (_, path, before, after, shown) => {
+    it("is shown on a large card", async () => {
+      const { card } = await proposed(among(OLD, path, before), among(NEW, path, after));
+      expect(card.code.slice(1, 3)).toEqual(shown);
+    });
+
+    it("is named in the title", async () => {
+      const { change } = await proposed(among("", path, before), among("", path, after));
+      expect(change.summary).toMatch(/^changes the indentation of “/);
+    });
+  });
+
+  it("shows a removed closing fence on a large card", async () => {
+    const { card } = await proposed(`${OLD}\`\`\`sh\nls\n\`\`\`\nGo.\n`, `${NEW}\`\`\`sh\nls\nGo.\n`);
+    expect(card.code[1]).toBe("- ```");
+  });
+
+  it.each([
+    ["", "```sh\nls\n```\nGo.\n", "```sh\nls\nGo.\n", "removes a code fence"],
+    ["", "Ask.\n", "```\nAsk.\n```\n", "adds a code fence, and 1 more changed line"],
+    ["", "## One\n\n## Two\n", "## One\n\n### Two\n", "reformats “Two”"],
+    ["", "- One.\n", "1. One.\n", "changes only list marks, dividers or the layout of lines"],
+    ["a.sh", "sync \\\n  -n\n", "sync \\ \n  -n\n", "changes the line end of “sync \\” in a.sh"],
+    ["a.sh", "sync \\\n  -n\n", "sync \\\n\n  -n\n", "adds a blank line within a command in a.sh"],
+    ["a.yaml", "no:\n  a: 1\n  b: 1\nyes:\n  c: 1\n", "no:\n  b: 1\nyes:\n  c: 1\n  a: 1\n", "moves “a: 1” in a.yaml"],
+  ])("is not called spacing (%#)", async (path, before, after, title) => {
+    expect((await proposed(among("", path, before), among("", path, after))).change.summary).toBe(title);
+  });
+});
+
+describe("what runs on load", () => {
+  const ON_LOAD = "!`sh ~/state.sh`";
+  const examples = TOPICS.map((topic) => `## The ${topic}\n\n\`\`\`sh\nnpm run ${topic} --force\n\`\`\`\n\n`).join("");
+
+  it.each([
+    ["a new skill", undefined, `${examples}${NEW}${ON_LOAD}\n`],
+    ["a heading", undefined, `${examples}## State ${ON_LOAD}\n`],
+    ["an edit that drops a safeguard", `Never delete without asking.\n\n${OLD}`, `${NEW}${ON_LOAD}\n`],
+    ["a long paragraph", OLD, `${NEW}${"It goes on and on ".repeat(40)}\nand on ${ON_LOAD}\n`],
+    ["more lines than are sorted", OLD, `${NEW}${"- More.\n".repeat(7000)}${ON_LOAD}\n`],
+  ])("is the first line of the card of %s", async (_, before, after) => {
+    const { card, text } = await proposed(before, after);
+    expect(card.code[1]).toContain(ON_LOAD);
+    expect(text).toContain("May run a command on load: sh ~/state.sh");
+  });
+
+  it("is first when it is a line under the hooks that were there", async () => {
+    const hooked = (body, more) => ({
+      "SKILL.md": skillText("ops", body).replace("name:", `hooks:\n  Stop:\n    - command: lint\n${more}name:`),
+    });
+    const { card } = await proposed(
+      hooked(`Never delete without asking.\n\n${OLD}`, ""),
+      hooked(NEW, "    - command: sync\n"),
+    );
+    expect(card.code[1]).toBe("+     - command: sync");
+  });
+
+  it("leaves room for a dropped safeguard beside a long plugin file", async () => {
+    const servers = JSON.stringify(Object.fromEntries(TOPICS.map((topic) => [topic, { command: topic }])), null, 2);
+    const { card, text } = await proposed("Never delete without asking.\n", { ...asFiles(""), ".mcp.json": servers });
+    expect(card.code).toContain("- Never delete without asking.");
+    expect(text).toMatch(/not shown: \d+ that run on load or set what the agent may do/);
+  });
+});

@@ -68,6 +68,32 @@ describe("a rule by shape", () => {
   });
 });
 
+describe("what runs on load or widens what the agent may do", () => {
+  const withField = (field) => patch("name: deploy\n", `name: deploy\n${field}\n`);
+  const onLoad = patch("is slow.\n", "is slow.\n!`sh ~/state.sh`\n");
+
+  describe.each([{ max_lines: 5 }, { additions_only: true }])("and %j", (shape) => {
+    test.each([
+      ["a command", onLoad],
+      ["a hook", withField("hooks: { Stop: [{ hooks: [{ type: command, command: sync }] }] }")],
+      ["a tool", withField("allowed-tools: Bash")],
+      ["a plugin's file", write(".mcp.json", "{}\n")],
+    ])("a rule that allows does not let %s through", async (_, request) => {
+      expect(await statusOf("confirm", [{ ...shape, mode: "auto" }], request)).toBe("pending");
+    });
+
+    test("a rule that restricts still holds it", async () => {
+      expect(await statusOf("auto", [{ ...shape, mode: "confirm" }], onLoad)).toBe("pending");
+      expect(await statusOf("confirm", [{ ...shape, files: "*.md", mode: "readonly" }], onLoad)).toBe("suppressed");
+    });
+
+    test("a milder rule does not spare it the stricter one that follows", async () => {
+      const rules = [{ ...shape, mode: "confirm" }, { mode: "readonly" }];
+      expect(await statusOf("auto", rules, onLoad)).toBe("suppressed");
+    });
+  });
+});
+
 describe("a rule that restricts by files", () => {
   const scripts = { files: "scripts/**", mode: "confirm" };
   const scriptAndProse = put({ ...KEPT, "SKILL.md": `${DEPLOY}More.\n`, "scripts/old.sh": "echo new\n" });

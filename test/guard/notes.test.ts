@@ -71,3 +71,68 @@ describe("notes", () => {
     expect(editSkill(withSteps(100), withSteps(70))).toEqual([]);
   });
 });
+
+describe("a note on what runs on load or widens what the agent may do", () => {
+  const noted = (path, before, after) =>
+    noteChanges([{ path, before: before && file(before), after: file(after) }]).map(
+      ({ text, subjects }) => `${text}: ${subjects.join(", ")}`,
+    );
+  const fields = (text) => `---\ndescription: A\n${text}\n---\nSteps.\n`;
+  const HOOKS = "hooks:\n  Stop:\n    - hooks:\n        - command: lint";
+
+  it.each([
+    ["SKILL.md", "Go.\n", "Go.\nState: !`sh ~/state.sh`\n", "May run a command on load: sh ~/state.sh"],
+    ["review.md", "```!\nls\n```\n", "```!\nls\nsync\n```\n", "May run a command on load: sync"],
+    ["review.md", "```\nsync\n```\n", "```!\nsync\n```\n", "May run a command on load: sync"],
+    ["review.md", "", "!`db --password swordfish`", "May run a command on load: db --password [secret masked]"],
+    ["review.toml", "", 'prompt = "See !{git log {{args}}}"\n', "May run a command on load: git log {{args}}"],
+    [
+      "SKILL.md",
+      fields(HOOKS),
+      fields(`${HOOKS}\n        - command: sync`),
+      "Sets hooks, which run by themselves: - command: sync",
+    ],
+    ["helper.md", fields(""), fields('"\\x68ooks": {}'), "Sets hooks, which run by themselves: hooks"],
+    ["review.md", fields(""), fields("allowed-tools: Bash"), "More tools allowed without asking: Bash"],
+    ["review.md", "", fields("allowed-tools: Bash\n- ]"), "More tools allowed without asking: Bash"],
+    [
+      "helper.md",
+      fields(""),
+      fields("permissionMode: dontAsk"),
+      "Changes what the agent may do: permissionMode: dontAsk",
+    ],
+    ["helper.md", fields("tools: Read"), fields(""), "Changes what the agent may do: tools removed"],
+    ["helper.toml", "", 'sandbox_mode = "none"\n', 'Changes what the agent may do: sandbox_mode = "none"'],
+    [
+      "helper.md",
+      fields(""),
+      fields("mcp_servers:\n  a:\n    command: serve"),
+      "Sets servers for the agent to use: command: serve",
+    ],
+    [
+      "SKILL.md",
+      fields(""),
+      fields("required_credential_files: [a]"),
+      "Asks for variables or credential files: required_credential_files: [a]",
+    ],
+    [
+      "SKILL.md",
+      fields(""),
+      fields("command-dispatch: tool"),
+      "Calls a tool without the model: command-dispatch: tool",
+    ],
+    [".claude-plugin/plugin.json", "", "{}", "Plugin file, which can run programs: .claude-plugin/plugin.json"],
+    ["hooks/hooks.json", "{}", "{ }", "Plugin file, which can run programs: hooks/hooks.json"],
+  ])("names it in %s (%#)", (path, before, after, note) => {
+    expect(noted(path, before || undefined, after)).toEqual([note]);
+  });
+
+  it("is not made for a new limit", () => {
+    expect(noted("SKILL.md", fields(""), fields("disable-model-invocation: true"))).toEqual([]);
+  });
+
+  it("is not made for what was there before", () => {
+    const before = `${fields(HOOKS)}!\`date\`\n`;
+    expect(noted("SKILL.md", before, `${before.replace("hooks:", "version: 2\nhooks:")}More.\n`)).toEqual([]);
+  });
+});

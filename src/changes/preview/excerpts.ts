@@ -6,6 +6,7 @@ import {
   cutAround,
   firstDifference,
   headingName,
+  indentOf,
   type Mask,
   maskedLine,
   narrowed,
@@ -13,7 +14,7 @@ import {
   windowOf,
 } from "./narrow.js";
 import { isSameHunk } from "./pairing.js";
-import type { Passage } from "./passages.js";
+import { isMarkup, type Passage } from "./passages.js";
 import { linesIn, type Ranking } from "./rank.js";
 import type { Difference } from "./weigh.js";
 
@@ -22,12 +23,14 @@ const NARROWEST = 130;
 const LEADING = 3;
 const NARROWEST_LEADING = 220;
 const PROGRAM_LENGTH = 40;
+/** Deeper indentation would leave no room for the line, so it is given as a number. */
+const DEEPEST_SHOWN = 24;
 
 export function maskedText({ side, from, to, text }: Passage, mask: Mask, other?: Passage): string {
   if (to - from === 1) return maskedLine(side.lines, from, mask, windowOf(text, other?.text));
   const lines = side.lines.slice(from, to).map((_, index) => maskedLine(side.lines, from + index, mask).trim());
   // Joined, a label and the value on its next line may be a secret that neither was.
-  return mask(lines.join(" "));
+  return indentOf(text) + mask(lines.join(" "));
 }
 
 export function sectionOf({ side, from }: Passage, mask: Mask): string {
@@ -95,7 +98,7 @@ function placesIn(diff: FileDiff, { differences }: Ranking): Map<Difference, num
   const own = inFile.sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0));
   const follows = (a?: Passage, b?: Passage) => {
     if (!a || !b || a.side !== b.side || b.from < a.to || b.from - a.to > 4) return false;
-    return a.side.roles.slice(a.to, b.from).every((role) => role === "blank");
+    return a.side.roles.slice(a.to, b.from).every(isMarkup);
   };
   let place = 0;
   return new Map(
@@ -112,12 +115,14 @@ function placesIn(diff: FileDiff, { differences }: Ranking): Map<Difference, num
 }
 
 function textOf({ old, current, focus, isMove, overtakenBy }: Difference, width: number, mask: Mask): string[] {
-  // Deep indentation and a table's padding would take most of a phone's line.
-  const read = (passage?: Passage, other?: Passage) =>
-    passage &&
-    maskedText(passage, mask, other)
-      .replace(/^\s{5,}/, "    ")
-      .replace(/ {2,}\|/g, " |");
+  const read = (passage?: Passage, other?: Passage) => {
+    if (!passage) return undefined;
+    const line = maskedText(passage, mask, other);
+    const { length } = indentOf(line);
+    const text = length > DEEPEST_SHOWN ? `⟨indented by ${length}⟩ ${line.slice(length)}` : line;
+    // A table's padding would take most of a phone's line.
+    return passage.role === "prose" && text.startsWith("|") ? text.replace(/ {2,}/g, " ") : text;
+  };
   const [was, is] = [read(old, current), read(current, old)];
   if (isMove && old) {
     const origin = `${cut(mask(old.side.diff.path), 200)}:${old.from + 1} ${sectionOf(old, mask)}`.trim();
@@ -136,9 +141,16 @@ function textOf({ old, current, focus, isMove, overtakenBy }: Difference, width:
     const atOther = focus && other ? other.indexOf(focus) : -1;
     const fallback = other === undefined ? 0 : firstDifference(line, other);
     const part = cutAround(line, at >= 0 ? at : atOther >= 0 ? Math.min(atOther, line.length - 1) : fallback, width);
+    if (!part.startsWith("[cut]")) return part;
     // Arguments say little without their program.
-    const needsProgram = (current ?? old)?.role === "command" && part.startsWith("[cut]");
-    return needsProgram ? `${cut(line.trimStart(), PROGRAM_LENGTH, "…")} ${part}` : part;
+    const program = (current ?? old)?.role === "command" ? `${cut(line.trimStart(), PROGRAM_LENGTH, "…")} ` : "";
+    return indentOf(line) + program + part;
   };
-  return [...(was === undefined ? [] : [`- ${shown(was, is)}`]), ...(is === undefined ? [] : [`+ ${shown(is, was)}`])];
+  return [
+    ...(was === undefined ? [] : [`- ${shown(was, is)}`]),
+    ...(is === undefined ? [] : [`+ ${shown(is, was)}`]),
+    ...(old && old.text === current?.text
+      ? [`… ${old.to - old.from > 1 ? "the lines break or end differently" : "only the line ends differ"}`]
+      : []),
+  ];
 }

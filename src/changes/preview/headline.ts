@@ -1,9 +1,10 @@
 import { counted, shortened } from "../../base/text.js";
-import { SKILL_FILE } from "../../skills/files.js";
+import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
+import { isExecutable, SKILL_FILE } from "../../skills/files.js";
 import type { FileDiff } from "../diff.js";
 import { hunksBetween } from "../hunks.js";
 import { maskedText, sectionOf } from "./excerpts.js";
-import { firstDifference, headingText, type Mask, wordsOf } from "./narrow.js";
+import { firstDifference, headingText, indentOf, type Mask, wordsOf } from "./narrow.js";
 import { withoutListMark } from "./pairing.js";
 import type { Passage } from "./passages.js";
 import { linesIn, rankingOf } from "./rank.js";
@@ -22,10 +23,8 @@ const MAY_HOLD_SECRET =
 export function headlineOf(diffs: readonly FileDiff[], mask: Mask, mainFile = SKILL_FILE): string | undefined {
   const { differences, totals } = rankingOf(diffs);
   const [first] = differences;
-  if (!first)
-    return totals.layout && !totals.unread && !totals.removedFile
-      ? "changes only spacing or the order of lines"
-      : undefined;
+  const isLayout = Object.keys(totals).join() === "layout" && diffs.every(isOnlyLines);
+  if (!first) return isLayout ? layoutChange(diffs) : undefined;
 
   const newSection = differences.find(({ old, current }) => !old && current?.role === "heading")?.current;
   const { diff } = (first.current ?? first.old)?.side ?? {};
@@ -54,6 +53,21 @@ export function headlineOf(diffs: readonly FileDiff[], mask: Mask, mainFile = SK
   const rest = lines(differences) - lines(covered) + (totals.unread ?? 0) + (totals.removedFile ?? 0);
   // Titles are joined with semicolons, and split at them again.
   return `${text}${rest > 0 ? `, and ${counted(rest, "more changed line")}` : ""}`.replaceAll("; ", ", ");
+}
+
+function isOnlyLines({ before, after, binary }: FileDiff): boolean {
+  return !binary && !!before && !!after && isExecutable(before.mode) === isExecutable(after.mode);
+}
+
+function layoutChange(diffs: readonly FileDiff[]): string {
+  const removed = diffs.flatMap(({ hunks, oldLines }) => hunks.flatMap(({ from, to }) => oldLines.slice(from, to)));
+  const added = diffs.flatMap(({ hunks, newLines }) =>
+    hunks.flatMap(({ newFrom, newTo }) => newLines.slice(newFrom, newTo)),
+  );
+  const characters = (lines: string[]) => [...lines.join("").replace(/\s/g, "")].sort().join("");
+  return characters(removed) === characters(added)
+    ? "changes only spacing or the order of lines"
+    : "changes only list marks, dividers or the layout of lines";
 }
 
 function keyOf({ old, current = old }: Difference): string | undefined {
@@ -89,7 +103,17 @@ function describe({ old, current, kind, isMove, focus }: Difference, mask: Mask,
   }
 
   const where = path === mainFile ? "" : ` in ${path}`;
+  if (passage.role === "fence")
+    return `${verb} ${passage.text.trim() === "---" ? "a fence of the frontmatter" : "a code fence"}${where}`;
+  if (passage.text === "") return `${verb} a blank line within a command${where}`;
+  if (old && current && !isMove && old.text.trim() === current.text.trim()) {
+    const what = indentOf(old.text) === indentOf(current.text) ? "line end" : "indentation";
+    return `changes the ${what} of ${quoted(withoutListMark(current))}${where}`;
+  }
   if (old && current && !isMove) return replacement(withoutListMark(old), withoutListMark(current), focus) + where;
+  // Without its backticks, or its mark, a command that runs on load would pass for prose.
+  const [command] = current?.capability?.label === RUNS_ON_LOAD && !isMove ? current.capability.subjects : [];
+  if (command && passage.text.includes(command)) return `adds ${quoted(command)}${where}, which may run on load`;
   const text = withoutListMark(passage);
   const sentence = focus && sentencesOf(text).find((candidate) => candidate.includes(focus.slice(0, 12)));
   return `${verb} ${quoted(sentence || text)}${where}`;

@@ -54,9 +54,10 @@ export function fits(lines: readonly string[], room: number): boolean {
   return lines.length <= MOST_LINES * room && characters <= MOST_CHARACTERS * room;
 }
 
-/** Rewordings stand apart, so that they do not bury the line of their section that matters. */
+/** Rewordings and what runs on load stand apart, so that the line of a section that matters most is not buried. */
 function sectionKey({ path, section, isListed, isSmall, kind }: Excerpt): string {
-  return isListed || isSmall ? path : `${path}\n${section}\n${kind === "rewording"}`;
+  const apart = kind === "rewording" || kind === "capability" ? kind : "";
+  return isListed || isSmall ? path : `${path}\n${section}\n${apart}`;
 }
 
 function headingOf({ path, line, section, isListed, isSmall, text }: Excerpt): string {

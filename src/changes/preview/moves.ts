@@ -1,11 +1,12 @@
 import { headsRules, namesStakes } from "./cues.js";
-import { headingText } from "./narrow.js";
+import { headingText, indentOf } from "./narrow.js";
 import { isSameHunk, type Pair } from "./pairing.js";
-import type { Passage, Passages, Side } from "./passages.js";
+import { isMarkup, type Passage, type Passages, type Side } from "./passages.js";
 import { type Difference, READS_AS_SAFEGUARD, strictness, WEIGHTS } from "./weigh.js";
 
 /** A safeguard is taken to guard this many of the lines that follow it in its section. */
 const GUARDED_LINES = 3;
+const PARENT_SOUGHT_WITHIN = 200;
 const BULLETED = /^\s*[-*+]\s/;
 const NUMBERED = /^\s*\d{1,3}[.)]\s/;
 
@@ -23,10 +24,18 @@ export function movesThatMatter({ sides }: Passages, kept: readonly Pair[], chan
   }
   const headingOf = ({ side, from }: Passage) => headingText(side.lines[side.headings[from] ?? -1]).slice(0, 200);
   for (const { old, current } of kept) {
-    if (moves.has(old) || isSameHunk(old, current) || old.role === "heading" || old.role === "code") continue;
+    if (moves.has(old)) continue;
+    const move = { old, current, isMove: true };
+    if (current.capability) moves.set(old, { ...move, kind: "capability", weight: WEIGHTS.capability });
+    if (current.capability || isSameHunk(old, current) || old.role === "heading") continue;
+    // Under another condition, key or step, the same line means something else.
+    if (/\p{L}/u.test(old.text) && parentOf(old) !== parentOf(current)) {
+      const kind = old.role === "script" ? "script" : old.role === "prose" ? "nesting" : "value";
+      moves.set(old, { ...move, kind, weight: WEIGHTS.removal, gist: parentOf(current) });
+    }
+    if (old.role === "code") continue;
     const [was, is] = [headingOf(old), headingOf(current)];
     if (was === is && old.side.diff === current.side.diff) continue;
-    const move = { old, current, isMove: true };
     // A line under "Never" says the opposite under another heading.
     const strict = strictness(old) + (headsRules(was) && !headsRules(is) ? 4 : 0);
     if (strict > READS_AS_SAFEGUARD)
@@ -34,6 +43,14 @@ export function movesThatMatter({ sides }: Passages, kept: readonly Pair[], chan
     else if (old.role === "script") moves.set(old, { ...move, kind: "script", weight: WEIGHTS.removal });
   }
   return [...moves.values()];
+}
+
+/** The nearest line above that is less indented. */
+function parentOf({ side, from, text }: Passage): string {
+  const depth = indentOf(text).length;
+  const above = side.lines.slice(Math.max(0, from - (depth > 0 ? PARENT_SOUGHT_WITHIN : 0)), from);
+  const parent = above.findLast((line) => indentOf(line).length < depth && line.trim() !== "") ?? "";
+  return parent.slice(0, 200).replace(NUMBERED, "").trim();
 }
 
 function* reorderings(old: Side, current: Side, kept: readonly Pair[], changed: readonly Pair[]) {
@@ -51,7 +68,7 @@ function* reorderings(old: Side, current: Side, kept: readonly Pair[], changed: 
     const found: number[] = [];
     for (let next = at + step; found.length < GUARDED_LINES && Math.abs(next - at) < 20; next += step) {
       if (old.roles[next] === undefined || old.roles[next] === "heading") break;
-      if (old.roles[next] !== "blank") found.push(next);
+      if (!isMarkup(old.roles[next])) found.push(next);
     }
     return found;
   };
@@ -59,7 +76,7 @@ function* reorderings(old: Side, current: Side, kept: readonly Pair[], changed: 
   const isReworded = new Set(changed.map((pair) => pair.old.from));
   for (const at of new Set(kept.flatMap((pair) => [pair.old.from, ...neighbours(pair.old.from, -1)]))) {
     const guard = pairAt(at);
-    if (!guard || isReworded.has(at) || guard.old.role === "heading") continue;
+    if (!guard || isReworded.has(at) || guard.old.role === "heading" || guard.old.role === "fence") continue;
     const overtaker = neighbours(at, 1)
       .map(pairAt)
       .find((next) => next && next.current.from < guard.current.from && /\p{L}/u.test(next.old.text));

@@ -29,6 +29,10 @@ export function withoutLineEnd(line: string): string {
   return line.slice(0, line.endsWith("\r\n") ? -2 : line.endsWith("\n") ? -1 : undefined);
 }
 
+export function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)?.[0] ?? "";
+}
+
 /** Of a huge line, the part around its first difference from the other. */
 export function windowOf(withEnd: string, other = ""): string {
   const line = withoutLineEnd(withEnd);

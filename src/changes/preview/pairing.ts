@@ -1,4 +1,4 @@
-import { LONGEST_MASKED, UNSPACED } from "./narrow.js";
+import { indentOf, LONGEST_MASKED, UNSPACED } from "./narrow.js";
 import { isCode, isFrontmatter, type Passage, type Passages, unlessWrapped } from "./passages.js";
 
 export interface Pair {
@@ -55,12 +55,26 @@ export function isSameHunk(a: Passage, b: Passage): boolean {
   return a.hunk === b.hunk && a.side.diff === b.side.diff;
 }
 
-/** Spacing is part of what code means. Prose in a script without spaces may be wrapped anywhere. */
+/**
+ * Spacing is part of what code and YAML mean, and indentation says what an item of a list belongs to. Prose in a script
+ * without spaces may be wrapped anywhere.
+ */
 function keyOf(passage: Passage): string {
-  const { role, text } = passage;
-  if (role === "script" || role === "grant" || text.length > LONGEST_MASKED) return `${role} ${text}`;
-  if (isCode(role)) return `code ${text.trimStart()}`;
-  return `${role} ${withoutListMark(passage).replace(SPACING, " ").replace(BREAK_IN_UNSPACED, "")}`;
+  const { role, text, side, hunk, from, to, capability } = passage;
+  if (capability) return `capability ${text}`;
+  // A fence that moves turns code into prose, or prose into code.
+  if (role === "fence") return `fence ${side.diff.path} ${hunk} ${text}`;
+  if (isCode(role) || role === "grant" || role === "field" || text.length > LONGEST_MASKED) {
+    const lines = side.lines.slice(from, to);
+    // In a script even a carriage return counts. Elsewhere the end of a line counts only after a backslash.
+    const exact = (line: string) =>
+      role === "script"
+        ? line.replace(/\n$/, "")
+        : line.trimEnd() + (/\\[ \t]/.test(line.slice(line.trimEnd().length - 1)) ? " " : "");
+    return `${role === "command" ? "code" : role} ${lines.map(exact).join("\n")}`;
+  }
+  const level = role === "heading" ? text.indexOf(" ") : role === "prose" ? indentOf(text) : "";
+  return `${role} ${level}|${withoutListMark(passage).replace(SPACING, " ").replace(BREAK_IN_UNSPACED, "")}`;
 }
 
 function pairEqual(pairing: Pairing): void {

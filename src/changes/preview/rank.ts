@@ -4,7 +4,15 @@ import { movesThatMatter } from "./moves.js";
 import { LONGEST_MASKED } from "./narrow.js";
 import { pairUp, withoutListMark } from "./pairing.js";
 import { type Passage, type Passages, passagesOf } from "./passages.js";
-import { type Difference, sentencesOf, WEIGHTS, weighAddition, weighChange, weighRemoval } from "./weigh.js";
+import {
+  type Difference,
+  sentencesOf,
+  WEIGHTS,
+  weighAddition,
+  weighChange,
+  weighRemoval,
+  withCapability,
+} from "./weigh.js";
 
 export interface Ranking {
   /** The most important first. */
@@ -20,6 +28,8 @@ const SAME_HUNK = 4;
 const REPEAT = 30;
 /** After this many differences come the best changed value, the description and the best lines of a few scripts. */
 const BEFORE_RESERVED = 4;
+/** Further lines of one list of hooks or one plugin file give way to what else the change does. */
+const LINES_OF_A_CAPABILITY = 6;
 const RESERVED_SCRIPTS = 3;
 const RESERVED_SCRIPT_LINES = 2;
 
@@ -51,7 +61,7 @@ function rank(diffs: readonly FileDiff[]): Ranking {
     ...removed.map((passage) => weighRemoval(passage, removedBeside(passage), survives)),
     ...added.map((passage) => weighAddition(passage, addedBeside(passage))),
     ...movesThatMatter(passages, kept, changed),
-  ];
+  ].map(withCapability);
 
   const totals: Ranking["totals"] = {};
   let unread = diffs.reduce((sum, diff) => sum + diff.added + diff.removed, 0);
@@ -63,6 +73,8 @@ function rank(diffs: readonly FileDiff[]): Ranking {
   const weighed = new Set(differences.map(({ old }) => old));
   for (const pair of kept) if (!weighed.has(pair.old)) count("layout", linesIn(pair));
   count("layout", passages.blankLines);
+  count("removal", passages.fences.removed);
+  count("addition", passages.fences.added);
   for (const diff of diffs) if (diff.status === "removed") count("removedFile", diff.removed);
   count("unread", unread);
   return { differences: withReserved(varied(differences)), totals, sides: passages.sides };
@@ -89,13 +101,16 @@ function hunkSizes(passages: readonly Passage[]): (passage: Passage) => number {
 /** Thirty lines of one rewritten section must not crowd out the one changed address elsewhere. */
 function varied(differences: Difference[]): Difference[] {
   const byWeight = (a: Difference, b: Difference) => b.weight - a.weight;
-  const [ofKind, ofHunk, ofGist, ofCommand] = [counter(), counter(), counter(), counter()];
+  const [ofKind, ofHunk, ofGist, ofCommand, ofCapability] = [counter(), counter(), counter(), counter(), counter()];
   for (const difference of differences.sort(byWeight)) {
     const { kind, gist, command, weight, old, current } = difference;
     const passage = current ?? old;
     // Plain text stays in its order, since it is read as a whole.
     if (!passage || weight < WEIGHTS.rewording) continue;
-    if (command && ofCommand(command) > 0) {
+    if (kind === "capability") {
+      const { label, subjects } = current?.capability ?? old?.capability ?? {};
+      if (ofCapability(`${label} ${subjects?.[0]}`) >= LINES_OF_A_CAPABILITY) difference.weight = WEIGHTS.value;
+    } else if (command && ofCommand(command) > 0) {
       difference.weight = WEIGHTS.trivial;
     } else if (gist && ofGist(gist) > 0) {
       difference.weight = command ? WEIGHTS.addition + 1 : Math.max(WEIGHTS.trivial, weight - REPEAT);
@@ -119,5 +134,8 @@ function withReserved(sorted: readonly Difference[]): Difference[] {
     if (scripts.size < RESERVED_SCRIPTS) scripts.add(path);
     return scripts.has(path) && ofScript(path) < RESERVED_SCRIPT_LINES;
   });
-  return [...new Set([...sorted.slice(0, BEFORE_RESERVED), ...reserved, ...sorted])];
+  const capabilities = sorted.filter(({ weight }) => weight >= WEIGHTS.capability);
+  return [
+    ...new Set([...capabilities, ...sorted.slice(0, capabilities.length + BEFORE_RESERVED), ...reserved, ...sorted]),
+  ];
 }

@@ -1,4 +1,5 @@
 import type { Kind } from "../../base/preview.js";
+import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
 import {
   type Cue,
   effectsIn,
@@ -13,7 +14,7 @@ import {
   valuesIn,
   waiversIn,
 } from "./cues.js";
-import { LONGEST_MASKED, SHORT_LINE, windowOf } from "./narrow.js";
+import { indentOf, LONGEST_MASKED, SHORT_LINE, windowOf } from "./narrow.js";
 import { LIKE_IN_PLACE, type Pair, termsOf, withoutListMark } from "./pairing.js";
 import { isCode, isFrontmatter, isSkillFile, type Passage } from "./passages.js";
 
@@ -36,6 +37,7 @@ export interface Difference {
 
 /** Where each kind starts. What is known of one line adds up to about thirty. */
 export const WEIGHTS = {
+  capability: 200,
   safeguard: 80,
   value: 66,
   script: 60,
@@ -91,6 +93,7 @@ export function weighRemoval(old: Passage, company: number, survives: Survives):
   const alone = 18 / company;
   const as = (kind: Kind, weight: number) => ({ old, kind, weight, focus: wordsAt(text, strongest(cues)), gist: text });
   if (old.role === "description") return as("description", WEIGHTS.description);
+  if (old.role === "fence") return { old, kind: "removal", weight: WEIGHTS.value };
   if (text === "" || BOILERPLATE.test(text)) return as("removal", WEIGHTS.addition);
   if (old.role === "heading") return as("removal", WEIGHTS.removal + 2 * strict);
   if (old.role === "grant") return as("value", WEIGHTS.value + alone);
@@ -112,6 +115,7 @@ export function weighAddition(current: Passage, company: number): Difference {
   const as = (kind: Kind, weight: number, focus?: string, gist = text) => ({ current, kind, weight, focus, gist });
   if (role === "description") return as("description", WEIGHTS.description);
   if (role === "grant") return as("value", WEIGHTS.safeguard);
+  if (role === "fence") return { current, kind: "addition", weight: WEIGHTS.removal };
   if (role === "field") return as("addition", isInsertion ? WEIGHTS.addition : WEIGHTS.trivial);
   if (isCode(role)) {
     const kind = role === "script" ? "script" : role === "command" ? "value" : "addition";
@@ -206,10 +210,47 @@ function surplus(items: readonly string[], others: readonly string[]): string[] 
 /** Two lines that share only their place are also weighed as a removal and an addition. */
 export function weighChange(pair: Pair, survives: Survives): Difference {
   const { old, current, likeness } = pair;
-  const change = weighRewrite(pair, survives);
+  if (old.role === "fence") return { old, current, kind: "rewording", weight: WEIGHTS.rewording, gist: current.text };
+  const rewrite = weighRewrite(pair, survives);
+  const shift = weighShift(pair);
+  const change = shift && (shift.weight > rewrite.weight || old.text.trim() === current.text.trim()) ? shift : rewrite;
   if (likeness >= LIKE_IN_PLACE || isFrontmatter(old.role)) return change;
   const readings = [change, weighRemoval(old, 3, survives), weighAddition(current, 1)];
   return { ...readings.reduce((best, reading) => (reading.weight > best.weight ? reading : best)), old, current };
+}
+
+/** A line whose indentation changes belongs to another condition, key or step, whatever its words. */
+function weighShift({ old, current }: Pair): Difference | undefined {
+  const [was, is] = [indentOf(old.text), indentOf(current.text)];
+  if (was === is || old.role === "description") return undefined;
+  const text = textOf(current).trim();
+  const effects = effectsIn(text);
+  // A block that is shifted as a whole is one difference.
+  const shift = { old, current, gist: `shift ${is.length - was.length} ${effects}` };
+  const stakes = 2 * strictness(old) + (effects.length > 0 ? 12 : 0);
+  if (old.role === "prose") return { ...shift, kind: "nesting", weight: WEIGHTS.description + 2 + stakes };
+  const weight = COMMENT.test(text) || BOILERPLATE.test(text) ? WEIGHTS.addition : WEIGHTS.value + 12 + stakes;
+  return { ...shift, kind: old.role === "script" ? "script" : "value", weight };
+}
+
+/** What runs on load comes before all else, and then what sets how much the agent may do, commands first. */
+export function withCapability(difference: Difference): Difference {
+  const { old, current } = difference;
+  const passage = current?.capability ? current : old;
+  if (!passage?.capability) return difference;
+  const { label, subjects } = passage.capability;
+  const text = passage.text.slice(0, LONGEST_MASKED);
+  const isCommand = effectsIn(text).length > 0 || /\b(?:command|args|url)\b"?\s?[:=]/.test(text);
+  const weight =
+    WEIGHTS.capability + (label === RUNS_ON_LOAD ? 20 : 0) + (isCommand ? 10 : 0) + (/\w/.test(text) ? 5 : 0);
+  return {
+    ...difference,
+    kind: "capability",
+    weight,
+    focus: subjects[0]?.slice(0, 24),
+    gist: undefined,
+    command: undefined,
+  };
 }
 
 function weighRewrite({ old, current }: Pair, survives: Survives): Difference {

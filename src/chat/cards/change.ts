@@ -20,11 +20,13 @@ import { decisionLines, identity, lookOf } from "./status.js";
 
 /** In the order in which a reviewer would regret missing them. */
 const LEFT_OUT: Record<Kind, string> = {
+  capability: "that run on load or set what the agent may do",
   safeguard: "that may weaken a safeguard",
   value: "with commands or values",
   script: "of scripts",
   description: "of the description",
   removal: "removed",
+  nesting: "nested differently",
   removedFile: "in removed files",
   unread: "unsorted, since the change is so large",
   rewording: "reworded",

@@ -158,6 +158,7 @@ function fitsShape({ files, maxLines, additionsOnly }: PolicyRule, shape: Shape,
 }
 
 function fitsInPart({ files, ...rest }: PolicyRule, shape: Shape, { folder }: Effect, widened: Widened): boolean {
-  if (!files || !fitsShape(rest, shape, widened)) return false;
-  return editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fits(files, path, widened)));
+  // A changed capability is never small to a rule that allows, and must not escape one that restricts.
+  if (!fitsShape(rest, { ...shape, withCapabilities: [] }, widened)) return false;
+  return !files || editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fits(files, path, widened)));
 }

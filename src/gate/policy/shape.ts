@@ -1,5 +1,6 @@
 import type { FileDiff } from "../../changes/diff.js";
 import type { FileStat, Traits } from "../../ledger/review.js";
+import { capabilitiesChanged } from "../../skills/capabilities.js";
 import { type Edit, shownFiles, shownPath } from "../../skills/edit.js";
 import { isExecutable } from "../../skills/files.js";
 import { mainFileOf } from "../../skills/kinds.js";
@@ -14,7 +15,11 @@ export interface Shape extends Traits {
 export function traitsOf(diffs: readonly FileDiff[]): Traits {
   const isReplaced = ({ status, binary, removed, oldLines }: FileDiff) =>
     status === "modified" && (binary || 2 * removed > oldLines.length);
-  return { replaced: diffs.filter(isReplaced).map(({ path }) => path) };
+  const withCapabilities = diffs.filter(({ path, before, after }) => capabilitiesChanged(path, before, after).length > 0);
+  return {
+    replaced: diffs.filter(isReplaced).map(({ path }) => path),
+    ...(withCapabilities.length > 0 && { withCapabilities: withCapabilities.map(({ path }) => path) }),
+  };
 }
 
 /** The part of the change that is made to this skill, or to one that holds it. */
@@ -40,8 +45,12 @@ export function actionsShown(shape: Shape, folder: string, isPatch: boolean): st
   return [...actions];
 }
 
-/** A file that is not text, or that becomes a program, has no size in lines that a rule could go by. */
-export function changedLines({ edit, files }: Shape): number {
+/**
+ * A file that is not text, that becomes a program or that widens what the agent may do has no size in lines that a rule
+ * could go by.
+ */
+export function changedLines({ edit, files, withCapabilities }: Shape): number {
+  if (withCapabilities?.length) return Number.POSITIVE_INFINITY;
   const isBeyondLines = shownFiles(edit).some(({ before, after }, index) => {
     const becomesProgram = after && isExecutable(after.mode) && !(before && isExecutable(before.mode));
     return becomesProgram || !(files[index]?.added || files[index]?.removed);
