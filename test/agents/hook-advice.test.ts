@@ -1,5 +1,6 @@
 import { execSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
+import { writeDenial } from "../../src/agents/hermes/file-tools.js";
 import { judge } from "../../src/agents/hooks/judge.js";
 import { readToolCall } from "../../src/agents/hooks/tool-call.js";
 import { claudeCode } from "../../src/agents/hosts/claude-code.js";
@@ -75,6 +76,30 @@ describe("a write into a tool's folder", () => {
     ]) {
       expect(await send(call)).toMatch(/^(?!.*SKILL\.md).*outside the skills folder/);
     }
+  });
+
+  it.each([
+    "slides-workspace/.claude-plugin/plugin.json",
+    "slides-workspace/iteration-1/.Claude-Plugin/plugin.json",
+    "loose/.claude-plugin/plugin.json",
+  ])("is denied when it would make a plugin: %s", async (path) => {
+    const { send, write, bash } = agentAmong({});
+    expect(await send(write(path, "{}"))).toMatch(/^Nothing was written: .* part of a plugin/);
+    expect(await send(bash(`echo {} > ${path}`))).toBeDefined();
+  });
+
+  it.each(["hooks/hooks.json", ".mcp.json", "commands/a.md", "iteration-1/grading.json"])(
+    "is denied in a folder that is a plugin: %s",
+    async (file) => {
+      const { send, write } = agentAmong({ "slides-workspace/.claude-plugin/plugin.json": "{}" });
+      expect(await send(write(`slides-workspace/${file}`, "{}"))).toMatch(/part of a plugin/);
+    },
+  );
+
+  it("is denied to Hermes' file tools when it would make a plugin", async () => {
+    const { sandbox } = agentAmong({}, { host: "hermes" });
+    const path = `${sandbox.store}/slides-workspace/.claude-plugin/plugin.json`;
+    expect(writeDenial(await sandbox.gate(), { path })).toMatch(/^Nothing was written/);
   });
 
   it("joins a waiting skill whose name only looks like a workspace's", async () => {

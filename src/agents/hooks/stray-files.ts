@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Draft } from "../../changes/draft.js";
+import { liesInPluginFolder, pluginFolderOf } from "../../skills/capabilities.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { misnamedSkillFileIn } from "../../skills/misnamed.js";
 import { checkFolderPath, parentsOf } from "../../skills/paths.js";
@@ -19,7 +21,10 @@ export function isTestResult(store: SkillStore, action: FileAction): boolean {
   const loadable = store.format.hostRules ? /\.md$/i : /(?:^|\/)skill\.md$/i;
   return pathsOf(action).every(
     (path) =>
-      liesInWorkspace(store, path) && !loadable.test(path) && (action.kind !== "opaque" || RESULT_FILE.test(path)),
+      liesInWorkspace(store, path) &&
+      !liesInPlugin(store, path) &&
+      !loadable.test(path) &&
+      (action.kind !== "opaque" || RESULT_FILE.test(path)),
   );
 }
 
@@ -42,6 +47,10 @@ export function misnamedSkillAdvice(
 /** What to do about a file that no skill, live or waiting, would hold. */
 export function strayAdvice(draft: Draft, actions: readonly FileAction[], path: string): string {
   const nothing = `${quoted(path)} belongs to no skill yet, so nothing was written.`;
+  if (liesInPlugin(draft.store, path)) {
+    const cause = `${quoted(path)} would be part of a plugin that agents load, and no skill holds it for review`;
+    return `Nothing was written: ${cause}. Keep plugins and test results outside the skills folder.`;
+  }
   if (liesInWorkspace(draft.store, path)) {
     return `Nothing was written: agents could load ${quoted(path)}, or the call also changes a skill. Keep these test results outside the skills folder, such as in a temporary one.`;
   }
@@ -52,6 +61,11 @@ export function strayAdvice(draft: Draft, actions: readonly FileAction[], path: 
     return `${nothing} A skill's file has capitals in its name. Write it as ${quoted(`${dirname(path)}/${SKILL_FILE}`)}.`;
   }
   return `${nothing} Write the skill's SKILL.md first, at ${quoted(`${folder}/${SKILL_FILE}`)}, then this file again: they become one change.`;
+}
+
+/** A plugin's manifest can name any file of its folder as a hook, a server or a command. */
+function liesInPlugin({ root }: SkillStore, path: string): boolean {
+  return liesInPluginFolder(path) || parentsOf(path).some((folder) => existsSync(join(root, pluginFolderOf(folder))));
 }
 
 /** The skill-creator skill keeps its tests' results in `NAME-workspace/`. A skill can have such a name too. */
