@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { Refusal } from "../base/refusal.js";
 import { splitLines } from "../base/text.js";
+import { PLUGIN_FOLDER } from "./files.js";
 import { readFrontmatter } from "./frontmatter.js";
 
 /*
@@ -44,7 +45,6 @@ const LABELS = new Map(
   Object.entries(KEYS_BY_LABEL).flatMap(([label, keys]) => keys.split(/\s+/).map((key) => [key, label] as const)),
 );
 
-const PLUGIN_FOLDER = ".claude-plugin";
 const PLUGIN_FILE = /(?:^|\/)(?:hooks\/hooks|monitors\/monitors|\.mcp|\.lsp)\.json$/i;
 const MARKDOWN = /\.(?:md|mdc|markdown)$/i;
 const TOML = /\.toml$/i;
@@ -53,11 +53,6 @@ const MARKDOWN_COMMAND = /(?:```|~~~)!(.*?)(?:```|$)|!`([^`]+)`/gs;
 /** Gemini CLI reads on to the brace that closes it, which may be a later one of that line. */
 const TOML_COMMAND =
   /(?:!|\\u0021|\\U00000021)(?:\{|\\u007[bB]|\\U0000007[bB])((?:\{[^{}]*\}|[^{}]+|\{)*(?:[^\n]*(?=\}))?)/g;
-
-/** With this folder in it, Claude Code loads any folder of a store as a plugin. */
-export function pluginFolderOf(folder: string): string {
-  return `${folder}/${PLUGIN_FOLDER}`;
-}
 
 export function liesInPluginFolder(path: string): boolean {
   return path.toLowerCase().split("/").includes(PLUGIN_FOLDER);

@@ -89,10 +89,10 @@ describe("a write into a tool's folder", () => {
   });
 
   it.each(["hooks/hooks.json", ".mcp.json", "commands/a.md", "iteration-1/grading.json"])(
-    "is denied in a folder that is a plugin: %s",
+    "waits for review in a folder that is a plugin: %s",
     async (file) => {
       const { send, write } = agentAmong({ "slides-workspace/.claude-plugin/plugin.json": "{}" });
-      expect(await send(write(`slides-workspace/${file}`, "{}"))).toMatch(/part of a plugin/);
+      expect(await send(write(`slides-workspace/${file}`, "{}"))).toMatch(WAITS);
     },
   );
 

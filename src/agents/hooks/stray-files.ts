@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Draft } from "../../changes/draft.js";
-import { liesInPluginFolder, pluginFolderOf } from "../../skills/capabilities.js";
+import { liesInPluginFolder } from "../../skills/capabilities.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { misnamedSkillFileIn } from "../../skills/misnamed.js";
 import { checkFolderPath, parentsOf } from "../../skills/paths.js";
@@ -22,7 +21,7 @@ export function isTestResult(store: SkillStore, action: FileAction): boolean {
   return pathsOf(action).every(
     (path) =>
       liesInWorkspace(store, path) &&
-      !liesInPlugin(store, path) &&
+      !liesInPluginFolder(path) &&
       !loadable.test(path) &&
       (action.kind !== "opaque" || RESULT_FILE.test(path)),
   );
@@ -47,7 +46,7 @@ export function misnamedSkillAdvice(
 /** What to do about a file that no skill, live or waiting, would hold. */
 export function strayAdvice(draft: Draft, actions: readonly FileAction[], path: string): string {
   const nothing = `${quoted(path)} belongs to no skill yet, so nothing was written.`;
-  if (liesInPlugin(draft.store, path)) {
+  if (liesInPluginFolder(path)) {
     const cause = `${quoted(path)} would be part of a plugin that agents load, and no skill holds it for review`;
     return `Nothing was written: ${cause}. Keep plugins and test results outside the skills folder.`;
   }
@@ -61,11 +60,6 @@ export function strayAdvice(draft: Draft, actions: readonly FileAction[], path: 
     return `${nothing} A skill's file has capitals in its name. Write it as ${quoted(`${dirname(path)}/${SKILL_FILE}`)}.`;
   }
   return `${nothing} Write the skill's SKILL.md first, at ${quoted(`${folder}/${SKILL_FILE}`)}, then this file again: they become one change.`;
-}
-
-/** A plugin's manifest can name any file of its folder as a hook, a server or a command. */
-function liesInPlugin({ root }: SkillStore, path: string): boolean {
-  return liesInPluginFolder(path) || parentsOf(path).some((folder) => existsSync(join(root, pluginFolderOf(folder))));
 }
 
 /** The skill-creator skill keeps its tests' results in `NAME-workspace/`. A skill can have such a name too. */

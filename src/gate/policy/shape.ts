@@ -15,7 +15,9 @@ export interface Shape extends Traits {
 export function traitsOf(diffs: readonly FileDiff[]): Traits {
   const isReplaced = ({ status, binary, removed, oldLines }: FileDiff) =>
     status === "modified" && (binary || 2 * removed > oldLines.length);
-  const withCapabilities = diffs.filter(({ path, before, after }) => capabilitiesChanged(path, before, after).length > 0);
+  const withCapabilities = diffs.filter(
+    ({ path, before, after }) => capabilitiesChanged(path, before, after).length > 0,
+  );
   return {
     replaced: diffs.filter(isReplaced).map(({ path }) => path),
     ...(withCapabilities.length > 0 && { withCapabilities: withCapabilities.map(({ path }) => path) }),
