@@ -3,8 +3,9 @@ import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "n
 import { quoted, Refusal } from "../base/refusal.js";
 import { isExecutable, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { SkillIndex } from "../skills/find.js";
+import { realPathOr } from "../skills/links.js";
 import { listSkill } from "../skills/listing.js";
-import { pathWithin, realPathOr, TOOL_FOLDERS } from "../skills/paths.js";
+import { pathWithin, TOOL_FOLDERS } from "../skills/paths.js";
 import { entryAt, isBehindLink, readableEntryAt, unreadFile } from "../skills/read.js";
 import { sizeFlaws } from "../skills/validate.js";
 import { GitFailure, git } from "./git.js";
