@@ -10,6 +10,7 @@ import {
   localActor,
   openGate,
   propose,
+  resultOf,
   STATES,
   summaryOf,
   undo,
@@ -61,7 +62,7 @@ export async function openGateway(options: { config?: string } = {}): Promise<Ga
   const decide =
     (step: typeof apply) =>
     (id: string, { revision, reason }: DecisionOptions = {}) =>
-      thenCatchUp(step(gate, String(id), { by, revision, reason }));
+      thenCatchUp(step(gate, String(id), { by, revision, reason }).then(resultOf));
 
   return {
     propose: (request, { origin = "cli", store } = {}) => thenCatchUp(propose(gate, request, { origin, store })),

@@ -29,7 +29,16 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
     const { id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin, review } = change;
     return {
       ...{ id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin },
-      ...{ store: "", skillName: NAME, summary: IN_PRIVATE, effects: [], edit: [], votes: [], revisions: [] },
+      ...{
+        store: "",
+        skillName: NAME,
+        summary: IN_PRIVATE,
+        suppressedBy: change.suppressedBy,
+        effects: [],
+        edit: [],
+        votes: [],
+        revisions: [],
+      },
       review: { files: [], findings: [], notes: [], linesKey: review.linesKey },
     };
   });

@@ -46,13 +46,26 @@ function cut(text: string, limit: number): string {
   return `${text.slice(0, whole?.index ?? 0)}…`;
 }
 
+/** A path, a command and a change's line all say much in their ends. */
+export function cutInTheMiddle(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const end = text.slice(-Math.floor(limit / 3)).replace(/^[\p{Surrogate}\p{M}]+/u, "");
+  return cut(text, limit - end.length) + end;
+}
+
 export function literal(text: string, limit?: number): Span {
   return { literal: visible(text, limit).trim() || "␣" };
 }
 
-export function literals(texts: readonly string[], most: number, limit = 80): Line {
-  const spans = texts.slice(0, most).flatMap((text, index) => [...(index > 0 ? [", "] : []), literal(text, limit)]);
-  return texts.length > most ? [...spans, ` and ${texts.length - most} more`] : spans;
+export function literals(texts: readonly string[], most: number, limit = 80, total = texts.length): Line {
+  const shown = texts.slice(0, most);
+  const spans = shown.flatMap((text, index) => [...(index > 0 ? [", "] : []), literal(text, limit)]);
+  return total > shown.length ? [...spans, ` and ${total - shown.length} more`] : spans;
+}
+
+/** Of a path, whose end tells most. */
+export function endOf(path: string, length: number): string {
+  return path.length > length ? `…${path.slice(1 - length).toWellFormed()}` : path;
 }
 
 /** A message in which our words and somebody else's are mixed. Only what cannot be markup or a link is left plain. */
@@ -84,7 +97,7 @@ export function qualified(store: string, skill: string, defaultStore: string): s
 export function whereItLies(store: string, file?: string): string {
   const project = projectNameIn(store);
   const name = file ? withTilde(posix.dirname(posix.join(project ?? "", file))) : project;
-  return name ? ` in ${visible(name.length > 60 ? `…${name.slice(-59).toWellFormed()}` : name, 80)}` : "";
+  return name ? ` in ${visible(endOf(name, 60), 80)}` : "";
 }
 
 export function plainText(line: Line): string {

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Host } from "../agents/hosts/host.js";
-import { inWordsFor } from "../chat/cards/card.js";
-import { pendingTitle } from "../chat/cards/notices.js";
 import { visible, whereItLies } from "../chat/text.js";
+import { changeNoun, pendingTitle } from "../chat/wording.js";
 import { DAY_MS } from "../config/durations.js";
 import {
   type Change,
@@ -128,7 +127,10 @@ function fateOf(change: Change): string {
 }
 
 function sectionOn(heading: string, changes: Change[], total = changes.length): string[] {
-  return section(inWordsFor(changes, heading), listOf(changes.slice(0, MOST_BRIEFED).map(fateOf), total));
+  return section(
+    heading.replace("skill change", changeNoun(changes)),
+    listOf(changes.slice(0, MOST_BRIEFED).map(fateOf), total),
+  );
 }
 
 export function listOf(lines: string[], total: number): string[] {

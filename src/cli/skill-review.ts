@@ -1,9 +1,8 @@
 import { Refusal } from "../base/refusal.js";
 import { listedFor, maySee } from "../chat/audience.js";
-import { listLine } from "../chat/cards/card.js";
 import { readableDiff } from "../chat/cards/diff.js";
-import { pendingTitle } from "../chat/cards/notices.js";
 import { visible } from "../chat/text.js";
+import { listLine, pendingTitle } from "../chat/wording.js";
 import { type Change, diffOf, type Gate, getChange, listChanges, summaryOf } from "../gate/index.js";
 import { listOf } from "./briefing.js";
 

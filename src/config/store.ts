@@ -5,7 +5,7 @@ import type { KindRule } from "../skills/kinds.js";
 import { KIND_NAMES } from "../skills/kinds.js";
 import { DAY_MS } from "./durations.js";
 import { amount, choice, flag, hint, mode, name, oneOrMany, path, positive, section, text } from "./fields.js";
-import { defaultSkillsDir } from "./folders.js";
+import { DEFAULT_STORE, defaultSkillsDir } from "./folders.js";
 import { ORIGINS } from "./origins.js";
 import type { Project } from "./project-folders.js";
 
@@ -174,4 +174,9 @@ export function hostsKindRules(): KindRule[] {
     { files: [...new Set(names)], kind: "instructions" },
     ...rules.filter((rule) => !isSure(rule)),
   ];
+}
+
+/** Where the config has its settings. */
+export function sectionNameOf({ name, project }: StoreConfig): string {
+  return project ? "projects" : name === DEFAULT_STORE ? "skills" : `stores.${name}`;
 }

@@ -11,6 +11,7 @@ export {
   type Actor,
   CAUSES,
   type Change,
+  doubtOf,
   fileOfChange,
   isOpen,
   isPersonalChange,
@@ -35,7 +36,16 @@ export { apply, applyRefusal, discard, discardRefusal } from "./decide/decide.js
 export { editChange } from "./decide/edit.js";
 export { expiresAt } from "./decide/expire.js";
 export { type ConflictSide, isResolvable, resolveConflict, resolveRefusal } from "./decide/resolve-conflict.js";
-export { type Decision, type DecisionResult, findChange, orFault, outdated } from "./decide/result.js";
+export {
+  type Decision,
+  type DecisionResult,
+  type Fact,
+  findChange,
+  type Outcome,
+  orFault,
+  outdated,
+  resultOf,
+} from "./decide/result.js";
 export { announcePutOff, putOff, type ReviewStep, reviewRefusal, sendBack, takeBackVote } from "./decide/review.js";
 export { keepingPaths, keepingPieces, type Piece, piecesOf } from "./decide/rewrite/pick.js";
 export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/rewrite/replace.js";

@@ -4,11 +4,10 @@ import type { EventKind } from "../ledger/history.js";
 import type { Review } from "../ledger/review.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
-import { disclosureOf } from "./disclosure.js";
 import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 import type { Assessment } from "./propose/assess.js";
 import { actionOf, distinctEffects } from "./propose/effects.js";
-import { revisedSummary } from "./propose/title.js";
+import { retitled } from "./propose/title.js";
 import { redrawSiblings } from "./siblings.js";
 import { saveEditedCopies } from "./write/edited-copies.js";
 import { drawView } from "./write/pending-folder.js";
@@ -116,12 +115,7 @@ export function transition(gate: Gate, change: Change, step: Step, move: Move): 
     const head = { revision, by: by.name, via: by.via, at: now, ...(step === "edit" && { note: reason }) };
     Object.assign(next, { revision, revisions: [...change.revisions, head], votes: [], putOffUntil: undefined });
     if (change.kind === "proposal" && move.assessment && move.details?.summary === undefined)
-      next.summary = revisedSummary(
-        disclosureOf(gate, change),
-        change.summary,
-        mapEdit(change.edit, gate.ledger.blobs.get),
-        move.assessment.edit,
-      );
+      Object.assign(next, retitled(gate, change, move.assessment.edit));
   }
   if (!isOpen(rule.to)) {
     // Under a clock that is far behind, its content would be due to be dropped at once.
@@ -184,6 +178,7 @@ export interface NewChange {
     state: "suppressed" | "refused" | "applied";
     reason?: string | undefined;
     code?: string | undefined;
+    suppressedBy?: string;
     original?: Buffer | undefined;
   };
 }
@@ -215,6 +210,7 @@ export function addChange(gate: Gate, store: Store, fields: NewChange): Change {
     votes: [],
     decision: closed && { by: GATE_ITSELF, at: now, reason: closed.reason },
     code: closed?.code,
+    suppressedBy: closed?.suppressedBy,
     original: closed?.original && blobs.put({ bytes: closed.original, mode: PLAIN_MODE }).hash,
     ...fields.details,
   });

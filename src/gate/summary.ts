@@ -4,6 +4,7 @@ import {
   type Cause,
   type Change,
   type ChangeKind,
+  doubtOf,
   fileOfChange,
   isSentBack,
   nounOfChange,
@@ -66,7 +67,7 @@ export function summaryOf(change: Change): ChangeSummary {
     : `Read the ${nounOfChange(change)} again and propose the change anew.`;
   const reason = conflict ? `${conflict.cause} ${remedy}` : decision?.reason;
   const warning =
-    change.doubt ??
+    doubtOf(change) ??
     (change.unmergedEdit &&
       `It lacks a part of the edit that ${change.unmergedEdit.by} made to an earlier revision.`) ??
     (source?.cautions?.join(" ") || undefined) ??

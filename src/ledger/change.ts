@@ -65,6 +65,13 @@ interface Revision {
   isFromSchema1?: boolean | undefined;
 }
 
+/** Without `about`, it stays whatever a later revision does. */
+export interface Title {
+  text: string;
+  /** It says what the lines do, or what is done to one file. */
+  about?: "lines" | { path: string } | undefined;
+}
+
 /** A revision as it was first shown. */
 export interface RevisionContent {
   edit: Edit<FileRef>;
@@ -93,6 +100,8 @@ export interface StoredChange {
   skillName: string;
   origin: string;
   summary: string;
+  /** What the summary is made of, where the gate has worded any of it. */
+  titles?: Title[] | undefined;
   effects: Effect[];
   edit: Edit<FileRef>;
   /** The edit as it arrived, once `edit` has been rebased onto other live files. Every rebase starts from it. */
@@ -110,7 +119,7 @@ export interface StoredChange {
   doubt?: string | undefined;
   /** The branch of its store's repository that it was proposed on or, once it has been written, written on. */
   branch?: string | undefined;
-  /** The part of its doubt that says that another branch is checked out. */
+  /** Says that another branch is checked out, for as long as one is. */
   otherBranch?: string | undefined;
   /** `seen` stands for the live and the approved files that it was found in. */
   conflict?: { cause: string; live: string[]; proposed: string[]; seen: string; isMendable?: boolean } | undefined;
@@ -126,6 +135,8 @@ export interface StoredChange {
   /** Where the edits were saved that somebody made to its copy in the pending folder. */
   editedCopies?: string[] | undefined;
   decision?: { by: Actor; at: number; reason?: string | undefined; inBulk?: boolean | undefined } | undefined;
+  /** The setting that suppressed it, as the config was then. */
+  suppressedBy?: string | undefined;
   /** Why it was refused. */
   code?: string | undefined;
   /** The hash of the record that it came from, where that could not be turned into an edit. */
@@ -183,4 +194,9 @@ export function fileOfChange(change: Change): string | undefined {
 
 export function isPersonalChange({ edit, effects }: Change): boolean {
   return [...edit, ...effects].some((item) => kindOf(item).isPersonal);
+}
+
+/** Why it may no longer be what its author meant. */
+export function doubtOf({ doubt, otherBranch }: Change): string | undefined {
+  return [doubt, otherBranch].filter(Boolean).join(" ") || undefined;
 }

@@ -1,12 +1,41 @@
-import { counted } from "../../base/text.js";
-import { type Change, cautionAbout, fileOfChange, isSentBack, nounOfChange, originsOf } from "../../gate/index.js";
-import type { Adapter, Card } from "../adapter.js";
-import { visible, whereItLies } from "../text.js";
+import type { Adapter, Button, Card, Line } from "../adapter.js";
+import { cutInTheMiddle } from "../text.js";
 
-/** Draws a card. `room` falls from 1 to 0 until the platform takes the result. */
+/*
+ * A card is made of sections, and `fitted` alone decides how much of each is shown. It draws the card in less and less
+ * room until the platform takes it: lists get shorter and count what they leave out, and long text is cut in its middle.
+ */
+
+/** `room` is the share of a full card, from 1 down to 0. */
 export type Drawing = (room: number) => Card;
 
-const ROOMS = [1, 0.75, 0.55, 0.4, 0.25, 0.12];
+type Body = Pick<Card, "lines" | "code" | "footer">;
+
+/** What is minor gives way first, and what is vital last. */
+const SHARES = {
+  minor: (room: number) => room * room,
+  normal: (room: number) => room,
+  vital: (room: number) => Math.min(1, 2.5 * room),
+};
+type Priority = keyof typeof SHARES;
+
+const ROOMS = [1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.12, 0];
+/** In characters: what text is cut to in a card with a little less than all the room, and in one with none. */
+const LONGEST = { lines: [400, 40], code: [1100, 160] } as const;
+
+export interface Section {
+  priority: Priority;
+  draw(room: number): Partial<Body>;
+}
+
+/** A line by itself is a section that is always shown. */
+export type Part = Section | Line | false | undefined;
+
+interface Parts extends Partial<Omit<Card, keyof Body | "title">> {
+  lines?: Part[];
+  code?: Section | string[];
+  footer?: Part[];
+}
 
 export function fitted(adapter: Pick<Adapter, "fits">, draw: Drawing): Card {
   for (const room of ROOMS) {
@@ -16,44 +45,134 @@ export function fitted(adapter: Pick<Adapter, "fits">, draw: Drawing): Card {
   return draw(0);
 }
 
-export function card(title: string, parts: Partial<Card> = {}): Card {
-  return { title, tone: "neutral", lines: [], code: [], footer: [], buttons: [], ...parts };
+export function card(title: string, { lines = [], code = [], footer = [], ...rest }: Parts = {}): Drawing {
+  const sections = [
+    ...sectionsOf(lines, "lines"),
+    Array.isArray(code) ? always({ code }) : code,
+    ...sectionsOf(footer, "footer"),
+  ];
+  return (room) => ({ title, tone: "neutral", buttons: [], ...rest, ...bodyOf(sections, room) });
 }
 
-/** As much of `full` as the room allows, and at least `least`. */
-export function share(room: number, full: number, least = 1): number {
-  return Math.max(least, Math.round(full * room));
+/** For a terminal, which takes a card of any length. */
+export function linesOf(parts: Part[]): Line[] {
+  return bodyOf(sectionsOf(parts, "lines"), 1).lines;
 }
 
-/** `[patch] name — summary (origin)`. Each part is cut by itself, so the origin always shows. */
-export function listLine(change: Change, summaryLength = 120): string {
-  const origins = visible(originsOf(change).join(", "), 120);
-  return `[${change.action}] ${visible(change.skillName, 80)}${whereItLies(change.store, fileOfChange(change))} — ${visible(change.summary, summaryLength)} (${origins})`;
+function always(body: Partial<Body>, priority: Priority = "normal"): Section {
+  return { priority, draw: () => body };
 }
 
-/** A change's size, and what would make a reviewer look twice, in a few words each. */
-export function marksOf(change: Change): string[] {
-  const { files, notes } = change.review;
-  const sum = (side: "added" | "removed") => files.reduce((total, file) => total + file[side], 0);
-  const removed = files.filter(({ status }) => status === "removed").length;
-  return [
-    files.length > 0 && `+${sum("added")} −${sum("removed")}${files.length > 1 ? ` in ${files.length} files` : ""}`,
-    change.conflict ? "⚠️ conflict" : cautionAbout(change) && "⚠️ caution",
-    removed > 0 && `removes ${counted(removed, "file")}`,
-    ...notes.filter(({ subjects }) => subjects.length > 0).map(({ text }) => visible(text, 40).toLowerCase()),
-    change.state === "pending" && change.votes.length > 0 && counted(change.votes.length, "vote"),
-    isSentBack(change) && "sent back",
-    change.putOffUntil !== undefined && "put off",
-  ].filter((mark): mark is string => typeof mark === "string" && mark !== "");
+export function vital(lines: Line[]): Section {
+  return always({ lines }, "vital");
 }
 
-/** Our own words about skills, as they are said of these changes. It must not be given an agent's text. */
-export function inWordsFor(changes: readonly Change[], text: string): string {
-  const [noun = "skill", another] = new Set(changes.map(nounOfChange));
-  if (another) return text.replace(/skill (?=change)/g, "");
-  const article = noun === "instruction file" ? "An" : "A";
-  return text
-    .replace(/\bA skill\b/g, `${article} ${noun}`)
-    .replace(/\bskill\b/g, noun)
-    .replace(/\bSkill\b/g, noun.charAt(0).toUpperCase() + noun.slice(1));
+function sectionsOf(parts: Part[], place: "lines" | "footer"): Section[] {
+  return parts.flatMap((part) => (Array.isArray(part) ? always({ [place]: [part] }) : part || []));
+}
+
+function bodyOf(sections: Section[], room: number): Body {
+  const body: Body = { lines: [], code: [], footer: [] };
+  for (const { priority, draw } of sections) {
+    const share = SHARES[priority](room);
+    const cut = (text: string, [most, least]: readonly [number, number]) =>
+      share < 1 ? cutInTheMiddle(text, Math.max(least, Math.round(most * Math.max(share, room)))) : text;
+    const cutLine = (line: Line) =>
+      line.map((span) =>
+        typeof span === "object" && "literal" in span ? { literal: cut(span.literal, LONGEST.lines) } : span,
+      );
+    const { lines = [], code = [], footer = [] } = draw(share);
+    body.lines.push(...lines.map(cutLine));
+    body.code.push(...code.map((row) => cut(row, LONGEST.code)));
+    body.footer.push(...footer.map(cutLine));
+  }
+  return body;
+}
+
+interface ListOptions {
+  /** How many a card with all the room shows. */
+  most: number;
+  /** And one with none. */
+  least?: number;
+  priority?: Priority;
+  /** Where `items` are only the first of them. */
+  total?: number;
+  /** Says that so many are left out. */
+  rest?(count: number, shown: number): Line;
+}
+
+/** The first of some items, and how many are left out. */
+export function list<Entry>(items: readonly Entry[], options: ListOptions, draw: (shown: Entry[]) => Line[]): Section {
+  return counting(items, options, (shown, rest) => ({ lines: [...draw(shown), ...rest] }));
+}
+
+/** The same in monospace, with the count in the footer. */
+export function table<Entry>(
+  items: readonly Entry[],
+  options: ListOptions,
+  draw: (shown: Entry[]) => string[],
+): Section {
+  return counting(items, options, (shown, footer) => ({ code: draw(shown), footer }));
+}
+
+function counting<Entry>(
+  items: readonly Entry[],
+  options: ListOptions,
+  draw: (shown: Entry[], rest: Line[]) => Partial<Body>,
+): Section {
+  const {
+    most,
+    least = 1,
+    priority = "normal",
+    total = items.length,
+    rest = (count) => [`and ${count} more`],
+  } = options;
+  return {
+    priority,
+    draw(room) {
+      const shown = items.slice(0, Math.max(least, Math.round(most * room)));
+      return draw(shown, total > shown.length ? [rest(total - shown.length, shown.length)] : []);
+    },
+  };
+}
+
+const PAGE_SIZES = [3200, 2400, 1600, 900, 600];
+const ROWS_A_PAGE = 50;
+
+/** Rows `from` up to `to`. */
+export interface Page {
+  from: number;
+  to: number;
+}
+
+/** The longest pages of which the platform takes every one. All have one size, or turning them would skip or repeat rows. */
+export function paginate(
+  adapter: Pick<Adapter, "fits">,
+  rows: readonly string[],
+  draw: (pages: Page[], at: number) => Drawing,
+): Page[] {
+  let pages: Page[] = [];
+  for (const size of PAGE_SIZES) {
+    pages = [];
+    let used = 0;
+    for (const [index, row] of rows.entries()) {
+      const page = pages.at(-1);
+      if (page && used + row.length <= size && index - page.from < ROWS_A_PAGE) page.to++;
+      else {
+        pages.push({ from: index, to: index + 1 });
+        used = 0;
+      }
+      used += row.length + 1;
+    }
+    if (pages.every((_, at) => adapter.fits(draw(pages, at)(1)))) break;
+  }
+  return pages;
+}
+
+const BUTTONS_A_ROW = 5;
+
+export function inRows(buttons: readonly Button[], length = BUTTONS_A_ROW): Button[][] {
+  return Array.from({ length: Math.ceil(buttons.length / length) }, (_, row) =>
+    buttons.slice(row * length, (row + 1) * length),
+  );
 }

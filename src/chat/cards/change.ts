@@ -1,22 +1,25 @@
 import { withTilde } from "../../base/home.js";
 import type { Kind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
-import { type Layout, layOut } from "../../changes/preview/layout.js";
-import { projectNameIn } from "../../config/project-folders.js";
-import { allows, type Change, fileOfChange, type Gate, isOpen, isResolvable } from "../../gate/index.js";
+import { layOut } from "../../changes/preview/layout.js";
+import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
+import type { Change, Gate } from "../../gate/index.js";
+import { allows, doubtOf, expiresAt, fileOfChange, isOpen, isResolvable, nounOfChange } from "../../gate/index.js";
 import { verdictOf } from "../../guard/finding.js";
+import { MASK } from "../../guard/mask.js";
 import { nameOf, shownPath } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
 import type { Button, Card, Line } from "../adapter.js";
-import { literal, literals, sentence, visible } from "../text.js";
-import { type ButtonOptions, buttonsFor } from "./buttons.js";
-import { card, type Drawing, inWordsFor, listLine, share } from "./card.js";
-import { findingLines, noteLines } from "./findings.js";
-import { gitLines } from "./git-problem.js";
-import { reviewLines } from "./review-trail.js";
-import { sourceCautions, sourceLines } from "./source.js";
-import { standingLines, standingOf } from "./standing.js";
-import { decisionLines, identity, lookOf } from "./status.js";
+import { IN_PRIVATE } from "../audience.js";
+import { literal, literals, moment, sentence, visible } from "../text.js";
+import { capitalised, changeNoun, listLine, lookOf } from "../wording.js";
+import type { ButtonOptions } from "./buttons.js";
+import { buttonsFor } from "./buttons.js";
+import type { Drawing, Part, Section } from "./card.js";
+import { card, list } from "./card.js";
+import { cautionParts } from "./findings.js";
+import { sourceCautions, sourceParts } from "./source.js";
+import { decisionParts, gitLine, reviewParts, standingParts } from "./standing.js";
 
 /** In the order in which a reviewer would regret missing them. */
 const LEFT_OUT: Record<Kind, string> = {
@@ -36,139 +39,145 @@ const LEFT_OUT: Record<Kind, string> = {
 
 /** A change as the ledger has it now. */
 export function changeCard(gate: Gate, change: Change, options: ButtonOptions = {}): Drawing {
+  const { review, conflict, state } = change;
   const [look, tone, verb] = lookOf(change);
-  const caution = isOpen(change.state) ? cautionIn(change) : [];
-  // Telegram's push notification is the start of the message.
-  const title = [look, ...caution].join(" · ");
-  const standing = isOpen(change.state) ? standingOf(gate, change) : undefined;
-  const showsDetail = standing !== undefined || change.review.preview !== undefined || change.code === "dangerous";
-
-  const news =
-    verb ||
-    (change.action === "drift"
-      ? "Changed outside the gate"
-      : change.conflict
-        ? "In conflict"
-        : inWordsFor([change], "Skill change to review"));
+  const caution = isOpen(state) ? cautionIn(change) : [];
+  const showsDetail = isOpen(state) || review.preview !== undefined || change.code === "dangerous";
+  const detail = (...parts: Part[]) => (showsDetail ? parts : []);
+  const toReview = conflict ? "In conflict" : `${capitalised(changeNoun([change]))} to review`;
+  const news = verb || (change.action === "drift" ? "Changed outside the gate" : toReview);
   const headline = `${news}: [${change.action}] ${visible(change.skillName, 80)}`;
-  const notification = showsDetail ? [...caution, headline].join(" · ") : undefined;
 
-  return (room) => {
-    const preview = layOut(change.review.preview ?? [], room);
-    // The findings are the last to give way.
-    const findings = findingLines(change, Math.min(1, 2.5 * room));
-    const code = change.conflict
-      ? bothSides(change.conflict, room)
-      : preview.lines.map((line) => visible(line, share(room, 1100, 260)));
-    const lines = [
-      ...(showsDetail ? sourceCautions(change, room) : []),
-      ...(showsDetail ? removals(change, room) : []),
-      [{ literal: listLine(change, share(room, 300, 60)) }],
-      ...sourceLines(gate, change, room),
-      ...(change.conflict ? [sentence(change.conflict.cause, share(room, 400, 120))] : []),
-      ...(showsDetail
-        ? [...description(change, room), ...outline(change, room), ...fileLines(change, room), ...findings]
-        : []),
-      ...(standing
-        ? [...noteLines(standing.notes, room), ...standingLines(change, standing, room)]
-        : decisionLines(change, room)),
-      ...gitLines(gate, change, room),
-      ...reviewLines(change, room),
-    ];
-    const footer = [...(showsDetail ? remarks(change, preview, code) : []), identity(gate, change)];
-    return card(title, { notification, tone, lines, code, footer, buttons: buttonsFor(change, options) });
-  };
+  // Telegram's push notification is the start of the message, so the title has the caution too.
+  return card([look, ...caution].join(" · "), {
+    notification: showsDetail ? [...caution, headline].join(" · ") : undefined,
+    tone,
+    lines: [
+      ...detail(sourceCautions(change), ...removals(change)),
+      [{ literal: listLine(change, 300) }],
+      ...sourceParts(gate, change),
+      conflict && sentence(conflict.cause, 400),
+      ...detail(...contents(change), ...cautionParts(change)),
+      ...(isOpen(state) ? standingParts(gate, change) : decisionParts(change)),
+      gitLine(gate, change),
+      ...reviewParts(change),
+    ],
+    code: conflict ? bothSides(change, conflict) : showsDetail ? excerpts(change) : [],
+    footer: [showsDetail && review.masked && [MASKED], identity(gate, change)],
+    buttons: buttonsFor(change, options),
+  });
 }
 
-function cautionIn({ review, doubt, source, unmergedEdit }: Change): string[] {
+const MASKED = "🔒 Secrets are masked here. The files hold them as proposed.";
+
+function cautionIn(change: Change): string[] {
+  const { review, source, unmergedEdit } = change;
   const verdict = verdictOf(review.findings);
   if (verdict !== "clear") return [verdict === "dangerous" ? "🛑 Dangerous" : "⚠️ Caution"];
   if (source?.cautions?.length) return ["⚠️ Check its source"];
   if (unmergedEdit) return ["⚠️ An edit did not merge"];
-  return review.unscanned ? ["⚠️ Not scanned"] : doubt ? ["⚠️ May be stale"] : [];
+  return review.unscanned ? ["⚠️ Not scanned"] : doubtOf(change) ? ["⚠️ May be stale"] : [];
 }
 
-function removals(change: Change, room: number): Line[] {
-  const { edit, review } = change;
-  const skills = edit.filter(({ kind }) => kind === "delete").map(({ folder }) => folder);
+function removals(change: Change): Part[] {
+  const skills = change.edit.filter(({ kind }) => kind === "delete").map(({ folder }) => shownFolder(change, folder));
   const removed =
-    skills.length > 0 && fileOfChange(change) ? [] : review.files.filter(({ status }) => status === "removed");
-  const files = removed.map(({ path }) => path);
-  const named = (label: string, paths: string[]): Line[] =>
-    paths.length > 0 ? [[{ strong: label }, " ", ...literals(paths, share(room, 5), share(room, 80, 40))]] : [];
+    skills.length > 0 && fileOfChange(change) ? [] : change.review.files.filter(({ status }) => status === "removed");
+  const named = (label: string, paths: string[]): Part =>
+    paths.length > 0 && [{ strong: label }, " ", ...literals(paths, 5)];
   return [
-    ...named(inWordsFor([change], "🗑 Removes the skill"), skills.map(shownFolder(change))),
-    ...named(`🗑 Removes ${counted(files.length, "file")}:`, files),
+    named(`🗑 Removes the ${nounOfChange(change)}`, skills),
+    named(
+      `🗑 Removes ${counted(removed.length, "file")}:`,
+      removed.map(({ path }) => path),
+    ),
   ];
-}
-
-function description({ review }: Change, room: number): Line[] {
-  return review.description
-    ? [[{ strong: "Description" }, " ", literal(review.description, share(room, 400, 60))]]
-    : [];
-}
-
-function outline({ review: { preview } }: Change, room: number): Line[] {
-  const { headings = [], total = 0 } = (!Array.isArray(preview) && preview?.outline) || {};
-  const shown = headings.slice(0, share(room, headings.length, 0));
-  const rest = total > shown.length ? [` and ${total - shown.length} more`] : [];
-  return shown.length > 0 ? [[{ strong: "Outline" }, " ", literal(shown.join(" · "), 600), ...rest]] : [];
 }
 
 /** Many single files have one name, so a card gives the whole path. A project's starts at its repository. */
-function shownFolder({ store }: Change): (folder: string) => string {
-  return (folder) => (projectNameIn(store) ? folder.replace(/^\//, "") : withTilde(folder));
+function shownFolder({ store }: Change, folder: string): string {
+  return projectNameIn(store) ? folder.replace(/^\//, "") : withTilde(folder);
 }
 
-function fileLines(change: Change, room: number): Line[] {
-  const { review, edit } = change;
+function contents(change: Change): Part[] {
+  const { description, preview, files } = change.review;
+  const { headings = [], total = 0 } = (!Array.isArray(preview) && preview?.outline) || {};
+  const unlisted = total > headings.length ? [` and ${total - headings.length} more`] : [];
   const placeOf = (path: string) => {
-    const own = edit.find((item) => kindOf(item).isFile && shownPath(edit, item, nameOf(item.folder)) === path);
-    return own ? shownFolder(change)(own.folder) : path;
+    const item = change.edit.find(
+      (each) => kindOf(each).isFile && shownPath(change.edit, each, nameOf(each.folder)) === path,
+    );
+    return item ? shownFolder(change, item.folder) : path;
   };
-  const shown = review.files.filter(({ status }) => status !== "removed").slice(0, share(room, 6));
-  const lines = shown.map(({ path, status, added, removed }): Line => {
-    const counts = added + removed > 0 ? `+${added} −${removed}` : "no text lines";
-    return [literal(placeOf(path), share(room, 120, 40)), ` ${status === "added" ? "new, " : ""}${counts}`];
-  });
-  const rest = review.files.filter(({ status }) => status !== "removed").length - shown.length;
-  return rest > 0 ? [...lines, [`and ${counted(rest, "more file")}`]] : lines;
-}
-
-function bothSides({ live, proposed }: NonNullable<Change["conflict"]>, room: number): string[] {
-  const most = share(room, 6);
-  const side = (heading: string, mark: string, lines: string[]) => [
-    `@@ ${heading}`,
-    ...lines.slice(0, most).map((line) => `${mark} ${visible(line.trimEnd(), share(room, 200, 60))}`),
-    ...(lines.length > most ? ["  … more"] : lines.length === 0 ? ["  (nothing)"] : []),
+  return [
+    description !== undefined && [{ strong: "Description" }, " ", literal(description, 400)],
+    headings.length > 0 && [{ strong: "Outline" }, " ", literal(headings.join(" · "), 600), ...unlisted],
+    list(
+      files.filter(({ status }) => status !== "removed"),
+      { most: 6, priority: "minor", rest: (count) => [`and ${counted(count, "more file")}`] },
+      (shown) =>
+        shown.map(({ path, status, added, removed }) => [
+          literal(placeOf(path), 120),
+          ` ${status === "added" ? "new, " : ""}${added + removed > 0 ? `+${added} −${removed}` : "no text lines"}`,
+        ]),
+    ),
   ];
-  return live.length + proposed.length > 0
-    ? [...side("in the store now", "-", live), ...side("proposed", "+", proposed)]
-    : [];
 }
 
-function conflictRemark(change: Change): string {
+function excerpts({ review }: Change): Section {
+  const total = review.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
+  return {
+    priority: "normal",
+    draw(room) {
+      const { lines, shown, leftOut } = layOut(review.preview ?? [], room);
+      const code = lines.map((line) => visible(line, 1100));
+      const kinds = Object.entries(LEFT_OUT).flatMap(([kind, words]) => {
+        const count = leftOut[kind as Kind] ?? 0;
+        return count > 0 ? [`${count} ${words}`] : [];
+      });
+      const what = kinds.length > 0 ? `: ${kinds.join(", ")}` : "";
+      const remarks = [
+        total > shown && `${total - shown} of ${counted(total, "changed line")} not shown${what}. Diff has them all.`,
+        !review.masked && code.some((line) => line.includes(MASK)) && MASKED,
+      ];
+      return { code, footer: remarks.flatMap((remark) => (remark ? [[remark]] : [])) };
+    },
+  };
+}
+
+function bothSides(change: Change, { live, proposed }: NonNullable<Change["conflict"]>): Section {
+  return {
+    priority: "normal",
+    draw(room) {
+      const most = Math.max(1, Math.round(6 * room));
+      const side = (heading: string, mark: string, lines: string[]) => [
+        `@@ ${heading}`,
+        ...lines.slice(0, most).map((line) => `${mark} ${visible(line.trimEnd(), 200)}`),
+        ...(lines.length > most ? ["  … more"] : lines.length === 0 ? ["  (nothing)"] : []),
+      ];
+      const code =
+        live.length + proposed.length > 0
+          ? [...side("in the store now", "-", live), ...side("proposed", "+", proposed)]
+          : [];
+      return { code, footer: [[wayOut(change)]] };
+    },
+  };
+}
+
+function wayOut(change: Change): string {
   if (allows(change, "edit")) return "It cannot be applied like this. Edit it, or reply with s/old text/new text/.";
   if (isResolvable(change)) return "Choose whose lines stand where both changed. You then review the result.";
   return `It cannot be applied like this.${change.source ? "" : " The agent is told why."}`;
 }
 
-function remarks(change: Change, preview: Layout, code: string[]): Line[] {
-  const { review, conflict } = change;
-  const total = review.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
-  const leftOut = total - preview.shown;
-  const kinds = Object.entries(LEFT_OUT).flatMap(([kind, words]) => {
-    const count = preview.leftOut[kind as Kind] ?? 0;
-    return count > 0 ? [`${count} ${words}`] : [];
-  });
-  const what = kinds.length > 0 ? `: ${kinds.join(", ")}` : "";
-  const isMasked = review.masked || code.some((line) => line.includes("[secret masked]"));
+function identity(gate: Gate, change: Change): Line {
+  const expiry = expiresAt(gate, change);
   return [
-    ...(conflict ? [[conflictRemark(change)]] : []),
-    ...(!conflict && leftOut > 0
-      ? [[`${leftOut} of ${counted(total, "changed line")} not shown${what}. Diff has them all.`]]
-      : []),
-    ...(isMasked ? [["🔒 Secrets are masked here. The files hold them as proposed."]] : []),
+    literal(change.id),
+    ...(change.revision > 1 ? [` · revision ${change.revision}`] : []),
+    ...(gate.stores.length > 1 && !holdsProjectFiles(change.store) ? [" · store ", literal(change.store, 64)] : []),
+    // A date past the year 9999 cannot be written this way, and is as good as never.
+    ...(expiry && expiry < 2.5e14 ? [` · expires ${moment(expiry)}`] : []),
   ];
 }
 
@@ -177,5 +186,18 @@ export function bareCard(change: Change): Card {
   const isSafe = ({ style, label }: Button) => style !== "primary" && label !== "More";
   const buttons = buttonsFor(change, {}).map((row) => row.filter(isSafe));
   const line = `Change ${change.id} is ${change.state}. Its card could not be shown here: read the diff, or use the command line.`;
-  return card(lookOf(change)[0], { tone: "warning", lines: [[line]], buttons });
+  return card(lookOf(change)[0], { tone: "warning", lines: [[line]], buttons })(1);
+}
+
+export function outdatedCard({ id, revision }: Change, shown: number): Drawing {
+  const how =
+    shown < revision ? `revision ${revision} replaces it` : `is not the revision ${revision} that the ledger has`;
+  return card(`Change ${id}: revision ${shown} is outdated, and ${how}`);
+}
+
+/** All that a group learns of a personal change. */
+export function personalCard({ id, state }: Change): Drawing {
+  const lines = isOpen(state) ? [sentence(`It is not shown here. To review it, ${IN_PRIVATE}.`)] : [];
+  const title = isOpen(state) ? "🔒 A personal change waits" : `🔒 A personal change was ${state}`;
+  return card(title, { tone: isOpen(state) ? "waiting" : "neutral", lines, footer: [[literal(id)]] });
 }

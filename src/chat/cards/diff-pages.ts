@@ -1,30 +1,34 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../gate/index.js";
 import type { Finding } from "../../guard/finding.js";
-import type { Adapter, Button, Card, Line } from "../adapter.js";
+import type { Adapter, Button, Line } from "../adapter.js";
 import { changePayload } from "../payload.js";
-import { literal, sentence } from "../text.js";
-import { card, fitted, share } from "./card.js";
+import { endOf, literal } from "../text.js";
+import type { Drawing, Page } from "./card.js";
+import { card, inRows, paginate } from "./card.js";
 import type { ReadableDiff } from "./diff.js";
 import { type ChangedFile, type DiffRows, diffRows } from "./diff-rows.js";
 
-const ROWS_A_PAGE = 50;
-const PAGE_SIZES = [3200, 2400, 1600, 900];
 const FINDINGS_A_PAGE = 3;
 const TARGETS_A_LIST = 10;
-const BUTTONS_A_ROW = 5;
 
-// What the number in a "page" payload asks for. Sent buttons outlive releases, so these keep their meaning:
-// below TARGET, that page; TARGET + n, the page of the nth target; LIST + n * LIST_STEP + p, the nth list of
-// targets, opened from page p.
-const TARGET = 800_000_000;
-const LIST = 900_000_000;
-const LIST_STEP = 100_000;
+/** What a "page" button asks for: a page, the page of a target, or a list of targets that was opened from a page. */
+type Wanted = { page: number } | { target: number } | { list: number; from: number };
 
-/** Rows `from` up to `to`. */
-interface Page {
-  from: number;
-  to: number;
+// A payload holds one number, and sent buttons outlive releases, so these ranges keep their meaning.
+const [FIRST_TARGET, FIRST_LIST, LIST_STEP] = [800_000_000, 900_000_000, 100_000];
+
+function numberOf(wanted: Wanted): number {
+  if ("page" in wanted) return wanted.page;
+  return "target" in wanted
+    ? FIRST_TARGET + wanted.target
+    : FIRST_LIST + wanted.list * LIST_STEP + Math.min(wanted.from, LIST_STEP - 1);
+}
+
+function wantedBy(number: number): Wanted {
+  if (number < FIRST_TARGET) return { page: number };
+  if (number < FIRST_LIST) return { target: number - FIRST_TARGET };
+  return { list: Math.floor((number - FIRST_LIST) / LIST_STEP), from: number % LIST_STEP };
 }
 
 interface Paging extends DiffRows {
@@ -41,34 +45,20 @@ export function diffPage(
   adapter: Pick<Adapter, "fits">,
   change: Change,
   { file, remark }: ReadableDiff,
-  wanted: number,
-): Card {
-  const paging: Paging = { ...diffRows(change, file.text), change, remark, pages: [] };
-  // One size for all pages, or turning them would skip or repeat rows.
-  for (const size of PAGE_SIZES) {
-    paging.pages = pagesOf(paging.rows, size);
-    if (paging.pages.every((_, page) => adapter.fits(pageCard(paging, page)))) break;
-  }
+  number: number,
+): Drawing {
+  const unpaged = { ...diffRows(change, file.text), change, remark };
+  const paging = {
+    ...unpaged,
+    pages: paginate(adapter, unpaged.rows, (pages, at) => pageCard({ ...unpaged, pages }, at)),
+  };
   const within = (page: number) => Math.min(page, paging.pages.length - 1);
-  if (wanted < TARGET) return pageCard(paging, within(wanted));
-  if (wanted < LIST) return pageCard(paging, pageOf(paging, targetsOf(paging)[wanted - TARGET]?.row ?? 0));
-  const list = Math.floor((wanted - LIST) / LIST_STEP);
-  return fitted(adapter, (room) => listCard(paging, list, within(wanted % LIST_STEP), room));
-}
-
-function pagesOf(rows: readonly string[], size: number): Page[] {
-  const pages: Page[] = [];
-  let used = 0;
-  for (const [index, row] of rows.entries()) {
-    const page = pages.at(-1);
-    if (page && used + row.length <= size && index - page.from < ROWS_A_PAGE) page.to++;
-    else {
-      pages.push({ from: index, to: index + 1 });
-      used = 0;
-    }
-    used += row.length + 1;
-  }
-  return pages;
+  const wanted = wantedBy(number);
+  if ("list" in wanted) return jumpCard(paging, wanted.list, within(wanted.from));
+  return pageCard(
+    paging,
+    "page" in wanted ? within(wanted.page) : pageOf(paging, targetsOf(paging)[wanted.target]?.row ?? 0),
+  );
 }
 
 function pageOf({ pages }: Paging, row: number): number {
@@ -79,37 +69,29 @@ function targetsOf({ findings, files }: Paging): Target[] {
   return [...findings, ...files];
 }
 
-function buttonTo({ change }: Paging, label: string, number: number): Button {
-  return { label, payload: changePayload("page", change, number) };
-}
-
-function listNumber(list: number, page: number): number {
-  return LIST + list * LIST_STEP + Math.min(page, LIST_STEP - 1);
+function buttonTo({ change }: Paging, label: string, wanted: Wanted): Button {
+  return { label, payload: changePayload("page", change, numberOf(wanted)) };
 }
 
 function identity({ change }: Paging): Line {
   return [literal(change.skillName, 80), " · ", literal(change.id), ` · revision ${change.revision}`];
 }
 
-function endOf(path: string, length: number): string {
-  return path.length > length ? `…${path.slice(-length)}` : path;
-}
-
-function findingLine({ allowed, severity, file, line, message }: Finding, room: number): Line {
+function findingLine({ allowed, severity, file, line, message }: Finding): Line {
   return [
     allowed ? "☑️ " : severity === "dangerous" ? "🛑 " : "⚠️ ",
-    literal(`${endOf(file, share(room, 50, 20))}:${line}`, 70),
+    literal(`${endOf(file, 50)}:${line}`, 70),
     " ",
-    ...sentence(message, share(room, 90, 20)),
+    literal(message, 90),
   ];
 }
 
-function fileLine({ path, status, added, removed }: ChangedFile, room: number): Line {
+function fileLine({ path, status, added, removed }: ChangedFile): Line {
   const word = { added: "new, ", removed: "removed, ", modified: "" }[status];
-  return [literal(endOf(path, share(room, 80, 30)), 90), ` ${word}+${added} −${removed}`];
+  return [literal(endOf(path, 80), 90), ` ${word}+${added} −${removed}`];
 }
 
-function pageCard(paging: Paging, number: number): Card {
+function pageCard(paging: Paging, number: number): Drawing {
   const { rows, pages, files, findings, remark } = paging;
   const { from, to } = pages[number] ?? { from: 0, to: 0 };
   const continued = files.findLast(({ row }) => row <= from);
@@ -117,14 +99,14 @@ function pageCard(paging: Paging, number: number): Card {
   const unlisted = flagged.length - FINDINGS_A_PAGE;
   const canJump = pages.length > 1 && files.length + findings.length > 1;
   const buttons = [
-    ...(number > 0 ? [buttonTo(paging, "‹ Back", number - 1)] : []),
-    ...(number < pages.length - 1 ? [buttonTo(paging, "Next ›", number + 1)] : []),
-    ...(canJump ? [buttonTo(paging, "Jump", listNumber(0, number))] : []),
+    ...(number > 0 ? [buttonTo(paging, "‹ Back", { page: number - 1 })] : []),
+    ...(number < pages.length - 1 ? [buttonTo(paging, "Next ›", { page: number + 1 })] : []),
+    ...(canJump ? [buttonTo(paging, "Jump", { list: 0, from: number })] : []),
   ];
   return card(`📄 Diff, page ${number + 1} of ${pages.length}`, {
     lines: [
       ...(continued && continued.row < from ? [[literal(endOf(continued.file.path, 80), 90), ", continued"]] : []),
-      ...flagged.slice(0, FINDINGS_A_PAGE).map(({ finding }) => findingLine(finding, 1)),
+      ...flagged.slice(0, FINDINGS_A_PAGE).map(({ finding }) => findingLine(finding)),
       ...(unlisted > 0 ? [[`⚠️ and ${counted(unlisted, "more finding")} on this page`]] : []),
     ],
     code: rows.slice(from, to),
@@ -133,26 +115,26 @@ function pageCard(paging: Paging, number: number): Card {
   });
 }
 
-function listCard(paging: Paging, wanted: number, page: number, room: number): Card {
+function jumpCard(paging: Paging, wanted: number, page: number): Drawing {
   const targets = targetsOf(paging);
   const last = Math.max(0, Math.ceil(targets.length / TARGETS_A_LIST) - 1);
   const list = Math.min(wanted, last);
   const first = list * TARGETS_A_LIST;
   const shown = targets.slice(first, first + TARGETS_A_LIST);
-  const numbers = shown.map((_, index) => buttonTo(paging, String(first + index + 1), TARGET + first + index));
+  const numbers = shown.map((_, index) => buttonTo(paging, String(first + index + 1), { target: first + index }));
   const turns = [
-    ...(list > 0 ? [buttonTo(paging, "‹ Back", listNumber(list - 1, page))] : []),
-    ...(list < last ? [buttonTo(paging, "Next ›", listNumber(list + 1, page))] : []),
-    buttonTo(paging, `Return to page ${page + 1}`, page),
+    ...(list > 0 ? [buttonTo(paging, "‹ Back", { list: list - 1, from: page })] : []),
+    ...(list < last ? [buttonTo(paging, "Next ›", { list: list + 1, from: page })] : []),
+    buttonTo(paging, `Return to page ${page + 1}`, { page }),
   ];
   return card(`📄 Jump to a ${paging.findings.length > 0 ? "finding or a " : ""}file`, {
     lines: shown.map((target, index) => [
       { strong: `${first + index + 1}` },
       " ",
-      ...("finding" in target ? findingLine(target.finding, room) : fileLine(target.file, room)),
+      ...("finding" in target ? findingLine(target.finding) : fileLine(target.file)),
       ` · page ${pageOf(paging, target.row) + 1}`,
     ]),
     footer: [...(last > 0 ? [[`${first + 1} to ${first + shown.length} of ${targets.length}`]] : []), identity(paging)],
-    buttons: [numbers.slice(0, BUTTONS_A_ROW), numbers.slice(BUTTONS_A_ROW), turns].filter((row) => row.length > 0),
+    buttons: [...inRows(numbers), turns],
   });
 }

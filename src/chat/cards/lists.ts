@@ -5,8 +5,9 @@ import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
 import { button, changePayload } from "../payload.js";
 import { literal, moment, qualified, visible, whereItLies } from "../text.js";
-import { card, type Drawing, listLine, marksOf, share } from "./card.js";
-import { pendingTitle } from "./notices.js";
+import { listLine, marksOf, pendingTitle } from "../wording.js";
+import type { Section } from "./card.js";
+import { card, type Drawing, table } from "./card.js";
 
 export const CHANGES_A_PAGE = 5;
 const SKILLS_A_PAGE = 20;
@@ -27,27 +28,26 @@ export function reviewCard(changes: readonly Change[], total: number, page: numb
     ],
     total > 0 ? [button("Apply all", "all", `apply${filter}`), button("Discard all", "all", `discard${filter}`)] : [],
   ];
-  return (room) =>
-    card(pendingTitle(total, changes), {
-      tone: total > 0 ? "waiting" : "neutral",
-      lines: changes.map(
-        (change, index): Line => [
-          { strong: `${numberOf(index)}.` },
-          " ",
-          { literal: listLine(change, share(room, 120, 20)) },
-          " · ",
-          literal(change.id),
-          ...marksOf(change)
-            .slice(0, share(room, 6, 2))
-            .map((mark) => ` · ${mark}`),
-        ],
-      ),
-      footer: [
-        ...(about ? [["Only changes to ", literal(about.skillName, 80)]] : []),
-        ...(total > 0 ? [[`${pages > 1 ? `Page ${page + 1} of ${pages}. ` : ""}A number opens that change.`]] : []),
+  return card(pendingTitle(total, changes), {
+    tone: total > 0 ? "waiting" : "neutral",
+    lines: changes.map(
+      (change, index): Line => [
+        { strong: `${numberOf(index)}.` },
+        " ",
+        { literal: listLine(change) },
+        " · ",
+        literal(change.id),
+        ...marksOf(change)
+          .slice(0, 4)
+          .map((mark) => ` · ${mark}`),
       ],
-      buttons: buttons.filter((row) => row.length > 0),
-    });
+    ),
+    footer: [
+      ...(about ? [["Only changes to ", literal(about.skillName, 80)]] : []),
+      ...(total > 0 ? [[`${pages > 1 ? `Page ${page + 1} of ${pages}. ` : ""}A number opens that change.`]] : []),
+    ],
+    buttons: buttons.filter((row) => row.length > 0),
+  });
 }
 
 export function skillsCard(gate: Gate, audience: Audience, stores: readonly Store[], wanted: number): Drawing {
@@ -63,14 +63,20 @@ export function skillsCard(gate: Gate, audience: Audience, stores: readonly Stor
     description: store.skills.headingOf(folder).description,
   }));
   const next = page + 1 < pages ? ` Next: /skills list ${page + 2}` : "";
-  return (room) =>
-    card(`📚 ${counted(skills.length - files, "live skill")}${files > 0 ? ` and ${counted(files, "file")}` : ""}`, {
+  // Every name stays on its page, so it is the descriptions that give way.
+  const rows: Section = {
+    priority: "normal",
+    draw: (room) => ({
       code: shown.map(({ name, pin, description }) => {
-        const about = description && room > 0.2 ? ` — ${visible(description, share(room, 70))}` : "";
-        return `• ${visible(name, share(room, 120, 60))}${pin}${about}`;
+        const about = description && room > 0.2 ? ` — ${visible(description, Math.round(70 * room))}` : "";
+        return `• ${visible(name, room > 0.2 ? 120 : 60)}${pin}${about}`;
       }),
-      footer: pages > 1 ? [[`Page ${page + 1} of ${pages}.${next}`]] : [],
-    });
+    }),
+  };
+  return card(
+    `📚 ${counted(skills.length - files, "live skill")}${files > 0 ? ` and ${counted(files, "file")}` : ""}`,
+    { code: rows, footer: [pages > 1 && [`Page ${page + 1} of ${pages}.${next}`]] },
+  );
 }
 
 export function historyLine(
@@ -83,16 +89,14 @@ export function historyLine(
 }
 
 export function historyCard(events: readonly HistoryEvent[], total: number): Drawing {
-  return (room) => {
-    const shown = events.slice(-share(room, events.length));
-    return card(total > 0 ? "🕘 History" : "🕘 Nothing like that has happened", {
-      code: shown.map((event) => historyLine(event)),
-      footer:
-        total > shown.length
-          ? [[`The latest ${shown.length} of ${total} events. "skillgate history" has them all.`]]
-          : [],
-    });
-  };
+  const rest = (_: number, shown: number) => [
+    `The latest ${shown} of ${total} events. "skillgate history" has them all.`,
+  ];
+  return card(total > 0 ? "🕘 History" : "🕘 Nothing like that has happened", {
+    code: table(events.toReversed(), { most: events.length, total, rest }, (shown) =>
+      shown.reverse().map((event) => historyLine(event)),
+    ),
+  });
 }
 
 export function libraryLine({ kind, store, skill, message }: LibraryIssue, defaultStore: string): string {
@@ -103,18 +107,12 @@ export function libraryCard(gate: Gate, { skills, issues }: { skills: number; is
   // The gravest kinds first, so that a cut list still has them.
   const order = ["unreadable", "duplicate", "broken link", "unused"];
   const sorted = issues.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
-  return (room) => {
-    const shown = sorted.slice(0, share(room, 16));
-    return card(`🩺 ${counted(skills, "skill")} checked, ${counted(issues.length, "problem")} found`, {
-      tone: issues.length > 0 ? "warning" : "done",
-      code: shown.map((issue) => libraryLine(issue, gate.config.defaultStore)),
-      footer: [
-        [
-          issues.length > shown.length
-            ? `${issues.length - shown.length} more: "skillgate doctor" lists them all.`
-            : "Nothing was changed.",
-        ],
-      ],
-    });
-  };
+  const rest = (count: number) => [`${count} more: "skillgate doctor" lists them all.`];
+  return card(`🩺 ${counted(skills, "skill")} checked, ${counted(issues.length, "problem")} found`, {
+    tone: issues.length > 0 ? "warning" : "done",
+    code: table(sorted, { most: 16, rest }, (shown) =>
+      shown.map((issue) => libraryLine(issue, gate.config.defaultStore)),
+    ),
+    footer: [["Nothing was changed."]],
+  });
 }

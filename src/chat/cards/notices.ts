@@ -1,119 +1,130 @@
-import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import { DEFAULT_STORE } from "../../config/folders.js";
-import { type Change, expiresAt, type Gate, type Scope } from "../../gate/index.js";
+import { layOut } from "../../changes/preview/layout.js";
+import type { AnnouncementQuery, Change, Gate, Scope } from "../../gate/index.js";
+import { allows, expiresAt, fileOfChange, nounOfChange } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
+import type { Audience } from "../audience.js";
+import { listedFor } from "../audience.js";
 import { button, changePayload } from "../payload.js";
-import { literal, literals, moment, sentence } from "../text.js";
-import { card, type Drawing, inWordsFor, listLine, share } from "./card.js";
-import { findingLines } from "./findings.js";
+import { literal, literals, moment, sentence, visible, whereItLies } from "../text.js";
+import { changeNoun, listLine, pendingTitle } from "../wording.js";
+import type { Drawing, Section } from "./card.js";
+import { card, inRows, linesOf, list } from "./card.js";
+import { cautionParts } from "./findings.js";
 
 const REVIEW = [[button("Review", "review", 0, "primary")]];
+const ANY_SETTING = "evolution_mode=readonly";
+const IN_A_DAILY_DIGEST = 10;
 
-export function pendingTitle(count: number, shown: readonly Change[] = []): string {
-  return count > 0
-    ? inWordsFor(shown, `💾 ${counted(count, "pending skill change")}`)
-    : "💾 No skill change is waiting";
-}
-
-function listed(changes: readonly Change[], total: number, room: number, most: number): Line[] {
-  const shown = changes.slice(0, share(room, most));
-  const lines = shown.map((change): Line => [{ literal: listLine(change, share(room, 100, 30)) }]);
-  return total > shown.length ? [...lines, [`and ${total - shown.length} more`]] : lines;
+export function changeList(changes: readonly Change[], total: number, most: number): Section {
+  return list(changes, { most, total }, (shown) => shown.map((change) => [{ literal: listLine(change, 100) }]));
 }
 
 /** Stands for many cards. `applied` counts those that auto mode applied meanwhile. */
 export function digestCard(oldest: readonly Change[], waiting: number, applied: number, sources: Line[]): Drawing {
-  const automatic = applied > 0 ? [[`${counted(applied, "change")} applied in auto mode: see /skills history.`]] : [];
-  return (room) =>
-    card(
-      waiting === 0 && applied > 0 ? `✅ ${counted(applied, "skill change")} applied` : pendingTitle(waiting, oldest),
-      {
-        tone: waiting > 0 ? "waiting" : "done",
-        lines: [...listed(oldest, waiting, room, 5), ...sources, ...automatic],
-        buttons: waiting > 0 ? REVIEW : [],
-      },
-    );
+  return card(
+    waiting === 0 && applied > 0 ? `✅ ${counted(applied, "skill change")} applied` : pendingTitle(waiting, oldest),
+    {
+      tone: waiting > 0 ? "waiting" : "done",
+      lines: [
+        changeList(oldest, waiting, 5),
+        ...sources,
+        applied > 0 && [`${counted(applied, "change")} applied in auto mode: see /skills history.`],
+      ],
+      buttons: waiting > 0 ? REVIEW : [],
+    },
+  );
+}
+
+/** What policy has applied in the stores with `notify_applied: daily`: the announcements after `after`, up to `last`. */
+export function dailyDigest(gate: Gate, audience: Audience, query: AnnouncementQuery, last: number): Drawing {
+  const { announcements } = gate.chat;
+  const due = announcements.due(query, IN_A_DAILY_DIGEST).filter(({ seq }) => seq <= last);
+  const total = announcements.count(query, last);
+  const changes = listedFor(
+    audience,
+    due.flatMap(({ change }) => (change && gate.changes.bySeq(change)) || []),
+  );
+  const undos = changes.flatMap((change, index) =>
+    allows(change, "undo") && change.edit.length > 0
+      ? { label: `Undo ${index + 1}`, payload: changePayload("revoke", change) }
+      : [],
+  );
+  const next =
+    total > due.length ? [[button(`Show the other ${total - due.length}`, "daily", `${due.at(-1)?.seq}x${last}`)]] : [];
+  const lineOf = (change: Change, index: number): Line => [
+    `${index + 1}. `,
+    { literal: `${visible(change.skillName, 60)}${whereItLies(change.store, fileOfChange(change))}` },
+    change.state === "applied" ? " " : " (undone) ",
+    literal(
+      layOut(change.review.preview ?? [], 1)
+        .lines.filter((line) => /^[+-]/.test(line))
+        .join(" ") || change.summary,
+    ),
+    " · ",
+    literal(change.id.slice(-6)),
+  ];
+  return card(`📝 ${counted(total, changeNoun(changes))} went live without review`, {
+    tone: "done",
+    lines: changes.map(lineOf),
+    buttons: [...inRows(undos, 4), ...next],
+  });
 }
 
 export function reminderCard(gate: Gate, stores: Scope["stores"], expiring: readonly Change[]): Drawing {
-  const waiting = gate.changes.count({ stores });
-  const oldest = gate.changes.list({ stores, limit: 25 });
-  return (room) => {
-    const shown = expiring.slice(0, share(room, 6));
-    const lines = shown.map(
-      (change): Line => [{ literal: listLine(change, 60) }, ` · ${moment(expiresAt(gate, change) ?? 0)}`],
-    );
-    const heading: Line[] = shown.length > 0 ? [[{ strong: "About to expire" }]] : [["None expires within a day."]];
-    const rest = expiring.length > shown.length ? [["and more"]] : [];
-    const title = `⏰ ${inWordsFor([...oldest, ...expiring], counted(waiting, "skill change"))} still waiting`;
-    return card(title, { tone: "waiting", lines: [...heading, ...lines, ...rest], buttons: REVIEW });
-  };
+  const noun = changeNoun([...gate.changes.list({ stores, limit: 25 }), ...expiring]);
+  return card(`⏰ ${counted(gate.changes.count({ stores }), noun)} still waiting`, {
+    tone: "waiting",
+    lines: [
+      [expiring.length > 0 ? { strong: "About to expire" } : "None expires within a day."],
+      list(expiring, { most: 6, rest: () => ["and more"] }, (shown) =>
+        shown.map((change) => [{ literal: listLine(change, 60) }, ` · ${moment(expiresAt(gate, change) ?? 0)}`]),
+      ),
+    ],
+    buttons: REVIEW,
+  });
 }
 
-export function suppressedCard(gate: Gate, changes: readonly Change[], total: number): Drawing {
-  const causes = [...new Set(changes.map((change) => settingThatSuppressed(gate, change)))];
-  const title = `💾 ${inWordsFor(changes, counted(total, "skill change"))} suppressed (${causes.length === 1 ? causes[0] : "evolution_mode=readonly"})`;
+export function suppressedCard(changes: readonly Change[], total: number): Drawing {
+  const [cause, another] = new Set(changes.map((change) => change.suppressedBy ?? ANY_SETTING));
   const [only] = total === 1 ? changes : [];
   const skills = [...new Set(changes.map((change) => change.skillName))];
-  return (room) =>
-    card(title, {
-      lines: [
-        ...listed(changes, total, room, 5),
-        ...(total > 5 ? [[{ strong: "Skills" }, " ", ...literals(skills, share(room, 20), 60)]] : []),
-      ],
-      footer: [only ? ["Nothing was saved · ", literal(only.id)] : ["Nothing was saved. /skills history has the ids."]],
-      buttons: only?.edit.length ? [[{ label: "Diff", payload: changePayload("diff", only) }]] : [],
-    });
-}
-
-function settingThatSuppressed(gate: Gate, change: Change): string {
-  const store = gate.storeOf(change);
-  const name = store instanceof Refusal ? change.store : store.name;
-  const named = name === DEFAULT_STORE ? "skills" : `stores.${name}`;
-  const section = store instanceof Refusal || !store.project ? named : "projects";
-  return store instanceof Refusal || store.mode === "readonly"
-    ? `${section}.evolution_mode=readonly`
-    : `${section}.rules: mode=readonly`;
+  return card(`💾 ${counted(total, changeNoun(changes))} suppressed (${another ? ANY_SETTING : cause})`, {
+    lines: [changeList(changes, total, 5), total > 5 && [{ strong: "Skills" }, " ", ...literals(skills, 20, 40)]],
+    footer: [only ? ["Nothing was saved · ", literal(only.id)] : ["Nothing was saved. /skills history has the ids."]],
+    buttons: only?.edit.length ? [[{ label: "Diff", payload: changePayload("diff", only) }]] : [],
+  });
 }
 
 export function blockedCard(changes: readonly Change[], total: number): Drawing {
-  return (room) => {
-    const shown = changes.slice(0, share(room, 4));
-    const lines = shown.flatMap((change): Line[] => [
-      [{ literal: listLine(change, 80) }, " ", literal(change.id)],
-      ...findingLines(change, room / shown.length / 2),
-    ]);
-    return card(`🛑 ${inWordsFor(changes, counted(total, "dangerous skill change"))} refused by the guard`, {
-      tone: "warning",
-      lines: total > shown.length ? [...lines, [`and ${total - shown.length} more`]] : lines,
-      footer: [
-        [
-          inWordsFor(
-            changes,
-            "Nothing was saved. If a finding is wrong, allow its rule for that skill under guard.allow.",
-          ),
-        ],
-      ],
-    });
-  };
+  const [noun = "skill"] = changes.map(nounOfChange);
+  return card(`🛑 ${counted(total, `dangerous ${changeNoun(changes)}`)} refused by the guard`, {
+    tone: "warning",
+    lines: [
+      list(changes, { most: 4, total }, (shown) =>
+        shown.flatMap((change) =>
+          linesOf([
+            [{ literal: listLine(change, 80) }, " ", literal(change.id)],
+            ...cautionParts(change, total > 1 ? 1 : 3),
+          ]),
+        ),
+      ),
+    ],
+    footer: [[`Nothing was saved. If a finding is wrong, allow its rule for that ${noun} under guard.allow.`]],
+  });
 }
 
 export function alertCard(texts: readonly string[]): Drawing {
-  const distinct = [...new Set(texts)];
-  return (room) => {
-    const shown = distinct.slice(0, share(room, 3));
-    const rest = distinct.length > shown.length ? [["The log has more."]] : [];
-    const lines = shown.map((text) => sentence(text, share(room, 700, 200)));
-    return card("⚠️ skillgate needs attention", { tone: "warning", lines: [...lines, ...rest] });
-  };
+  const alerts = list([...new Set(texts)], { most: 3, rest: () => ["The log has more."] }, (shown) =>
+    shown.map((text) => sentence(text, 700)),
+  );
+  return card("⚠️ skillgate needs attention", { tone: "warning", lines: [alerts] });
 }
 
 /** What people did alone: disabling, enabling, pinning and undoing. */
 export function controlCard(texts: readonly string[], total: number): Drawing {
-  return (room) => {
-    const shown = texts.slice(0, share(room, 8));
-    const rest = total > shown.length ? [[`and ${total - shown.length} more: see /skills history`]] : [];
-    return card("🔔 Changed by an approver", { lines: [...shown.map((text) => sentence(text, 240)), ...rest] });
-  };
+  const rest = (count: number) => [`and ${count} more: see /skills history`];
+  return card("🔔 Changed by an approver", {
+    lines: [list(texts, { most: 8, total, rest }, (shown) => shown.map((text) => sentence(text, 240)))],
+  });
 }

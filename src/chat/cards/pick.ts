@@ -4,7 +4,7 @@ import { maskSecrets } from "../../guard/mask.js";
 import type { Button } from "../adapter.js";
 import { button, changePayload, numberFor } from "../payload.js";
 import { literal, visible } from "../text.js";
-import { card, type Drawing, share } from "./card.js";
+import { card, type Drawing, inRows } from "./card.js";
 
 /** Four rows of toggles, which leaves a row for the answer. */
 export const MOST_PIECES = 20;
@@ -35,25 +35,28 @@ export function pickCard(change: Change, pieces: readonly Piece[], leftOut: numb
     const payload = changePayload("toggle", change, choiceOf(pieces, leftOut ^ (1 << index)));
     return { label: `${mark(index)} ${index + 1}`, payload };
   });
-  const rows = [0, 5, 10, 15].map((start) => toggles.slice(start, start + 5)).filter((row) => row.length > 0);
+
   const kept = pieces.filter((_, index) => isKept(leftOut, index)).length;
   const keep = {
     label: `Keep ${kept} of ${pieces.length}`,
     payload: changePayload("keep", change, choiceOf(pieces, leftOut)),
   };
   const samples = pieces.map((piece) => (change.review.own?.includes(piece.file.path) ? [] : sampleOf(piece)));
-  return (room) =>
-    card("✂️ Which parts should stay in the change?", {
-      tone: "waiting",
-      code: pieces.flatMap((piece, index) => [
-        `${mark(index)} ${index + 1}. ${visible(piece.file.path, share(room, 80, 24))}${placeOf(piece)}`,
-        ...(room > 0.2 ? (samples[index] ?? []).map((line) => visible(line, share(room, 120, 30))) : []),
-      ]),
-      footer: [
-        ["A number switches its part. What stays gets a new card, and nothing is applied yet · ", literal(change.id)],
-      ],
-      buttons: [...rows, [...(kept > 0 && leftOut > 0 ? [keep] : []), button("Cancel", "cancel", 0)]],
-    });
+  // Every part keeps its row, so it is the samples that give way.
+  const draw = (room: number) => ({
+    code: pieces.flatMap((piece, index) => [
+      `${mark(index)} ${index + 1}. ${visible(piece.file.path, Math.max(24, Math.round(80 * room)))}${placeOf(piece)}`,
+      ...(room > 0.2 ? (samples[index] ?? []).map((line) => visible(line, Math.round(120 * room))) : []),
+    ]),
+  });
+  return card("✂️ Which parts should stay in the change?", {
+    tone: "waiting",
+    code: { priority: "normal", draw },
+    footer: [
+      ["A number switches its part. What stays gets a new card, and nothing is applied yet · ", literal(change.id)],
+    ],
+    buttons: [...inRows(toggles), [...(kept > 0 && leftOut > 0 ? [keep] : []), button("Cancel", "cancel", 0)]],
+  });
 }
 
 function placeOf({ file, hunks }: Piece): string {

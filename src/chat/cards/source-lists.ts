@@ -5,9 +5,9 @@ import type { AuditedSkill } from "../../sources/audit.js";
 import type { Listed } from "../../sources/catalogue.js";
 import type { InstallAnswer } from "../../sources/install.js";
 import type { OutdatedSkill, Survey } from "../../sources/outdated.js";
-import type { Card, Line } from "../adapter.js";
 import { moment, qualified, sentence, visible } from "../text.js";
-import { card, type Drawing, share } from "./card.js";
+import type { Section } from "./card.js";
+import { card, type Drawing, table } from "./card.js";
 
 const MOST_ROWS = 25;
 
@@ -55,26 +55,20 @@ export function auditLine({ store, skill_name, verdict, source, modified }: Audi
   return `${verdict.padEnd(9)} ${visible(qualified(store, skill_name, config.defaultStore), 80)}${origin}`;
 }
 
-/** `rowsAt` gives the rows for an amount of room, and `command` prints them all. */
-function listCard(title: string, rowsAt: (room: number) => string[], command: string, parts: Partial<Card>): Drawing {
-  return (room) => {
-    const rows = rowsAt(room);
-    const code = rows.slice(0, share(room, MOST_ROWS));
-    const rest: Line[] =
-      rows.length > code.length ? [[`${rows.length - code.length} more: "${command}" has them all.`]] : [];
-    return card(title, { ...parts, code, footer: [...rest, ...(parts.footer ?? [])] });
-  };
+/** `command` prints all of the rows. */
+function allRows(rows: string[], command: string): Section {
+  return table(
+    rows,
+    { most: MOST_ROWS, rest: (count) => [`${count} more: "skillgate ${command}" has them all.`] },
+    (shown) => shown,
+  );
 }
 
 export function choiceCard(skills: readonly Listed[]): Drawing {
-  const rowsAt = (room: number) =>
-    skills.map((skill) => listedLine(skill, skills.length > 12 ? 0 : share(room, 90, 0)));
-  const how = ["Send the command again with the names after the source, or with ", { literal: "*" }, " for all."];
-  return (room) => {
-    const code = rowsAt(room).slice(0, share(room, 100));
-    const rest = skills.length > code.length ? [[`and ${skills.length - code.length} more`]] : [];
-    return card(`📦 That source has ${counted(skills.length, "skill")}`, { code, footer: [...rest, how] });
-  };
+  return card(`📦 That source has ${counted(skills.length, "skill")}`, {
+    code: table(skills, { most: 100 }, (shown) => shown.map((skill) => listedLine(skill, skills.length > 12 ? 0 : 90))),
+    footer: [["Send the command again with the names after the source, or with ", { literal: "*" }, " for all."]],
+  });
 }
 
 export function answersCard(
@@ -83,20 +77,21 @@ export function answersCard(
   config: Config,
 ) {
   const sorted = results.toSorted((a, b) => Number(a.answer.success) - Number(b.answer.success));
-  const rowsAt = (room: number) =>
-    sorted.map(({ answer, change }) => answerLine(answer, change, share(room, 300, 80), config));
+  const rows = sorted.map(({ answer, change }) => answerLine(answer, change, 300, config));
   const tone = results.every(({ answer }) => answer.success) ? "neutral" : "warning";
-  return listCard(`📦 ${counted(results.length, "skill")} looked at`, rowsAt, `skillgate ${command}`, { tone });
+  return card(`📦 ${counted(results.length, "skill")} looked at`, { tone, code: allRows(rows, command) });
 }
 
 export function outdatedListCard(found: Survey, rows: readonly OutdatedSkill[], config: Config): Drawing {
-  const parts = {
-    tone: found.failed.length > 0 ? ("warning" as const) : ("neutral" as const),
+  return card(`📦 ${outdatedTitle(found)}`, {
+    tone: found.failed.length > 0 ? "warning" : "neutral",
     lines: found.failed.slice(0, 2).map(({ refusal }) => sentence(refusal.error, 250)),
-    footer: rows.length > 0 ? [["Nothing was changed. /skills update proposes those that have cooled down."]] : [],
-  };
-  const lines = rows.map((row) => outdatedLine(row, config));
-  return listCard(`📦 ${outdatedTitle(found)}`, () => lines, "skillgate outdated", parts);
+    code: allRows(
+      rows.map((row) => outdatedLine(row, config)),
+      "outdated",
+    ),
+    footer: [rows.length > 0 && ["Nothing was changed. /skills update proposes those that have cooled down."]],
+  });
 }
 
 export function auditCard(rows: readonly AuditedSkill[], config: Config): Drawing {
@@ -109,5 +104,5 @@ export function auditCard(rows: readonly AuditedSkill[], config: Config): Drawin
     return `${auditLine(row, config)}${rules && ` (${visible(rules, 80)})`}`;
   });
   const tone = notable.some(({ verdict }) => verdict !== "clear") ? "warning" : "done";
-  return listCard(`🩺 ${auditTitle(rows)}`, () => lines, "skillgate audit", { tone });
+  return card(`🩺 ${auditTitle(rows)}`, { tone, code: allRows(lines, "audit") });
 }

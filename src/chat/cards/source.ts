@@ -4,35 +4,37 @@ import { type Change, type Gate, isOpen, waitsInStore } from "../../gate/index.j
 import { installerBehind } from "../../sources/installer.js";
 import type { Line } from "../adapter.js";
 import { literal, literals, sentence } from "../text.js";
-import { share } from "./card.js";
+import type { Part, Section } from "./card.js";
+import { list, vital } from "./card.js";
 import { shortCommit } from "./source-lists.js";
 
 /** They go at the head of a card, and none gives way. */
-export function sourceCautions({ source }: Change, room: number): Line[] {
-  return (source?.cautions ?? []).map((caution) => ["⚠️ ", ...sentence(caution, share(room, 300, 160))]);
+export function sourceCautions({ source }: Change): Section {
+  return vital((source?.cautions ?? []).map((caution) => ["⚠️ ", ...sentence(caution, 300)]));
 }
 
-export function sourceLines(gate: Gate, change: Change, room: number): Line[] {
+export function sourceParts(gate: Gate, change: Change): Part[] {
   const { source, state, review, revisions } = change;
   if (!source) return installerLines(gate, [change]);
   const { url, path, ref, commit, license, subjects = [], commits = 0 } = source;
   const origin = [
     ...[{ strong: "Source" }, " ", literal(url, 200)],
-    ...(path ? [" · ", literal(path, share(room, 120, 40))] : []),
+    ...(path ? [" · ", literal(path, 120)] : []),
     ...(ref ? [" · ", literal(ref, 60)] : []),
     ...[" · commit ", literal(shortCommit(commit))],
   ];
   if (!isOpen(state)) return [origin];
 
-  const shown = subjects.slice(0, share(room, 5, 0));
   const [first] = revisions;
   return [
     origin,
-    [{ strong: "Licence" }, " ", license ? literal(license, share(room, 100, 40)) : "none stated"],
-    ...(first && first.via !== "policy" ? [[{ strong: "Asked for by" }, " ", literal(first.by, 60)]] : []),
-    ...(commits > 0 ? [[{ strong: "Upstream" }, ` ${counted(commits, "commit")}`]] : []),
-    ...shown.map((subject) => ["• ", literal(subject, share(room, 120, 40))]),
-    ...(review.files.length === 0 ? [["No file changes here. Applying it records this version as merged."]] : []),
+    [{ strong: "Licence" }, " ", license ? literal(license, 100) : "none stated"],
+    first && first.via !== "policy" && [{ strong: "Asked for by" }, " ", literal(first.by, 60)],
+    commits > 0 && [{ strong: "Upstream" }, ` ${counted(commits, "commit")}`],
+    list(subjects, { most: 5, least: 0, priority: "minor" }, (shown) =>
+      shown.map((subject) => ["• ", literal(subject, 120)]),
+    ),
+    review.files.length === 0 && ["No file changes here. Applying it records this version as merged."],
   ];
 }
 

@@ -1,97 +1,143 @@
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import type { Change, Gate, Store } from "../../gate/index.js";
 import {
   absorberBacklog,
   approvalsOf,
-  type Change,
-  type Gate,
+  gitProblemOf,
+  isOpen,
+  isSentBack,
   lookalikeNotes,
   MOST_SIBLINGS,
+  nounOfChange,
   pinRefusal,
-  type Store,
   shownNameOf,
   siblingsOf,
   waitsInStore,
 } from "../../gate/index.js";
-import type { Note } from "../../guard/notes.js";
-import type { Line } from "../adapter.js";
-import { literal, literals, sentence } from "../text.js";
-import { inWordsFor, listLine, share } from "./card.js";
+import { literal, literals, moment, sentence } from "../text.js";
+import { listLine, lookOf } from "../wording.js";
+import type { Part } from "./card.js";
+import { list } from "./card.js";
+import { noteList, quotedLines } from "./findings.js";
 
-/** What the gate knows about a waiting change beyond the change itself. */
-export interface Standing {
-  notes: Note[];
-  pinned: string | undefined;
-  absorberBacklog: Change[];
-  siblings: Change[];
-  /** Its skill, as a command takes it. */
-  name: string;
-  approvals: { voters: string[]; missing: number; eligible: string[] } | undefined;
+// The parts of a card that say where its change stands: what else bears on it, and what people have done to it.
+
+export function standingParts(gate: Gate, change: Change): Part[] {
+  const found = gate.storeOf(change);
+  const store = found instanceof Refusal ? undefined : found;
+  const { pinned, lookalikes = [] } = (store && fromStore(gate, store, change)) ?? {};
+  const backlog = absorberBacklog(gate, change);
+  return [
+    noteList([...change.review.notes, ...lookalikes]),
+    pinned && ["📌 ", ...sentence(pinned.error, 200)],
+    backlog.length > 0 && [
+      { strong: `⚠️ The skill that absorbs it has ${counted(backlog.length, "unapplied change")}` },
+    ],
+    list(backlog, { most: 3, least: 0, priority: "minor" }, (shown) =>
+      shown.map((waiting) => [literal(waiting.id), " ", { literal: listLine(waiting, 60) }]),
+    ),
+    siblingLine(gate, change),
+    store && approvalLine(approvalsOf(gate, store, change)),
+  ];
 }
 
-export function standingOf(gate: Gate, change: Change): Standing {
-  const store = gate.storeOf(change);
-  const standing = {
-    notes: change.review.notes,
-    pinned: undefined,
-    absorberBacklog: absorberBacklog(gate, change),
-    siblings: siblingsOf(gate, change),
-    name: shownNameOf(gate, change),
-    approvals: undefined,
-  };
-  if (store instanceof Refusal) return standing;
-  const approvals = approvalsOf(gate, store, change);
-  return {
-    ...standing,
-    ...fromStore(gate, store, change),
-    approvals: approvals.isRuled ? approvals : undefined,
-  };
-}
-
-function fromStore(gate: Gate, store: Store, change: Change): Partial<Standing> {
+function fromStore(gate: Gate, store: Store, change: Change) {
   try {
-    const pinned = waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects)?.error;
-    return { pinned, notes: [...change.review.notes, ...lookalikeNotes(gate, change)] };
+    return {
+      pinned: waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects),
+      lookalikes: lookalikeNotes(gate, change),
+    };
   } catch (error) {
     // A card must go out even while its store cannot be read.
     gate.warn(`Could not read the store "${store.name}": ${messageOf(error)}`);
-    return {};
+    return undefined;
   }
 }
 
-export function standingLines(
-  change: Change,
-  { pinned, absorberBacklog: backlog, siblings, name, approvals }: Standing,
-  room: number,
-): Line[] {
-  const lines: Line[] = pinned ? [["📌 ", ...sentence(pinned, 200)]] : [];
-  if (backlog.length > 0) {
-    lines.push([{ strong: `⚠️ The skill that absorbs it has ${counted(backlog.length, "unapplied change")}` }]);
-    for (const waiting of backlog.slice(0, share(room, 3, 0))) {
-      lines.push([literal(waiting.id), " ", { literal: listLine(waiting, 60) }]);
-    }
-  }
-  if (siblings.length > MOST_SIBLINGS) {
-    lines.push([
-      inWordsFor([change], "Several other changes wait for this skill: "),
-      literal(`/skills review ${name}`, 200),
-    ]);
-  } else if (siblings.length > 0) {
-    const ends = siblings.map(({ id, kind }) => `${id.slice(-6)}${kind === "drift" ? " (outside change)" : ""}`);
-    lines.push([inWordsFor([change], "Also waiting for this skill: "), ...literals(ends, MOST_SIBLINGS)]);
-  }
-  if (approvals) {
-    const { voters, missing, eligible } = approvals;
-    const others = eligible.filter((name) => !voters.includes(name));
-    lines.push([
+function siblingLine(gate: Gate, change: Change): Part {
+  const [siblings, noun] = [siblingsOf(gate, change), nounOfChange(change)];
+  if (siblings.length > MOST_SIBLINGS)
+    return [
+      `Several other changes wait for this ${noun}: `,
+      literal(`/skills review ${shownNameOf(gate, change)}`, 200),
+    ];
+  const ends = siblings.map(({ id, kind }) => `${id.slice(-6)}${kind === "drift" ? " (outside change)" : ""}`);
+  return ends.length > 0 && [`Also waiting for this ${noun}: `, ...literals(ends, MOST_SIBLINGS)];
+}
+
+function approvalLine({ voters, missing, eligible, isRuled }: ReturnType<typeof approvalsOf>): Part {
+  const others = eligible.filter((name) => !voters.includes(name));
+  return (
+    isRuled && [
       { strong: "Approvals" },
       ` ${voters.length} of ${voters.length + missing}`,
-      ...(voters.length > 0 ? [": ", ...literals(voters, share(room, 5), 40)] : []),
-      ...(missing > 0
-        ? [" · open to ", ...(others.length > 0 ? literals(others, share(room, 5), 40) : ["nobody else"])]
-        : []),
-    ]);
-  }
-  return lines;
+      ...(voters.length > 0 ? [": ", ...literals(voters, 5, 40)] : []),
+      ...(missing > 0 ? [" · open to ", ...(others.length > 0 ? literals(others, 5, 40) : ["nobody else"])] : []),
+    ]
+  );
+}
+
+export function decisionParts(change: Change): Part[] {
+  const { decision, votes, state } = change;
+  if (!decision) return [];
+  const { by, at, reason } = decision;
+  const names = state === "applied" && votes.length > 0 ? votes.map((vote) => vote.name) : [by.name];
+  const automatic = state === "applied" && !reason ? [" in auto mode"] : [];
+  const who = by.via === "policy" ? automatic : [" by ", ...literals(names, 5, 40), ` via ${by.via}`];
+  return [
+    [{ strong: lookOf(change)[2] }, ...who, ` · ${moment(at)}`],
+    state === "expired" && !waitsInStore(change) && ["Nobody decided in time, so it can no longer be applied."],
+    reason ? [{ strong: "Reason" }, " ", literal(reason, 500)] : undefined,
+  ];
+}
+
+/** While the change's commit or push keeps failing. */
+export function gitLine(gate: Gate, change: Change): Part {
+  const store = gate.storeOf(change);
+  const problem = store instanceof Refusal ? undefined : gitProblemOf(gate, store, change);
+  return (
+    problem && [
+      { strong: problem.step === "push" ? "⚠️ Not pushed" : "⚠️ Not committed" },
+      " ",
+      literal(problem.message, 500),
+    ]
+  );
+}
+
+/** What reviewers have done to a change short of deciding it. */
+export function reviewParts(change: Change): Part[] {
+  const { sendBack, votes, putOffUntil, revisions, comparison } = change;
+  const editor = change.unmergedEdit ? undefined : revisions.findLast((revision) => revision.note);
+  const sentBack = isSentBack(change) ? "↩️ Sent back" : `↩️ Revision ${sendBack?.revision} was sent back`;
+  // The last approver's comment is the reason of the decision.
+  const comments = votes.filter(({ comment }) => comment && comment !== change.decision?.reason);
+  return [
+    editor && [{ strong: "✏️ Edited" }, " by ", literal(editor.by, 40)],
+    sendBack && [{ strong: sentBack }, " by ", literal(sendBack.by.name, 40), ": ", literal(sendBack.reason, 400)],
+    isSentBack(change) && ["It waits for the agent's next revision."],
+    comparison && [
+      { strong: `Since revision ${comparison.revision}` },
+      ...(comparison.lines.length > 0 ? [] : [" nothing differs"]),
+    ],
+    comparison && quotedLines(comparison),
+    list(comments, { most: 3 }, (shown) =>
+      shown.map(({ name, comment = "" }) => ["💬 ", literal(name, 40), ": ", literal(comment, 400)]),
+    ),
+    putOffUntil !== undefined && [`⏰ Put off. Its card comes again at ${moment(putOffUntil)}.`],
+    editedCopyLine(change),
+  ];
+}
+
+export function editedCopyLine({ editedCopies, state }: Change): Part {
+  const saved = editedCopies?.at(-1);
+  const fate = isOpen(state) ? "will not be used: use Edit instead" : "was not used";
+  return (
+    saved !== undefined && [
+      { strong: `⚠️ An edit to its copy in the pending folder ${fate}.` },
+      " It is saved as ",
+      literal(saved, 300),
+    ]
+  );
 }

@@ -23,8 +23,7 @@ import {
 import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
 import { type Drawing, fitted } from "../cards/card.js";
-import { bareCard, changeCard } from "../cards/change.js";
-import { outdatedCard, personalCard } from "../cards/status.js";
+import { bareCard, changeCard, outdatedCard, personalCard } from "../cards/change.js";
 import { isCurrent, type Shown, shownBy } from "../payload.js";
 import { masking } from "./masking.js";
 import { withMentions } from "./mentions.js";

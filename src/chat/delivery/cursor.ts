@@ -16,8 +16,15 @@ import {
 import type { Place } from "../adapter.js";
 import { listedFor } from "../audience.js";
 import type { Drawing } from "../cards/card.js";
-import { dailyDigest } from "../cards/daily-digest.js";
-import { alertCard, blockedCard, controlCard, digestCard, reminderCard, suppressedCard } from "../cards/notices.js";
+import {
+  alertCard,
+  blockedCard,
+  controlCard,
+  dailyDigest,
+  digestCard,
+  reminderCard,
+  suppressedCard,
+} from "../cards/notices.js";
 import { installerLines, isInstallersRun } from "../cards/source.js";
 import { failureOf, keyOf, type PlatformClient } from "./client.js";
 import { withMentions } from "./mentions.js";
@@ -211,7 +218,7 @@ export class ChannelCursor {
         ),
       daily: () => dailyDigest(this.#gate, audience, this.#query(kind), last),
       blocked: () => blockedCard(changes, total),
-      suppressed: () => suppressedCard(this.#gate, changes, total),
+      suppressed: () => suppressedCard(changes, total),
     }[kind]();
     await this.#unlessRejected(
       this.#client.post(this.place, draw, { key: `${this.#key}:${kind}:${due[0]?.seq}:${due[0]?.at}:${total}` }),

@@ -1,9 +1,9 @@
+import type { Outcome } from "../../gate/index.js";
 import {
   apply,
   applyRefusal,
   type Change,
   cautionAbout,
-  type DecisionResult,
   discard,
   isOpen,
   linesHashOf,
@@ -13,12 +13,12 @@ import {
   sendBack,
   takeBackVote,
   undo,
-  waitsInStore,
 } from "../../gate/index.js";
 import { card } from "../cards/card.js";
 import { cautionQuestion } from "../cards/questions.js";
 import { changePayload, type Shown } from "../payload.js";
 import { literal } from "../text.js";
+import { outcomeSentence } from "../wording.js";
 import { NO_BATCH } from "./bulk-actions.js";
 import { ask, closeQuestion, commentFor } from "./confirmations.js";
 import type { Context } from "./context.js";
@@ -27,33 +27,25 @@ import { continueReview } from "./review-queue.js";
 const LONGEST_REASON = 1000;
 
 /** A tapped card changes before the person's eyes, which is answer enough. One that was replied to may be far up. */
-async function report(context: Context, change: Change, outcome: DecisionResult, done: string): Promise<void> {
+async function report(context: Context, change: Change, outcome: Outcome): Promise<void> {
   const { gate, client, message, event } = context;
   const shown = message === undefined ? undefined : gate.chat.cards.at(client.platform, message);
   const isInSight = shown !== undefined && outcome.id === change.id && (event.kind === "tap" || client.local);
   // Should this fail, the announcer draws it later.
   const redrawing = shown?.outdated ? client.redraw(shown).catch(() => {}) : undefined;
   if (!outcome.success) await context.tell(outcome.error ?? "");
-  else if (!isInSight) await context.tell(`Change ${change.id} ${done}.`);
+  else if (!isInSight) await context.tell(`${outcomeSentence(change.id, outcome)}.`);
   await redrawing;
 }
 
 /** For a step after which this person is done with the change. */
-async function conclude(context: Context, change: Change, outcome: DecisionResult, done: string): Promise<void> {
-  await report(context, change, outcome, done);
+async function conclude(context: Context, change: Change, outcome: Outcome): Promise<void> {
+  await report(context, change, outcome);
   if (outcome.success) await continueReview(context, change);
 }
 
 function reasonIn(given: string | undefined): string | undefined {
   return given?.trim().slice(0, LONGEST_REASON).toWellFormed() || undefined;
-}
-
-function afterApply(change: Change, { state }: DecisionResult): string {
-  return state === "pending"
-    ? "has your approval, and waits for another"
-    : waitsInStore(change)
-      ? "is kept"
-      : "is applied";
 }
 
 export async function applyChange(
@@ -77,12 +69,12 @@ export async function applyChange(
   const outcome = refusal
     ? { id: change.id, success: false, error: refusal.error }
     : await applyAsSeen(context, change, reason);
-  await conclude(context, change, outcome, afterApply(change, outcome));
+  await conclude(context, change, outcome);
   if (refusal?.code === "revision_required") await context.postCard(change.seq);
 }
 
 /** A merge can bring a finding without changing the lines. Then the person has to be asked after all. */
-function applyAsSeen({ gate, by }: Context, change: Change, reason?: string): Promise<DecisionResult> {
+function applyAsSeen({ gate, by }: Context, change: Change, reason?: string): Promise<Outcome> {
   return apply(gate, change.id, {
     by,
     reason,
@@ -96,10 +88,8 @@ export async function applyDespiteCaution(context: Context, change: Change, show
   const outcome = await apply(context.gate, change.id, { by: context.by, ...shown, reason: commentFor(context) });
   // The question stays for somebody who can answer it.
   if (outcome.code === "not_allowed") return context.tell(outcome.error ?? "");
-  const title = outcome.success
-    ? `✅ Change ${change.id} ${afterApply(change, outcome)}`
-    : `Change ${change.id} was not applied`;
-  await closeQuestion(context, () => card(title, { lines: outcome.error ? [[literal(outcome.error)]] : [] }));
+  const title = outcome.success ? `✅ ${outcomeSentence(change.id, outcome)}` : `Change ${change.id} was not applied`;
+  await closeQuestion(context, card(title, { lines: outcome.error ? [[literal(outcome.error)]] : [] }));
   if (outcome.success) await continueReview(context, change);
 }
 
@@ -110,7 +100,7 @@ export async function discardChange(
   given?: string,
 ): Promise<void> {
   const outcome = await discard(context.gate, change.id, { by: context.by, ...shown, reason: reasonIn(given) });
-  await conclude(context, change, outcome, waitsInStore(change) ? "is reverted" : "is discarded");
+  await conclude(context, change, outcome);
 }
 
 export async function undoChange(
@@ -120,16 +110,7 @@ export async function undoChange(
   reason?: string,
 ): Promise<void> {
   const outcome = await undo(context.gate, change.id, { by: context.by, reason, ...seen });
-  await report(
-    context,
-    change,
-    outcome,
-    outcome.state === "undone"
-      ? "is undone"
-      : outcome.id !== change.id
-        ? `wrote over an outside edit, so undoing it waits for review, as change ${outcome.id}`
-        : `is ${outcome.state === "applied" ? "in the store already" : "up for review again"}`,
-  );
+  await report(context, change, outcome);
   const isBack = outcome.success && outcome.state !== undefined && isOpen(outcome.state);
   // Its old card may be days up the chat. Where there is none, the announcer posts one.
   if (
@@ -145,15 +126,15 @@ export async function sendChangeBack(context: Context, change: Change, shown: Pa
   const reason = reasonIn(given);
   if (!reason) return context.tell("To send it back, reply to the card with fix: and what should change.");
   const outcome = await sendBack(context.gate, change.id, { by: context.by, ...shown, reason });
-  await conclude(context, change, outcome, "is sent back, and the agent will be given your note");
+  await conclude(context, change, outcome);
 }
 
 export async function putChangeOff(context: Context, change: Change, shown: Partial<Shown>): Promise<void> {
   const outcome = await putOff(context.gate, change.id, { by: context.by, ...shown });
-  await conclude(context, change, outcome, "comes again tomorrow");
+  await conclude(context, change, outcome);
 }
 
 export async function takeVoteBack(context: Context, change: Change, shown: Partial<Shown>): Promise<void> {
   const outcome = await takeBackVote(context.gate, change.id, { by: context.by, ...shown });
-  await report(context, change, outcome, "no longer has your approval");
+  await report(context, change, outcome);
 }

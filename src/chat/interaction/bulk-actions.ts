@@ -5,7 +5,8 @@ import { isAmong } from "../../config/store-lookup.js";
 import { type Batch, type Change, decideAll, planBulk } from "../../gate/index.js";
 import { maySee } from "../audience.js";
 import { card } from "../cards/card.js";
-import { bulkQuestion, bulkResult, LEFT_WAITING, outcomeLine } from "../cards/questions.js";
+import { bulkQuestion, bulkResult, LEFT_WAITING } from "../cards/questions.js";
+import { outcomeLine } from "../wording.js";
 import { ask, closeQuestion, QUESTION_KEPT_MS } from "./confirmations.js";
 import type { Context } from "./context.js";
 import { scopeAbout } from "./review-queue.js";
@@ -54,9 +55,7 @@ export async function confirmAll(context: Context, token: string): Promise<void>
   });
   if (!batch) return context.tell("That question was answered already, or is too old. Ask again from /skills review");
   if (Date.now() - batch.askedAt > BATCH_GOOD_FOR_MS)
-    return closeQuestion(context, () =>
-      card("That question is over a day old, so nothing was decided. See /skills review"),
-    );
+    return closeQuestion(context, card("That question is over a day old, so nothing was decided. See /skills review"));
 
   const pause = pauseFor(context);
   // The channel may have lost a store since the question was asked.
@@ -83,5 +82,5 @@ export async function cancel(context: Context, token: string): Promise<void> {
   const isBatch = token !== NO_BATCH;
   if (isBatch && !(await gate.transaction(() => gate.chat.batches.delete(token))))
     return context.tell("That question was answered already.");
-  await closeQuestion(context, () => card("Cancelled. Nothing was decided by this question."));
+  await closeQuestion(context, card("Cancelled. Nothing was decided by this question."));
 }

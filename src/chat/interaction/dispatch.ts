@@ -15,7 +15,7 @@ import {
 } from "../../gate/index.js";
 import type { Question } from "../adapter.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
-import { dailyDigest } from "../cards/daily-digest.js";
+import { dailyDigest } from "../cards/notices.js";
 import { type ChangePayload, type ChangeVerb, changePayload, type Payload, type Shown, shownBy } from "../payload.js";
 import * as actions from "./actions.js";
 import { askAboutAll, cancel, confirmAll } from "./bulk-actions.js";

@@ -11,10 +11,10 @@ import {
 } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Question } from "../adapter.js";
-import { card } from "../cards/card.js";
+import { card, inRows } from "../cards/card.js";
 import { isKept, leftOutBy, MOST_PIECES, pickCard } from "../cards/pick.js";
 import { button, changePayload, type Shown } from "../payload.js";
-import { literal, visible } from "../text.js";
+import { endOf, literal, visible } from "../text.js";
 import type { Context } from "./context.js";
 import { findPassage, type Passage, passagesOf, rewritingPassage } from "./passages.js";
 
@@ -54,8 +54,7 @@ function firstPassages(context: Context, change: Change, most: number): Passage[
 }
 
 function labelOf({ file, from, to }: Passage): string {
-  const path = file.path.length > 24 ? `…${file.path.slice(-23).toWellFormed()}` : file.path;
-  return `${visible(path, 24)}, ${to - from > 1 ? `lines ${from + 1}–${to}` : `line ${to}`}`;
+  return `${visible(endOf(file.path, 24), 24)}, ${to - from > 1 ? `lines ${from + 1}–${to}` : `line ${to}`}`;
 }
 
 /** For the passage with this number or, given 0, for the only one. */
@@ -76,13 +75,11 @@ export async function offerEdit(context: Context, change: Change): Promise<void>
     label: `${at + 1}`,
     payload: changePayload("edit", change, number),
   }));
-  const rows = [0, 5, 10, 15].map((start) => numbers.slice(start, start + 5)).filter((row) => row.length > 0);
-  const draw = () =>
-    card("✏️ Which part do you want to edit?", {
-      code: listed.map((passage, at) => `${at + 1}. ${labelOf(passage)}`),
-      footer: [[...(passages.length > listed.length ? [`There are more. ${BY_REPLY} · `] : []), literal(change.id)]],
-      buttons: [...rows, [button("Cancel", "cancel", 0)]],
-    });
+  const draw = card("✏️ Which part do you want to edit?", {
+    code: listed.map((passage, at) => `${at + 1}. ${labelOf(passage)}`),
+    footer: [[...(passages.length > listed.length ? [`There are more. ${BY_REPLY} · `] : []), literal(change.id)]],
+    buttons: [...inRows(numbers), [button("Cancel", "cancel", 0)]],
+  });
   await context.post(draw, context.message);
 }
 
@@ -114,6 +111,6 @@ export async function keepPicked(context: Context, change: Change, shown: Shown,
     const leftOut = leftOutBy(choice, pieces);
     return leftOut === undefined ? RECUT : pieces.filter((_, index) => isKept(leftOut, index));
   });
-  const close = (text: string) => context.replace(context.message ?? "", () => card(`✂️ ${text}`));
+  const close = (text: string) => context.replace(context.message ?? "", card(`✂️ ${text}`));
   await revise(context, change, shown, rewrite, close);
 }

@@ -21,7 +21,7 @@ export async function showDiff(context: Context, change: Change, page?: number):
       );
     return;
   }
-  const draw = () => diffPage(client.adapter, change, diff, page ?? 0);
+  const draw = diffPage(client.adapter, change, diff, page ?? 0);
   if (page !== undefined && message) return context.replace(message, draw);
 
   const { previewsFiles } = client.adapter.traits;
@@ -44,5 +44,5 @@ export async function sendPage(context: Context, change: Change): Promise<void> 
 
   await context.tell("The page could not be sent as a file here, so the diff follows. The log of serve says why.");
   const diff = readableDiff(change, unifiedDiff(diffs, { forReading: true }));
-  await context.post(() => diffPage(client.adapter, change, diff, 0), message);
+  await context.post(diffPage(client.adapter, change, diff, 0), message);
 }

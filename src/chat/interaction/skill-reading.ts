@@ -5,13 +5,12 @@ import { maskSecrets } from "../../guard/mask.js";
 import { nameOf } from "../../skills/edit.js";
 import { hashOf, isText } from "../../skills/files.js";
 import { kindOf, mainFileOf } from "../../skills/kinds.js";
-import type { Adapter, Card } from "../adapter.js";
-import { card } from "../cards/card.js";
+import type { Page } from "../cards/card.js";
+import { card, paginate } from "../cards/card.js";
 import { button } from "../payload.js";
 import { literal, literals, moment, qualified, revealLines } from "../text.js";
 import type { Context } from "./context.js";
 
-const PAGE_LENGTHS = [3000, 2000, 1200, 600];
 const LONGEST_ROW = 500;
 
 /** A name does not fit in a button, so the button holds the start of a hash, and the skill is looked for again. */
@@ -28,7 +27,7 @@ function subjectOf({ store, folder, at }: SkillVersion, path: string, page: numb
 export function offerSkill(context: Context, skill: SkillVersion, waiting: Change | undefined) {
   const { description } = skill.store.skills.headingOf(skill.folder);
   const review = waiting ? [button("Waiting changes", "review", `0x${waiting.seq}`)] : [];
-  return context.post(() =>
+  return context.post(
     card(`📖 That is ${kindOf(skill).isFile ? "a file" : "a skill"}, not a change`, {
       lines: [
         [literal(skill.store.skills.shownName(skill.folder), 200)],
@@ -71,7 +70,8 @@ export async function showSkill(
   const name = qualified(skill.store.name, nameOf(skill.folder), context.gate.config.defaultStore);
   const others = [...skill.files.keys()].filter((other) => other !== path);
 
-  const pageOf = (code: string[], at: number, pages: number) => {
+  const pageOf = (all: Page[], at: number) => {
+    const [code, pages] = [rows.slice(all[at]?.from, all[at]?.to), all.length];
     const turn = (label: string, to: number) =>
       to >= 0 && to < Math.min(pages, 9999) ? [button(label, "readon", subjectOf(skill, path, to))] : [];
     const then = kindOf(skill).isFile ? "File" : "Skill";
@@ -92,27 +92,7 @@ export async function showSkill(
       },
     );
   };
-  const pages = paginate(context.client.adapter, rows, (code) => pageOf(code, 1, 9999));
-  const at = Math.min(page, pages.length - 1);
-  const draw = () => pageOf(pages[at] ?? [], at, pages.length);
+  const pages = paginate(context.client.adapter, rows, pageOf);
+  const draw = pageOf(pages, Math.min(page, pages.length - 1));
   await (inPlace && context.message ? context.replace(context.message, draw) : context.post(draw));
-}
-
-/** The longest pages of which the platform takes every one. */
-function paginate(adapter: Adapter, rows: string[], draw: (code: string[]) => Card): string[][] {
-  let pages: string[][] = [];
-  for (const length of PAGE_LENGTHS) {
-    pages = [];
-    let size = length;
-    for (const row of rows) {
-      size += row.length + 1;
-      if (size > length) {
-        pages.push([]);
-        size = row.length + 1;
-      }
-      pages.at(-1)?.push(row);
-    }
-    if (pages.every((code) => adapter.fits(draw(code)))) break;
-  }
-  return pages;
 }

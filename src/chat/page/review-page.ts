@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { counted } from "../../base/text.js";
 import type { FileDiff } from "../../changes/diff.js";
-import { type Change, originsOf } from "../../gate/index.js";
+import { type Change, doubtOf, nounOfChange, originsOf } from "../../gate/index.js";
 import type { Attachment } from "../adapter.js";
-import { inWordsFor } from "../cards/card.js";
 import { visible } from "../text.js";
 import { quoted } from "./agent-text.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";
@@ -56,19 +55,19 @@ ${labelled("Summary", summary)}${labelled("Description", review.description)}`;
 }
 
 function warnings(change: Change, findings: PlacedFinding[], sections: FileSection[]): Content {
-  const { review, doubt, conflict, edit } = change;
+  const { review, conflict, edit } = change;
   const warning = (label: string, text: string | undefined) =>
     text && html`<aside class="caution"><b>${label}</b> ${quoted(text, 600)}</aside>\n`;
   const removed = edit.filter(({ kind }) => kind === "delete").map(({ folder }) => folder);
   const inPlace = new Set(sections.flatMap((section) => section.findings));
   const rest = review.findings.length - findings.length;
   return [
-    warning(inWordsFor([change], "Removes the skill"), removed.join(", ")),
+    warning(`Removes the ${nounOfChange(change)}`, removed.join(", ")),
     warning("In conflict", conflict?.cause),
     findings.map((finding) => findingInSummary(finding, inPlace.has(finding))),
     rest > 0 && html`<p class="cut">${counted(rest, "more finding")} not shown</p>\n`,
     warning("Not scanned", review.unscanned),
-    warning("May be stale", doubt),
+    warning("May be stale", doubtOf(change)),
   ];
 }
 

@@ -1,5 +1,6 @@
-import { findingLines } from "../../chat/cards/findings.js";
-import { editedCopyLines } from "../../chat/cards/review-trail.js";
+import { linesOf } from "../../chat/cards/card.js";
+import { cautionParts } from "../../chat/cards/findings.js";
+import { editedCopyLine } from "../../chat/cards/standing.js";
 import { plainText } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import {
@@ -46,7 +47,7 @@ export function run(ids: string[], options: Options): Promise<Exit> {
       const outcome = await orFault(gate, id, () => STEPS[verb](gate, id, decision));
       const change = verb === "apply" && outcome.success ? gate.changes.byId(outcome.id) : undefined;
       // Naming a change by its id is deliberate enough: its cautions are told, not asked about.
-      for (const line of change ? [...findingLines(change, 4), ...editedCopyLines(change)] : [])
+      for (const line of change ? linesOf([...cautionParts(change, 20), editedCopyLine(change)]) : [])
         warn(`${outcome.id}: ${plainText(line)}`);
       if (outcome.code === "fault" && options.json) warn(outcome.error ?? "");
       outcomes.push(outcome);

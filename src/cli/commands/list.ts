@@ -1,5 +1,5 @@
 import { quoted } from "../../base/refusal.js";
-import { listLine, marksOf } from "../../chat/cards/card.js";
+import { listLine, marksOf } from "../../chat/wording.js";
 import { holdsProjectFiles } from "../../config/project-folders.js";
 import { listChanges, type State, scopeOfSkill, summaryOf } from "../../gate/index.js";
 import { type CommonOptions, EXIT, type Exit } from "../exit.js";

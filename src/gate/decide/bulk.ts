@@ -8,7 +8,8 @@ import { waitsInStore } from "../lifecycle.js";
 import { rebase } from "../rebase/rebase.js";
 import { cautionAbout } from "../summary.js";
 import { apply, discard } from "./decide.js";
-import { type DecisionResult, failed, orFault } from "./result.js";
+import type { Outcome } from "./result.js";
+import { failed, orFault } from "./result.js";
 
 /** A change at the revision that a person was shown. */
 export interface Seen {
@@ -55,7 +56,7 @@ export async function decideAll(
   verb: "apply" | "discard",
   seen: readonly Seen[],
   options: { by: Actor; reason?: string | undefined; pause?: () => Promise<void> },
-): Promise<DecisionResult[]> {
+): Promise<Outcome[]> {
   const { pause, ...decision } = options;
   const decideOne = async ({ id, revision }: Seen, known: Change) => {
     const change = verb === "apply" ? await rebase(gate, known) : known;
@@ -69,7 +70,7 @@ export async function decideAll(
     return (verb === "apply" ? apply : discard)(gate, id, { ...decision, revision, inBulk: true, onlyIfClear: true });
   };
 
-  const outcomes = new Map<string, DecisionResult>();
+  const outcomes = new Map<string, Outcome>();
   const queue = [...seen];
   for (const [turn, each] of queue.entries()) {
     await pause?.();

@@ -16,18 +16,11 @@ import { requireMounted } from "../write/mounted.js";
 import { type Attempt, deciding } from "./attempt.js";
 import { expireIfDue } from "./expire.js";
 import { isResolvable } from "./resolve-conflict.js";
-import {
-  alreadyClosed,
-  type Decision,
-  type DecisionResult,
-  done,
-  failed,
-  outdated,
-  unnamedRevision,
-} from "./result.js";
+import type { Outcome } from "./result.js";
+import { alreadyClosed, type Decision, done, failed, outdated, unnamedRevision } from "./result.js";
 
 /** Casts a vote, and applies the change when that was the last one needed. For drift, applying means keeping it. */
-export function apply(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
+export function apply(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
   return deciding(gate, id, {
     prepare: (known) => rebase(gate, known),
     decide(change) {
@@ -43,7 +36,10 @@ export function apply(gate: Gate, id: string, decision: Decision): Promise<Decis
       const { by, reason } = decision;
       if (verdict.missing > 0) {
         const votes = [...change.votes, { ...by, comment: reason }];
-        return done(transition(gate, change, "vote", { by, reason, details: { votes } }));
+        return done(transition(gate, change, "vote", { by, reason, details: { votes } }), {
+          did: "vote",
+          missing: verdict.missing,
+        });
       }
       return (waitsInStore(change) ? keep : write)(gate, store, change, decision);
     },
@@ -82,8 +78,9 @@ function write(gate: Gate, store: Store, change: Change, { by, reason }: Decisio
   if (!gate.ledger.intents.get(change.id) && !isUpToDate(store, change.edit)) return undefined;
   const files = filesToWrite(gate, store, change);
   return (
-    admitWrite(gate, store, change, { act: "apply", outcome: "applied", by, reason, edit: change.edit, ...files }) ??
-    "write"
+    admitWrite(gate, store, change, { act: "apply", outcome: "applied", by, reason, edit: change.edit, ...files }) ?? {
+      toWrite: { did: "apply" },
+    }
   );
 }
 
@@ -97,11 +94,11 @@ function keep(gate: Gate, store: Store, change: Change, { by, reason }: Decision
     edit,
     files: storeFiles(edit),
   });
-  return refusal ?? done({ id, state: "applied" });
+  return refusal ?? done({ id, state: "applied" }, { did: "keep" });
 }
 
 /** Any approver's "no" ends a change, whatever state the store is in. For drift, discarding means reverting it. */
-export function discard(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
+export function discard(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
   return deciding(gate, id, {
     prepare: (known) => (waitsInStore(known) ? rebase : expireIfDue)(gate, known),
     decide(change) {
@@ -109,7 +106,7 @@ export function discard(gate: Gate, id: string, decision: Decision): Promise<Dec
       if (refusal) return refusal;
       if (waitsInStore(change)) return revert(gate, change, decision);
       abandonWrite(gate, change);
-      return done(transition(gate, change, "discard", decision));
+      return done(transition(gate, change, "discard", decision), { did: "discard" });
     },
   });
 }
@@ -149,6 +146,6 @@ function revert(gate: Gate, change: Change, { by, reason }: Decision): Attempt {
       reason,
       edit,
       files: storeFiles(edit),
-    }) ?? "write"
+    }) ?? { toWrite: { did: "revert" } }
   );
 }

@@ -15,12 +15,13 @@ import { rebase } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { deciding } from "./attempt.js";
 import { abandonWrite } from "./decide.js";
-import { type Decision, type DecisionResult, done } from "./result.js";
+import type { Outcome } from "./result.js";
+import { type Decision, done } from "./result.js";
 import { reviewRefusal } from "./review.js";
 import type { Rewrite } from "./rewrite/rewrite.js";
 
 /** Makes the reviewer's own revision. It is judged like an agent's, gets a new card, and is never applied here. */
-export function editChange(gate: Gate, id: string, decision: Decision, rewrite: Rewrite): Promise<DecisionResult> {
+export function editChange(gate: Gate, id: string, decision: Decision, rewrite: Rewrite): Promise<Outcome> {
   let prepared: Assessment | Refusal;
   return deciding(gate, id, {
     async prepare(known) {
@@ -55,7 +56,7 @@ export function editChange(gate: Gate, id: string, decision: Decision, rewrite: 
       });
       gate.ledger.changes.remember(review.linesKey, revised);
       gate.ledger.announcements.add("card", revised);
-      return done(revised);
+      return done(revised, { did: "revise" });
     },
   });
 }

@@ -11,7 +11,8 @@ import { rebaseEdit } from "../rebase/onto-live.js";
 import { rebase, stampOf } from "../rebase/rebase.js";
 import { requireMounted } from "../write/mounted.js";
 import { deciding } from "./attempt.js";
-import { alreadyClosed, type Decision, type DecisionResult, done, outdated } from "./result.js";
+import type { Outcome } from "./result.js";
+import { alreadyClosed, type Decision, done, outdated } from "./result.js";
 
 /** Whose lines stand where local edits and upstream's overlap. */
 export type ConflictSide = "mine" | "upstream";
@@ -39,12 +40,7 @@ export function resolveRefusal(gate: Gate, change: Change, decision: Decision): 
 }
 
 /** Makes the reviewer's revision of an update in conflict. What does not overlap is merged as ever, and nothing is applied. */
-export function resolveConflict(
-  gate: Gate,
-  id: string,
-  side: ConflictSide,
-  decision: Decision,
-): Promise<DecisionResult> {
+export function resolveConflict(gate: Gate, id: string, side: ConflictSide, decision: Decision): Promise<Outcome> {
   const { favour, reason } = SIDES[side];
   let prepared: Refusal | { store: Store; stamp: string; assessment: Assessment };
   return deciding(gate, id, {
@@ -61,7 +57,7 @@ export function resolveConflict(
       const details = { proposed: undefined, rebasedOn: undefined };
       const revised = transition(gate, change, "revise", { by: decision.by, reason, assessment, details });
       gate.ledger.announcements.add("card", revised);
-      return done(revised);
+      return done(revised, { did: "revise" });
     },
   });
 }

@@ -19,8 +19,37 @@ export interface Decision {
   onlyIfClear?: boolean | undefined;
 }
 
-export function done({ id, state }: Pick<Change, "id" | "state">): DecisionResult {
-  return { id, success: true, state };
+/** What a step did. */
+export type Fact =
+  | {
+      did:
+        | "apply"
+        | "keep"
+        | "discard"
+        | "revert"
+        | "undo"
+        | "reopen"
+        | "fulfil"
+        | "revise"
+        | "sendBack"
+        | "explain"
+        | "withdraw";
+    }
+  | { did: "vote" | "unvote"; missing: number }
+  | { did: "later"; until: number }
+  | { did: "proposeUndo"; as: string };
+
+/** With its fact where it succeeded. Programs get it without. */
+export interface Outcome extends DecisionResult {
+  fact?: Fact;
+}
+
+export function done({ id, state }: Pick<Change, "id" | "state">, fact: Fact): Outcome {
+  return { id, success: true, state, fact };
+}
+
+export function resultOf({ fact: _fact, ...result }: Outcome): DecisionResult {
+  return result;
 }
 
 export function failed(subject: Change | string, { code, error }: Refusal): DecisionResult {
@@ -42,7 +71,7 @@ export function findChange(gate: Gate, given: string, stores?: readonly string[]
 }
 
 /** Where several changes are decided, a fault with one is its outcome, and the rest go on. */
-export async function orFault(gate: Gate, id: string, decide: () => Promise<DecisionResult>): Promise<DecisionResult> {
+export async function orFault(gate: Gate, id: string, decide: () => Promise<Outcome>): Promise<Outcome> {
   try {
     return await decide();
   } catch (error) {

@@ -3,12 +3,13 @@ import { DAY_MS } from "../../config/durations.js";
 import { type Change, isOpen } from "../../ledger/change.js";
 import type { Gate } from "../gate.js";
 import { allows, amend, transition, waitsInStore } from "../lifecycle.js";
-import { authorize, refusalOf } from "../policy/authorize.js";
+import { approvalsOf, authorize, refusalOf } from "../policy/authorize.js";
 import { hasVoted, votesOfOthers } from "../policy/votes.js";
 import { exclusive } from "../write/journal.js";
 import { deciding } from "./attempt.js";
 import { expireIfDue } from "./expire.js";
-import { alreadyClosed, type Decision, type DecisionResult, done, outdated } from "./result.js";
+import type { Outcome } from "./result.js";
+import { alreadyClosed, type Decision, done, outdated } from "./result.js";
 
 // What a reviewer can do between yes and no. The change stays open after each.
 
@@ -36,15 +37,15 @@ function notPossible(change: Change): Refusal {
   return new Refusal("not_allowed", error);
 }
 
-function reviewing(gate: Gate, id: string, step: ReviewStep, decision: Decision, take: (change: Change) => Change) {
+function reviewing(gate: Gate, id: string, step: ReviewStep, decision: Decision, take: (change: Change) => Outcome) {
   return deciding(gate, id, {
     prepare: (known) => expireIfDue(gate, known),
-    decide: (change) => reviewRefusal(gate, change, step, decision) ?? done(take(change)),
+    decide: (change) => reviewRefusal(gate, change, step, decision) ?? take(change),
   });
 }
 
 /** Asks the agent for another revision, and gives it a whole time to live for that. Whoever asks no longer approves this one. */
-export function sendBack(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
+export function sendBack(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
   const { by, reason = "" } = decision;
   return reviewing(gate, id, "sendBack", decision, (change) => {
     const details = {
@@ -52,27 +53,34 @@ export function sendBack(gate: Gate, id: string, decision: Decision): Promise<De
       since: Date.now(),
       votes: votesOfOthers(gate.config, change, by),
     };
-    return transition(gate, change, "sendBack", { by, reason, details });
+    return done(transition(gate, change, "sendBack", { by, reason, details }), { did: "sendBack" });
   });
 }
 
-export function takeBackVote(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
+export function takeBackVote(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
   const { by, reason } = decision;
   return reviewing(gate, id, "unvote", decision, (change) => {
     const votes = votesOfOthers(gate.config, change, by);
-    return transition(gate, change, "unvote", { by, reason, details: { votes } });
+    const [store, saved] = [
+      gate.storeOf(change),
+      transition(gate, change, "unvote", { by, reason, details: { votes } }),
+    ];
+    return done(saved, {
+      did: "unvote",
+      missing: store instanceof Refusal ? 1 : approvalsOf(gate, store, saved).missing,
+    });
   });
 }
 
 /** The change's card comes again in a day, and it does not expire until a day after that. */
-export function putOff(gate: Gate, id: string, decision: Decision): Promise<DecisionResult> {
+export function putOff(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
   return reviewing(gate, id, "later", decision, (change) => {
     const store = gate.storeOf(change);
     const until = Date.now() + DAY_MS;
     const ttlMs = store instanceof Refusal ? 0 : store.ttlMs;
     gate.chat.reminders.set(change.id, until);
     const since = ttlMs > 0 ? Math.max(change.since, until + DAY_MS - ttlMs) : change.since;
-    return amend(gate, change, { since, putOffUntil: until });
+    return done(amend(gate, change, { since, putOffUntil: until }), { did: "later", until });
   });
 }
 

@@ -21,7 +21,8 @@ import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
 import { type Attempt, deciding } from "./attempt.js";
 import { CONTENT_KEPT_DAYS } from "./expire.js";
-import { alreadyClosed, type Decision, type DecisionResult, done, outdated } from "./result.js";
+import type { Outcome } from "./result.js";
+import { alreadyClosed, type Decision, done, outdated } from "./result.js";
 
 /** `expected` is the state that the person saw, so that an old button cannot undo a newer decision. */
 type Undoing = Decision & { expected?: State | undefined };
@@ -30,7 +31,7 @@ type Undoing = Decision & { expected?: State | undefined };
  * Reverses an apply or a revert, keeping later edits, and puts any other closed change up for review again.
  * What would make an outside edit live, and this person cannot approve alone, goes up for review too.
  */
-export function undo(gate: Gate, id: string, given: Undoing): Promise<DecisionResult> {
+export function undo(gate: Gate, id: string, given: Undoing): Promise<Outcome> {
   const decision = { ...given };
   let decide: (change: Change) => Attempt;
   return deciding(gate, id, {
@@ -39,7 +40,7 @@ export function undo(gate: Gate, id: string, given: Undoing): Promise<DecisionRe
       decision.expected ??= change.state;
       // A call that names several may be a second try, and must not put those that went through up for review.
       const isSkipped = decision.inBulk && change.state === "undone";
-      decide = isSkipped ? done : await prepareUndo(gate, change, decision);
+      decide = isSkipped ? () => done(change, { did: "undo" }) : await prepareUndo(gate, change, decision);
       return change;
     },
     decide: (change) => decide(change),
@@ -128,7 +129,7 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
   const folderModes = Object.fromEntries(Object.entries(change.folderModes ?? {}).filter(isGone));
   const outcome = change.state === "applied" ? "undone" : "pending";
   const refusal = admitWrite(gate, store, change, { act, outcome, by, reason, edit, files, ownFiles, folderModes });
-  if (!refusal) return "write";
+  if (!refusal) return { toWrite: { did: outcome === "undone" ? "undo" : "reopen" } };
   return refusal.code === "pinned" || refusal.code === "not_allowed" ? refusal : wouldLoseWork(change, refusal.error);
 }
 
@@ -142,7 +143,7 @@ function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by
   const saved = saveRebased(gate, open, rebased);
   gate.ledger.changes.remember(saved.review.linesKey, saved);
   gate.ledger.announcements.add("card", saved);
-  return done(saved);
+  return done(saved, { did: isOpen(saved.state) ? "reopen" : "fulfil" });
 }
 
 /** The undone change stays applied until the new one is, so the result names the new one. */
@@ -152,7 +153,7 @@ function proposeUndo(gate: Gate, store: Store, change: Change, assessment: Asses
     return new Refusal("dangerous", `Undoing change ${change.id} would bring back what the guard stops: ${danger}`);
   if (!isUpToDate(store, mapEdit(assessment.edit, refOf))) return undefined;
   const waiting = waitingRepeat(gate, store, assessment);
-  if (waiting) return done(waiting);
+  if (waiting) return done(waiting, { did: "proposeUndo", as: waiting.id });
 
   const isEnable = change.kind === "control";
   const own = effectsOfEdit(assessment.edit, by.via).map((effect) =>
@@ -173,5 +174,5 @@ function proposeUndo(gate: Gate, store: Store, change: Change, assessment: Asses
   });
   gate.ledger.changes.remember(added.review.linesKey, added);
   gate.ledger.announcements.add("card", added);
-  return done(added);
+  return done(added, { did: "proposeUndo", as: added.id });
 }

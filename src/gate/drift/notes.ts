@@ -1,5 +1,5 @@
 import { diffEdit, type FileDiff } from "../../changes/diff.js";
-import { DEFAULT_STORE } from "../../config/folders.js";
+import { sectionNameOf } from "../../config/store.js";
 import type { Note } from "../../guard/notes.js";
 import type { Review } from "../../ledger/review.js";
 import { type Edit, type FileEdit, nameOf, type SkillEdit } from "../../skills/edit.js";
@@ -39,8 +39,7 @@ export function withStandInNotes(review: Review, { files }: SkillEdit): Review {
 
 /** `restless` are the report's own files, or patterns for them. */
 export function withRestlessNote(review: Review, store: Store, restless: readonly string[]): Review {
-  const section = store.project ? "projects" : store.name === DEFAULT_STORE ? "skills" : `stores.${store.name}`;
-  const text = `${KEEPS_CHANGING}, so Revert may leave it. If a script writes it, add it to ${section}.ignore in the config`;
+  const text = `${KEEPS_CHANGING}, so Revert may leave it. If a script writes it, add it to ${sectionNameOf(store)}.ignore in the config`;
   const others = review.notes.filter((each) => !each.text.startsWith(KEEPS_CHANGING));
   const ignorable = restless.filter((path) => !store.files && nameOf(path) !== SKILL_FILE);
   return { ...review, notes: [...note(text, ignorable), ...others] };

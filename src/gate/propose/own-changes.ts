@@ -5,7 +5,8 @@ import { type Change, isOpen } from "../../ledger/change.js";
 import { deciding } from "../decide/attempt.js";
 import { abandonWrite } from "../decide/decide.js";
 import { expireIfDue } from "../decide/expire.js";
-import { alreadyClosed, type DecisionResult, done, failed } from "../decide/result.js";
+import type { Fact, Outcome } from "../decide/result.js";
+import { alreadyClosed, done, failed } from "../decide/result.js";
 import type { Gate } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
 import { originsOf } from "../summary.js";
@@ -36,34 +37,40 @@ export function ownChange(
   return new Refusal("not_allowed", `Change ${id} also holds work that came by another way in. Leave it to a person.`);
 }
 
-async function onOwnChange(gate: Gate, id: string, own: () => Change | Refusal, take: (change: Change) => Change) {
+async function onOwnChange(
+  gate: Gate,
+  id: string,
+  own: () => Change | Refusal,
+  fact: Fact,
+  take: (change: Change) => Change,
+) {
   const found = own();
   if (found instanceof Refusal) return failed(id, found);
   return deciding(gate, found.id, {
     prepare: (known) => expireIfDue(gate, known),
     decide() {
       const change = own();
-      return change instanceof Refusal ? change : done(take(change));
+      return change instanceof Refusal ? change : done(take(change), fact);
     },
   });
 }
 
 /** Sets the summary. The lines stay as they are, and so do the revision and its votes. */
-export async function explain(gate: Gate, id: string, text: string, proposer: Proposer): Promise<DecisionResult> {
+export async function explain(gate: Gate, id: string, text: string, proposer: Proposer): Promise<Outcome> {
   const summary = shortened(text.trim(), MAX_SUMMARY).toWellFormed();
   if (!summary) return failed(id, new Refusal("invalid_request", "Give the reason for the change, in one line."));
   const own = () => ownChange(gate, id, proposer, { alone: false });
-  return onOwnChange(gate, id, own, (change) => {
+  return onOwnChange(gate, id, own, { did: "explain" }, (change) => {
     if (change.summary === summary) return change;
-    const explained = amend(gate, change, { summary });
+    const explained = amend(gate, change, { summary, titles: undefined });
     gate.ledger.history.record("explained", explained, { name: proposer.origin, via: "agent" }, summary);
     return explained;
   });
 }
 
-export function withdraw(gate: Gate, id: string, proposer: Proposer): Promise<DecisionResult> {
+export function withdraw(gate: Gate, id: string, proposer: Proposer): Promise<Outcome> {
   const own = () => ownChange(gate, id, proposer);
-  return onOwnChange(gate, id, own, (change) => {
+  return onOwnChange(gate, id, own, { did: "withdraw" }, (change) => {
     abandonWrite(gate, change);
     return transition(gate, change, "withdraw", { by: { name: proposer.origin, via: "agent" } });
   });

@@ -3,7 +3,7 @@ import { Refusal } from "../../base/refusal.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { verdictOf } from "../../guard/finding.js";
-import type { Effect } from "../../ledger/change.js";
+import type { Effect, Title } from "../../ledger/change.js";
 import { itemOf } from "../../ledger/change.js";
 import { type Edit, nameOf, storeFiles } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
@@ -21,7 +21,7 @@ import { type Placed, place } from "./follow-up.js";
 import { followLinks } from "./links.js";
 import { requestKey } from "./repeats.js";
 import { withReviewerEdits } from "./reviewer-edits.js";
-import { describeOperations } from "./title.js";
+import { titled, titlesOf } from "./title.js";
 import { type Upstream, upstreamEffects } from "./upstream.js";
 
 export interface ProposeOptions {
@@ -56,6 +56,7 @@ export interface Plan {
   isUnguardedAuto: boolean;
   effects: Effect[];
   summary: string;
+  titles?: Title[] | undefined;
   requestKey?: string | undefined;
   placed?: Placed;
   assessment?: Assessment;
@@ -108,15 +109,17 @@ async function planIn(
   const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };
   const { mode, isUnguardedAuto } = policyOf({ effects, ...shape });
   const pinned = pinRefusal(gate, store, effects);
+  const titlesFor = (given: Request | Refusal): Title[] => {
+    if (given instanceof Refusal) return [{ text: "invalid request" }];
+    return given.summary === undefined
+      ? titlesOf(given.operations, proposed, disclosedDiffs(store.skills, proposed, diffs))
+      : [{ text: given.summary }];
+  };
   const known = {
     store,
     effects,
     isUnguardedAuto,
-    summary:
-      request instanceof Refusal
-        ? "invalid request"
-        : (request.summary ??
-          describeOperations(request.operations, proposed, disclosedDiffs(store.skills, proposed, diffs))),
+    ...titled(titlesFor(request)),
     requestKey: request instanceof Refusal ? undefined : requestKey(request.operations),
   };
   if (placed instanceof Refusal)

@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
+import { sectionNameOf } from "../../config/store.js";
 import { branchAt } from "../../git/head.js";
 import { type Change, isOpen } from "../../ledger/change.js";
 import { mapEdit, nameOf, refOf } from "../../skills/edit.js";
@@ -18,7 +19,7 @@ import { actionOf, distinctEffects } from "./effects.js";
 import { type Plan, type ProposeOptions, plan } from "./plan.js";
 import { discardedRepeat, resentRequest, waitingRepeat } from "./repeats.js";
 import * as answers from "./result.js";
-import { foldedSummary } from "./title.js";
+import { retitled } from "./title.js";
 import { isSourceNews, upstreamDetails, waitingFrom } from "./upstream.js";
 
 type ProposalResult = answers.ProposalResult;
@@ -97,7 +98,8 @@ class Proposal {
     const { course, refusal, placed, assessment, requestKey } = this.#plan;
     const [gate, store] = [this.#gate, this.#store];
     if (course === "suppress") {
-      const change = this.#add({ state: "suppressed", reason: refusal?.error });
+      const suppressedBy = `${sectionNameOf(store)}.${store.mode === "readonly" ? "evolution_mode" : "rules: mode"}=readonly`;
+      const change = this.#add({ state: "suppressed", reason: refusal?.error, suppressedBy });
       gate.ledger.announcements.add("suppressed", change, change.skillName);
       return answers.suppressed(change);
     }
@@ -149,7 +151,7 @@ class Proposal {
   }
 
   #fold(base: Change, assessment: Assessment): ProposalResult {
-    const { summary, requestKey, doubt } = this.#plan;
+    const { summary, titles, requestKey, doubt } = this.#plan;
     const { sendBack } = base;
     const kept = this.#plan.placed?.replacesBase ? undefined : base;
     const effects = distinctEffects([...(kept?.effects ?? []), ...this.#plan.effects]);
@@ -164,13 +166,7 @@ class Proposal {
       details: {
         action: actionOf(effects),
         skillName: nameOf(edit[0]?.folder ?? base.skillName),
-        summary: kept
-          ? foldedSummary(
-              this.#store.skills,
-              { summary: kept.summary, edit: mapEdit(kept.edit, this.#gate.ledger.blobs.get) },
-              { summary, edit },
-            )
-          : summary,
+        ...(kept ? retitled(this.#gate, kept, edit, titles) : { summary, titles }),
         effects,
         proposed: undefined,
         rebasedOn: undefined,
@@ -234,7 +230,7 @@ class Proposal {
           details: { doubt, branch: this.#branch(), request: this.#plan.requestKey },
           isWrittenAtOnce: this.#plan.course === "apply",
         };
-    const details = { ...rest.details, ...this.#upstreamDetails() };
+    const details = { titles: this.#plan.titles, ...rest.details, ...this.#upstreamDetails() };
     return addChange(this.#gate, this.#store, { ...fields, ...rest, details });
   }
 

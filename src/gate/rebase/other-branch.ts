@@ -12,8 +12,7 @@ export async function noteBranch(gate: Gate, store: Store, known: Change): Promi
     const change = reread(gate, known);
     const otherBranch = remarkOn(store, change);
     if (change.state !== known.state || otherBranch === change.otherBranch) return change;
-    const rest = change.doubt?.replace(change.otherBranch ?? "", "").trim();
-    return amend(gate, change, { otherBranch, doubt: [rest, otherBranch].filter(Boolean).join(" ") || undefined });
+    return amend(gate, change, { otherBranch });
   });
 }
 

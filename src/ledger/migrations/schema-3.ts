@@ -1,11 +1,13 @@
 import type Sqlite from "better-sqlite3";
 
 const SQL = `
-  UPDATE changes SET body = with_item_kinds(body);
-  UPDATE entries SET body = with_item_kinds(body) WHERE kind = 'permit';
+  UPDATE changes SET body = upgraded(body);
+  UPDATE changes SET body = json_patch(body, json_object('doubt', nullif(trim(replace(body ->> 'doubt', body ->> 'otherBranch', '')), '')))
+    WHERE body ->> 'otherBranch' IS NOT NULL;
+  UPDATE entries SET body = upgraded(body) WHERE kind = 'permit';
 
   DROP TRIGGER revisions_not_edited;
-  UPDATE revisions SET content = with_item_kinds(content) WHERE content IS NOT NULL;
+  UPDATE revisions SET content = upgraded(content) WHERE content IS NOT NULL;
   CREATE TRIGGER revisions_not_edited BEFORE UPDATE ON revisions BEGIN SELECT RAISE(ABORT, 'a revision is immutable'); END;
 
   DROP TRIGGER events_not_edited;
@@ -30,15 +32,25 @@ function itemKindOf(folder: string): string {
   return /\.local\.md$|\/USER\.md$/.test(folder) ? "personal-instructions" : "instructions";
 }
 
-function withItemKinds(json: string): string {
-  const body: Partial<Record<string, { folder: string; itemKind?: string }[]>> = JSON.parse(json);
+/** As much of a change, a revision or a permit of schema 2 as the migration reads. */
+interface Old extends Partial<Record<"edit" | "proposed" | "effects", { folder: string; itemKind?: string }[]>> {
+  review?: { notes: { text: string; total?: number }[] };
+}
+
+function upgraded(json: string): string {
+  const body: Old = JSON.parse(json);
   for (const item of [body.edit, body.proposed, body.effects].flatMap((items) => items ?? []))
     item.itemKind = itemKindOf(item.folder);
+  // Schema 1 had the number of a note's subjects in its text.
+  for (const note of body.review?.notes ?? []) {
+    const [, text, total] = /^(.*) \(\d+ of (\d+)\)$/.exec(note.text) ?? [];
+    if (text) Object.assign(note, { text, total: Number(total) });
+  }
   return JSON.stringify(body);
 }
 
 export function toSchema3(sqlite: Sqlite.Database): void {
   sqlite.function("item_kind", itemKindOf);
-  sqlite.function("with_item_kinds", withItemKinds);
+  sqlite.function("upgraded", upgraded);
   sqlite.exec(SQL);
 }

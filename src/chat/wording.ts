@@ -1,0 +1,125 @@
+import { counted } from "../base/text.js";
+import type { Change, Fact, Outcome, State } from "../gate/index.js";
+import { cautionAbout, fileOfChange, isSentBack, nounOfChange, originsOf, waitsInStore } from "../gate/index.js";
+import type { Card } from "./adapter.js";
+import { moment, visible, whereItLies } from "./text.js";
+
+// The gate returns facts. This is where they are worded for people, in chat and in the shell.
+
+/** What follows a change's id in a list of outcomes, and what completes "Change ID …". */
+function wordsFor(fact: Fact): [brief: string, sentence: string] {
+  const waiting = "waiting for review";
+  switch (fact.did) {
+    case "apply":
+      return ["applied", "is applied"];
+    case "keep":
+      return ["applied", "is kept"];
+    case "vote":
+      return [
+        `${waiting}, and needs ${counted(fact.missing, "more approval")}`,
+        "has your approval, and waits for another",
+      ];
+    case "unvote":
+      return [`${waiting}, and needs ${counted(fact.missing, "more approval")}`, "no longer has your approval"];
+    case "discard":
+    case "withdraw":
+      return ["discarded", "is discarded"];
+    case "revert":
+      return ["discarded", "is reverted"];
+    case "undo":
+      return ["undone", "is undone"];
+    case "proposeUndo":
+      return [waiting, `wrote over an outside edit, so undoing it waits for review, as change ${fact.as}`];
+    case "reopen":
+      return [waiting, "is up for review again"];
+    case "fulfil":
+      return ["applied", "is in the store already"];
+    case "revise":
+    case "explain":
+      return [waiting, "is waiting for review"];
+    case "sendBack":
+      return ["sent back to its agent", "is sent back, and the agent will be given your note"];
+    case "later":
+      return [`${waiting}, and its card comes again at ${moment(fact.until)}`, "comes again tomorrow"];
+  }
+}
+
+/** `id` is the change that the person named. */
+export function outcomeSentence(id: string, { fact, error = "" }: Outcome): string {
+  return fact ? `Change ${id} ${wordsFor(fact)[1]}` : error;
+}
+
+export function outcomeLine({ id, fact, error = "" }: Outcome, skill?: string, errorLength = 300): string {
+  const subject = [visible(id, 40), ...(skill ? [visible(skill, 60)] : [])].join(" ");
+  return fact ? `✓ ${subject}: ${wordsFor(fact)[0]}` : `✗ ${subject}: ${visible(error, errorLength)}`;
+}
+
+/** "skill change", "memory change" or, for changes of several kinds, just "change". */
+export function changeNoun(changes: readonly Change[]): string {
+  const [noun = "skill", another] = new Set(changes.map(nounOfChange));
+  return another ? "change" : `${noun} change`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function pendingTitle(count: number, shown: readonly Change[] = []): string {
+  return count > 0 ? `💾 ${counted(count, `pending ${changeNoun(shown)}`)}` : "💾 No skill change is waiting";
+}
+
+type Look = [title: string, tone: Card["tone"], verb: string];
+
+export function lookOf(change: Change): Look {
+  const { cause, state } = change;
+  const noun = nounOfChange(change);
+  const it = capitalised(`${noun} change`);
+  if (state === "pending" && isSentBack(change)) return [`↩️ ${it} sent back`, "neutral", ""];
+  if (change.putOffUntil) return [`⏰ ${waitsInStore(change) ? "Outside change" : it} put off`, "neutral", ""];
+  // Nobody decided these, so they must not look as if somebody had.
+  const byCause: Record<NonNullable<Change["cause"]>, Look> = {
+    already_in_store: [`☑️ ${it} already in the store`, "neutral", "Closed"],
+    withdrawn: [`↩️ ${it} withdrawn`, "neutral", "Withdrawn"],
+    taken_back: ["🔍 Outside change gone", "neutral", "Closed"],
+  };
+  const ofDrift: Partial<Record<State, Look>> = {
+    pending: [`🔍 ${/^[aeiou]/.test(noun) ? "An" : "A"} ${noun} was changed outside the gate`, "warning", ""],
+    applied: ["✅ Outside change kept", "done", "Kept"],
+    discarded: ["↩️ Outside change reverted", "neutral", "Reverted"],
+    expired: ["🔍 Report of an outside change closed", "neutral", "Closed"],
+  };
+  const byState: Record<State, Look> = {
+    pending: [pendingTitle(1, [change]), "waiting", ""],
+    conflict: [`⚠️ ${it} in conflict`, "warning", ""],
+    applied: [`✅ ${it} applied`, "done", "Applied"],
+    discarded: [`🗑 ${it} discarded`, "neutral", "Discarded"],
+    expired: [`⌛ ${it} expired`, "neutral", "Expired"],
+    undone: [`↩️ ${it} undone`, "neutral", "Undone"],
+    suppressed: [`💾 ${it} suppressed`, "neutral", "Suppressed"],
+    refused: [`🛑 ${it} refused`, "warning", "Refused"],
+  };
+  return (cause && byCause[cause]) ?? (waitsInStore(change) ? ofDrift[state] : undefined) ?? byState[state];
+}
+
+/** `[patch] name — summary (origin)`. Each part is cut by itself, so the origin always shows. */
+export function listLine(change: Change, summaryLength = 120): string {
+  const origins = visible(originsOf(change).join(", "), 120);
+  const place = whereItLies(change.store, fileOfChange(change));
+  return `[${change.action}] ${visible(change.skillName, 80)}${place} — ${visible(change.summary, summaryLength)} (${origins})`;
+}
+
+/** A change's size, and what would make a reviewer look twice, in a few words each. */
+export function marksOf(change: Change): string[] {
+  const { files, notes } = change.review;
+  const sum = (side: "added" | "removed") => files.reduce((total, file) => total + file[side], 0);
+  const removed = files.filter(({ status }) => status === "removed").length;
+  return [
+    files.length > 0 && `+${sum("added")} −${sum("removed")}${files.length > 1 ? ` in ${files.length} files` : ""}`,
+    change.conflict ? "⚠️ conflict" : cautionAbout(change) && "⚠️ caution",
+    removed > 0 && `removes ${counted(removed, "file")}`,
+    ...notes.filter(({ subjects }) => subjects.length > 0).map(({ text }) => visible(text, 40).toLowerCase()),
+    change.state === "pending" && change.votes.length > 0 && counted(change.votes.length, "vote"),
+    isSentBack(change) && "sent back",
+    change.putOffUntil !== undefined && "put off",
+  ].filter((mark): mark is string => typeof mark === "string" && mark !== "");
+}
