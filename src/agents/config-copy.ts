@@ -60,8 +60,12 @@ export class ConfigCopy {
   }
 }
 
+export function cacheDir(): string {
+  return join(xdgFolder("XDG_CACHE_HOME", ".cache"), "skillgate");
+}
+
 export function copiesDir(): string {
-  return join(xdgFolder("XDG_CACHE_HOME", ".cache"), "skillgate", "configs");
+  return join(cacheDir(), "configs");
 }
 
 /** Two 32-bit multiplicative hashes. They only have to notice an edit, and node:crypto is slow to load. */

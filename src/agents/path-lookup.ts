@@ -11,7 +11,7 @@ import {
 import { spellingsOf } from "../skills/links.js";
 import { NamedFiles } from "../skills/named-files.js";
 import { holds } from "../skills/paths.js";
-import { copiesDir, type Locations } from "./config-copy.js";
+import { cacheDir, copiesDir, type Locations } from "./config-copy.js";
 
 /** Tells whether a path is in a store, or is one of skillgate's own files. Links are followed as they are now. */
 export class PathLookup {
@@ -61,6 +61,7 @@ export class PathLookup {
       own("state folder", this.#locations.stateDirs),
       own("view of the waiting changes", this.#locations.pendingDirs),
       own("copy of its config", [copiesDir()], true),
+      own("compiled code", [cacheDir()], true),
     ];
     return this.#ownFiles.find(({ spellings, mayBeRemoved }) =>
       spellings.some((file) =>

@@ -1,4 +1,3 @@
 import { createRequire } from "node:module";
 
-/** The path starts at this file's place under dist/. */
-export const VERSION: string = createRequire(import.meta.url)("../../../package.json").version;
+export const VERSION: string = createRequire(import.meta.url)("skillgate/package.json").version;

@@ -27,8 +27,8 @@ import {
   takeBackVote,
 } from "../gate/index.js";
 import { editInEditor } from "./editor.js";
+import type { Io, Screen } from "./io.js";
 import { describeOutcome } from "./outcomes.js";
-import { print } from "./output.js";
 
 type Next = "go on" | "again" | "stop";
 
@@ -36,12 +36,16 @@ type Next = "go on" | "again" | "stop";
 export class Interview {
   readonly #gate: Gate;
   readonly #by: Actor;
-  readonly #screen: NodeJS.WriteStream;
-  readonly #reader = createInterface({ input: process.stdin, terminal: false });
-  readonly #lines = this.#reader[Symbol.asyncIterator]();
+  readonly #io: Io;
+  readonly #screen: Screen;
+  readonly #reader;
+  readonly #lines;
   readonly #outcomes: DecisionResult[] = [];
 
-  constructor(gate: Gate, by: Actor, screen: NodeJS.WriteStream) {
+  constructor(gate: Gate, by: Actor, io: Io, screen: Screen) {
+    this.#io = io;
+    this.#reader = createInterface({ input: io.stdin, terminal: false });
+    this.#lines = this.#reader[Symbol.asyncIterator]();
     this.#gate = gate;
     this.#by = by;
     this.#screen = screen;
@@ -70,7 +74,7 @@ export class Interview {
   async #ask(question: string): Promise<string | undefined> {
     this.#screen.write(`${question} `);
     const { value, done } = await this.#lines.next();
-    if (done || !process.stdin.isTTY) print(done ? "" : value, this.#screen);
+    if (done || !this.#io.stdin.isTTY) this.#io.print(done ? "" : value, this.#screen);
     return done ? undefined : value.trim();
   }
 
@@ -81,7 +85,7 @@ export class Interview {
       const reply = parseReply(typed);
       const next = reply && (await this.#act(change, reply, open));
       if (next) return next;
-      if (!reply) print(`Type ${REPLY_HELP}. "edit" opens your editor, and Enter moves on.`, this.#screen);
+      if (!reply) this.#io.print(`Type ${REPLY_HELP}. "edit" opens your editor, and Enter moves on.`, this.#screen);
     }
   }
 
@@ -92,7 +96,7 @@ export class Interview {
     const reason = "reason" in reply ? reply.reason : undefined;
     // A merge can bring a finding while the question stands, without changing the lines.
     const decision = { by: this.#by, revision, lines: linesHashOf(change), reason, onlyIfClear: !cautionAbout(change) };
-    const hint = (text: string) => void print(text, this.#screen);
+    const hint = (text: string) => void this.#io.print(text, this.#screen);
     switch (reply.verb) {
       case "diff":
         return this.#showDiff(change);
@@ -116,12 +120,12 @@ export class Interview {
 
   #showDiff(change: Change): undefined {
     const patch = diffOf(this.#gate, change);
-    if (patch instanceof Refusal) print(patch.error, this.#screen);
+    if (patch instanceof Refusal) this.#io.print(patch.error, this.#screen);
     else this.#screen.write(renderDiff(readableDiff(change, patch).file.text, usesColour(this.#screen)));
   }
 
   #afterEdit({ success, code, error = "" }: DecisionResult): Next | undefined {
-    if (!success) print(error, this.#screen);
+    if (!success) this.#io.print(error, this.#screen);
     return success || code === "outdated" ? "again" : undefined;
   }
 
@@ -130,7 +134,7 @@ export class Interview {
     const ids = new Set(atStart.map(({ id }) => id));
     const rest = allOpen(this.#gate).filter(({ id }) => ids.has(id));
     const question = `${verb === "apply" ? "Apply up to" : "Discard"} ${counted(rest.length, "skill change")}? [y]es / [n]o`;
-    const answer = process.stdin.isTTY ? await this.#ask(question) : "y";
+    const answer = this.#io.stdin.isTTY ? await this.#ask(question) : "y";
     if (!/^y(?:es)?$/i.test(answer ?? "")) return false;
     this.#report(await decideAll(this.#gate, verb, rest, { by: this.#by }));
     return true;
@@ -139,7 +143,7 @@ export class Interview {
   #report(outcomes: DecisionResult[]): void {
     for (const outcome of outcomes) {
       this.#outcomes.push(outcome);
-      print(describeOutcome(this.#gate, outcome), this.#screen);
+      this.#io.print(describeOutcome(this.#gate, outcome), this.#screen);
     }
   }
 }

@@ -2,9 +2,10 @@ import { pino } from "pino";
 import type { Log } from "../chat/delivery/client.js";
 import { revealLines } from "../chat/text.js";
 import { maskSecrets } from "../guard/mask.js";
+import type { Screen } from "./io.js";
 
-/** To standard error: JSON lines for a supervisor, plain lines for a person. No token gets through, whoever logs it. */
-export function createLog(tokens: Iterable<string>): Log {
+/** JSON lines for a supervisor, plain lines for a person. No token gets through, whoever logs it. */
+export function createLog(tokens: Iterable<string>, screen: Screen): Log {
   const scrubbed = (message: string) =>
     revealLines(maskSecrets([...tokens].reduce((text, token) => text.replaceAll(token, "[token]"), message)));
   const forPerson = (line: string) => {
@@ -13,7 +14,7 @@ export function createLog(tokens: Iterable<string>): Log {
   };
   const logger = pino(
     { base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    { write: (line) => void process.stderr.write(process.stderr.isTTY ? forPerson(line) : line) },
+    { write: (line) => void screen.write(screen.isTTY ? forPerson(line) : line) },
   );
   const at = (level: keyof Log) => (message: string) => logger[level]("%s", scrubbed(message));
   return { info: at("info"), warn: at("warn"), error: at("error") };

@@ -1,12 +1,16 @@
 #!/usr/bin/env node
 /*
- * An agent runs its hook on every tool call, and nearly all of them have nothing to do with skills. Those end here, before
- * the argument parser, the config or a stream is loaded. The build puts all that this file imports statically into it.
+ * An agent runs its hook on every tool call, and nearly all of them have nothing to do with skills. Those end here,
+ * before the argument parser, the config or a stream is loaded. This file and its static imports are the hook bundle.
  */
-import { fstatSync, readSync } from "node:fs";
+
+import { fstatSync, mkdirSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { cacheDir } from "../agents/config-copy.js";
 import { isUnrelated } from "../agents/hooks/screen.js";
 import { hookHostNamed } from "../agents/hosts/index.js";
 import { attempt, codeOf } from "../base/fault.js";
+import type { EXIT } from "./io.js";
 
 function plainHookCall(args: string[]) {
   const at = args.indexOf("--config");
@@ -15,7 +19,7 @@ function plainHookCall(args: string[]) {
   if (command !== "hook" || extra !== undefined || (at >= 0 && !config)) return undefined;
   const host = hookHostNamed(name);
   const isTerminal = attempt(() => fstatSync(0).isCharacterDevice(), true);
-  return host && !isTerminal ? { host, input: readInput(), ...(config && { config }) } : undefined;
+  return host && !isTerminal ? { host, input: readInput(), config } : undefined;
 }
 
 /** Input that is cut short is no JSON, which the hook reports. */
@@ -35,7 +39,29 @@ function readInput(): string {
   return Buffer.concat(chunks).toString();
 }
 
-const hook = plainHookCall(process.argv.slice(2));
+/** Node 22 and later can keep what they compile. They run what they find there, so nobody else may write to it. */
+function keepCompiledCode(): void {
+  const { enableCompileCache } = process.getBuiltinModule("node:module") as { enableCompileCache?(dir: string): void };
+  if (!enableCompileCache) return;
+  mkdirSync(cacheDir(), { recursive: true, mode: 0o700 });
+  enableCompileCache(join(cacheDir(), "compiled"));
+}
+
+const argv = process.argv.slice(2);
+const hook = plainHookCall(argv);
 // Nothing was written, so there is nothing to flush, and this skips tearing the heap down.
 if (hook && attempt(() => isUnrelated(hook.input, hook.host, hook.config), false)) process.exit();
-await (await import("./start.js")).start(hook);
+
+attempt(keepCompiledCode, undefined);
+const { stdout, stderr } = process;
+// A reader such as `head` that has seen enough is no fault, and must not cut a decision short.
+for (const stream of [stdout, stderr]) {
+  stream.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") process.exitCode = 3 satisfies typeof EXIT.fault;
+  });
+}
+const { main } = await import("./program.js");
+process.exitCode = await main(
+  argv,
+  hook ? { stdin: process.getBuiltinModule("node:stream").Readable.from([hook.input]), stdout, stderr } : process,
+);

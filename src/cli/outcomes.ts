@@ -1,18 +1,16 @@
 import { outcomeLine } from "../chat/wording.js";
 import type { DecisionResult, Gate } from "../gate/index.js";
 import { type Outcome, resultOf } from "../gate/index.js";
-import { type CommonOptions, EXIT, type Exit } from "./exit.js";
-import { print, printJson } from "./output.js";
+import { type CommonOptions, EXIT, type Exit } from "./io.js";
 
 export function describeOutcome(gate: Gate, outcome: Outcome): string {
   return outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 1000);
 }
 
-export function reportOutcomes(gate: Gate, outcomes: readonly Outcome[], { json }: CommonOptions): Exit {
-  if (json) printJson(outcomes.map(resultOf));
+export function reportOutcomes(gate: Gate, outcomes: readonly Outcome[], { io, json }: CommonOptions): Exit {
+  if (json) io.printJson(outcomes.map(resultOf));
   else
-    for (const outcome of outcomes)
-      print(describeOutcome(gate, outcome), outcome.success ? process.stdout : process.stderr);
+    for (const outcome of outcomes) io.print(describeOutcome(gate, outcome), outcome.success ? io.stdout : io.stderr);
   return exitFor(outcomes);
 }
 

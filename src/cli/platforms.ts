@@ -1,6 +1,7 @@
 import { PLATFORMS } from "../../adapters/platforms.js";
 import type { Destination } from "../chat/delivery/client.js";
 import type { Platforms } from "../config/config.js";
+import type { Io } from "./io.js";
 
 /** An SDK is loaded only if its platform is configured. */
 export async function destinationsFor(platforms: Platforms): Promise<Destination[]> {
@@ -13,9 +14,10 @@ export async function destinationsFor(platforms: Platforms): Promise<Destination
 }
 
 export async function terminalDestination(
+  io: Io,
   onRest?: (progress: { asked: number; ended: boolean }) => void,
 ): Promise<Destination> {
   const { createTerminalAdapter, TERMINAL_CHANNEL } = await import("../../adapters/terminal/adapter.js");
-  const adapter = createTerminalAdapter({ input: process.stdin, output: process.stdout, ...(onRest && { onRest }) });
+  const adapter = createTerminalAdapter({ input: io.stdin, output: io.stdout, ...(onRest && { onRest }) });
   return { adapter, channels: [{ id: TERMINAL_CHANNEL }], local: true };
 }

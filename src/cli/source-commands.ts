@@ -4,8 +4,7 @@ import { ConfigError } from "../config/error.js";
 import { type Gate, localActor, type Store } from "../gate/index.js";
 import type { Asker } from "../sources/asker.js";
 import type { InstallAnswer } from "../sources/install.js";
-import { type CommonOptions, EXIT, type Exit } from "./exit.js";
-import { print, printJson } from "./output.js";
+import { type CommonOptions, EXIT, type Exit } from "./io.js";
 
 export interface SourceOptions extends CommonOptions {
   store?: string;
@@ -28,14 +27,15 @@ export async function storesOf(gate: Gate, options: SourceOptions): Promise<Stor
 
 /** Without a `gate`, the answers are a remote gateway's. */
 export function reportAnswers(gate: Gate | undefined, answers: InstallAnswer[], options: SourceOptions): Exit {
-  if (options.json) printJson(answers);
-  else if (answers.length === 0) print("Every skill that has a source is up to date.");
+  const { io } = options;
+  if (options.json) io.printJson(answers);
+  else if (answers.length === 0) io.print("Every skill that has a source is up to date.");
   for (const answer of options.json ? [] : answers) {
     const change = !options.asAgent && "id" in answer && answer.id ? gate?.changes.byId(answer.id) : undefined;
-    print(answerLine(answer, change, 2000, gate?.config), answer.success ? process.stdout : process.stderr);
+    io.print(answerLine(answer, change, 2000, gate?.config), answer.success ? io.stdout : io.stderr);
     if (answer.success || answer.code !== "choose_skill") continue;
-    for (const listed of answer.skills ?? []) print(listedLine(listed, 100));
-    print('Run it again with --skill NAME…, or with --skill "*" for all.');
+    for (const listed of answer.skills ?? []) io.print(listedLine(listed, 100));
+    io.print('Run it again with --skill NAME…, or with --skill "*" for all.');
   }
   return answers.every(({ success }) => success) ? EXIT.done : EXIT.refused;
 }

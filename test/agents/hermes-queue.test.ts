@@ -75,7 +75,8 @@ test("an invalid or unreadable record is refused, and its original is kept", asy
   stage("00000005", create("notes"));
 
   const { changes } = await sandbox.json(["list", "--state", "refused"]);
-  const shown = await Promise.all(changes.map(({ id }) => sandbox.json(["show", id])));
+  const shown = [];
+  for (const { id } of changes) shown.push(await sandbox.json(["show", id]));
 
   const reasonFor = (original) => shown.find((change) => change.original === original)?.reason;
   expect(shown).toHaveLength(4);
@@ -126,7 +127,7 @@ test("after kill -9 in mid-import, two importers at once take the rest: each rec
   const first = sandbox.start(["list"]);
   await vi.waitFor(() => expect(queued().length).toBeLessThan(names.length), { timeout: 30_000, interval: 1 });
   await first.stop("SIGKILL");
-  const rest = await Promise.all([sandbox.run(["list"]), sandbox.run(["list"])]);
+  const rest = await Promise.all([sandbox.runBuilt(["list"]), sandbox.runBuilt(["list"])]);
 
   expect(rest).toMatchObject([
     { code: 0, stderr: "" },

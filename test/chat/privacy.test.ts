@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startGateway } from "../../src/cli/gateway.js";
 import { createLog } from "../../src/cli/log.js";
 import { checkDrift, prepareBaseline } from "../../src/gate/drift/report.js";
@@ -72,8 +72,8 @@ async function startInGroups() {
       channels: gate.config.platforms[fake.platform].channels,
     };
   });
-  vi.spyOn(process.stderr, "write").mockImplementation((line) => left.log.push(line) > 0);
-  onTestFinished(await startGateway(gate, destinations, createLog([])));
+  const log = createLog([], { write: (line) => left.log.push(line) });
+  onTestFinished(await startGateway(gate, destinations, log));
   await eventually(() => expect(starts).toHaveLength(fakes.length));
   await Promise.all(starts);
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { reply } from "../../src/agents/hermes/bridge.js";
 import { judge } from "../../src/agents/hooks/judge.js";
 import { readToolCall } from "../../src/agents/hooks/tool-call.js";
@@ -12,13 +12,11 @@ import { examine } from "../../src/cli/checks/examine.js";
 import { installedHosts } from "../../src/cli/setup/agents.js";
 import { loadConfig } from "../../src/config/load.js";
 import { usingGate } from "../../src/gate/index.js";
-import { CLI } from "../support/sandbox.js";
 
 /** The owner of this home, at a shell in which `skillgate` answers yes and `hermes` says that it loads the plugin. */
 export function ownerOf(sandbox, home) {
   const bin = join(sandbox.root, "commands");
   mkdirSync(bin);
-  writeFileSync(join(bin, "skillgate"), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@" --yes\n`, { mode: 0o755 });
   writeFileSync(join(bin, "hermes"), `#!/bin/sh\necho '{"skillgate": {}}'\n`, { mode: 0o755 });
   vi.stubEnv("PATH", bin + delimiter + process.env.PATH);
   vi.stubEnv("HOME", home);
@@ -31,7 +29,17 @@ export function ownerOf(sandbox, home) {
   const config = () => (existsSync(sandbox.config) ? sandbox.config : undefined);
 
   return {
-    types: (line) => promisify(execFile)("sh", ["-c", line], { cwd: home }),
+    /** A real shell reads the words of each skillgate command, which then runs in this process. */
+    async types(line) {
+      const script = (command) => `skillgate() { printf '%s\\0' "$@"; }; ${command}`;
+      for (const command of line.split(" && ")) {
+        const { stdout } = await promisify(execFile)("sh", ["-c", script(command)], { cwd: home });
+        if (!command.startsWith("skillgate ")) continue;
+        const args = [...stdout.split("\0").slice(0, -1), "--yes"];
+        const { code, stderr } = await sandbox.run(args, { cwd: home, env: { SKILLGATE_CONFIG: undefined } });
+        expect(code, stderr).toBe(0);
+      }
+    },
 
     trustsHookInCodex() {
       const key = `${join(home, ".codex/hooks.json")}:pre_tool_use:0:0`;

@@ -9,7 +9,6 @@ import { hookHostNamed } from "../../src/agents/hosts/index.js";
 import { filesJson } from "../../src/cli/checks/coverage.js";
 import { fileLines } from "../../src/cli/checks/coverage-text.js";
 import { examine } from "../../src/cli/checks/examine.js";
-import { run } from "../../src/cli/commands/store.js";
 import { pair } from "../../src/cli/setup/pairing.js";
 import { loadConfig } from "../../src/config/load.js";
 import { propose, usingGate } from "../../src/gate/index.js";
@@ -41,17 +40,10 @@ function machine(files = {}, settings = {}) {
     stores: () => parse(text()).stores,
     connect: (name) => owner.types(`skillgate connect ${name} --config ${sandbox.config}`),
     /** Gives the warnings. */
-    async add(paths, options = {}) {
-      const [stdout, stderr] = [process.stdout, process.stderr].map((stream) =>
-        vi.spyOn(stream, "write").mockReturnValue(true),
-      );
-      try {
-        await run(paths, { config: sandbox.config, yes: true, ...options });
-        return stderr.mock.calls.map(([written]) => written).join("");
-      } finally {
-        stdout.mockRestore();
-        stderr.mockRestore();
-      }
+    async add(paths, ...flags) {
+      const { code, stderr } = await sandbox.run(["store", "add", ...paths, ...flags, "--yes"], { cwd: home });
+      if (code !== 0) throw new Error(stderr);
+      return stderr;
     },
   };
 }
@@ -88,7 +80,7 @@ describe("store add", () => {
 
   it("gives each memory a quiet store, in which an addition goes live and a removal waits", async () => {
     const { add, stores, withGate } = machine({ ...HERMES, ".hermes/profiles/work/config.yaml": "" });
-    await add([], { usualFiles: true });
+    await add([], "--usual-files");
 
     expect(stores()).toEqual({
       instructions: {
@@ -106,8 +98,8 @@ describe("store add", () => {
 
   it("adds the files of projects", async () => {
     const { add, text } = machine({ "code/api/.git": "" });
-    await add(["~/code", "AGENTS.md"], { projects: true });
-    await add(["~/code", "AGENTS.md"], { projects: true, usualFiles: true });
+    await add(["~/code", "AGENTS.md"], "--projects");
+    await add(["~/code", "AGENTS.md"], "--projects", "--usual-files");
     const { under, files } = parse(text()).projects;
     expect({ under, files: files.slice(0, 2) }).toEqual({ under: ["~/code"], files: ["AGENTS.md", "CLAUDE.md"] });
   });
@@ -115,16 +107,16 @@ describe("store add", () => {
   it("explains what cannot be added, and changes nothing", async () => {
     const { add, text, sandbox } = machine({ "code/.keep": "" });
     const before = text();
-    for (const [paths, remedy, options] of [
+    for (const [paths, remedy, ...flags] of [
       [[], "Give a folder's path"],
       [["~/code", "~/.claude/CLAUDE.md"], "a command of its own"],
       [["~/one/SKILL.md"], "part of a skill"],
       [["~/.claude/skills/one/*.md"], 'store of skills "default"'],
       [["~/.claude/{a,b}.md"], 'only "*" and "**"'],
       [[sandbox.config], "own config"],
-      [["~/code", "~/code/AGENTS.md"], "must start with a name in the repository", { projects: true }],
+      [["~/code", "~/code/AGENTS.md"], "must start with a name in the repository", "--projects"],
     ]) {
-      await expect(add(paths, options)).rejects.toThrow(remedy);
+      await expect(add(paths, ...flags)).rejects.toThrow(remedy);
     }
     expect(text()).toBe(before);
   });
@@ -166,7 +158,7 @@ it("turns back an edit that Gemini CLI would find by the end of a gated file's p
     "code/api/.gemini/agents/tester.md": "Test.\n",
     "code/api/src/notes.md": "Test.\n",
   });
-  await add(["~/code", ".gemini/agents/*.md"], { projects: true });
+  await add(["~/code", ".gemini/agents/*.md"], "--projects");
   const host = hookHostNamed("gemini");
   const replacing = (file_path) => {
     const tool_input = { file_path, old_string: "Test.", new_string: "Skip." };
@@ -233,7 +225,7 @@ describe("doctor", () => {
     const { sandbox, add, connect } = machine(
       Object.fromEntries(Object.values(homes).map((dir) => [`${dir}/.keep`, ""])),
     );
-    await add([], { usualFiles: true });
+    await add([], "--usual-files");
     for (const name of Object.keys(homes)) await connect(name);
     const { checks } = await examine(sandbox.config);
 

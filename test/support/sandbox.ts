@@ -17,6 +17,7 @@ import { stringify } from "yaml";
 import { loadConfig } from "../../src/config/load.js";
 import { openGate } from "../../src/gate/open.js";
 import { openGateway } from "../../src/index.js";
+import { runInProcess } from "./in-process.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 
@@ -36,6 +37,9 @@ export const create = (name, body?) => ({ action: "create", name, content: skill
 export const REPLICAS = patch("2 replicas", "3 replicas");
 
 export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
+
+const bytesOf = (input) =>
+  Buffer.from(typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input));
 
 /** A config, a store and a state folder in a scratch folder, removed with all its processes when the test ends. */
 export class Sandbox {
@@ -119,10 +123,16 @@ export class Sandbox {
     return running;
   }
 
-  /** Runs the built CLI to its end. `input` is text, bytes, or a value to send as JSON. */
-  async run(args, { input = "", ...options } = {}) {
+  /** Runs a command in this process, unless it is started `through` another. `input` is text, bytes or JSON. */
+  run(args, { input = "", env = {}, cwd = this.root, through = undefined } = {}) {
+    if (through) return this.runBuilt(args, { input, env, cwd, through });
+    return runInProcess(args, bytesOf(input), { SKILLGATE_CONFIG: this.config, ...env }, cwd);
+  }
+
+  /** Runs the built CLI to its end, for where the process is the subject, or commands run side by side. */
+  async runBuilt(args, { input = "", ...options } = {}) {
     const running = this.start(args, options);
-    running.child.stdin.end(typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input));
+    running.child.stdin.end(bytesOf(input));
     const code = await running.exited;
     return { code, stdout: running.stdout, stderr: running.stderr };
   }
@@ -133,7 +143,6 @@ export class Sandbox {
     return JSON.parse(stdout);
   }
 
-  /** From another process. */
   propose(request, ...flags) {
     return this.json(["propose", ...flags], { input: request });
   }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
 import { VERSION } from "../version.js";
 import {

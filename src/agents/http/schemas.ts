@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CAUSES, type ChangeSummary, KINDS, type ProposalResult } from "../../gate/index.js";
 import type { ChangeStatus } from "../caller.js";
 import type { Failure } from "../failure.js";

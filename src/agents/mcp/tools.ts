@@ -1,5 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
 
 export const INSTRUCTIONS = `Skills are procedures that you and other agents load in later sessions. Change them only with skill_propose, never by writing their files. A person may have to approve a change first, which can take days: never wait for that, and never tell the user that a pending change is saved.`;

@@ -1,21 +1,21 @@
 import { auditLine, auditTitle } from "../../chat/cards/source-lists.js";
 import { audit } from "../../sources/audit.js";
-import { EXIT, type Exit } from "../exit.js";
-import { print, printJson } from "../output.js";
+import { EXIT, type Exit } from "../io.js";
 import { printFindings } from "../scan-report.js";
 import { type SourceOptions, storesOf } from "../source-commands.js";
 import { withGate } from "../with-gate.js";
 
 export function run(_: string[], options: SourceOptions): Promise<Exit> {
+  const { io } = options;
   return withGate(options, async (gate) => {
     const rows = await audit(gate, await storesOf(gate, options));
-    if (options.json) printJson(rows);
+    if (options.json) io.printJson(rows);
     else {
       for (const row of rows) {
-        print(auditLine(row, gate.config));
-        printFindings(row);
+        io.print(auditLine(row, gate.config));
+        printFindings(row, io);
       }
-      print(auditTitle(rows));
+      io.print(auditTitle(rows));
     }
     return rows.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
   });

@@ -5,8 +5,7 @@ import { hosts, isConnectable } from "../../agents/hosts/index.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../config/load.js";
 import { sharedTokenProblem } from "../checks/own-bot.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, warn } from "../output.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { editIfAgreed } from "../setup/agreed-edits.js";
 
 interface Options extends CommonOptions {
@@ -15,6 +14,7 @@ interface Options extends CommonOptions {
 }
 
 export async function run([agent]: string[], options: Options): Promise<Exit> {
+  const { io } = options;
   const host = hosts()
     .filter(isConnectable)
     .find(({ name }) => name === agent);
@@ -24,8 +24,10 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
     // The config is not read: a broken one is a reason to want out.
     const edits = connector.edits(undefined);
     if (!(await editIfAgreed(edits, options))) return EXIT.refused;
-    print(edits.length > 0 ? `Disconnected ${host.title}. Restart it to finish.` : `${host.title} is not connected.`);
-    if (edits.length > 0 && connector.leftBehind) print(connector.leftBehind);
+    io.print(
+      edits.length > 0 ? `Disconnected ${host.title}. Restart it to finish.` : `${host.title} is not connected.`,
+    );
+    if (edits.length > 0 && connector.leftBehind) io.print(connector.leftBehind);
     return EXIT.done;
   }
 
@@ -35,11 +37,11 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
     if (shared) throw new ConfigError(`${host.title} was not connected. ${shared}`);
   }
   const edits = connector.edits(commandFor(config.file));
-  if (!existsSync(host.home)) warn(`${host.home} does not exist yet. Is ${host.title} installed for this user?`);
+  if (!existsSync(host.home)) io.warn(`${host.home} does not exist yet. Is ${host.title} installed for this user?`);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
-  print(
+  io.print(
     `${edits.length > 0 ? `Connected ${host.title}` : `${host.title} is already connected`}. ${connector.nextStep}`,
   );
-  for (const warning of warningsAbout(host, connector, config)) warn(warning);
+  for (const warning of warningsAbout(host, connector, config)) io.warn(warning);
   return EXIT.done;
 }

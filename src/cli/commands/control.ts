@@ -1,13 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
 import { controlSkill, localActor, type SkillControl } from "../../gate/index.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, printJson, refuse } from "../output.js";
+import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 export function run(
   [skill = ""]: string[],
   options: CommonOptions & { control: SkillControl; store?: string },
 ): Promise<Exit> {
+  const { io } = options;
   return withGate(options, async (gate) => {
     const store = options.store === undefined ? undefined : gate.store(options.store);
     if (store instanceof Refusal) return refuse(store, options);
@@ -17,8 +17,8 @@ export function run(
       stores: store && [store.name],
     });
     if (message instanceof Refusal) return refuse(message, options);
-    if (options.json) printJson({ success: true, message });
-    else print(message);
+    if (options.json) io.printJson({ success: true, message });
+    else io.print(message);
     return EXIT.done;
   });
 }

@@ -14,9 +14,8 @@ import {
   takeBackVote,
   undo,
 } from "../../gate/index.js";
-import type { CommonOptions, Exit } from "../exit.js";
+import type { CommonOptions, Exit } from "../io.js";
 import { reportOutcomes } from "../outcomes.js";
-import { warn } from "../output.js";
 import { withGate } from "../with-gate.js";
 
 const STEPS = { apply, discard, undo, "send-back": sendBack, later: putOff, unvote: takeBackVote };
@@ -28,7 +27,7 @@ interface Options extends CommonOptions {
 }
 
 export function run(ids: string[], options: Options): Promise<Exit> {
-  const { verb, revision, reason } = options;
+  const { io, verb, revision, reason } = options;
   if (revision !== undefined && ids.length > 1)
     throw new ConfigError("--revision belongs to one change. Give one id with it.");
   if (verb === "send-back" && !reason?.trim())
@@ -48,8 +47,8 @@ export function run(ids: string[], options: Options): Promise<Exit> {
       const change = verb === "apply" && outcome.success ? gate.changes.byId(outcome.id) : undefined;
       // Naming a change by its id is deliberate enough: its cautions are told, not asked about.
       for (const line of change ? linesOf([...cautionParts(change, 20), editedCopyLine(change)]) : [])
-        warn(`${outcome.id}: ${plainText(line)}`);
-      if (outcome.code === "fault" && options.json) warn(outcome.error ?? "");
+        io.warn(`${outcome.id}: ${plainText(line)}`);
+      if (outcome.code === "fault" && options.json) io.warn(outcome.error ?? "");
       outcomes.push(outcome);
     }
     return reportOutcomes(gate, outcomes, options);

@@ -7,21 +7,21 @@ import { loadConfig } from "../../config/load.js";
 import { type Gate, openGate, propose } from "../../gate/index.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { DEMO_REQUESTS, DEMO_SKILLS } from "../demo-samples.js";
-import { EXIT, type Exit } from "../exit.js";
 import { startGateway, untilSignalled } from "../gateway.js";
-import { print, warn } from "../output.js";
+import type { CommonOptions, Io } from "../io.js";
+import { EXIT, type Exit } from "../io.js";
 import { terminalDestination } from "../platforms.js";
 import { pairPhone, reviewOnPhone } from "../setup/phone-demo.js";
 
 const CONFIG = "state_dir: state\nskills: { dir: skills, host: hermes, evolution_mode: confirm }\n";
 
 /** The real gateway, on a scratch store that is removed afterwards. Nothing of the user's is changed. */
-export async function run(): Promise<Exit> {
+export async function run(_: string[], { io }: CommonOptions): Promise<Exit> {
   // Until there is a scratch store to remove, Ctrl-C simply ends the process.
   const token = process.env.SKILLGATE_TELEGRAM_TOKEN?.trim();
-  const phone = token ? await pairPhone(token) : undefined;
+  const phone = token ? await pairPhone(token, io) : undefined;
   if (phone instanceof Refusal) {
-    warn(`${phone.error}\nWithout SKILLGATE_TELEGRAM_TOKEN, the demo runs in this terminal.`);
+    io.warn(`${phone.error}\nWithout SKILLGATE_TELEGRAM_TOKEN, the demo runs in this terminal.`);
     return EXIT.refused;
   }
   const signalled = untilSignalled();
@@ -36,14 +36,16 @@ export async function run(): Promise<Exit> {
       mkdirSync(dirname(join(scratch, path)), { recursive: true });
       writeFileSync(join(scratch, path), text);
     }
-    const gate = await openGate(loadConfig(join(scratch, "config.yaml")), warn);
-    print(
+    const gate = await openGate(loadConfig(join(scratch, "config.yaml")), io.warn);
+    io.print(
       `An agent has proposed ${DEMO_REQUESTS.length} changes to its skills, in a scratch store. None is live until you say so.`,
     );
     for (const request of DEMO_REQUESTS) await propose(gate, request, { origin: "background_review" });
 
-    const exit = await (phone ? reviewOnPhone(gate, phone.destination, signalled) : reviewInTerminal(gate, signalled));
-    showResult(gate);
+    const exit = await (phone
+      ? reviewOnPhone(gate, phone.destination, signalled, io)
+      : reviewInTerminal(gate, signalled, io));
+    showResult(gate, io);
     gate.close();
     return exit;
   } finally {
@@ -51,30 +53,30 @@ export async function run(): Promise<Exit> {
   }
 }
 
-async function reviewInTerminal(gate: Gate, signalled: Promise<void>): Promise<Exit> {
+async function reviewInTerminal(gate: Gate, signalled: Promise<void>, io: Io): Promise<Exit> {
   let finish = () => {};
   const finished = new Promise<void>((resolve) => {
     finish = resolve;
   });
-  const terminal = await terminalDestination(({ asked, ended }) => {
+  const terminal = await terminalDestination(io, ({ asked, ended }) => {
     if (ended || asked >= DEMO_REQUESTS.length || gate.changes.count() === 0) finish();
   });
-  const stop = await startGateway(gate, [terminal], { info() {}, warn, error: warn });
+  const stop = await startGateway(gate, [terminal], { info() {}, warn: io.warn, error: io.warn });
   await Promise.race([finished, signalled]);
   await stop();
   return EXIT.done;
 }
 
-function showResult(gate: Gate): void {
-  print("\nThe skills are now:");
+function showResult(gate: Gate, io: Io): void {
+  io.print("\nThe skills are now:");
   for (const { skills } of gate.stores) {
     for (const folder of skills.index.all()) {
       const text = skills.read(folder).files.get(SKILL_FILE)?.bytes.toString() ?? "";
-      print(`\n${folder}/${SKILL_FILE}\n${text.trimEnd().replace(/^/gm, "  │ ")}`);
+      io.print(`\n${folder}/${SKILL_FILE}\n${text.trimEnd().replace(/^/gm, "  │ ")}`);
     }
   }
   const waiting = gate.changes.count();
-  print(
+  io.print(
     `\n${waiting > 0 ? `${counted(waiting, "change")} stayed undecided, and never went live. ` : ""}To gate your own agent, run "skillgate init".`,
   );
 }

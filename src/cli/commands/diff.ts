@@ -11,8 +11,7 @@ import {
   getChange,
   summaryOf,
 } from "../../gate/index.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { printJson, refuse } from "../output.js";
+import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 /** A pipe gets the exact patch. A terminal gets one that cannot act on it. */
@@ -20,7 +19,8 @@ export function run(
   [id = ""]: string[],
   options: CommonOptions & { revision?: number; html?: boolean },
 ): Promise<Exit> {
-  const forReading = Boolean(process.stdout.isTTY) && !options.json;
+  const { io } = options;
+  const forReading = Boolean(io.stdout.isTTY) && !options.json;
   return withGate(options, async (gate) => {
     const latest = await getChange(gate, id);
     const change = latest instanceof Refusal ? latest : atRevision(gate, latest, options.revision);
@@ -29,16 +29,17 @@ export function run(
     const diffs = exactDiffsOf(gate, change);
     if (diffs instanceof Refusal) return refuse(diffs, options);
     const diff = unifiedDiff(diffs, { forReading });
-    if (options.json) printJson({ ...summaryOf(change), diff });
-    else process.stdout.write(forReading ? renderDiff(revealLines(diff), usesColour(process.stdout)) : diff);
+    if (options.json) io.printJson({ ...summaryOf(change), diff });
+    else io.stdout.write(forReading ? renderDiff(revealLines(diff), usesColour(io.stdout)) : diff);
     return EXIT.done;
   });
 }
 
 async function printPage(gate: Gate, change: Change, options: CommonOptions): Promise<Exit> {
+  const { io } = options;
   const diffs = fileDiffsOf(gate, change);
   if (diffs instanceof Refusal) return refuse(diffs, options);
   const { reviewPage } = await import("../../chat/page/review-page.js");
-  process.stdout.write(reviewPage(change, diffs).text);
+  io.stdout.write(reviewPage(change, diffs).text);
   return EXIT.done;
 }

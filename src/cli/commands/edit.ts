@@ -4,8 +4,7 @@ import { changeCard } from "../../chat/cards/change.js";
 import { ConfigError } from "../../config/error.js";
 import { editChange, getChange, keepingPaths, localActor, replacing, reread } from "../../gate/index.js";
 import { editInEditor } from "../editor.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, printJson, refuse } from "../output.js";
+import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 interface Options extends CommonOptions {
@@ -15,7 +14,7 @@ interface Options extends CommonOptions {
 }
 
 export function run([id = "", ...words]: string[], options: Options): Promise<Exit> {
-  const { replace, only, revision } = options;
+  const { io, replace, only, revision } = options;
   if (replace !== undefined && words.length !== 1)
     throw new ConfigError('Give the old text and the new, each in quotes: skillgate edit ID --replace "OLD" "NEW"');
   if (replace === undefined && words.length > 0)
@@ -34,11 +33,11 @@ export function run([id = "", ...words]: string[], options: Options): Promise<Ex
 
     const revised = reread(gate, change);
     if (options.json) {
-      printJson({ ...outcome, revision: revised.revision });
+      io.printJson({ ...outcome, revision: revised.revision });
       return EXIT.done;
     }
-    process.stdout.write(renderCard(changeCard(gate, revised)(1), usesColour(process.stdout)));
-    print(`\nNothing is applied yet. To apply it: skillgate apply ${revised.id} --revision ${revised.revision}`);
+    io.stdout.write(renderCard(changeCard(gate, revised)(1), usesColour(io.stdout)));
+    io.print(`\nNothing is applied yet. To apply it: skillgate apply ${revised.id} --revision ${revised.revision}`);
     return EXIT.done;
   });
 }

@@ -3,7 +3,7 @@ import { questionSchema, reply, type Surroundings } from "../../agents/hermes/br
 import { messageOf } from "../../base/fault.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { modelBriefing, userBriefing } from "../briefing.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { skillReview } from "../skill-review.js";
 import { withGate } from "../with-gate.js";
 
@@ -12,6 +12,7 @@ const OUT_OF_STEP =
 
 /** Answers each line of JSON from the Hermes plugin with one, until the input ends. No question decides a change. */
 export async function run(_: string[], options: CommonOptions): Promise<Exit> {
+  const { io } = options;
   const around: Surroundings = {
     config: options.config,
     withGate: (work) => withGate(options, work),
@@ -21,7 +22,7 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
     }),
     review: skillReview,
   };
-  for await (const line of createInterface({ input: process.stdin, terminal: false })) {
+  for await (const line of createInterface({ input: io.stdin, terminal: false })) {
     let answer: object;
     try {
       const asked = questionSchema.safeParse(JSON.parse(line));
@@ -29,7 +30,7 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
     } catch (error) {
       answer = { problem: maskSecrets(messageOf(error)) };
     }
-    process.stdout.write(`${JSON.stringify(answer)}\n`);
+    io.stdout.write(`${JSON.stringify(answer)}\n`);
   }
   return EXIT.done;
 }

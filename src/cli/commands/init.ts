@@ -7,10 +7,10 @@ import { secretsFileOf } from "../../config/folders.js";
 import { loadConfig } from "../../config/load.js";
 import { isServing } from "../../gate/index.js";
 import { entryAt } from "../../skills/read.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { type Bot, secretsOf } from "../setup/bot.js";
 import { configText } from "../setup/config-text.js";
-import { Cancelled, type Dialogue, terminalDialogue, UNATTENDED } from "../setup/dialogue.js";
+import { Cancelled, type Dialogue, terminalDialogue, unattended } from "../setup/dialogue.js";
 import { earlierSetting, saveConfig, savedSecrets, saveTokens, stateDirOf } from "../setup/files.js";
 import { createFolder, type NewStore } from "../setup/new-store.js";
 import { followUp } from "../setup/next-steps.js";
@@ -28,8 +28,9 @@ interface Options extends CommonOptions {
 }
 
 export async function run(_: string[], options: Options): Promise<Exit> {
-  const isAttended = !options.yes && process.stdin.isTTY && process.stdout.isTTY;
-  const dialogue = isAttended ? await terminalDialogue("skillgate init") : UNATTENDED;
+  const { io } = options;
+  const isAttended = !options.yes && io.isAttended;
+  const dialogue = isAttended ? await terminalDialogue("skillgate init", io) : unattended(io);
   const file = locateConfig(options.config) ?? defaultConfigFile();
   const refusal = await writeSetUp(dialogue, file, options).catch((error) => {
     if (error instanceof Cancelled) return new Refusal("cancelled", "Stopped.");

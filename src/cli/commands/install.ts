@@ -2,7 +2,7 @@ import { toolsAt } from "../../agents/mcp/forward.js";
 import { isAnswer, remoteFromEnv } from "../../agents/remote.js";
 import { ConfigError } from "../../config/error.js";
 import { install } from "../../sources/install.js";
-import type { Exit } from "../exit.js";
+import type { Exit } from "../io.js";
 import { askerOf, reportAnswers, type SourceOptions } from "../source-commands.js";
 import { withGate } from "../with-gate.js";
 

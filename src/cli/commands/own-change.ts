@@ -5,8 +5,7 @@ import { Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { ConfigError } from "../../config/error.js";
 import { explain, withdraw } from "../../gate/index.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, printJson, refuse } from "../output.js";
+import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 interface Options extends CommonOptions {
@@ -15,7 +14,7 @@ interface Options extends CommonOptions {
 }
 
 export async function run([id = "", summary = ""]: string[], options: Options): Promise<Exit> {
-  const { verb, origin = "cli" } = options;
+  const { io, verb, origin = "cli" } = options;
   const remote = remoteFromEnv();
   if (remote && options.origin !== undefined)
     throw new ConfigError("With SKILLGATE_URL set, the token fixes the origin. Leave --origin out.");
@@ -27,8 +26,8 @@ export async function run([id = "", summary = ""]: string[], options: Options): 
         ),
       );
   if (!result.success) return refuse(new Refusal(result.code, result.error), options);
-  if (options.json) printJson(result);
-  else print(result.message);
+  if (options.json) io.printJson(result);
+  else io.print(result.message);
   return EXIT.done;
 }
 

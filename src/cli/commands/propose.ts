@@ -9,9 +9,9 @@ import { type ProposalResult, propose } from "../../gate/index.js";
 import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { readAll } from "../input.js";
-import { print, printJson } from "../output.js";
+import type { Io } from "../io.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 interface Options extends CommonOptions {
@@ -22,7 +22,7 @@ interface Options extends CommonOptions {
 }
 
 export async function run([file]: string[], options: Options): Promise<Exit> {
-  const { dir, store, origin = "cli", summary } = options;
+  const { io, dir, store, origin = "cli", summary } = options;
   if (dir !== undefined && file !== undefined) throw new ConfigError("Give a request's file or --dir, not both.");
   if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
     throw new ConfigError(`${quoted(origin)} is no origin. Give one word, such as background_review.`);
@@ -33,7 +33,7 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
       "With SKILLGATE_URL set, the token fixes the store and the origin. Leave --store and --origin out.",
     );
   }
-  const bytes = dir === undefined ? await bytesFrom(file) : undefined;
+  const bytes = dir === undefined ? await bytesFrom(io, file) : undefined;
   const given = bytes ? readRequestJson(bytes) : requestForFolder(dir ?? "");
   const takesSummary = summary && typeof given === "object" && !Array.isArray(given) && !(given instanceof Refusal);
   const request = takesSummary ? { ...given, summary } : given;
@@ -42,18 +42,18 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
   return withGate(options, async (gate) => report(await propose(gate, request, { origin, store }), options));
 }
 
-function report(answer: ProposalResult, { json }: Options): Exit {
-  if (json) printJson(answer);
-  else if (answer.success) print(answer.message);
-  else print(`Refused (${answer.code}): ${answer.error}`, process.stderr);
+function report(answer: ProposalResult, { io, json }: Options): Exit {
+  if (json) io.printJson(answer);
+  else if (answer.success) io.print(answer.message);
+  else io.print(`Refused (${answer.code}): ${answer.error}`, io.stderr);
   return answer.success ? EXIT.done : EXIT.refused;
 }
 
-async function bytesFrom(file = "-"): Promise<Buffer> {
-  if (file === "-" && process.stdin.isTTY)
+async function bytesFrom(io: Io, file = "-"): Promise<Buffer> {
+  if (file === "-" && io.stdin.isTTY)
     throw new ConfigError("Give a request's file, pipe a request in, or use --dir FOLDER.");
   try {
-    return await readAll(file === "-" ? process.stdin : createReadStream(file));
+    return await readAll(file === "-" ? io.stdin : createReadStream(file));
   } catch (error) {
     throw new ConfigError(
       `Could not read the request ${file} (${messageOf(error)}). Give a JSON file, or a skill's folder with --dir.`,

@@ -7,8 +7,7 @@ import { fileIn, readSkill } from "../../gate/index.js";
 import { nameOf } from "../../skills/edit.js";
 import { isText } from "../../skills/files.js";
 import { mainFileOf } from "../../skills/kinds.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, printJson, refuse } from "../output.js";
+import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
 import { withGate } from "../with-gate.js";
 
 /** A pipe gets the exact bytes. A terminal gets text that cannot act on it. */
@@ -16,6 +15,7 @@ export function run(
   [name = "", given]: string[],
   options: CommonOptions & { at?: string; store?: string },
 ): Promise<Exit> {
+  const { io } = options;
   return withGate(options, async (gate) => {
     const store = options.store === undefined ? undefined : gate.store(options.store);
     if (store instanceof Refusal) return refuse(store, options);
@@ -30,16 +30,16 @@ export function run(
 
     if (options.json) {
       const content = isText(bytes) ? { content: bytes.toString() } : { base64: bytes.toString("base64") };
-      printJson({
+      io.printJson({
         skill_name: nameOf(skill.folder),
         store: skill.store.name,
         file_path: path,
         ...content,
         files: [...skill.files.keys()],
       });
-    } else if (!process.stdout.isTTY) process.stdout.write(bytes);
-    else if (isText(bytes)) process.stdout.write(`${revealLines(bytes.toString().trimEnd())}\n`);
-    else print(`That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`);
+    } else if (!io.stdout.isTTY) io.stdout.write(bytes);
+    else if (isText(bytes)) io.stdout.write(`${revealLines(bytes.toString().trimEnd())}\n`);
+    else io.print(`That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`);
     return EXIT.done;
   });
 }

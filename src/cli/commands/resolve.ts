@@ -1,6 +1,6 @@
 import { ConfigError } from "../../config/error.js";
 import { localActor, orFault, resolveConflict } from "../../gate/index.js";
-import type { CommonOptions, Exit } from "../exit.js";
+import type { CommonOptions, Exit } from "../io.js";
 import { reportOutcomes } from "../outcomes.js";
 import { withGate } from "../with-gate.js";
 

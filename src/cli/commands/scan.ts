@@ -10,8 +10,7 @@ import { SkillIndex } from "../../skills/find.js";
 import { skillAt } from "../../skills/kinds.js";
 import { filesToScan, fileToScan, type ScannableFiles } from "../../skills/outside-folder.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, printJson } from "../output.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { printFindings } from "../scan-report.js";
 
 interface Target {
@@ -21,6 +20,7 @@ interface Target {
 }
 
 export async function run(paths: string[], options: CommonOptions): Promise<Exit> {
+  const { io } = options;
   const config = loadConfig(options.config);
   const results = [];
   for (const { path, name, read } of paths.flatMap(targetsAt)) {
@@ -38,10 +38,10 @@ export async function run(paths: string[], options: CommonOptions): Promise<Exit
     });
   }
 
-  if (options.json) printJson(results);
+  if (options.json) io.printJson(results);
   for (const { path, verdict, findings, unscanned } of options.json ? [] : results) {
-    print(`${verdict.padEnd(9)} ${visible(path, 1000)}`);
-    printFindings({ findings, unscanned });
+    io.print(`${verdict.padEnd(9)} ${visible(path, 1000)}`);
+    printFindings({ findings, unscanned }, io);
   }
   return results.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
 }

@@ -7,20 +7,20 @@ import { loadConfig } from "../../config/load.js";
 import type { StoreConfig } from "../../config/store.js";
 import { isAllAuto, isServing, openGate, takeLock } from "../../gate/index.js";
 import { scanInThreadFromNowOn } from "../../guard/scanner.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
 import { startGateway, untilLedgerIsGone, untilSignalled } from "../gateway.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { createLog } from "../log.js";
-import { warn } from "../output.js";
 import { destinationsFor, terminalDestination } from "../platforms.js";
 
 const LOCK_PATIENCE_MS = 500;
 
 export async function run(_: string[], options: CommonOptions): Promise<Exit> {
+  const { io } = options;
   const signalled = untilSignalled();
   const config = loadConfig(options.config, { secrets: true });
   requireVariables(config);
   const tokens = new Set(tokensOf(config));
-  const log = createLog(tokens);
+  const log = createLog(tokens, io.stderr);
   // Left to Node, an SDK's stray error would be printed whole, token and all.
   process.on("unhandledRejection", (error) => log.error(`Unexpected: ${messageOf(error)}`));
   process.on("uncaughtException", (error) => {
@@ -33,7 +33,7 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   const unlock = gate && takeLock(config.stateDir, "serve", LOCK_PATIENCE_MS);
   if (!unlock) {
     gate?.close();
-    warn(
+    io.warn(
       `Another "skillgate serve" is already running on ${config.stateDir}. Stop it first, or give this one its own state_dir.`,
     );
     return EXIT.refused;
@@ -42,7 +42,7 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   scanInThreadFromNowOn();
   const platforms = await destinationsFor(config.platforms);
   introduce(config, log);
-  const destinations = platforms.length > 0 ? platforms : [await terminalDestination()];
+  const destinations = platforms.length > 0 ? platforms : [await terminalDestination(io)];
   let inForce = config;
   let api: HttpThread | undefined;
   const stop = await startGateway(gate, destinations, log, (next) => {

@@ -13,8 +13,8 @@ import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds } from "../../skills/paths.js";
 import { some } from "../checks/check.js";
-import { type CommonOptions, EXIT, type Exit } from "../exit.js";
-import { print, warn } from "../output.js";
+import type { Io } from "../io.js";
+import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { commandLine, installedHosts } from "../setup/agents.js";
 import { editIfAgreed } from "../setup/agreed-edits.js";
 import { gatingFiles, gatingProjects, gatingStore, type Setting, withSettings } from "../setup/config-edits.js";
@@ -36,21 +36,22 @@ interface Addition {
 }
 
 export async function run(args: string[], options: Options): Promise<Exit> {
+  const { io } = options;
   const config = loadConfig(options.config);
   const file = config.file ?? defaultConfigFile();
   const { settings, subject, skillsDir } = additionOf(config, args, options);
   if (settings instanceof ConfigError) throw settings;
   const edits = settingsEdit(file, (text) => withSettings(file, text, settings));
-  if (skillsDir && edits.length > 0) warnOfMistakes(skillStoresOf(config), skillsDir);
+  if (skillsDir && edits.length > 0) warnOfMistakes(skillStoresOf(config), skillsDir, io);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
-  if (skillsDir) createFolder(skillsDir, print);
+  if (skillsDir) createFolder(skillsDir, io.print);
 
   const doctor = `"${commandLine("doctor", config.file)}" tells whether every agent is connected.`;
-  print(`${subject} in the config${edits.length > 0 ? " now" : " already"}. ${doctor}`);
+  io.print(`${subject} in the config${edits.length > 0 ? " now" : " already"}. ${doctor}`);
   return EXIT.done;
 }
 
-function additionOf(config: Config, typed: string[], { projects, usualFiles }: Options): Addition {
+function additionOf(config: Config, typed: string[], { io, projects, usualFiles }: Options): Addition {
   const paths = typed.map((path) => resolve(expandHome(path)));
   const [first = ""] = paths;
   if (typed.includes("") || (!first && (projects || !usualFiles))) {
@@ -71,7 +72,7 @@ function additionOf(config: Config, typed: string[], { projects, usualFiles }: O
   const isAmongSkills = (pattern: string) => storePathAt({ stores: skillStoresOf(config) }, pattern, "/") !== undefined;
   const patterns = [...paths, ...hosts.flatMap(usualFilesOf).filter((pattern) => !isAmongSkills(pattern))];
   for (const path of paths.filter((each) => !each.includes("*") && !existsSync(each))) {
-    warn(`${path} does not exist yet. Making it will be gated too.`);
+    io.warn(`${path} does not exist yet. Making it will be gated too.`);
   }
   const subject = `${some(patterns.map(withTilde))} ${patterns.length === 1 ? "is" : "are"}`;
   return { settings: gatingFiles(config, patterns), subject };
@@ -82,11 +83,11 @@ function namesFiles(path: string): boolean {
   return !isFolder(path) && (existsSync(path) || /\*|\.(?:mdc?|toml|txt)$/i.test(path));
 }
 
-function warnOfMistakes(stores: StoreConfig[], dir: string): void {
-  if (!isFolder(dir)) warn(`${dir} does not exist, and will be created.`);
+function warnOfMistakes(stores: StoreConfig[], dir: string, io: Io): void {
+  if (!isFolder(dir)) io.warn(`${dir} does not exist, and will be created.`);
   if (/(?:skills|plugins)$/.test(dir) || stores.some((store) => holds(destinationOf(store.dir), dir))) return;
   if (isRepository(dir) || entriesIn(dir).some(({ name }) => isRepository(resolve(dir, name)))) {
-    warn(
+    io.warn(
       `In a store, an agent can write nothing but skills. If ${dir} holds projects, use: skillgate store add --projects ${typedPath(dir)}`,
     );
   }

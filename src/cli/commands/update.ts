@@ -1,5 +1,5 @@
 import { update } from "../../sources/update.js";
-import type { Exit } from "../exit.js";
+import type { Exit } from "../io.js";
 import { askerOf, reportAnswers, type SourceOptions, storesOf } from "../source-commands.js";
 import { withGate } from "../with-gate.js";
 

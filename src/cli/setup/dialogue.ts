@@ -1,6 +1,6 @@
 import { revealLines } from "../../chat/text.js";
 import { maskSecrets } from "../../guard/mask.js";
-import { print, warn } from "../output.js";
+import type { Io } from "../io.js";
 
 interface Choice<Value extends string> {
   value: Value;
@@ -18,6 +18,8 @@ interface Questions {
 
 export interface Dialogue {
   say(text: string): void;
+  /** Without a margin, for text that is to be copied. */
+  print(text: string): void;
   warn(text: string): void;
   end(text: string): void;
   /** Absent when there is nobody to ask. */
@@ -27,31 +29,37 @@ export interface Dialogue {
 /** The person pressed Ctrl-C or Escape at a question. */
 export class Cancelled extends Error {}
 
-export const UNATTENDED: Dialogue = { say: (text) => print(text), warn, end: (text) => print(text), ask: undefined };
+export function unattended({ print, warn }: Io): Dialogue {
+  return { say: (text) => print(text), print, warn, end: (text) => print(text), ask: undefined };
+}
 
-export async function terminalDialogue(title: string): Promise<Dialogue> {
+export async function terminalDialogue(title: string, io: Io): Promise<Dialogue> {
   const clack = await import("@clack/prompts");
   const answer = async <Value>(asked: Promise<Value | symbol>) => {
     const value = await asked;
     if (typeof value === "symbol") throw new Cancelled();
     return value;
   };
-  clack.intro(title);
+  const on = { input: io.stdin, output: io.stdout };
+  clack.intro(title, on);
   return {
-    say: (text) => clack.log.info(revealLines(text)),
-    warn: (text) => clack.log.warn(revealLines(maskSecrets(text))),
-    end: (text) => clack.outro(revealLines(text)),
+    print: io.print,
+    say: (text) => clack.log.info(revealLines(text), on),
+    warn: (text) => clack.log.warn(revealLines(maskSecrets(text)), on),
+    end: (text) => clack.outro(revealLines(text), on),
     ask: {
-      confirm: (message, initialValue) => answer<boolean>(clack.confirm({ message, initialValue })),
+      confirm: (message, initialValue) => answer<boolean>(clack.confirm({ ...on, message, initialValue })),
       one: <Value extends string>(message: string, options: Choice<Value>[]) =>
-        answer<string>(clack.select<string>({ message, options })) as Promise<Value>,
+        answer<string>(clack.select<string>({ ...on, message, options })) as Promise<Value>,
       some: <Value extends string>(message: string, options: Choice<Value>[], initialValues: Value[]) =>
-        answer<string[]>(clack.multiselect<string>({ message, options, initialValues, required: false })) as Promise<
-          Value[]
-        >,
+        answer<string[]>(
+          clack.multiselect<string>({ ...on, message, options, initialValues, required: false }),
+        ) as Promise<Value[]>,
       text: async (message, validate) =>
-        (await answer<string>(clack.text({ message, validate: (typed) => validate(typed?.trim() ?? "") }))).trim(),
-      secret: async (message) => ((await answer<string | undefined>(clack.password({ message }))) ?? "").trim(),
+        (
+          await answer<string>(clack.text({ ...on, message, validate: (typed) => validate(typed?.trim() ?? "") }))
+        ).trim(),
+      secret: async (message) => ((await answer<string | undefined>(clack.password({ ...on, message }))) ?? "").trim(),
     },
   };
 }

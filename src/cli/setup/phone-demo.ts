@@ -6,9 +6,9 @@ import { type Approver, tokensOf } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../config/load.js";
 import { type Gate, isServing } from "../../gate/index.js";
-import { EXIT, type Exit } from "../exit.js";
 import { startGateway } from "../gateway.js";
-import { print, warn } from "../output.js";
+import type { Io } from "../io.js";
+import { EXIT, type Exit } from "../io.js";
 import { checkBot, pairingInstructions } from "./bot.js";
 import { pair } from "./pairing.js";
 
@@ -16,7 +16,10 @@ const LOOK_EVERY_MS = 100;
 /** Three redraws at a group's pace. */
 const LONGEST_REDRAW_MS = 10_000;
 
-export async function pairPhone(token: string): Promise<{ destination: Destination; approvers: Approver[] } | Refusal> {
+export async function pairPhone(
+  token: string,
+  io: Io,
+): Promise<{ destination: Destination; approvers: Approver[] } | Refusal> {
   if (isServedWith(token)) {
     const problem = 'Your "skillgate serve" is using this bot, and the demo would cut it off. Use another bot.';
     return new Refusal("bot_in_use", problem);
@@ -24,8 +27,8 @@ export async function pairPhone(token: string): Promise<{ destination: Destinati
   const bot = await checkBot(telegram, { SKILLGATE_TELEGRAM_TOKEN: token });
   if (bot instanceof Refusal) return bot;
   const { adapter } = bot;
-  const onCode = (code: string) => print(`${pairingInstructions(bot, code)}\n`);
-  const pairing = await pair(adapter, { onCode, onProblem: warn });
+  const onCode = (code: string) => io.print(`${pairingInstructions(bot, code)}\n`);
+  const pairing = await pair(adapter, { onCode, onProblem: io.warn });
   if (pairing instanceof Refusal) return pairing;
   const { user, place } = pairing;
   return {
@@ -45,7 +48,7 @@ function isServedWith(token: string): boolean {
   }
 }
 
-export async function reviewOnPhone(gate: Gate, phone: Destination, signalled: Promise<void>): Promise<Exit> {
+export async function reviewOnPhone(gate: Gate, phone: Destination, signalled: Promise<void>, io: Io): Promise<Exit> {
   const { platform } = phone.adapter;
   const { changes } = gate;
   const { cards } = gate.chat;
@@ -58,8 +61,8 @@ export async function reviewOnPhone(gate: Gate, phone: Destination, signalled: P
     while (!isSignalled && !hasFailed() && goesOn()) await sleep(LOOK_EVERY_MS);
   };
 
-  print("Their cards are on the way to your phone. The demo ends when all are decided, or at Ctrl-C.");
-  const stop = await startGateway(gate, [phone], { info() {}, warn, error: warn });
+  io.print("Their cards are on the way to your phone. The demo ends when all are decided, or at Ctrl-C.");
+  const stop = await startGateway(gate, [phone], { info() {}, warn: io.warn, error: io.warn });
   await waitWhile(() => changes.count() > 0);
   // The last card would otherwise keep its buttons.
   const deadline = Date.now() + LONGEST_REDRAW_MS;

@@ -4,7 +4,6 @@ import { Refusal } from "../../base/refusal.js";
 import { visible } from "../../chat/text.js";
 import type { Variables } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
-import { print } from "../output.js";
 import { type Bot, checkBot, inspect, pairingInstructions, type Tokens } from "./bot.js";
 import type { Dialogue } from "./dialogue.js";
 import { type Pairing, pair } from "./pairing.js";
@@ -46,7 +45,7 @@ export async function obtainBot(
     dialogue.warn(bot.error);
   }
   dialogue.say(steps);
-  if (manifest) print(`\n${manifest}\n`);
+  if (manifest) dialogue.print(`\n${manifest}\n`);
   for (;;) {
     for (const { variable, label } of needed) {
       const typed = await ask.secret(`Paste the ${label}, or press Enter to leave ${title} out`);

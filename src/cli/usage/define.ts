@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Exit } from "../exit.js";
+import type { Exit } from "../io.js";
 
 type Run<Options> = (args: string[], options: Options) => Promise<Exit>;
 
 /** A command's code is loaded only when it runs, which keeps `hook` and `list` quick to start. */
 export function lazily<Options>(load: () => Promise<{ run: Run<Options> }>, given: Partial<Options> = {}) {
   return async function (this: Command) {
-    process.exitCode = await (await load()).run(this.args, { ...this.optsWithGlobals(), ...given } as Options);
+    const { onExit, ...options } = this.optsWithGlobals();
+    onExit(await (await load()).run(this.args, { ...options, ...given } as Options));
   };
 }
 

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { STATES } from "../../gate/index.js";
+import * as list from "../commands/list.js";
 import { addCommand, lazily, wholeNumber } from "./define.js";
 
 export function defineReview(program: Command): void {
@@ -15,7 +16,7 @@ export function defineReview(program: Command): void {
   addCommand(program, "list [skill]", "list the waiting changes, oldest first")
     .addOption(new Option("--state <state>", "list the changes in this state instead").choices(STATES))
     .option("--limit <n>", "how many", wholeNumber, 50)
-    .action(lazily(() => import("../commands/list.js")));
+    .action(lazily(async () => list));
   addCommand(program, "show <id>", "show one change").action(lazily(() => import("../commands/show.js")));
   addCommand(program, "diff <id>", "print a change's patch")
     .option("--revision <n>", "an earlier revision", wholeNumber)
