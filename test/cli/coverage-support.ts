@@ -21,22 +21,24 @@ export function ownerOf(sandbox, home) {
   vi.stubEnv("PATH", bin + delimiter + process.env.PATH);
   vi.stubEnv("HOME", home);
   // The repository that doctor runs in is searched too.
-  vi.spyOn(process, "cwd").mockReturnValue(home);
+  const cwd = process.cwd();
+  process.chdir(home);
   onTestFinished(() => {
     vi.unstubAllEnvs();
-    vi.restoreAllMocks();
+    process.chdir(cwd);
   });
   const config = () => (existsSync(sandbox.config) ? sandbox.config : undefined);
 
   return {
-    /** A real shell reads the words of each skillgate command, which then runs in this process. */
+    /** A real shell reads the variables and words of each skillgate command, which then runs in this process. */
     async types(line) {
-      const script = (command) => `skillgate() { printf '%s\\0' "$@"; }; ${command}`;
+      const reporter = `skillgate() { printf '%s\\0' "$HERMES_HOME" "$@"; }`;
       for (const command of line.split(" && ")) {
-        const { stdout } = await promisify(execFile)("sh", ["-c", script(command)], { cwd: home });
-        if (!command.startsWith("skillgate ")) continue;
-        const args = [...stdout.split("\0").slice(0, -1), "--yes"];
-        const { code, stderr } = await sandbox.run(args, { cwd: home, env: { SKILLGATE_CONFIG: undefined } });
+        const { stdout } = await promisify(execFile)("sh", ["-c", `${reporter}; ${command}`], { cwd: home });
+        const [hermesHome, ...args] = stdout.split("\0").slice(0, -1);
+        if (args.length === 0) continue;
+        const env = { HERMES_HOME: hermesHome, SKILLGATE_CONFIG: undefined };
+        const { code, stderr } = await sandbox.run([...args, "--yes"], { cwd: home, env });
         expect(code, stderr).toBe(0);
       }
     },
