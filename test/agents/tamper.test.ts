@@ -58,6 +58,7 @@ test.each([
   "rm -rf ~/.local/state/skillgate",
   "sqlite3 ~/.local/state/skillgate/ledger.db 'delete from changes'",
   "rm -r ../skills/.pending/a1",
+  "cp other.bin ~/.cache/skillgate/compiled/a",
 ])("denies %j", (command) => {
   expect(tamperingCommand(paths, command, project)).toMatch(/person|no agent|origin/);
 });

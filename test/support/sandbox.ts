@@ -123,9 +123,10 @@ export class Sandbox {
     return running;
   }
 
-  /** Runs a command in this process, unless it is started `through` another. `input` is text, bytes or JSON. */
+  /** Runs a command in this process, unless `through` or Node's variables need one. `input` is text, bytes or JSON. */
   run(args, { input = "", env = {}, cwd = this.root, through = undefined } = {}) {
-    if (through) return this.runBuilt(args, { input, env, cwd, through });
+    const setsUpProcess = through || Object.keys(env).some((name) => name.startsWith("NODE_"));
+    if (setsUpProcess) return this.runBuilt(args, { input, env, cwd, through });
     return runInProcess(args, bytesOf(input), { SKILLGATE_CONFIG: this.config, ...env }, cwd);
   }
 
