@@ -33,6 +33,7 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
         store: "",
         skillName: NAME,
         summary: IN_PRIVATE,
+
         suppressedBy: change.suppressedBy,
         effects: [],
         edit: [],
@@ -42,6 +43,10 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
       review: { files: [], findings: [], notes: [], linesKey: review.linesKey },
     };
   });
+}
+
+export function isRedacted({ skillName }: Change): boolean {
+  return skillName === NAME;
 }
 
 export function eventsFor({ seesPersonal }: Audience, events: readonly HistoryEvent[]): HistoryEvent[] {

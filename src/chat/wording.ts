@@ -2,6 +2,7 @@ import { counted } from "../base/text.js";
 import type { Change, Fact, Outcome, State } from "../gate/index.js";
 import { cautionAbout, fileOfChange, isSentBack, nounOfChange, originsOf, waitsInStore } from "../gate/index.js";
 import type { Card } from "./adapter.js";
+import { isRedacted } from "./audience.js";
 import { moment, visible, whereItLies } from "./text.js";
 
 // The gate returns facts. This is where they are worded for people, in chat and in the shell.
@@ -57,7 +58,7 @@ export function outcomeLine({ id, fact, error = "" }: Outcome, skill?: string, e
 /** "skill change", "memory change" or, for changes of several kinds, just "change". */
 export function changeNoun(changes: readonly Change[]): string {
   const [noun = "skill", another] = new Set(changes.map(nounOfChange));
-  return another ? "change" : `${noun} change`;
+  return another || changes.some(isRedacted) ? "change" : `${noun} change`;
 }
 
 export function capitalised(text: string): string {

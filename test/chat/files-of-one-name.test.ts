@@ -3,7 +3,7 @@ import { controlSkill, propose, summaryOf } from "../../src/gate/index.js";
 import { git } from "../support/git.js";
 import { eventually, patch, Sandbox } from "../support/sandbox.js";
 import { fileAt } from "../support/single-files.js";
-import { startChat } from "./in-process.js";
+import { inPersonalChannel, startChat } from "./in-process.js";
 
 const by = { name: "owner", via: "cli" };
 const SETTINGS = {
@@ -24,7 +24,7 @@ function agentsFilesIn(sandbox) {
 const toFish = ({ path }) => patch("zsh", "fish", path);
 
 test("a card says which of them it changes, and a path decides that file's changes alone", async () => {
-  const chat = await startChat("telegram", SETTINGS);
+  const chat = await startChat("telegram", inPersonalChannel(SETTINGS));
   const [api, web] = memoriesIn(chat.sandbox);
   const other = await chat.propose(toFish(web));
   const { card } = await chat.card(toFish(api));
@@ -39,7 +39,7 @@ test("a card says which of them it changes, and a path decides that file's chang
 });
 
 test("a project's card shows no name of the gate's own making", async () => {
-  const chat = await startChat("telegram", SETTINGS);
+  const chat = await startChat("telegram", inPersonalChannel(SETTINGS));
   const [api] = agentsFilesIn(chat.sandbox);
   const { card } = await chat.card(toFish(api));
   await chat.fake.command("list");

@@ -51,6 +51,12 @@ export async function answerTo(fake: FakePlatform, action: () => Promise<unknown
 export const announcerDelay = () => sleep(300);
 
 /** A gateway in this process on one platform's fake, without its pauses between sends, and with a clock to move on. */
+/** Settings under which the group may read what is personal, such as memory. */
+export const inPersonalChannel = (settings: object) => (fake: FakePlatform) => ({
+  ...settings,
+  [fake.platform]: { ...fake.settings, channels: [{ id: fake.channels.main, personal: true }] },
+});
+
 export async function startChat<Platform extends keyof typeof fakes>(
   platform: Platform,
   settings: object | ((fake: FakePlatform) => object) = {},

@@ -131,9 +131,11 @@ describe("a change that does not fit", () => {
 
   it("is still drawn from the plain lines that an earlier release stored", async () => {
     const { draw } = await proposed(OLD, NEW);
-    const notes = [{ text: "New outside host (5 of 8)", subjects: ["a.test", "b.test", "c.test", "d.test", "e.test"] }];
+    const notes = [
+      { text: "New outside host", total: 8, subjects: ["a.test", "b.test", "c.test", "d.test", "e.test"] },
+    ];
     const { text } = renderCard(draw(0.6, { preview: ["@@ SKILL.md:6", "- one", "+ two", "@@ SKILL.md:9"], notes }));
-    expect(text).toContain("New outside host: a.test, b.test, c.test and 5 more");
+    expect(text).toContain("New outside host: a.test, b.test, c.test, d.test, e.test and 3 more");
     expect(text).toContain("@@ SKILL.md:6\n- one\n+ two\n\n28 of 30 changed lines not shown. Diff");
   });
 });

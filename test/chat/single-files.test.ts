@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { CAUTION_LINE, eventually, patch } from "../support/sandbox.js";
 import { addEntry, fileAt, fileStores, memoryOf, RULES, replaceEntry } from "../support/single-files.js";
-import { announcerDelay, DAY, labels, messagesWith, PLATFORMS, startChat } from "./in-process.js";
+import { announcerDelay, DAY, inPersonalChannel, labels, messagesWith, PLATFORMS, startChat } from "./in-process.js";
 
 const QUIET = { notify_applied: "daily", rules: [{ additions_only: true, mode: "auto" }] };
 const MEMORY = { store: "memory" };
 
 test("a card names an instruction file by its path, and a tap applies it", async () => {
-  const chat = await startChat("telegram", fileStores());
+  const chat = await startChat("telegram", inPersonalChannel(fileStores()));
   const rules = fileAt(chat.sandbox, "claude/CLAUDE.md").write(RULES);
   const { card } = await chat.card(patch("Use tabs.", "Use spaces.", "CLAUDE.md"), { store: "instructions" });
 
@@ -20,7 +20,7 @@ test("a card names an instruction file by its path, and a tap applies it", async
 });
 
 test("a memory's card shows whole entries, and offers Edit once the entry no longer fits", async () => {
-  const chat = await startChat("telegram", fileStores());
+  const chat = await startChat("telegram", inPersonalChannel(fileStores()));
   const entry = `${"The user reviews every migration before it runs, ".repeat(4)}on Mondays.`;
   const memory = fileAt(chat.sandbox, "hermes/memories/MEMORY.md").write(memoryOf("Uses zsh.", entry));
   const longer = entry.replace("Mondays", "Mondays and on Fridays");
@@ -36,7 +36,7 @@ test("a memory's card shows whole entries, and offers Edit once the entry no lon
 test.each(PLATFORMS)(
   "on %s, additions are told once a day with an Undo for each, and the rest waits",
   async (platform) => {
-    const chat = await startChat(platform, fileStores({}, QUIET));
+    const chat = await startChat(platform, inPersonalChannel(fileStores({}, QUIET)));
     const memory = fileAt(chat.sandbox, "hermes/memories/MEMORY.md").write("Uses zsh.");
     await chat.propose(addEntry("Fact zero."), MEMORY);
     await chat.seen("1 memory change went live", "Fact zero.");

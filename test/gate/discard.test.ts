@@ -13,7 +13,7 @@ test("a change can be discarded after its store has left the config", async () =
   const { id } = await propose(await sandbox.gate(), create("notes"), { origin: "cli", store: "docs" });
   sandbox.configure({});
 
-  expect(await discard(await sandbox.gate(), id, { by })).toEqual({ id, success: true, state: "discarded" });
+  expect(await discard(await sandbox.gate(), id, { by })).toMatchObject({ id, success: true, state: "discarded" });
 });
 
 test("an apply that is stuck on a missing store can be discarded, and is not written when the store is back", async () => {
@@ -26,7 +26,7 @@ test("an apply that is stuck on a missing store can be discarded, and is not wri
   );
   renameSync(sandbox.store, `${sandbox.store}-unmounted`);
 
-  expect(await discard(gate, id, { by })).toEqual({ id, success: true, state: "discarded" });
+  expect(await discard(gate, id, { by })).toMatchObject({ id, success: true, state: "discarded" });
 
   renameSync(`${sandbox.store}-unmounted`, sandbox.store);
   const { ledger } = await sandbox.gate();

@@ -27,7 +27,7 @@ test("an edit to a linked skill is one change of the store that holds it, by eve
   expect(gate.changes.byId(id).store).toBe("agents");
 
   const mcp = toolsOn(gate, { origin: "mcp", store: "default", seesOnlyItsOwn: false });
-  const { caller } = agentsByToken(gate.config.http.agents)("Bearer builder-token");
+  const { caller } = agentsByToken(() => gate.config.http.agents)("Bearer builder-token");
   const skillsDir = home.at(".hermes/skills");
   const hermes = { skillsDir, folders: [`${skillsDir}/documents`], origin: "assistant_tool", key: "call" };
   expect([
@@ -56,7 +56,7 @@ test("the policy of the store that holds the skill decides, whatever the link's 
 
 test("a token reaches no other store through a link", async () => {
   const { gate, send } = await openHome({ http: { agents: { builder: { token: "builder-token" } } } });
-  const caller: Caller = agentsByToken(gate.config.http.agents)("Bearer builder-token").caller;
+  const caller: Caller = agentsByToken(() => gate.config.http.agents)("Bearer builder-token").caller;
   const { id } = await send(twice("pdf"));
 
   expect(await proposeAs(gate, caller, twice("changelog"), {})).toMatchObject({

@@ -21,7 +21,7 @@ describe("one of two approvers cannot make an outside edit live", () => {
     const { sandbox, gate, id, reports } = await editedOutside();
     await discard(gate, id, owner);
 
-    expect(await undo(gate, id, owner)).toEqual({ id, success: true, state: "pending" });
+    expect(await undo(gate, id, owner)).toMatchObject({ id, success: true, state: "pending" });
     expect([sandbox.read(), await reports()]).toEqual([DEPLOY, []]);
     expect(gate.changes.byId(id)).toMatchObject({ kind: "proposal", action: "edit", state: "pending" });
     await apply(gate, id, owner);

@@ -86,9 +86,10 @@ test("its cards lose what was private, and their buttons still decide", async ()
   const decided = ["waiting", "deleted", "CLAUDE.md", "edited"];
   for (const name of decided) await press(name, "Apply");
   await press("voted", "Apply", { user: fake.users.oncall });
-  await press("MEMORY.md", "Apply", { channel: "direct" });
+  await fake.command("list", { channel: "direct" });
+  await fake.tapPayload(await seen(fake, "MEMORY.md"), buttons["MEMORY.md"].Apply, { channel: "direct" });
   await eventually(() =>
-    expect([...decided, "voted", "MEMORY.md"].map((name) => changeTo(name).state)).toEqual(Array(6).fill("applied")),
+    expect([...decided, "voted", "MEMORY.md"].filter((name) => changeTo(name).state !== "applied")).toEqual([]),
   );
   await eventually(async () =>
     expect((await getChange(gate, changeTo("drifted").id)).review.files).toMatchObject([{ path: "SKILL.md" }]),
