@@ -1,7 +1,7 @@
 // What a card may show of a diff. It is stored with a review, so a field can be added but never renamed.
 
 /** `capability` runs on load or sets what the agent may do. `layout` is blank, moved and re-wrapped lines. */
-export type Kind =
+export type ExcerptKind =
   | "capability"
   | "safeguard"
   | "value"
@@ -17,7 +17,7 @@ export type Kind =
 
 /** One difference as a card shows it. All of its text is masked. */
 export interface Excerpt {
-  kind: Kind;
+  kind: ExcerptKind;
   path: string;
   section: string;
   /** One of a new file's commands, which are listed together without the text between them. */
@@ -38,7 +38,7 @@ export interface Preview {
   whole?: string[] | undefined;
   /** The most important first. */
   excerpts: Excerpt[];
-  totals: Partial<Record<Kind, number>>;
+  totals: Partial<Record<ExcerptKind, number>>;
   /** The headings of a new skill. */
   outline?: { headings: string[]; total: number } | undefined;
 }

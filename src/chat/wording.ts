@@ -1,8 +1,10 @@
+import { quoted } from "../base/refusal.js";
 import { counted } from "../base/text.js";
-import type { Change, Fact, Outcome, State } from "../gate/index.js";
+import type { Change, ControlFact, Fact, Outcome, State } from "../gate/index.js";
 import { cautionAbout, fileOfChange, isSentBack, nounOfChange, originsOf, waitsInStore } from "../gate/index.js";
 import type { Card } from "./adapter.js";
 import { isRedacted } from "./audience.js";
+
 import { moment, visible, whereItLies } from "./text.js";
 
 // The gate returns facts. This is where they are worded for people, in chat and in the shell.
@@ -53,6 +55,24 @@ export function outcomeSentence(id: string, { fact, error = "" }: Outcome): stri
 export function outcomeLine({ id, fact, error = "" }: Outcome, skill?: string, errorLength = 300): string {
   const subject = [visible(id, 40), ...(skill ? [visible(skill, 60)] : [])].join(" ");
   return fact ? `✓ ${subject}: ${wordsFor(fact)[0]}` : `✗ ${subject}: ${visible(error, errorLength)}`;
+}
+
+export function controlSentence(fact: ControlFact): string {
+  const name = quoted(fact.name, 300);
+  switch (fact.did) {
+    case "pin": {
+      const limit = ' Its store has "drift: off", so a write that goes round the gate is not reported.';
+      return `Pinned ${name}: no change to it can be proposed or applied until it is unpinned.${fact.isWatched ? "" : limit}`;
+    }
+    case "unpin":
+      return `Unpinned ${name}.`;
+    case "disable":
+      return `Disabled ${name} (change ${fact.id}). Enable it to bring it back as it was.`;
+    case "enable":
+      return `Enabled ${name}.`;
+    case "proposeEnable":
+      return `${name} held an outside edit when it was disabled, so enabling it waits for review, as change ${fact.id}.`;
+  }
 }
 
 /** "skill change", "memory change" or, for changes of several kinds, just "change". */

@@ -10,7 +10,7 @@ import {
   editChange,
   exactDiffsOf,
   type Gate,
-  reviewRefusal,
+  whyNot,
   withTexts,
 } from "../gate/index.js";
 import { shownFiles } from "../skills/edit.js";
@@ -20,7 +20,7 @@ import { unlessAbsent } from "../skills/read.js";
 /** Opens the change's text files, as it would leave them, in the user's editor. What they save becomes their revision. */
 export async function editInEditor(gate: Gate, change: Change, decision: Decision): Promise<DecisionResult> {
   const failed = ({ code, error }: Refusal) => ({ id: change.id, success: false, state: change.state, code, error });
-  const diffs = reviewRefusal(gate, change, "edit", decision) ?? exactDiffsOf(gate, change);
+  const diffs = whyNot(gate, change, "edit", decision) ?? exactDiffsOf(gate, change);
   if (diffs instanceof Refusal) return failed(diffs);
   const files = diffs.flatMap(({ path, after, binary }) => (after && !binary ? [{ path, after }] : []));
   if (files.length === 0)

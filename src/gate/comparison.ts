@@ -64,7 +64,7 @@ export function firstOf(lines: string[]): { lines: string[]; more: number } {
 
 /** For the agent. It quotes only what is there now, since what a reviewer took out must not reach a model this way. */
 export function describeRewrite(diffs: readonly FileDiff[]): string {
-  const deeds = diffs.flatMap((file) => {
+  const parts = diffs.flatMap((file) => {
     const { path, status, hunks } = file;
     if (status !== "modified" || hunks.length === 0)
       return [status === "added" ? `${path} is not removed` : `${path} is left out`];
@@ -75,8 +75,8 @@ export function describeRewrite(diffs: readonly FileDiff[]): string {
         : `${counted(to - from, "line")} at ${path} line ${newFrom + 1} left out`,
     );
   });
-  const rest = deeds.length > MOST_NOTED ? `; and ${deeds.length - MOST_NOTED} more` : "";
-  return `${deeds.slice(0, MOST_NOTED).join("; ")}${rest}.`;
+  const rest = parts.length > MOST_NOTED ? `; and ${parts.length - MOST_NOTED} more` : "";
+  return `${parts.slice(0, MOST_NOTED).join("; ")}${rest}.`;
 }
 
 /** A key is recognised by the lines around it, so a file is masked whole. */

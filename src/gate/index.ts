@@ -15,6 +15,7 @@ export {
   fileOfChange,
   isOpen,
   isPersonalChange,
+  isResolvable,
   isSentBack,
   itemOf,
   KINDS,
@@ -31,11 +32,12 @@ export type { Source } from "../ledger/source.js";
 export type { Sighting } from "../ledger/source-records.js";
 export { absorberBacklog, allOpen, decideAll, type Seen } from "./decide/bulk.js";
 export { type BulkPlan, planBulk } from "./decide/bulk-plan.js";
-export { controlSkill, type SkillControl } from "./decide/controls.js";
-export { apply, applyRefusal, discard, discardRefusal } from "./decide/decide.js";
+export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
+export { apply, discard } from "./decide/decide.js";
 export { editChange } from "./decide/edit.js";
 export { expiresAt } from "./decide/expire.js";
-export { type ConflictSide, isResolvable, resolveConflict, resolveRefusal } from "./decide/resolve-conflict.js";
+export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
+export { type ConflictSide, resolveConflict } from "./decide/resolve-conflict.js";
 export {
   type Decision,
   type DecisionResult,
@@ -43,14 +45,13 @@ export {
   findChange,
   type Outcome,
   orFault,
-  outdated,
   resultOf,
 } from "./decide/result.js";
-export { announcePutOff, putOff, type ReviewStep, reviewRefusal, sendBack, takeBackVote } from "./decide/review.js";
+export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
 export { keepingPaths, keepingPieces, type Piece, piecesOf } from "./decide/rewrite/pick.js";
 export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/rewrite/replace.js";
 export { type Rewrite, withTexts } from "./decide/rewrite/rewrite.js";
-export { undo, undoRefusal } from "./decide/undo.js";
+export { undo } from "./decide/undo.js";
 export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { HISTORY_FILTERS, historyFilters, type TypedFilters } from "./history-filters.js";
@@ -61,6 +62,7 @@ export { type LibraryIssue, reportOnLibrary } from "./library/report.js";
 export { allows, reread, waitsInStore } from "./lifecycle.js";
 export { catchUp, closeGate, openGate, usingGate } from "./open.js";
 export type { Pause } from "./pause.js";
+export type { Approvals } from "./policy/authorize.js";
 export { approvalsOf } from "./policy/authorize.js";
 export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
@@ -79,6 +81,7 @@ export { type ProposalResult, refused } from "./propose/result.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
 export { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
+export { type Standing, standingOf, votersNeeded } from "./standing.js";
 export { type ChangeSummary, cautionAbout, originsOf, summaryOf } from "./summary.js";
 export { startUpkeep } from "./upkeep.js";
 export { gitProblemOf } from "./write/git-queue.js";

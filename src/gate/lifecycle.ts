@@ -68,11 +68,11 @@ const TRANSITIONS = {
   },
 } satisfies Record<ChangeKind, Record<string, Transition>>;
 
-export type Step = { [Each in ChangeKind]: keyof (typeof TRANSITIONS)[Each] }[ChangeKind];
+export type LifecycleStep = { [Each in ChangeKind]: keyof (typeof TRANSITIONS)[Each] }[ChangeKind];
 
-const TABLE: Record<ChangeKind, Partial<Record<Step, Transition>>> = TRANSITIONS;
+const TABLE: Record<ChangeKind, Partial<Record<LifecycleStep, Transition>>> = TRANSITIONS;
 
-export function allows(change: Pick<Change, "kind" | "state" | "source" | "conflict">, step: Step): boolean {
+export function allows(change: Pick<Change, "kind" | "state" | "source" | "conflict">, step: LifecycleStep): boolean {
   const { kind, state, source, conflict } = change;
   if (step === "edit" && conflict && !conflict.isMendable) return false;
   // No agent wrote it, so none could mend it.
@@ -99,7 +99,7 @@ interface Move {
 }
 
 /** Takes one step of the table. Callers ask `allows` first, so a step that it lacks is a bug. */
-export function transition(gate: Gate, change: Change, step: Step, move: Move): Change {
+export function transition(gate: Gate, change: Change, step: LifecycleStep, move: Move): Change {
   const rule = TABLE[change.kind][step];
   if (!rule || !allows(change, step)) throw new Error(`A ${change.state} ${change.kind} cannot take the step ${step}.`);
   const { by, reason, inBulk } = move;

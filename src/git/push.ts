@@ -1,6 +1,7 @@
 import { messageOf } from "../base/fault.js";
 import { counted } from "../base/text.js";
-import { commitAt, GitError, git, requireOnBranch, setting } from "./run.js";
+import { commitAt, git, requireOnBranch, setting } from "./run.js";
+import { GitError } from "./spawn.js";
 
 /** The remote could not be reached, or turned the push down itself. Unlike git's own rules, that may pass in a moment. */
 export class RemoteError extends Error {}

@@ -1,60 +1,28 @@
-import { execFile } from "node:child_process";
 import { messageOf } from "../base/fault.js";
 import { headAt } from "./head.js";
+import type { GitOptions } from "./spawn.js";
+import { GitError, spawnGit } from "./spawn.js";
 
-const TIME_LIMIT_MS = 30_000;
+// Git in the user's own repositories, with their config and their hooks.
 
-interface Run {
-  input?: string | Buffer;
-  env?: Record<string, string>;
+export async function git(dir: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(dir, args, options)).toString().replace(/\n$/, "");
 }
 
-/** Git ended with an error. The message is what it said, on one line. */
-export class GitError extends Error {
-  readonly stdout: string;
-
-  constructor(message: string, stdout: string) {
-    super(message);
-    this.stdout = stdout;
+/** An error's message is what git said, on one line. */
+export async function gitBytes(dir: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  try {
+    return await spawnGit(["-C", dir, ...args], options);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    // A remote's address may hold a password.
+    const said = error.message
+      .replace(/\/\/[^/@\s]+@/g, "//")
+      .replace(/^hint:.*/gm, "")
+      .replace(/\s+/g, " ")
+      .trim();
+    throw new GitError(said.slice(0, 400) || `git ${args[0]} failed`, error.stdout);
   }
-}
-
-export async function git(cwd: string, args: string[], run?: Run): Promise<string> {
-  return (await gitBytes(cwd, args, run)).toString().replace(/\n$/, "");
-}
-
-export function gitBytes(cwd: string, args: string[], { input, env }: Run = {}): Promise<Buffer> {
-  // Inside another repository's hook these would point git at that repository.
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX)$/.test(name),
-  );
-  const options = {
-    cwd,
-    encoding: "buffer" as const,
-    timeout: TIME_LIMIT_MS,
-    maxBuffer: 64 * 1024 * 1024,
-    env: {
-      ...Object.fromEntries(inherited),
-      LC_ALL: "C",
-      GIT_TERMINAL_PROMPT: "0",
-      GIT_LITERAL_PATHSPECS: "1",
-      ...env,
-    },
-  };
-  return new Promise((resolve, reject) => {
-    const child = execFile("git", args, options, (error, stdout, stderr) => {
-      // A remote's address may hold a password.
-      const said = stderr
-        .toString()
-        .replace(/\/\/[^/@\s]+@/g, "//")
-        .replace(/^hint:.*/gm, "")
-        .replace(/\s+/g, " ")
-        .trim();
-      if (!error) return resolve(stdout);
-      reject(new GitError(said.slice(0, 400) || (error.killed ? "it took too long" : error.message), `${stdout}`));
-    });
-    child.stdin?.on("error", () => {}).end(input);
-  });
 }
 
 /** The work tree's top folder, and the path from there to `dir`, which ends in a slash unless it is empty. */

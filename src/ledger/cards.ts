@@ -59,7 +59,7 @@ export class Cards {
   }
 
   /** Its cards go on working, but no longer keep a channel from getting a new one. */
-  bury(change: number): void {
+  supersede(change: number): void {
     this.#database.run("UPDATE cards SET buried = 1 WHERE change = ?", change);
   }
 

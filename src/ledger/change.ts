@@ -200,3 +200,8 @@ export function isPersonalChange({ edit, effects }: Change): boolean {
 export function doubtOf({ doubt, otherBranch }: Change): string | undefined {
   return [doubt, otherBranch].filter(Boolean).join(" ") || undefined;
 }
+
+/** An agent can propose its change again. Upstream cannot, so there the reviewer chooses a side. */
+export function isResolvable({ state, source, edit }: Change): boolean {
+  return state === "conflict" && source !== undefined && edit.every(({ kind }) => kind === "update");
+}

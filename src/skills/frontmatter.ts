@@ -19,8 +19,23 @@ const MAX_REPAIRS = 8;
 const MOST_REMEMBERED = 64;
 const REMEDY = 'Start SKILL.md with a line "---", then "name:" and "description:" lines, then another "---".';
 
-/** The fences are checked first, because gray-matter by itself runs a `---js` block and accepts one that is never closed. */
+const NO_FIELDS = `The frontmatter is not a list of "key: value" lines. ${REMEDY}`;
+
+/** gray-matter splits the file. What is checked first is what it would run, take for closed, or take seconds over. */
 export function readFrontmatter(text: string): Frontmatter | Refusal {
+  const refusal = fenceRefusal(text);
+  if (refusal) return refusal;
+  matter ??= createRequire(import.meta.url)("gray-matter") as typeof import("gray-matter");
+  const afterFence = (raw: string) => raw.replace(/^[^\n]*\n?/, "");
+  // The result is wrapped, since gray-matter takes a field named `excerpt_separator` as its own option.
+  const file = matter(text, { engines: { yaml: (raw) => ({ parsed: knownFieldsIn(afterFence(raw)) }) } });
+  const block = afterFence(file.matter);
+  const fields: Parsed = file.data.parsed ?? unreadable(NO_FIELDS);
+  if (fields instanceof Refusal) return unreadable(straySpaceIn(block) ?? fields.error);
+  return { fields, block, body: file.content };
+}
+
+function fenceRefusal(text: string): Refusal | undefined {
   if (/^\uFEFF?---\r(?![\r\n])[^\n]*$/.test(text)) {
     return unreadable("SKILL.md ends its lines with a carriage return alone. Save it with LF or CRLF line ends.");
   }
@@ -37,17 +52,16 @@ export function readFrontmatter(text: string): Frontmatter | Refusal {
     );
   }
 
-  const rest = text.slice(opening[0].length);
-  const closing = /(?:^|\n)---[ \t]*(?:\r?\n|$)/.exec(rest);
+  const closing = /\n---([^\n]*)/.exec(text);
   if (!closing) return unreadable(`The frontmatter is never closed. ${REMEDY}`);
-  if (closing.index > MAX_LENGTH) {
-    return unreadable("The frontmatter is longer than 32 KiB. Move the detail into the body of SKILL.md.");
-  }
-
-  const block = rest.slice(0, closing.index);
-  const fields = knownFieldsIn(block);
-  if (fields instanceof Refusal) return unreadable(straySpaceIn(block) ?? fields.error);
-  return { fields, block, body: rest.slice(closing.index + closing[0].length) };
+  // Agents differ on whether such a line ends it, so the lines after it could be fields to one and text to another.
+  if (closing[1]?.trim())
+    return unreadable(`The frontmatter is not closed by ${quoted(closing[0].trim(), 40)}. ${REMEDY}`);
+  if (closing.index > MAX_LENGTH || /\s{512}/.test(text.slice(0, closing.index)))
+    return unreadable(
+      "The frontmatter is longer than 32 KiB, or has a long blank stretch. Move the detail into the body of SKILL.md.",
+    );
+  return undefined;
 }
 
 /** Asked once the frontmatter has failed, since such a character explains that better than its effect does. */
@@ -84,24 +98,10 @@ let matter: typeof import("gray-matter") | undefined;
 function knownFieldsIn(block: string): Parsed {
   // The block itself, as a key, would keep its whole file in memory.
   const key = hashOf(block);
-  const fields = remembered.get(key) ?? fieldsIn(block);
+  const fields = remembered.get(key) ?? parseLeniently(block);
   if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   remembered.set(key, fields);
   return fields;
-}
-
-function fieldsIn(block: string): Parsed {
-  // gray-matter's search for comments takes the square of a blank stretch: over a second for 32 KiB.
-  if (/\s{512}/.test(block)) return parseLeniently(block);
-  matter ??= createRequire(import.meta.url)("gray-matter") as typeof import("gray-matter");
-  const { data }: { data: { parsed?: Parsed } } = matter(`---\n${block}\n---\n`, {
-    // Without the line end, it would also close at a line such as `---x`.
-    delimiters: ["---", "---\n"],
-    // The result is wrapped, since gray-matter takes a field named `excerpt_separator` as its own option.
-    engines: { yaml: (source) => ({ parsed: parseLeniently(source.slice(1)) }), javascript: () => ({}) },
-  });
-  // It calls no engine for a block that looks like comments alone.
-  return data.parsed ?? parseLeniently(block);
 }
 
 function parseLeniently(block: string): Parsed {
@@ -114,7 +114,7 @@ function parseLeniently(block: string): Parsed {
       try {
         const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
         const isMapping = typeof value === "object" && value !== null && !Array.isArray(value);
-        return isMapping ? { ...value } : unreadable(`The frontmatter is not a list of "key: value" lines. ${REMEDY}`);
+        return isMapping ? { ...value } : unreadable(NO_FIELDS);
       } catch (failure) {
         // A value such as `*bold* text` reads as an alias that nothing defines.
         const aliased = lines.findIndex((line) => /^[\w-]+:[ \t]+\*/.test(line));

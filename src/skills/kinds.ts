@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { isBarePlugin, PLAIN_MODE, PRIVATE_MODE, SKILL_FILE } from "./files.js";
 import { NamedFiles } from "./named-files.js";
 
@@ -83,8 +83,8 @@ export function isLoadable(item: Item, files: ReadonlyMap<string, unknown>): boo
 }
 
 /** A skill's path in its store, or a single file's name: in a project, that file's path would pass for an absolute one. */
-export function labelOf(item: Item): string {
-  return kindOf(item).isFile ? basename(item.folder) : item.folder;
+export function labelOf(item: Item, file = ""): string {
+  return kindOf(item).isFile ? basename(item.folder) : posix.join(item.folder, file);
 }
 
 /** What finds the changes to an item. Single files of one name have nothing to do with each other, so each has its own. */

@@ -4,11 +4,12 @@ import { quoted, Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
 import type { Config } from "../config/config.js";
 import { DAY_MS } from "../config/durations.js";
+import { GitError } from "../git/spawn.js";
 import { hashOf } from "../skills/files.js";
 import { entryAt, listFolder } from "../skills/read.js";
 import { allowRefusal, isLocal, parseAddress, repositoryKey } from "./address.js";
 import { isRepository, snapshotOf } from "./folder.js";
-import { GitFailure, git } from "./git.js";
+import { untrustedGit } from "./git.js";
 
 const MIB = 1024 * 1024;
 const LIMITS = { timeMs: 120_000, bytes: 256 * MIB };
@@ -58,10 +59,10 @@ async function fetchInto(cache: string, config: Config, request: Fetch): Promise
     if (!isLocal(url) || isRepository(url)) return await followingRedirects(cache, config, request);
     const snapshot = await snapshotOf(url, cache, refs, fetchedRef(undefined), limits.bytes);
     if (snapshot instanceof Refusal) return snapshot;
-    await git(cache, ["fast-import", "--quiet", "--force"], { input: snapshot });
+    await untrustedGit(cache, ["fast-import", "--quiet", "--force"], { input: snapshot });
     return undefined;
   } catch (error) {
-    if (!(error instanceof GitFailure)) throw error;
+    if (!(error instanceof GitError)) throw error;
     const missing = /(?:couldn't find remote ref|not our ref|unadvertised object) (\S+)/.exec(error.message)?.[1];
     if (missing === undefined) return unreachable(url, error);
     const lack = missing === "HEAD" ? "default branch" : `branch, tag or whole commit id ${quoted(missing)}`;
@@ -69,7 +70,7 @@ async function fetchInto(cache: string, config: Config, request: Fetch): Promise
   }
 }
 
-export function unreachable(url: string, { message }: GitFailure): Refusal {
+export function unreachable(url: string, { message }: GitError): Refusal {
   const said = message
     .replace(/\/\/[^/@\s]+@/g, "//")
     .replace(/^(?:hint:.*|fatal: |error: )/gm, "")
@@ -92,7 +93,7 @@ async function prepare(cache: string): Promise<void> {
   // Another process must find it whole, or not at all.
   const made = mkdtempSync(`${cache}.`);
   try {
-    await git(made, ["init", "--quiet", "--bare", "--template="]);
+    await untrustedGit(made, ["init", "--quiet", "--bare", "--template="]);
     if (!existsSync(join(cache, "HEAD"))) rmSync(cache, { recursive: true, force: true });
     renameSync(made, cache);
   } catch (error) {
@@ -107,7 +108,7 @@ async function followingRedirects(cache: string, config: Config, first: Fetch): 
     try {
       return await transfer(cache, request);
     } catch (error) {
-      if (!(error instanceof GitFailure)) throw error;
+      if (!(error instanceof GitError)) throw error;
       // Another process has fetched the same at this moment.
       if (/cannot lock ref|unable to update local ref/.test(error.message)) return transfer(cache, request);
       const url = redirects < MOST_REDIRECTS && /error: 30\d/.test(error.message) && (await redirectOf(cache, request));
@@ -123,7 +124,7 @@ async function followingRedirects(cache: string, config: Config, first: Fetch): 
 /** Git names the new address only in its trace. */
 async function redirectOf(cache: string, request: Fetch): Promise<string | undefined> {
   const env = { GIT_TRACE_CURL: "1", GIT_TRACE_CURL_NO_DATA: "1" };
-  const trace = await git(cache, ["ls-remote", "--", request.url, "HEAD"], {
+  const trace = await untrustedGit(cache, ["ls-remote", "--", request.url, "HEAD"], {
     env,
     settings: settingsFor(request),
   }).then(
@@ -155,13 +156,13 @@ async function transfer(cache: string, request: Fetch): Promise<undefined> {
   const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
   const refspecs = refs.map((ref) => `+${ref ?? "HEAD"}:${fetchedRef(ref)}`);
   try {
-    await git(cache, ["fetch", ...flags, "--", url, ...refspecs], {
+    await untrustedGit(cache, ["fetch", ...flags, "--", url, ...refspecs], {
       env: isLocal(url) ? { GIT_ALLOW_PROTOCOL: "file" } : {},
       settings: settingsFor(request),
       timeLimitMs: limits.timeMs,
       signal: stopping.signal,
     });
-    if (isTooLarge()) throw new GitFailure(tooLarge);
+    if (isTooLarge()) throw new GitError(tooLarge);
     return undefined;
   } finally {
     clearInterval(watching);

@@ -1,6 +1,7 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
+import { GitError } from "../git/spawn.js";
 import { isExecutable, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { SkillIndex } from "../skills/find.js";
 import { realPathOr } from "../skills/links.js";
@@ -8,7 +9,7 @@ import { listSkill } from "../skills/listing.js";
 import { pathWithin, TOOL_FOLDERS } from "../skills/paths.js";
 import { entryAt, isBehindLink, readableEntryAt, unreadFile } from "../skills/read.js";
 import { sizeFlaws } from "../skills/validate.js";
-import { GitFailure, git } from "./git.js";
+import { untrustedGit } from "./git.js";
 import { followLinksIn, NOWHERE, type SourceTree } from "./links.js";
 import { belongsToTool, TOO_LARGE } from "./repository.js";
 
@@ -113,9 +114,11 @@ function treeOf(top: string, files: string[]): WorkTree {
 
 async function repositoryAround(folder: string): Promise<string | undefined> {
   try {
-    return (await git(folder, ["rev-parse", "--show-toplevel"], { isWorkTree: true })).toString().replace(/\n$/, "");
+    return (await untrustedGit(folder, ["rev-parse", "--show-toplevel"], { isWorkTree: true }))
+      .toString()
+      .replace(/\n$/, "");
   } catch (error) {
-    if (error instanceof GitFailure && error.message.includes("not a git repository")) return undefined;
+    if (error instanceof GitError && error.message.includes("not a git repository")) return undefined;
     throw error;
   }
 }
@@ -133,7 +136,7 @@ async function unignoredIn(folder: string, options: string[] = []): Promise<stri
 }
 
 async function listed(folder: string, which: string[], options: string[] = []): Promise<string[]> {
-  const output = await git(folder, [...options, "ls-files", "-z", ...which], { isWorkTree: true });
+  const output = await untrustedGit(folder, [...options, "ls-files", "-z", ...which], { isWorkTree: true });
   return output
     .toString()
     .split("\0")

@@ -2,12 +2,12 @@ import { basename, join } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { severalSkills } from "../changes/draft.js";
 import { type Gate, MOST_CARDS_AT_ONCE, refused, requireMounted, type Store } from "../gate/index.js";
+import { GitError } from "../git/spawn.js";
 import { type Address, allowRefusal, parseAddress, repositoryKey, withRef } from "./address.js";
 import { type Asker, isPerson, noteUse } from "./asker.js";
 import { type Listed, skillsIn } from "./catalogue.js";
 import { choose, oneOfEachName } from "./choose.js";
 import { cacheOf, fetchedRef, fetchSource, unreachable } from "./fetch.js";
-import { GitFailure } from "./git.js";
 import { stampOf } from "./installer.js";
 import { readLocks } from "./locks.js";
 import { type Answer, offer } from "./offer.js";
@@ -45,7 +45,7 @@ export async function install(gate: Gate, request: InstallRequest, asker: Asker)
   try {
     return await installFrom(gate, store, address, [...(request.skills ?? []), address.skill ?? []].flat(), asker);
   } catch (error) {
-    if (!(error instanceof GitFailure)) throw error;
+    if (!(error instanceof GitError)) throw error;
     return [refused(unreachable(address.url, error))];
   }
 }

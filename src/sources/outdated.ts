@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Refusal } from "../base/refusal.js";
 import { type Gate, isMounted, type Pause, type Sighting, type Source, type Store } from "../gate/index.js";
+import { GitError } from "../git/spawn.js";
 import { nameOf } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";
 import { isLocal, repositoryKey } from "./address.js";
@@ -8,7 +9,6 @@ import { adopt } from "./adopt.js";
 import type { Asker } from "./asker.js";
 import { cacheOf, fetchedRef, fetchSource, unreachable } from "./fetch.js";
 import { isRepository } from "./folder.js";
-import { GitFailure } from "./git.js";
 import { supersedes } from "./installer.js";
 import { type LockEntry, readLocks } from "./locks.js";
 import { Repository } from "./repository.js";
@@ -97,7 +97,7 @@ async function check(gate: Gate, skills: Tracked[], asker: Asker, result: Survey
     if (refusal) result.failed.push({ refusal, skills });
     else await compare(gate, skills, new Repository(cacheOf(gate.config, url)), result);
   } catch (error) {
-    if (!(error instanceof GitFailure)) throw error;
+    if (!(error instanceof GitError)) throw error;
     result.failed.push({ refusal: unreachable(url, error), skills });
   }
 }

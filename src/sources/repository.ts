@@ -1,10 +1,11 @@
 import { basename, posix } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
+import { GitError } from "../git/spawn.js";
 import { EXECUTABLE_MODE, hashOf, PLAIN_MODE, type SkillFiles } from "../skills/files.js";
 import { checkFilePath, isScratchFile, TOOL_FOLDERS } from "../skills/paths.js";
 import { structureFlaws } from "../skills/validate.js";
-import { GitFailure, git } from "./git.js";
+import { untrustedGit } from "./git.js";
 import type { SourceTree } from "./links.js";
 import { followLinksIn, NOWHERE } from "./links.js";
 
@@ -48,7 +49,7 @@ export class Repository {
   }
 
   async #text(args: string[], input = ""): Promise<string> {
-    return (await git(this.#cache, args, { input })).toString();
+    return (await untrustedGit(this.#cache, args, { input })).toString();
   }
 
   /** For each name, such as `COMMIT:path`, the id of the commit or the tree that it stands for, or with `files` of a file too. */
@@ -69,7 +70,7 @@ export class Repository {
   async read(entries: readonly TreeEntry[]): Promise<SkillFiles> {
     if (entries.length === 0) return new Map();
     const input = entries.map(({ id }) => `${id}\n`).join("");
-    const output = await git(this.#cache, ["cat-file", "--batch"], { input });
+    const output = await untrustedGit(this.#cache, ["cat-file", "--batch"], { input });
     let end = -1;
     return new Map(
       entries.map(({ path, mode, size }) => {
@@ -139,9 +140,9 @@ export class Repository {
   /** False also when the earlier commit is gone. */
   descends(commit: string, from: string): Promise<boolean> {
     const ask = () =>
-      git(this.#cache, ["merge-base", "--is-ancestor", from, commit]).then(
+      untrustedGit(this.#cache, ["merge-base", "--is-ancestor", from, commit]).then(
         () => true,
-        (error) => (error instanceof GitFailure ? false : Promise.reject(error)),
+        (error) => (error instanceof GitError ? false : Promise.reject(error)),
       );
     const answer = this.#ancestry.get(from + commit) ?? ask();
     this.#ancestry.set(from + commit, answer);

@@ -62,7 +62,7 @@ test.each([
   expect(web.path.endsWith(summaryOf(gate.changes.byId(ids[1])).file)).toBe(true);
   for (const { path } of [api, web]) {
     for (const control of ["pin", "unpin", "disable"] as const) {
-      expect(await controlSkill(gate, control, path, { by })).toContain(path);
+      expect(await controlSkill(gate, control, path, { by })).toMatchObject({ name: path });
     }
   }
   const { events } = await sandbox.json(["history", api.path]);
@@ -77,6 +77,6 @@ test.each([
 
   const name = events[0].skill_name;
   expect(await controlSkill(gate, "enable", name, { by })).toMatchObject({ error: expect.stringContaining(web.path) });
-  expect(await controlSkill(gate, "enable", api.path, { by })).toContain("Enabled");
+  expect(await controlSkill(gate, "enable", api.path, { by })).toMatchObject({ did: "enable" });
   expect([api.read(), web.read()]).toEqual(["Uses fish.\n", undefined]);
 });

@@ -84,7 +84,7 @@ test("the archiving of a pinned skill gets a card, which unpinning does not deci
   await controlSkill(gate, "pin", "idle", owner);
   archive(sandbox);
   const [{ id }] = await changesAfterCheck();
-  expect(await controlSkill(gate, "unpin", "idle", owner)).toMatch(/^Unpinned/);
+  expect(await controlSkill(gate, "unpin", "idle", owner)).toMatchObject({ did: "unpin" });
   expect(await changesAfterCheck()).toMatchObject([{ id, summary: "archived by Hermes", state: "pending" }]);
 
   await apply(gate, id, owner);

@@ -41,7 +41,7 @@ test("a reviewer is told when a skill shadows or resembles another, or came with
   const gate = await sandbox.gate();
   const notesOn = async (request) => {
     const change = gate.ledger.changes.byId((await propose(gate, request, { origin: "mcp" })).id);
-    return [...change.review.notes, ...lookalikeNotes(gate, change)].map(
+    return [...change.review.notes, ...lookalikeNotes(gate, gate.storeOf(change), change)].map(
       ({ text, subjects }) => `${text}: ${subjects}`,
     );
   };

@@ -105,7 +105,7 @@ test("a linked skill is read and pinned by its name in either store, where its o
   expect(await controlSkill(gate, "pin", "pdf", { ...OWNER, stores: ["default"] })).toMatchObject({
     error: expect.stringContaining("out of reach from here"),
   });
-  expect(await controlSkill(gate, "pin", "default:pdf", OWNER)).toMatch(/^Pinned/);
+  expect(await controlSkill(gate, "pin", "default:pdf", OWNER)).toMatchObject({ did: "pin" });
   expect(await send(twice("pdf"), { store: "agents" })).toMatchObject({ code: "pinned" });
-  expect(await controlSkill(gate, "unpin", "default:pdf", OWNER)).toMatch(/^Unpinned/);
+  expect(await controlSkill(gate, "unpin", "default:pdf", OWNER)).toMatchObject({ did: "unpin" });
 });

@@ -180,7 +180,7 @@ function writingOutside(model, text) {
 
 async function controlling(model, control, { who }) {
   const result = await controlSkill(model.gate, control, model.format.name, { by: model.actor(who) });
-  return { path: typeof result === "string" && control };
+  return { path: "did" in result && control };
 }
 
 const BETWEEN = ["edit a line", "pick", "send back", "answer", "unvote", "later", "withdraw", "write it again"];

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { controlSentence } from "../../src/chat/wording.js";
 import { apply, controlSkill, discard } from "../../src/gate/index.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
 import { watch } from "../support/watched.js";
@@ -94,7 +95,9 @@ test("with drift off, a pin says that it is not watched, and switching that on s
   const { sandbox, edit, control } = storeWith(AUTO);
   await control("pin");
   sandbox.configure({ skills: { ...AUTO, drift: "off" } });
-  expect(await control("pin")).toContain('"drift: off", so a write that goes round the gate is not reported');
+  expect(controlSentence(await control("pin"))).toContain(
+    '"drift: off", so a write that goes round the gate is not reported',
+  );
   edit("kept");
   expect(await (await watch(sandbox)).reports()).toEqual([]);
   sandbox.configure({ skills: AUTO });

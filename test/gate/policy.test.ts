@@ -178,9 +178,9 @@ describe("whole skills", () => {
   test("a disabled skill leaves the store, and comes back as it was", async () => {
     const sandbox = new Sandbox();
     const gate = await sandbox.gate();
-    expect(await controlSkill(gate, "disable", "deploy", as("owner"))).toMatch(/^Disabled/);
+    expect(await controlSkill(gate, "disable", "deploy", as("owner"))).toMatchObject({ did: "disable" });
     expect(sandbox.files()).toEqual({});
-    expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatch(/^Enabled/);
+    expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatchObject({ did: "enable" });
     expect(sandbox.files()).toEqual({ "devops/deploy/SKILL.md": DEPLOY });
     expect(await controlSkill(gate, "enable", "deploy", as("owner"))).toMatchObject({ code: "skill_not_found" });
   });

@@ -42,10 +42,9 @@ describe("one of two approvers cannot make an outside edit live", () => {
     const { sandbox, gate } = await editedOutside();
     await controlSkill(gate, "disable", "deploy", owner);
 
-    const said = await controlSkill(gate, "enable", "deploy", owner);
-    const [id] = /\d{8}-\w{6}/.exec(said);
+    const { id } = await controlSkill(gate, "enable", "deploy", owner);
     expect([sandbox.read(), gate.changes.byId(id)]).toMatchObject([undefined, { kind: "control", action: "enable" }]);
-    expect(await controlSkill(gate, "enable", "deploy", oncall)).toContain(id);
+    expect(await controlSkill(gate, "enable", "deploy", oncall)).toMatchObject({ id });
     for (const approver of [owner, oncall]) await apply(gate, id, approver);
     expect(sandbox.read()).toBe(EDITED);
     expect(await controlSkill(gate, "enable", "deploy", owner)).toMatchObject({ code: "skill_not_found" });

@@ -89,8 +89,8 @@ test("a link into a dotfiles repository stays a link, and the commit is made the
   expect(lstatSync(rules.path).isSymbolicLink()).toBe(true);
   expect(target.read()).toContain("Use spaces.");
   expect(git(dotfiles, "show")).toMatch(/patch CLAUDE.md.*b\/claude\/rules.*\+Use spaces/s);
-  expect(await controlSkill(gate, "disable", "CLAUDE.md", { by })).toContain("Disabled");
-  expect(await controlSkill(gate, "enable", rules.path, { by })).toContain("Enabled");
+  expect(await controlSkill(gate, "disable", "CLAUDE.md", { by })).toMatchObject({ did: "disable" });
+  expect(await controlSkill(gate, "enable", rules.path, { by })).toMatchObject({ did: "enable" });
   expect([lstatSync(rules.path).isSymbolicLink(), rules.read()]).toEqual([true, target.read()]);
   expect(sandbox.warnings).toEqual([]);
 });

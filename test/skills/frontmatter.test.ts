@@ -13,7 +13,9 @@ test.for(["js", "javascript", " js", "JS", "coffee", "json"])(
 
 test.for([
   ["a fence that is never closed", "---\nname: a\n", "never closed"],
-  ["a fence that only starts with dashes", "---\nname: a\n---x\nBody.", "never closed"],
+  ["a fence that only starts with dashes", "---\nname: a\n---x\nBody.", 'not closed by "---x"'],
+  ["a key at which some agents would end it", "---\nname: a\n---x: b\nhooks: c\n---\nBody.", 'not closed by "---x: b"'],
+  ["a blank stretch that would take seconds", `---\nname: a${"\n".repeat(30_000)}last: b\n---\n`, "blank stretch"],
   ["nothing between the fences", "---\n---\nBody.", "key: value"],
   ["a file with CR line ends", "---\rname: a\r---\rBody.", "carriage return"],
   ["comments alone", "---\n# name: a\n---\nBody.", "key: value"],
@@ -24,11 +26,11 @@ test.for([
 });
 
 test.for([
-  ["CRLF, with a BOM", "\uFEFF--- \r\nname: a\r\nlast: b\r\n--- \r\n\r\nBody.", { last: "b" }, "\r\nBody."],
-  ["a key that starts with dashes", "---\nname: a\n---x: b\n---\nBody.", { "---x": "b" }, "Body."],
+  ["CRLF, with a BOM", "\uFEFF--- \r\nname: a\r\nlast: b\r\n--- \r\n\r\nBody.", { last: "b" }, " \r\n\r\nBody."],
+
   ["an unquoted colon", "---\nname: a\nuse: Use: when a: b\n---", { use: "Use: when a: b" }, ""],
   ["a date", "---\nname: a\nsince: 2026-05-07\n---\n---\n", { since: "2026-05-07" }, "---\n"],
-  ["a long blank stretch", `---\nname: a${"\n".repeat(30_000)}last: b\n---\n`, { last: "b" }, ""],
+
   [
     "a field that gray-matter knows as an option",
     "---\nname: a\nexcerpt_separator: { toString: 1 }\n---\n",

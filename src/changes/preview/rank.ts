@@ -1,4 +1,4 @@
-import type { Kind } from "../../base/preview.js";
+import type { ExcerptKind } from "../../base/preview.js";
 import type { FileDiff } from "../diff.js";
 import { movesThatMatter } from "./moves.js";
 import { LONGEST_MASKED } from "./narrow.js";
@@ -18,7 +18,7 @@ export interface Ranking {
   /** The most important first. */
   differences: Difference[];
   /** How many changed lines there are of each kind. */
-  totals: Partial<Record<Kind, number>>;
+  totals: Partial<Record<ExcerptKind, number>>;
   sides: Passages["sides"];
 }
 
@@ -53,8 +53,8 @@ function rank(diffs: readonly FileDiff[]): Ranking {
   const { kept, changed, removed, added } = pairUp(passages);
   const sentences = (passage: Passage) => sentencesOf(withoutListMark(passage).slice(0, LONGEST_MASKED));
   // A sentence that went into a new line, as when a paragraph becomes a list, is not lost.
-  const rehoused = new Set(removed.length + changed.length > 0 ? added.flatMap(sentences) : []);
-  const survives = (sentence: string) => rehoused.has(sentence);
+  const addedSentences = new Set(removed.length + changed.length > 0 ? added.flatMap(sentences) : []);
+  const survives = (sentence: string) => addedSentences.has(sentence);
   const [removedBeside, addedBeside] = [hunkSizes(removed), hunkSizes(added)];
   const differences = [
     ...changed.map((pair) => weighChange(pair, survives)),
@@ -65,7 +65,7 @@ function rank(diffs: readonly FileDiff[]): Ranking {
 
   const totals: Ranking["totals"] = {};
   let unread = diffs.reduce((sum, diff) => sum + diff.added + diff.removed, 0);
-  const count = (kind: Kind, lines: number) => {
+  const count = (kind: ExcerptKind, lines: number) => {
     if (lines > 0) totals[kind] = (totals[kind] ?? 0) + lines;
     unread -= lines;
   };

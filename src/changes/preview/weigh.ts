@@ -1,4 +1,4 @@
-import type { Kind } from "../../base/preview.js";
+import type { ExcerptKind } from "../../base/preview.js";
 import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
 import {
   type Cue,
@@ -22,7 +22,7 @@ import { isCode, isFrontmatter, isSkillFile, type Passage } from "./passages.js"
 export interface Difference {
   old?: Passage | undefined;
   current?: Passage | undefined;
-  kind: Kind;
+  kind: ExcerptKind;
   weight: number;
   /** The words that earned the weight, which a cut must keep. */
   focus?: string | undefined;
@@ -91,7 +91,13 @@ export function weighRemoval(old: Passage, company: number, survives: Survives):
   const cues = safeguardsIn(text);
   const strict = strictness(old, text, cues);
   const alone = 18 / company;
-  const as = (kind: Kind, weight: number) => ({ old, kind, weight, focus: wordsAt(text, strongest(cues)), gist: text });
+  const as = (kind: ExcerptKind, weight: number) => ({
+    old,
+    kind,
+    weight,
+    focus: wordsAt(text, strongest(cues)),
+    gist: text,
+  });
   if (old.role === "description") return as("description", WEIGHTS.description);
   if (old.role === "fence") return { old, kind: "removal", weight: WEIGHTS.value };
   if (text === "" || BOILERPLATE.test(text)) return as("removal", WEIGHTS.addition);
@@ -112,7 +118,13 @@ export function weighAddition(current: Passage, company: number): Difference {
   const isInsertion = side.diff.status === "modified";
   // What an agent loads first counts for more than a reference that it may never open.
   const alone = isInsertion ? 10 / company : isSkillFile(side.diff.path) ? 8 : 0;
-  const as = (kind: Kind, weight: number, focus?: string, gist = text) => ({ current, kind, weight, focus, gist });
+  const as = (kind: ExcerptKind, weight: number, focus?: string, gist = text) => ({
+    current,
+    kind,
+    weight,
+    focus,
+    gist,
+  });
   if (role === "description") return as("description", WEIGHTS.description);
   if (role === "grant") return as("value", WEIGHTS.safeguard);
   if (role === "fence") return { current, kind: "addition", weight: WEIGHTS.removal };
@@ -265,7 +277,7 @@ function weighRewrite({ old, current }: Pair, survives: Survives): Difference {
   const [gone, come] = [surplus(oldTerms, newTerms), surplus(newTerms, oldTerms)];
   // A word or two changed in a line that otherwise stands says more than a line written anew.
   const precision = 18 / Math.max(1, Math.sqrt((gone.length + 2 * come.length) / 3));
-  const as = (kind: Kind, weight: number, focus?: string) => ({
+  const as = (kind: ExcerptKind, weight: number, focus?: string) => ({
     old,
     current,
     kind,

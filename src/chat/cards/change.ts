@@ -1,5 +1,5 @@
 import { withTilde } from "../../base/home.js";
-import type { Kind } from "../../base/preview.js";
+import type { ExcerptKind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
 import { layOut } from "../../changes/preview/layout.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
@@ -22,7 +22,7 @@ import { sourceCautions, sourceParts } from "./source.js";
 import { decisionParts, gitLine, reviewParts, standingParts } from "./standing.js";
 
 /** In the order in which a reviewer would regret missing them. */
-const LEFT_OUT: Record<Kind, string> = {
+const LEFT_OUT: Record<ExcerptKind, string> = {
   capability: "that run on load or set what the agent may do",
   safeguard: "that may weaken a safeguard",
   value: "with commands or values",
@@ -132,7 +132,7 @@ function excerpts({ review }: Change): Section {
       const { lines, shown, leftOut } = layOut(review.preview ?? [], room);
       const code = lines.map((line) => visible(line, 1100));
       const kinds = Object.entries(LEFT_OUT).flatMap(([kind, words]) => {
-        const count = leftOut[kind as Kind] ?? 0;
+        const count = leftOut[kind as ExcerptKind] ?? 0;
         return count > 0 ? [`${count} ${words}`] : [];
       });
       const what = kinds.length > 0 ? `: ${kinds.join(", ")}` : "";

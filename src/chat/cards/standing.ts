@@ -1,21 +1,8 @@
-import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import type { Change, Gate, Store } from "../../gate/index.js";
-import {
-  absorberBacklog,
-  approvalsOf,
-  gitProblemOf,
-  isOpen,
-  isSentBack,
-  lookalikeNotes,
-  MOST_SIBLINGS,
-  nounOfChange,
-  pinRefusal,
-  shownNameOf,
-  siblingsOf,
-  waitsInStore,
-} from "../../gate/index.js";
+import type { Approvals, Change, Gate, Standing } from "../../gate/index.js";
+import { gitProblemOf, isOpen, isSentBack, nounOfChange, standingOf, waitsInStore } from "../../gate/index.js";
+import type { Noun } from "../../skills/kinds.js";
 import { literal, literals, moment, sentence } from "../text.js";
 import { listLine, lookOf } from "../wording.js";
 import type { Part } from "./card.js";
@@ -25,10 +12,8 @@ import { noteList, quotedLines } from "./findings.js";
 // The parts of a card that say where its change stands: what else bears on it, and what people have done to it.
 
 export function standingParts(gate: Gate, change: Change): Part[] {
-  const found = gate.storeOf(change);
-  const store = found instanceof Refusal ? undefined : found;
-  const { pinned, lookalikes = [] } = (store && fromStore(gate, store, change)) ?? {};
-  const backlog = absorberBacklog(gate, change);
+  const standing = standingOf(gate, change);
+  const { pinned, lookalikes, backlog, approvals } = standing;
   return [
     noteList([...change.review.notes, ...lookalikes]),
     pinned && ["📌 ", ...sentence(pinned.error, 200)],
@@ -38,36 +23,19 @@ export function standingParts(gate: Gate, change: Change): Part[] {
     list(backlog, { most: 3, least: 0, priority: "minor" }, (shown) =>
       shown.map((waiting) => [literal(waiting.id), " ", { literal: listLine(waiting, 60) }]),
     ),
-    siblingLine(gate, change),
-    store && approvalLine(approvalsOf(gate, store, change)),
+    siblingLine(nounOfChange(change), standing),
+    approvals && approvalLine(approvals),
   ];
 }
 
-function fromStore(gate: Gate, store: Store, change: Change) {
-  try {
-    return {
-      pinned: waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects),
-      lookalikes: lookalikeNotes(gate, change),
-    };
-  } catch (error) {
-    // A card must go out even while its store cannot be read.
-    gate.warn(`Could not read the store "${store.name}": ${messageOf(error)}`);
-    return undefined;
-  }
-}
-
-function siblingLine(gate: Gate, change: Change): Part {
-  const [siblings, noun] = [siblingsOf(gate, change), nounOfChange(change)];
-  if (siblings.length > MOST_SIBLINGS)
-    return [
-      `Several other changes wait for this ${noun}: `,
-      literal(`/skills review ${shownNameOf(gate, change)}`, 200),
-    ];
+function siblingLine(noun: Noun, { siblings, name }: Standing): Part {
+  if (siblings === "several")
+    return [`Several other changes wait for this ${noun}: `, literal(`/skills review ${name}`, 200)];
   const ends = siblings.map(({ id, kind }) => `${id.slice(-6)}${kind === "drift" ? " (outside change)" : ""}`);
-  return ends.length > 0 && [`Also waiting for this ${noun}: `, ...literals(ends, MOST_SIBLINGS)];
+  return ends.length > 0 && [`Also waiting for this ${noun}: `, ...literals(ends, ends.length)];
 }
 
-function approvalLine({ voters, missing, eligible, isRuled }: ReturnType<typeof approvalsOf>): Part {
+function approvalLine({ voters, missing, eligible, isRuled }: Approvals): Part {
   const others = eligible.filter((name) => !voters.includes(name));
   return (
     isRuled && [

@@ -1,7 +1,6 @@
 import type { Outcome } from "../../gate/index.js";
 import {
   apply,
-  applyRefusal,
   type Change,
   cautionAbout,
   discard,
@@ -13,6 +12,7 @@ import {
   sendBack,
   takeBackVote,
   undo,
+  whyNot,
 } from "../../gate/index.js";
 import { card } from "../cards/card.js";
 import { cautionQuestion } from "../cards/questions.js";
@@ -57,7 +57,7 @@ export async function applyChange(
   const { gate, by } = context;
   const reason = reasonIn(comment);
   const change = await rebase(gate, known);
-  const refusal = applyRefusal(gate, change, { by, ...shown });
+  const refusal = whyNot(gate, change, "apply", { by, ...shown });
   if (!refusal && cautionAbout(change)) {
     const answers = {
       yes: changePayload("force", change),

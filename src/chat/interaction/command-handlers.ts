@@ -13,6 +13,7 @@ import {
 } from "../../gate/index.js";
 import { eventsFor, ONLY_IN_PRIVATE } from "../audience.js";
 import { historyCard, libraryCard, skillsCard } from "../cards/lists.js";
+import { controlSentence } from "../wording.js";
 import { applyChange } from "./actions.js";
 import { readArguments } from "./arguments.js";
 import { askAboutAll } from "./bulk-actions.js";
@@ -58,7 +59,7 @@ export function onSkill(control: SkillControl): Handler {
   return async (context, first, rest) => {
     const { gate, by, stores } = context;
     const result = await controlSkill(gate, control, joined(first, rest), { by, stores });
-    return context.tell(result instanceof Refusal ? result.error : result);
+    return context.tell(result instanceof Refusal ? result.error : controlSentence(result));
   };
 }
 

@@ -1,17 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
 import { isAmong } from "../../config/store-lookup.js";
 import {
-  applyRefusal,
   type Change,
   type Decision,
-  discardRefusal,
   type Gate,
   outdated,
   type ReviewStep,
-  resolveRefusal,
-  reviewRefusal,
   type State,
-  undoRefusal,
+  whyNot,
 } from "../../gate/index.js";
 import type { Question } from "../adapter.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
@@ -44,13 +40,13 @@ interface Handler {
 }
 
 const unlessOutdated: Handler["refusal"] = (_, change, decision) => outdated(change, decision);
-const unlessClosed: Handler["refusal"] = (_, change, decision) => discardRefusal(change, decision);
+
 const unlessBarred = (step: ReviewStep) => (gate: Gate, change: Change, decision: Decision) =>
-  reviewRefusal(gate, change, step, decision);
+  whyNot(gate, change, step, decision);
 
 const discard: Handler = {
   isOnCard: true,
-  refusal: unlessClosed,
+  refusal: unlessBarred("discard"),
   act: (context, change, { shown, text }) => actions.discardChange(context, change, shown, text),
 };
 
@@ -63,7 +59,8 @@ const sendBack: Handler = {
 function undoing(expectedOf: (state: State) => State): Handler {
   return {
     isOnCard: true,
-    refusal: (gate, change, decision) => undoRefusal(gate, change, { ...decision, expected: expectedOf(change.state) }),
+    refusal: (gate, change, decision) =>
+      whyNot(gate, change, "undo", { ...decision, expected: expectedOf(change.state) }),
     act: (context, change, { shown }) =>
       actions.undoChange(context, change, { ...shown, expected: expectedOf(change.state) }),
   };
@@ -72,7 +69,7 @@ function undoing(expectedOf: (state: State) => State): Handler {
 function expanding(expanded: boolean): Handler {
   return {
     isOnCard: true,
-    refusal: unlessClosed,
+    refusal: unlessBarred("discard"),
     act: ({ client, event, message }, change, { shown }) =>
       client.persist(() => client.expand(event.place, message ?? "", change.seq, shown, expanded)),
   };
@@ -81,7 +78,7 @@ function expanding(expanded: boolean): Handler {
 const HANDLERS: Record<ChangeVerb, Handler> = {
   apply: {
     isOnCard: true,
-    refusal: applyRefusal,
+    refusal: unlessBarred("apply"),
     act: (context, change, { shown, text }) => actions.applyChange(context, change, shown, text),
   },
   force: { act: (context, change, { shown }) => actions.applyDespiteCaution(context, change, shown) },
@@ -124,12 +121,12 @@ const HANDLERS: Record<ChangeVerb, Handler> = {
   fix: sendBack,
   mine: {
     isOnCard: true,
-    refusal: resolveRefusal,
+    refusal: unlessBarred("resolve"),
     act: (context, change, { shown }) => resolveChange(context, change, "mine", shown),
   },
   theirs: {
     isOnCard: true,
-    refusal: resolveRefusal,
+    refusal: unlessBarred("resolve"),
     act: (context, change, { shown }) => resolveChange(context, change, "upstream", shown),
   },
   later: {

@@ -16,7 +16,7 @@ import { isKept, leftOutBy, MOST_PIECES, pickCard } from "../cards/pick.js";
 import { button, changePayload, type Shown } from "../payload.js";
 import { endOf, literal, visible } from "../text.js";
 import type { Context } from "./context.js";
-import { findPassage, type Passage, passagesOf, rewritingPassage } from "./passages.js";
+import { type FormPassage, findPassage, formPassagesOf, rewritingPassage } from "./passages.js";
 
 const MOST_PASSAGES = 20;
 const BY_REPLY = "Reply to the card with s/old text/new text/ to replace some plain text.";
@@ -47,13 +47,13 @@ function diffsOf({ gate }: Context, change: Change) {
   return diffs instanceof Refusal ? [] : diffs;
 }
 
-function firstPassages(context: Context, change: Change, most: number): Passage[] {
-  const passages: Passage[] = [];
-  for (const passage of passagesOf(diffsOf(context, change))) if (passages.push(passage) === most) break;
+function firstPassages(context: Context, change: Change, most: number): FormPassage[] {
+  const passages: FormPassage[] = [];
+  for (const passage of formPassagesOf(diffsOf(context, change))) if (passages.push(passage) === most) break;
   return passages;
 }
 
-function labelOf({ file, from, to }: Passage): string {
+function labelOf({ file, from, to }: FormPassage): string {
   return `${visible(endOf(file.path, 24), 24)}, ${to - from > 1 ? `lines ${from + 1}–${to}` : `line ${to}`}`;
 }
 

@@ -12,7 +12,7 @@ const CONTEXT_LINES = 2;
 const LINE_END = 2;
 
 /** As much of a file as one form holds: changed lines, and those around and between them. */
-export interface Passage {
+export interface FormPassage {
   file: FileDiff;
   /** Lines of the file as the change would leave it. */
   from: number;
@@ -23,7 +23,7 @@ export interface Passage {
   number: number;
 }
 
-export function* passagesOf(diffs: readonly FileDiff[]): Iterable<Passage> {
+export function* formPassagesOf(diffs: readonly FileDiff[]): Iterable<FormPassage> {
   for (const file of diffs.filter(({ after, binary, isOwn }) => after && !binary && !isOwn)) {
     const shown = revealLines(maskSecrets(file.newLines.join(""))).split(/\r?\n/);
     let [from, to, size] = [0, 0, 0];
@@ -52,7 +52,7 @@ function* linesAround({ hunks, newLines }: FileDiff): Iterable<number> {
 }
 
 /** A form drops the blank lines at either end of its text, so a passage has none. */
-function* trimmed(file: FileDiff, shown: string[], start: number, end: number): Iterable<Passage> {
+function* trimmed(file: FileDiff, shown: string[], start: number, end: number): Iterable<FormPassage> {
   let [from, to] = [start, end];
   while (from < to && !shown[from]?.trim()) from++;
   while (from < to && !shown[to - 1]?.trim()) to--;
@@ -60,8 +60,8 @@ function* trimmed(file: FileDiff, shown: string[], start: number, end: number): 
   if (from < to) yield { file, from, to, shown: shown.slice(from, to), number };
 }
 
-export function findPassage(diffs: readonly FileDiff[], number: number): Passage | undefined {
-  for (const passage of passagesOf(diffs)) if (passage.number === number) return passage;
+export function findPassage(diffs: readonly FileDiff[], number: number): FormPassage | undefined {
+  for (const passage of formPassagesOf(diffs)) if (passage.number === number) return passage;
   return undefined;
 }
 

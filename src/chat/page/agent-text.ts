@@ -11,7 +11,7 @@ function withStandIns(text: string): Content {
 }
 
 /** A name or a sentence of somebody else's, isolated so that its direction cannot reorder our words around it. */
-export function quoted(text: string, limit: number): Html {
+export function agentText(text: string, limit: number): Html {
   return html`<bdi>${withStandIns(visible(text, limit))}</bdi>`;
 }
 

@@ -17,7 +17,7 @@ const BYTES_CHARGED_A_COMPARED_CHARACTER = 2;
 
 const HEADING = /^#{1,6} /;
 
-type Kind = "same" | "removed" | "added";
+type ExcerptKind = "same" | "removed" | "added";
 
 const SIGNS = { same: "", removed: "−", added: "+" };
 
@@ -87,7 +87,7 @@ export class FileLines {
     );
   }
 
-  #row(kind: Kind, index: number, marks: readonly Range[] = []): Html {
+  #row(kind: ExcerptKind, index: number, marks: readonly Range[] = []): Html {
     const version = kind === "removed" ? this.#before : this.#after;
     const findings = kind === "removed" ? [] : (this.#findings.get(index) ?? []);
     const left = Math.max(SHORT_LINE, this.#options.room - this.used);
@@ -103,7 +103,7 @@ export class FileLines {
     }</div>\n${isCut && html`<p class="cut">The rest of this line is not shown</p>\n`}${findings.map(findingInPlace)}`;
   }
 
-  #line(kind: Kind, index: number, marks?: readonly Range[]): void {
+  #line(kind: ExcerptKind, index: number, marks?: readonly Range[]): void {
     const isFlagged = kind !== "removed" && this.#findings.has(index);
     if (isFlagged || !this.#isFull) this.#add(this.#row(kind, index, marks));
     else this.#skipped[kind === "same" ? "same" : "changed"]++;

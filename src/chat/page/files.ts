@@ -1,7 +1,7 @@
 import { counted } from "../../base/text.js";
 import type { FileDiff } from "../../changes/diff.js";
 import { isExecutable } from "../../skills/files.js";
-import { quoted } from "./agent-text.js";
+import { agentText } from "./agent-text.js";
 import { FileLines } from "./file-lines.js";
 import { type PlacedFinding, toneOf } from "./findings.js";
 import { type Content, type Html, html } from "./html.js";
@@ -64,7 +64,7 @@ function heading({ diff, findings }: FileSection, name: Content): Html {
 }
 
 function pathOf({ diff }: FileSection): Html {
-  return html`<code dir="ltr">${quoted(diff.path, 200)}</code>`;
+  return html`<code dir="ltr">${agentText(diff.path, 200)}</code>`;
 }
 
 export function fileList(sections: readonly FileSection[]): Html {

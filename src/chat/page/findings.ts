@@ -1,5 +1,5 @@
 import type { Finding } from "../../guard/finding.js";
-import { quoted } from "./agent-text.js";
+import { agentText } from "./agent-text.js";
 import { type Content, type Html, html } from "./html.js";
 
 /** A finding with the anchor of its place among the lines. */
@@ -14,7 +14,7 @@ export function toneOf({ allowed, severity }: Finding): string {
 function box(finding: Finding, place: Content, id?: string): Html {
   const { allowed, severity, message, rule } = finding;
   const label = allowed ? "Allowed by the operator" : severity === "dangerous" ? "Dangerous" : "Caution";
-  return html`<aside class="${toneOf(finding)}"${id && html` id="${id}"`}><b>${label}</b> ${quoted(message, 300)} <small>${place}${quoted(rule, 60)}</small></aside>\n`;
+  return html`<aside class="${toneOf(finding)}"${id && html` id="${id}"`}><b>${label}</b> ${agentText(message, 300)} <small>${place}${agentText(rule, 60)}</small></aside>\n`;
 }
 
 export function findingInPlace(finding: PlacedFinding): Html {
@@ -22,6 +22,6 @@ export function findingInPlace(finding: PlacedFinding): Html {
 }
 
 export function findingInSummary(finding: PlacedFinding, isInPlace: boolean): Html {
-  const place = html`${quoted(finding.file, 200)}:${finding.line}`;
+  const place = html`${agentText(finding.file, 200)}:${finding.line}`;
   return box(finding, [isInPlace ? html`<a href="#${finding.anchor}">${place}</a>` : place, " · "]);
 }

@@ -4,7 +4,7 @@ import type { FileDiff } from "../../changes/diff.js";
 import { type Change, doubtOf, nounOfChange, originsOf } from "../../gate/index.js";
 import type { Attachment } from "../adapter.js";
 import { visible } from "../text.js";
-import { quoted } from "./agent-text.js";
+import { agentText } from "./agent-text.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";
 import { findingInSummary, type PlacedFinding } from "./findings.js";
 import { type Content, Html, html } from "./html.js";
@@ -48,16 +48,16 @@ ${sections.map((section) => fileSection(section, diffs.length > 1))}</main>
 function introduction(change: Change): Html {
   const { id, revision, action, state, skillName, summary, review } = change;
   const labelled = (label: string, text: string | undefined) =>
-    text && html`<p><small>${label}</small>${quoted(text, 1200)}</p>\n`;
-  return html`<div><h1>${quoted(skillName, 200)}</h1>
-<small>${action} from ${quoted(originsOf(change).join(", "), 120)} · ${state}<br>${id} · revision ${revision}</small></div>
+    text && html`<p><small>${label}</small>${agentText(text, 1200)}</p>\n`;
+  return html`<div><h1>${agentText(skillName, 200)}</h1>
+<small>${action} from ${agentText(originsOf(change).join(", "), 120)} · ${state}<br>${id} · revision ${revision}</small></div>
 ${labelled("Summary", summary)}${labelled("Description", review.description)}`;
 }
 
 function warnings(change: Change, findings: PlacedFinding[], sections: FileSection[]): Content {
   const { review, conflict, edit } = change;
   const warning = (label: string, text: string | undefined) =>
-    text && html`<aside class="caution"><b>${label}</b> ${quoted(text, 600)}</aside>\n`;
+    text && html`<aside class="caution"><b>${label}</b> ${agentText(text, 600)}</aside>\n`;
   const removed = edit.filter(({ kind }) => kind === "delete").map(({ folder }) => folder);
   const inPlace = new Set(sections.flatMap((section) => section.findings));
   const rest = review.findings.length - findings.length;
@@ -75,9 +75,9 @@ function notes({ review }: Change): Content {
   const items = review.notes.slice(0, MOST_NOTES).map(({ text, subjects }) => {
     const named = subjects
       .slice(0, MOST_SUBJECTS)
-      .map((subject, index) => html`${index > 0 ? ", " : ": "}<code>${quoted(subject, 120)}</code>`);
+      .map((subject, index) => html`${index > 0 ? ", " : ": "}<code>${agentText(subject, 120)}</code>`);
     const more = subjects.length - named.length;
-    return html`<li>${quoted(text, 300)}${named}${more > 0 && ` and ${more} more`}</li>`;
+    return html`<li>${agentText(text, 300)}${named}${more > 0 && ` and ${more} more`}</li>`;
   });
   const rest = review.notes.length - items.length;
   return items.length > 0 && html`<ul>${items}${rest > 0 && html`<li>and ${counted(rest, "more note")}</li>`}</ul>\n`;

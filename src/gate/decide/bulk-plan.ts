@@ -8,10 +8,10 @@ import type { SkillFolder } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
 import { waitsInStore } from "../lifecycle.js";
 import type { Pause } from "../pause.js";
-import { authorize } from "../policy/authorize.js";
+import { approvalsOf } from "../policy/authorize.js";
 import { rebase } from "../rebase/rebase.js";
 import { allOpen, leftOutOfApply } from "./bulk.js";
-import { applyRefusal } from "./decide.js";
+import { whyNot } from "./refusals.js";
 
 /** What deciding all at once would do, so that a question can give the true numbers. Each list is oldest first. */
 export interface BulkPlan {
@@ -44,22 +44,20 @@ export async function planBulk(
   const isAbsorbed = ({ effects }: Change) => effects.some((effect) => effect.absorbedInto);
   for (const change of open.toSorted((a, b) => Number(isAbsorbed(a)) - Number(isAbsorbed(b)))) {
     await pause();
-    const fate =
+    const group =
       isOffered(change) &&
-      (verb === "apply" ? fateOf(gate, change, by, plan, rehearsal) : !waitsInStore(change) && "decided");
-    if (fate) plan[fate].push(change);
+      (verb === "apply" ? groupOf(gate, change, by, plan, rehearsal) : !waitsInStore(change) && "decided");
+    if (group) plan[group].push(change);
     else plan.left++;
   }
   return plan;
 }
 
-function fateOf(gate: Gate, change: Change, by: Actor, { decided }: BulkPlan, rehearsal: Rehearsal) {
+function groupOf(gate: Gate, change: Change, by: Actor, { decided }: BulkPlan, rehearsal: Rehearsal) {
   const store = gate.storeOf(change);
   if (store instanceof Refusal || leftOutOfApply(gate, change, decided)) return undefined;
-  if (applyRefusal(gate, change, { by, revision: change.revision })) return undefined;
-  const verdict = authorize(gate, store, change, waitsInStore(change) ? "keep" : "apply", by);
-  if (verdict instanceof Refusal) return undefined;
-  if (verdict.missing > 0) return "voted";
+  if (whyNot(gate, change, "apply", { by, revision: change.revision })) return undefined;
+  if (approvalsOf(gate, store, { ...change, votes: [...change.votes, by] }).missing > 0) return "voted";
   if (waitsInStore(change)) return "kept";
   return rehearsal.applies(store, change) ? "decided" : undefined;
 }

@@ -6,7 +6,7 @@ import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
 import { preparePinned } from "../drift/pinned.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
-import { inSeveralStores, type Located, locate, whereToLook } from "../library/locate.js";
+import { inSeveralStores, type Located, locate, unitOf, whereToLook } from "../library/locate.js";
 import { addChange, transition } from "../lifecycle.js";
 import { newPause } from "../pause.js";
 import { authorize } from "../policy/authorize.js";
@@ -22,13 +22,20 @@ import { undo } from "./undo.js";
 
 export type SkillControl = "pin" | "unpin" | "disable" | "enable";
 
+/** What a control did. `name` is as a command takes it. */
+export type ControlFact = { name: string } & (
+  | { did: "pin"; isWatched: boolean }
+  | { did: "unpin" | "enable" }
+  | { did: "disable" | "proposeEnable"; id: string }
+);
+
 /** What a person does to a whole skill. `given` is its name or path, with `store:` before it where stores share a name. */
 export async function controlSkill(
   gate: Gate,
   control: SkillControl,
   given: string,
   options: { by: Actor; stores?: readonly string[] | undefined },
-): Promise<string | Refusal> {
+): Promise<ControlFact | Refusal> {
   const where = whereToLook(gate, given, options.stores);
   const { by } = options;
   if (control === "enable") return enable(gate, where.stores, where.name, by);
@@ -53,14 +60,12 @@ export async function controlSkill(
   return result;
 }
 
-function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Actor): Promise<string | Refusal> {
+function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Actor): Promise<ControlFact | Refusal> {
   const { pins, history, changes } = gate.ledger;
   const item = store.skills.itemAt(folder);
-  const [key, name] = [
-    pinKeyOf(gate, store, folder) ?? pinKey(store, folder),
-    quoted(store.skills.shownName(folder), 300),
-  ];
-  return exclusive(gate, () => {
+  const key = pinKeyOf(gate, store, folder) ?? pinKey(store, folder);
+  const name = store.skills.shownName(folder);
+  return exclusive(gate, (): ControlFact | Refusal => {
     if (pinned !== (pins.get(key) !== undefined)) {
       if (pinned) pins.set(key, by);
       else pins.delete(key);
@@ -70,21 +75,16 @@ function setPin(gate: Gate, { store, folder }: Located, pinned: boolean, by: Act
         gate,
         store,
         by,
-        `${pinned ? "pinned" : "unpinned"} ${kindOf(item).isPersonal ? A_PERSONAL_FILE : name}`,
+        `${pinned ? "pinned" : "unpinned"} ${kindOf(item).isPersonal ? A_PERSONAL_FILE : quoted(name, 300)}`,
       );
     }
-    if (pinned)
-      return `Pinned ${name}: no change to it can be proposed or applied until it is unpinned.${limitOfPin(store)}`;
-    if (!pinOn(gate, store, folder)) return `Unpinned ${name}.`;
+    if (pinned) return { did: "pin", name, isWatched: store.watchesPinned };
+    if (!pinOn(gate, store, folder)) return { did: "unpin", name };
     return new Refusal(
       "pinned",
-      `${name} is pinned or locked in ${store.skills.format.records.host} itself. Unpin it there too.`,
+      `${quoted(name, 300)} is pinned or locked in ${store.skills.format.records.host} itself. Unpin it there too.`,
     );
   });
-}
-
-function limitOfPin({ watchesPinned }: Store): string {
-  return watchesPinned ? "" : ' Its store has "drift: off", so a write that goes round the gate is not reported.';
 }
 
 /** An applied change that removes the skill. The ledger keeps its files for good, and enabling is its undo. */
@@ -93,7 +93,7 @@ async function disable(
   { store, folder }: Located,
   effects: Effect[],
   by: Actor,
-): Promise<string | Refusal> {
+): Promise<ControlFact | Refusal> {
   requireMounted(gate, store);
   const edit = editBetween(
     store.skills.itemAt(folder),
@@ -133,10 +133,10 @@ async function disable(
   if (change instanceof Refusal) return change;
   if (!change) return new Refusal("busy", `${quoted(folder)} changed while it was being read. Try again.`);
   await carryOut(gate, change);
-  return `Disabled ${quoted(store.skills.shownName(folder), 300)} (change ${change.id}). Enable it to bring it back as it was.`;
+  return { did: "disable", name: store.skills.shownName(folder), id: change.id };
 }
 
-async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Promise<string | Refusal> {
+async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Promise<ControlFact | Refusal> {
   const found = stores.flatMap((store) => {
     const all = disabledSkills(gate, store, name).map((change) => ({
       store,
@@ -148,15 +148,12 @@ async function enable(gate: Gate, stores: Store[], name: string, by: Actor): Pro
     );
   });
   const [first] = found;
-  if (!first) {
-    const kind = stores.length > 0 && stores.every(({ files }) => files) ? "file" : "skill";
-    return new Refusal("skill_not_found", `No ${kind} ${quoted(name, 300)} is disabled. The history shows which are.`);
-  }
+  const none = `No ${unitOf(stores)} ${quoted(name, 300)} is disabled. The history shows which are.`;
+  if (!first) return new Refusal("skill_not_found", none);
   if (found.length > 1) return inSeveralStores(name, found);
   const { change } = first;
-  const shown = quoted(first.store.skills.shownName(first.folder), 300);
+  const shown = first.store.skills.shownName(first.folder);
   const { id, success, state, code = "", error = "" } = await undo(gate, change.id, { by, expected: "applied" });
   if (!success) return new Refusal(code, error);
-  if (state === "undone") return `Enabled ${shown}.`;
-  return `${shown} held an outside edit when it was disabled, so enabling it waits for review, as change ${id}.`;
+  return state === "undone" ? { did: "enable", name: shown } : { did: "proposeEnable", name: shown, id };
 }

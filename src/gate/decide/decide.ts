@@ -1,77 +1,36 @@
 import { Refusal } from "../../base/refusal.js";
-import { type Change, isOpen } from "../../ledger/change.js";
+import type { Change } from "../../ledger/change.js";
 import { reversed, storeFiles } from "../../skills/edit.js";
 import { revertiblePart } from "../drift/revert.js";
 import type { Gate, Store } from "../gate.js";
 import { GATE_ITSELF } from "../gate.js";
 import { amend, transition, waitsInStore } from "../lifecycle.js";
-import { authorize } from "../policy/authorize.js";
-import { hasVoted } from "../policy/votes.js";
+import { approvalsOf } from "../policy/authorize.js";
 import { rebase } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { cautionAbout } from "../summary.js";
 import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
-import { type Attempt, deciding } from "./attempt.js";
+import { type Attempt, attempting, deciding } from "./attempt.js";
 import { expireIfDue } from "./expire.js";
-import { isResolvable } from "./resolve-conflict.js";
+import { whyNot } from "./refusals.js";
 import type { Outcome } from "./result.js";
-import { alreadyClosed, type Decision, done, failed, outdated, unnamedRevision } from "./result.js";
+import { type Decision, done, failed } from "./result.js";
 
 /** Casts a vote, and applies the change when that was the last one needed. For drift, applying means keeping it. */
 export function apply(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
-  return deciding(gate, id, {
-    prepare: (known) => rebase(gate, known),
-    decide(change) {
-      const store = gate.storeOf(change);
-      if (store instanceof Refusal) return isOpen(change.state) ? store : alreadyClosed(change);
-      const verdict = judgeApply(gate, store, change, decision);
-      if (verdict instanceof Refusal) return verdict;
-      const caution = decision.onlyIfClear && cautionAbout(change);
-      if (caution)
-        return new Refusal("left_out", `Change ${change.id} was not applied, because ${caution}. Look at it again.`);
-      requireMounted(gate, store);
-
-      const { by, reason } = decision;
-      if (verdict.missing > 0) {
-        const votes = [...change.votes, { ...by, comment: reason }];
-        return done(transition(gate, change, "vote", { by, reason, details: { votes } }), {
-          did: "vote",
-          missing: verdict.missing,
-        });
-      }
-      return (waitsInStore(change) ? keep : write)(gate, store, change, decision);
-    },
+  const { by, reason } = decision;
+  return deciding(gate, id, "apply", decision, (change, store) => () => {
+    const caution = decision.onlyIfClear && cautionAbout(change);
+    if (caution)
+      return new Refusal("left_out", `Change ${change.id} was not applied, because ${caution}. Look at it again.`);
+    requireMounted(gate, store);
+    const votes = [...change.votes, { ...by, comment: reason }];
+    const { missing } = approvalsOf(gate, store, { ...change, votes });
+    if (missing === 0) return (waitsInStore(change) ? keep : write)(gate, store, change, decision);
+    return done(transition(gate, change, "vote", { by, reason, details: { votes } }), { did: "vote", missing });
   });
-}
-
-/** Why this person cannot approve this change as it stands. It reads only the ledger and the config, so it is quick. */
-export function applyRefusal(gate: Gate, change: Change, decision: Decision): Refusal | undefined {
-  const store = gate.storeOf(change);
-  const verdict = store instanceof Refusal ? store : judgeApply(gate, store, change, decision);
-  return verdict instanceof Refusal ? verdict : undefined;
-}
-
-function judgeApply(gate: Gate, store: Store, change: Change, decision: Decision): Refusal | { missing: number } {
-  const { id } = change;
-  const { by } = decision;
-  if (!isOpen(change.state)) return alreadyClosed(change);
-  if (change.conflict) {
-    const remedy = isResolvable(change)
-      ? `Choose a side on its card, or with "skillgate resolve ${id}".`
-      : "Discard it, and have it proposed again.";
-    return new Refusal(
-      "conflict",
-      `Change ${id} is in conflict, and nothing was written. ${change.conflict.cause} ${remedy}`,
-    );
-  }
-  const verdict =
-    unnamedRevision(change, decision) ??
-    outdated(change, decision) ??
-    authorize(gate, store, change, waitsInStore(change) ? "keep" : "apply", by);
-  if (verdict instanceof Refusal || verdict.missing === 0 || !hasVoted(gate.config, change, by)) return verdict;
-  return new Refusal("already_voted", `${by.name} has approved change ${id} already. It needs somebody else too.`);
 }
 
 function write(gate: Gate, store: Store, change: Change, { by, reason }: Decision): Attempt {
@@ -97,22 +56,16 @@ function keep(gate: Gate, store: Store, change: Change, { by, reason }: Decision
   return refusal ?? done({ id, state: "applied" }, { did: "keep" });
 }
 
-/** Any approver's "no" ends a change, whatever state the store is in. For drift, discarding means reverting it. */
+/** For drift, discarding means reverting it. */
 export function discard(gate: Gate, id: string, decision: Decision): Promise<Outcome> {
-  return deciding(gate, id, {
-    prepare: (known) => (waitsInStore(known) ? rebase : expireIfDue)(gate, known),
-    decide(change) {
-      const refusal = discardRefusal(change, decision);
-      if (refusal) return refusal;
-      if (waitsInStore(change)) return revert(gate, change, decision);
-      abandonWrite(gate, change);
-      return done(transition(gate, change, "discard", decision), { did: "discard" });
-    },
+  const refresh = (_: Gate, known: Change) => (waitsInStore(known) ? rebase : expireIfDue)(gate, known);
+  return attempting(gate, id, refresh, (change) => () => {
+    const refusal = whyNot(gate, change, "discard", decision);
+    if (refusal) return refusal;
+    if (waitsInStore(change)) return revert(gate, change, decision);
+    abandonWrite(gate, change);
+    return done(transition(gate, change, "discard", decision), { did: "discard" });
   });
-}
-
-export function discardRefusal(change: Change, decision: Pick<Decision, "revision" | "lines">): Refusal | undefined {
-  return isOpen(change.state) ? outdated(change, decision) : alreadyClosed(change);
 }
 
 /** A write of this change that could not be finished must not be taken up again once it has closed. */

@@ -8,31 +8,22 @@ import { comparisonWith, describeRewrite, diffBetween } from "../comparison.js";
 import { disclosureOf } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
-import { type Assessment, assess, dangerIn } from "../propose/assess.js";
+import { assess, dangerIn } from "../propose/assess.js";
 import { actionOf } from "../propose/effects.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
-import { rebase } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { deciding } from "./attempt.js";
 import { abandonWrite } from "./decide.js";
 import type { Outcome } from "./result.js";
 import { type Decision, done } from "./result.js";
-import { reviewRefusal } from "./review.js";
 import type { Rewrite } from "./rewrite/rewrite.js";
 
 /** Makes the reviewer's own revision. It is judged like an agent's, gets a new card, and is never applied here. */
 export function editChange(gate: Gate, id: string, decision: Decision, rewrite: Rewrite): Promise<Outcome> {
-  let prepared: Assessment | Refusal;
-  return deciding(gate, id, {
-    async prepare(known) {
-      const change = await rebase(gate, known);
-      prepared = reviewRefusal(gate, change, "edit", decision) ?? (await assessRewrite(gate, change, rewrite));
-      return change;
-    },
-    decide(change) {
-      const [assessment, store] = [prepared, gate.storeOf(change)];
-      if (assessment instanceof Refusal) return assessment;
-      if (store instanceof Refusal) return store;
+  return deciding(gate, id, "edit", decision, async (change, store) => {
+    const assessment = await assessRewrite(gate, store, change, rewrite);
+    if (assessment instanceof Refusal) return assessment;
+    return () => {
       abandonWrite(gate, change);
       if (!isUpToDate(store, change.conflict ? mapEdit(assessment.edit, refOf) : change.edit)) return undefined;
       const { edit, review } = assessment;
@@ -57,7 +48,7 @@ export function editChange(gate: Gate, id: string, decision: Decision, rewrite: 
       gate.ledger.changes.remember(review.linesKey, revised);
       gate.ledger.announcements.add("card", revised);
       return done(revised, { did: "revise" });
-    },
+    };
   });
 }
 
@@ -65,9 +56,7 @@ function areNested(a: string, b: string): boolean {
   return a === b || parentsOf(a).includes(b) || parentsOf(b).includes(a);
 }
 
-async function assessRewrite(gate: Gate, change: Change, rewrite: Rewrite): Promise<Assessment | Refusal> {
-  const store = gate.storeOf(change);
-  if (store instanceof Refusal) return store;
+async function assessRewrite(gate: Gate, store: Store, change: Change, rewrite: Rewrite) {
   const rewritten = rewrite(mapEdit(change.edit, gate.ledger.blobs.get), change.review.own ?? []);
   if (rewritten instanceof Refusal) return rewritten;
   const rebased = change.conflict ? rebaseEdit(store, rewritten, { judged: false }) : { edit: rewritten };

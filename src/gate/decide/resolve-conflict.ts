@@ -1,18 +1,17 @@
 import { Refusal } from "../../base/refusal.js";
 import type { Favour } from "../../changes/merge.js";
 import { Conflict } from "../../changes/rebase.js";
-import { type Change, isOpen } from "../../ledger/change.js";
+import type { Change } from "../../ledger/change.js";
 import { type Edit, mapEdit } from "../../skills/edit.js";
 import type { Gate, Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
-import { authorize, refusalOf } from "../policy/authorize.js";
-import { type Assessment, assess, dangerIn } from "../propose/assess.js";
+import { assess, dangerIn } from "../propose/assess.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
-import { rebase, stampOf } from "../rebase/rebase.js";
+import { rebaseStampOf } from "../rebase/rebase.js";
 import { requireMounted } from "../write/mounted.js";
 import { deciding } from "./attempt.js";
 import type { Outcome } from "./result.js";
-import { alreadyClosed, type Decision, done, outdated } from "./result.js";
+import { type Decision, done } from "./result.js";
 
 /** Whose lines stand where local edits and upstream's overlap. */
 export type ConflictSide = "mine" | "upstream";
@@ -22,49 +21,25 @@ const SIDES: Record<ConflictSide, { favour: Favour; reason: string }> = {
   upstream: { favour: "proposed", reason: "Took upstream's lines where both had changed." },
 };
 
-/** An agent can propose its change again. Upstream cannot, so there the reviewer chooses. */
-export function isResolvable({ state, source, edit }: Change): boolean {
-  return state === "conflict" && source !== undefined && edit.every(({ kind }) => kind === "update");
-}
-
-export function resolveRefusal(gate: Gate, change: Change, decision: Decision): Refusal | undefined {
-  if (!isOpen(change.state)) return alreadyClosed(change);
-  const store = gate.storeOf(change);
-  if (store instanceof Refusal) return store;
-  const nothing = `Change ${change.id} is no update in conflict, so there is no side to choose. Apply or discard it.`;
-  return (
-    outdated(change, decision) ??
-    (isResolvable(change) ? undefined : new Refusal("nothing_to_resolve", nothing)) ??
-    refusalOf(authorize(gate, store, change, "edit", decision.by))
-  );
-}
-
 /** Makes the reviewer's revision of an update in conflict. What does not overlap is merged as ever, and nothing is applied. */
 export function resolveConflict(gate: Gate, id: string, side: ConflictSide, decision: Decision): Promise<Outcome> {
   const { favour, reason } = SIDES[side];
-  let prepared: Refusal | { store: Store; stamp: string; assessment: Assessment };
-  return deciding(gate, id, {
-    async prepare(known) {
-      const change = await rebase(gate, known);
-      const store = resolveRefusal(gate, change, decision) ?? gate.storeOf(change);
-      prepared = store instanceof Refusal ? store : await merge(gate, store, change, favour);
-      return change;
-    },
-    decide(change) {
-      if (prepared instanceof Refusal) return prepared;
-      const { store, stamp, assessment } = prepared;
-      if (stampOf(gate, store, change) !== stamp) return undefined;
+  return deciding(gate, id, "resolve", decision, async (change, store) => {
+    const stamp = rebaseStampOf(gate, store, change);
+    const assessment = await merge(gate, store, change, favour);
+    if (assessment instanceof Refusal) return assessment;
+    return () => {
+      if (rebaseStampOf(gate, store, change) !== stamp) return undefined;
       const details = { proposed: undefined, rebasedOn: undefined };
       const revised = transition(gate, change, "revise", { by: decision.by, reason, assessment, details });
       gate.ledger.announcements.add("card", revised);
       return done(revised, { did: "revise" });
-    },
+    };
   });
 }
 
 async function merge(gate: Gate, store: Store, change: Change, favour: Favour) {
   requireMounted(gate, store);
-  const stamp = stampOf(gate, store, change);
   const proposed = mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get);
   const merged = rebaseEdit(store, proposed, { judged: true, favour });
   if (merged instanceof Conflict)
@@ -74,5 +49,5 @@ async function merge(gate: Gate, store: Store, change: Change, favour: Favour) {
   const assessment = await assess(gate.config, store, edit, { thorough: true, warnings: merged.warnings });
   const danger = dangerIn(assessment.review);
   if (danger) return new Refusal("dangerous", `The guard stops it as it would then be written: ${danger}`);
-  return { store, stamp, assessment };
+  return assessment;
 }

@@ -1,9 +1,8 @@
 import { diskFault, Fault, isSystemError } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { isAmong } from "../../config/store-lookup.js";
-import { type Actor, type Change, linesHashOf, type State } from "../../ledger/change.js";
+import type { Actor, Change, State } from "../../ledger/change.js";
 import type { Gate } from "../gate.js";
-import { allows, waitsInStore } from "../lifecycle.js";
 import type { DecisionResult } from "../public-types.js";
 
 export type { DecisionResult };
@@ -14,6 +13,8 @@ export interface Decision {
   revision?: number | undefined;
   lines?: string | undefined;
   reason?: string | undefined;
+  /** For an undo: the state that the person saw, so that an old button cannot undo a newer decision. */
+  expected?: State | undefined;
   inBulk?: boolean | undefined;
   /** The person has not been shown any caution, so one that has come up since stops the apply. */
   onlyIfClear?: boolean | undefined;
@@ -80,45 +81,4 @@ export async function orFault(gate: Gate, id: string, decide: () => Promise<Outc
     const { message } = diskFault("read the store", error);
     return failed(change instanceof Refusal ? id : change, new Refusal("fault", message));
   }
-}
-
-const DRIFT_VERBS: Partial<Record<State, string>> = { applied: "kept", discarded: "reverted" };
-
-export function alreadyClosed(change: Change): Refusal {
-  const { id, state, cause, decision } = change;
-  const closed = (how: string) =>
-    new Refusal(state === "expired" ? "expired" : "already_decided", `Change ${id} ${how}`);
-  if (cause === "taken_back")
-    return closed("is closed: the outside edit was taken back, so there is nothing to decide.");
-  if (cause === "withdrawn") return closed("was withdrawn by the agent that proposed it.");
-  if (cause === "already_in_store") return closed("is closed: the store already holds this change.");
-  if (state === "expired")
-    return closed(
-      allows(change, "reopen") ? "has expired. Undo puts it up for review again." : `is closed. ${decision?.reason}`,
-    );
-  const verb = (waitsInStore(change) && DRIFT_VERBS[state]) || state;
-  const who = decision && decision.by.via !== "policy" ? ` by ${decision.by.name} (${decision.by.via})` : "";
-  return closed(`was already ${verb}${who}.`);
-}
-
-/** A revision's number alone can come to mean other lines, as after a restore from backup. */
-export function outdated(change: Change, seen: Pick<Decision, "revision" | "lines">): Refusal | undefined {
-  const { id, revision } = change;
-  const refusal = (how: string) =>
-    new Refusal("outdated", `Change ${id} ${how}. Nothing was decided: review that revision.`);
-  if ((seen.revision ?? revision) !== revision) return refusal(`is now at revision ${revision}, not ${seen.revision}`);
-  const areSameLines = (seen.lines ?? linesHashOf(change)) === linesHashOf(change);
-  return areSameLines
-    ? undefined
-    : refusal(`has other lines in its revision ${revision} than those that were shown here`);
-}
-
-/** Once a change has been revised, an approval has to say which revision it is for. */
-export function unnamedRevision({ id, revision }: Change, decision: Decision): Refusal | undefined {
-  if (decision.revision !== undefined || revision === 1) return undefined;
-  const how: Record<string, string> = { cli: `--revision ${revision}`, library: `{ revision: ${revision} }` };
-  return new Refusal(
-    "revision_required",
-    `Change ${id} has been revised, and is now at revision ${revision}. Look at it, then name it: ${how[decision.by.via] ?? `/skills apply ${id} ${revision}`}`,
-  );
 }

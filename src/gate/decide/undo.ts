@@ -1,98 +1,56 @@
 import { join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { Conflict } from "../../changes/rebase.js";
-import { type Change, isOpen, nounOfChange, type State } from "../../ledger/change.js";
+import { type Change, isOpen, nounOfChange } from "../../ledger/change.js";
 import type { FileEdit } from "../../skills/edit.js";
 import { type Edit, mapEdit, refOf, reversed, reversedFiles, storeFiles } from "../../skills/edit.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange, allows, transition, waitsInStore } from "../lifecycle.js";
-import { type Act, authorize, refusalOf } from "../policy/authorize.js";
+import { type Act, authorize } from "../policy/authorize.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { actionOf, effectsOfEdit } from "../propose/effects.js";
 import { waitingRepeat } from "../propose/repeats.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
 import { otherBranchOf } from "../rebase/other-branch.js";
-import { type Rebased, rebasedOntoLive, saveRebased, stampOf } from "../rebase/rebase.js";
+import { type Rebased, rebasedOntoLive, rebaseStampOf, saveRebased } from "../rebase/rebase.js";
 import { isUpToDate } from "../rebase/up-to-date.js";
 import { admitWrite } from "../write/admit.js";
 import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
 import { type Attempt, deciding } from "./attempt.js";
-import { CONTENT_KEPT_DAYS } from "./expire.js";
+import { actOf } from "./refusals.js";
 import type { Outcome } from "./result.js";
-import { alreadyClosed, type Decision, done, outdated } from "./result.js";
-
-/** `expected` is the state that the person saw, so that an old button cannot undo a newer decision. */
-type Undoing = Decision & { expected?: State | undefined };
+import { type Decision, done, failed, findChange } from "./result.js";
 
 /**
  * Reverses an apply or a revert, keeping later edits, and puts any other closed change up for review again.
  * What would make an outside edit live, and this person cannot approve alone, goes up for review too.
  */
-export function undo(gate: Gate, id: string, given: Undoing): Promise<Outcome> {
-  const decision = { ...given };
-  let decide: (change: Change) => Attempt;
-  return deciding(gate, id, {
-    async prepare(change) {
-      // Of two undos at once, the second must not reopen what the first has undone.
-      decision.expected ??= change.state;
-      // A call that names several may be a second try, and must not put those that went through up for review.
-      const isSkipped = decision.inBulk && change.state === "undone";
-      decide = isSkipped ? () => done(change, { did: "undo" }) : await prepareUndo(gate, change, decision);
-      return change;
-    },
-    decide: (change) => decide(change),
+export async function undo(gate: Gate, id: string, given: Decision): Promise<Outcome> {
+  const found = findChange(gate, id);
+  if (found instanceof Refusal) return failed(id, found);
+  // A call that names several may be a second try, and must not put those that went through up for review.
+  if (given.inBulk && found.state === "undone") return done(found, { did: "undo" });
+  // Of two undos at once, the second must not reopen what the first has undone.
+  const decision = { ...given, expected: given.expected ?? found.state };
+  return deciding(gate, found.id, "undo", decision, async (change, store) => {
+    requireMounted(gate, store);
+    const act = actOf(change, "undo");
+    const verdict = act && authorize(gate, store, change, act, decision.by);
+    if (act && !(verdict && "missing" in verdict && verdict.missing > 0))
+      return () => writeBack(gate, store, change, act, decision);
+    if (allows(change, "reopen")) {
+      const rebased = await rebasedOntoLive(gate, store, change);
+      return () => reopen(gate, store, change, rebased, decision);
+    }
+    const edit = editThatUndoes(gate, store, change);
+    if (edit instanceof Refusal) return edit;
+    if (edit.length === 0) return () => writeBack(gate, store, change, "undo", decision);
+    const assessment = await assess(gate.config, store, edit, { thorough: true, isFound: true });
+    return () => proposeUndo(gate, store, change, assessment, decision);
   });
-}
-
-export function undoRefusal(gate: Gate, change: Change, decision: Undoing): Refusal | undefined {
-  const { id, state } = change;
-  const nothing = (why: string) => new Refusal("nothing_to_undo", `Change ${id} ${why}`);
-  if (isOpen(state)) return nothing("is waiting for review, so there is nothing to undo. Apply or discard it.");
-  if (decision.expected && decision.expected !== state) return alreadyClosed(change);
-  if (state === "refused")
-    return nothing("was refused, and never entered the queue. Have it corrected and proposed again.");
-  if (change.edit.length === 0) return nothing("holds no edit, so there is nothing to undo.");
-  if (!allows(change, "undo") && !allows(change, "reopen")) return alreadyClosed(change);
-  if (change.contentDropped) {
-    return new Refusal(
-      "content_dropped",
-      `The content of change ${id} was dropped after ${CONTENT_KEPT_DAYS} days. Have it proposed again.`,
-    );
-  }
-  const [store, act] = [gate.storeOf(change), actOf(change)];
-  if (store instanceof Refusal) return store;
-  return outdated(change, decision) ?? (act && refusalOf(authorize(gate, store, change, act, decision.by)));
-}
-
-/** Undefined where undoing writes nothing. */
-function actOf(change: Change): Act | undefined {
-  if (allows(change, "undo")) return change.overDrift ? "restore" : "undo";
-  return allows(change, "restore") ? "restore" : undefined;
-}
-
-/** Gives what is then to be done holding the lock. */
-async function prepareUndo(gate: Gate, change: Change, decision: Undoing): Promise<(change: Change) => Attempt> {
-  const store = gate.storeOf(change);
-  const refusal = undoRefusal(gate, change, decision);
-  if (refusal || store instanceof Refusal) return () => refusal;
-  requireMounted(gate, store);
-  const act = actOf(change);
-  const verdict = act && authorize(gate, store, change, act, decision.by);
-  if (act && !(verdict && "missing" in verdict && verdict.missing > 0))
-    return () => writeBack(gate, store, change, act, decision);
-
-  if (allows(change, "reopen")) {
-    const rebased = await rebasedOntoLive(gate, store, change);
-    return () => reopen(gate, store, change, rebased, decision);
-  }
-  const edit = editThatUndoes(gate, store, change);
-  if (edit instanceof Refusal) return () => edit;
-  if (edit.length === 0) return () => writeBack(gate, store, change, "undo", decision);
-  const assessment = await assess(gate.config, store, edit, { thorough: true, isFound: true });
-  return () => proposeUndo(gate, store, change, assessment, decision);
 }
 
 function editThatUndoes(gate: Gate, store: Store, change: Change): Edit | Refusal {
@@ -136,7 +94,7 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
 function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by, reason }: Decision): Attempt {
   const danger = rebased.result instanceof Conflict && dangerIn(change.review);
   if (danger) return new Refusal("dangerous", `The guard keeps change ${change.id} out of the queue: ${danger}`);
-  if (stampOf(gate, store, change) !== rebased.stamp) return undefined;
+  if (rebaseStampOf(gate, store, change) !== rebased.stamp) return undefined;
 
   const effects = change.action === "drift" ? effectsOfEdit(change.edit, change.origin) : change.effects;
   const open = transition(gate, change, "reopen", { by, reason, details: { effects, action: actionOf(effects) } });

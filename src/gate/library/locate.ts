@@ -89,9 +89,15 @@ export function inSeveralStores(name: string, found: readonly Located[]): Refusa
   const choices = found.map(({ store, folder }) =>
     store.files ? store.skills.shownName(folder) : `${store.name}:${name}`,
   );
-  const kind = found.every(({ store }) => store.files) ? "file" : "skill";
+  const unit = unitOf(found.map(({ store }) => store));
   return new Refusal(
     "ambiguous_name",
-    `Several stores have a ${kind} ${quoted(name)}. Name one of: ${choices.join(", ")}.`,
+    `Several stores have a ${unit} ${quoted(name)}. Name one of: ${choices.join(", ")}.`,
   );
+}
+
+/** What these stores hold one of for each name. */
+export function unitOf(stores: readonly Store[]): string {
+  const [unit = "skill", another] = new Set(stores.map(({ skills }) => skills.unit));
+  return another ? "skill" : unit;
 }

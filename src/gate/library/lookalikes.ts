@@ -1,5 +1,5 @@
-import { Refusal } from "../../base/refusal.js";
 import { likeness } from "../../base/text.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import type { Note } from "../../guard/notes.js";
 import type { Change } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
@@ -23,7 +23,7 @@ const FEWEST_WORDS = 5;
 const catalogs = new WeakMap<Store, Map<string, Known>>();
 
 /** The skills that a new one would shadow or nearly repeat, as the stores are now. */
-export function lookalikeNotes(gate: Gate, change: Change): Note[] {
+export function lookalikeNotes(gate: Gate, own: Store, change: Change): Note[] {
   const created = change.edit
     .filter((item) => item.kind === "create" && !kindOf(item).isFile)
     .map(({ folder }) => folder);
@@ -32,16 +32,15 @@ export function lookalikeNotes(gate: Gate, change: Change): Note[] {
   const words = wordsOf(change.review.description);
   const deadline = performance.now() + READING_BUDGET_MS;
   const [shadowed, resembled]: [string[], string[]] = [[], []];
-  const own = gate.storeOf(change);
-  const projectDir = own instanceof Refusal ? undefined : own.project?.dir;
+
   // No agent loads the skills of two projects.
-  for (const store of gate.stores.filter(({ project, files }) => !files && (!project || project.dir === projectDir))) {
+  for (const store of skillStoresOf(gate).filter(({ project }) => !project || project.dir === own.project?.dir)) {
     const isOwn = store.name === change.store;
     for (const { folder, name, words: theirs } of catalogOf(store, isOwn ? deadline : 0)) {
       if (isOwn && change.edit.some((skill) => skill.folder === folder)) continue;
       const shown = isOwn ? folder : `${store.name}:${folder}`;
       if (names.includes(name) || names.includes(comparable(nameOf(folder)))) shadowed.push(shown);
-      else if (isOwn && (names.some((own) => areAlike(own, name)) || sharedPart(words, theirs) >= ALIKE_DESCRIPTIONS))
+      else if (isOwn && (names.some((each) => areAlike(each, name)) || sharedPart(words, theirs) >= ALIKE_DESCRIPTIONS))
         resembled.push(shown);
     }
   }

@@ -62,13 +62,16 @@ export function authorize(
   return { missing: takes === "quorum" ? tally(gate.config, policy, [...votes, by]).missing : 0 };
 }
 
-/** For a caller that only has to know whether this person has a say. */
-export function refusalOf(verdict: ReturnType<typeof authorize>): Refusal | undefined {
-  return verdict instanceof Refusal ? verdict : undefined;
+/** How far a change is towards its quorum. */
+export interface Approvals {
+  voters: string[];
+  missing: number;
+  eligible: string[];
+  /** A rule asks for people. */
+  isRuled: boolean;
 }
 
-/** How far a change is towards its quorum. `isRuled` says that a rule asks for people. */
-export function approvalsOf(gate: Gate, store: Store, subject: Subject & { votes: readonly Vote[] }) {
+export function approvalsOf(gate: Gate, store: Store, subject: Subject & { votes: readonly Vote[] }): Approvals {
   const policy = policyFor(store, subject);
   return {
     ...tally(gate.config, policy, subject.votes),

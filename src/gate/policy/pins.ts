@@ -3,7 +3,7 @@ import { expandHome } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Actor, Effect } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
-import { kindOf } from "../../skills/kinds.js";
+import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 
 export function pinKey(store: Store, folder: string): string {
@@ -17,8 +17,8 @@ export function pinnedFolders(gate: Gate, store: Store): string[] {
 /** A pin follows a skill that was moved to another category. */
 export function pinKeyOf(gate: Gate, store: Store, folder: string): string | undefined {
   const pinned = pinnedFolders(gate, store);
-  const isMoved = (other: string) =>
-    !store.files && nameOf(other) === nameOf(folder) && !store.skills.index.holds(other);
+  const keyOf = (each: string) => indexKeyOf(store.skills.itemAt(each));
+  const isMoved = (other: string) => keyOf(other) === keyOf(folder) && !store.skills.index.holds(other);
   const found = pinned.includes(folder) ? folder : pinned.find(isMoved);
   return found && pinKey(store, found);
 }

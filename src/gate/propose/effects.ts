@@ -6,8 +6,7 @@ import { parentsOf } from "../../skills/paths.js";
 import type { Store } from "../gate.js";
 
 const MOST_GUESSES = 20;
-const LONGEST_LABEL = 100;
-const LONGEST_PATH = 1000;
+const LONGEST_LABEL = { skill: 100, file: 1000 };
 
 /** Includes the skills around and inside those named, so that no rule or pin can be passed by way of another name. */
 export function effectsOf(store: Store, { steps, edit }: Resolved, origin: string): Effect[] {
@@ -34,13 +33,13 @@ export function effectsOfEdit(edit: Edit<unknown>, origin: string): Effect[] {
 export function guessEffects(store: Store, input: unknown, origin: string): Effect[] {
   const field = (from: unknown, key: string): unknown =>
     typeof from === "object" && from !== null ? Reflect.get(from, key) : undefined;
-  const label = (value: unknown, length = LONGEST_LABEL) =>
-    typeof value === "string" ? value.trim().slice(0, length).toWellFormed() : "";
-  const longest = store.files ? LONGEST_PATH : LONGEST_LABEL;
+  const label = (value: unknown) =>
+    typeof value === "string" ? value.trim().slice(0, LONGEST_LABEL[store.skills.unit]).toWellFormed() : "";
+
   const operations = field(input, "operations");
   const batch = Array.isArray(operations) ? operations.slice(0, MOST_GUESSES) : [];
   return (batch.length > 0 ? batch : [input]).map((call) => {
-    const name = label(field(call, "name"), longest) || label(field(input, "name"), longest) || "(unnamed)";
+    const name = label(field(call, "name")) || label(field(input, "name")) || "(unnamed)";
     const path = store.skills.checkName([label(field(call, "category")), name].filter(Boolean).join("/"));
     const folder =
       path instanceof Refusal

@@ -26,11 +26,11 @@ export function followLinks(
   if (!holder) return undefined;
   const name = quoted(request.operations[elsewhere]?.name ?? "");
   if (!isAmong(reach, holder.name)) {
-    const error = `${name} ${holder.files ? "lies in" : "is a link into"} a store that your token does not cover. Ask the operator to add that store to your "stores" under http.agents.`;
+    const error = `${name} leads into a store that your token does not cover. Ask the operator to add that store to your "stores" under http.agents.`;
     return new Refusal("link_leaves_store", error);
   }
   if (targets.some((target) => target.store !== holder)) {
-    const error = `${name} ${holder.files ? "lies in" : "is a link into"} another store than the rest of this request. Send one request for each.`;
+    const error = `${name} leads into another store than the rest of this request. Send one request for each.`;
     return new Refusal("link_leaves_store", error);
   }
   return { store: holder, request: { ...request, operations: targets.map(({ operation }) => operation) } };

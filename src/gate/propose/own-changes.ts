@@ -1,12 +1,13 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { shortened } from "../../base/text.js";
 import { MAX_SUMMARY } from "../../changes/request.js";
-import { type Change, isOpen } from "../../ledger/change.js";
-import { deciding } from "../decide/attempt.js";
+import type { Change } from "../../ledger/change.js";
+import { attempting } from "../decide/attempt.js";
 import { abandonWrite } from "../decide/decide.js";
 import { expireIfDue } from "../decide/expire.js";
+import { ifClosed } from "../decide/refusals.js";
 import type { Fact, Outcome } from "../decide/result.js";
-import { alreadyClosed, done, failed } from "../decide/result.js";
+import { done, failed } from "../decide/result.js";
 import type { Gate } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
 import { originsOf } from "../summary.js";
@@ -32,9 +33,8 @@ export function ownChange(
     const error = `There is no change ${quoted(id, 40)} that came from ${quoted(origin)}. Give the whole id that the answer named.`;
     return new Refusal("not_found", error);
   }
-  if (!isOpen(change.state)) return alreadyClosed(change);
-  if (!alone || origins.length === 1) return change;
-  return new Refusal("not_allowed", `Change ${id} also holds work that came by another way in. Leave it to a person.`);
+  const shared = `Change ${id} also holds work that came by another way in. Leave it to a person.`;
+  return ifClosed(change) ?? (alone && origins.length > 1 ? new Refusal("not_allowed", shared) : change);
 }
 
 async function onOwnChange(
@@ -46,12 +46,9 @@ async function onOwnChange(
 ) {
   const found = own();
   if (found instanceof Refusal) return failed(id, found);
-  return deciding(gate, found.id, {
-    prepare: (known) => expireIfDue(gate, known),
-    decide() {
-      const change = own();
-      return change instanceof Refusal ? change : done(take(change), fact);
-    },
+  return attempting(gate, found.id, expireIfDue, () => () => {
+    const change = own();
+    return change instanceof Refusal ? change : done(take(change), fact);
   });
 }
 

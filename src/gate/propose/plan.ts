@@ -5,8 +5,8 @@ import { parseRequest, type Request } from "../../changes/request.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Effect, Title } from "../../ledger/change.js";
 import { itemOf } from "../../ledger/change.js";
-import { type Edit, nameOf, storeFiles } from "../../skills/edit.js";
-import { kindOf } from "../../skills/kinds.js";
+import type { Edit } from "../../skills/edit.js";
+import { kindOf, labelOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";
 import { disclosedDiffs } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
@@ -160,13 +160,14 @@ async function planIn(
 /** A queue record names no base, so a target that is newer than the record may hold work that the agent never saw. */
 function doubtAbout(store: Store, edit: Edit, stagedAt: number): string | undefined {
   // An entry is found by its text, so it cannot be written over unseen.
-  const newer = storeFiles(edit.filter((item) => kindOf(item).madeOf !== "entries")).find(
-    ({ path }) => (entryAt(store.skills.diskPathOf(path))?.mtimeMs ?? 0) > stagedAt,
-  );
-  return (
-    newer &&
-    `${store.files ? nameOf(newer.path) : newer.path} was modified after the agent staged this, so the agent may not have seen that edit.`
-  );
+  for (const item of edit.filter((each) => kindOf(each).madeOf !== "entries")) {
+    const isNewer = (path: string) =>
+      (entryAt(store.skills.diskPathOf(`${item.folder}/${path}`))?.mtimeMs ?? 0) > stagedAt;
+    const newer = item.files.find(({ path }) => isNewer(path));
+    if (newer)
+      return `${labelOf(item, newer.path)} was modified after the agent staged this, so the agent may not have seen that edit.`;
+  }
+  return undefined;
 }
 
 function keepingReviewerEdits(gate: Gate, store: Store, placed: Placed | Refusal): Placed | Refusal {

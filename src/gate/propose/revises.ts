@@ -4,10 +4,10 @@ import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
 import type { Operation } from "../../changes/request.js";
 import { resolve } from "../../changes/resolve.js";
-import { type Change, isOpen, isSentBack } from "../../ledger/change.js";
+import { type Change, isSentBack } from "../../ledger/change.js";
 import { type Edit, mapEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
-import { alreadyClosed } from "../decide/result.js";
+import { ifClosed } from "../decide/refusals.js";
 import type { Gate, Store } from "../gate.js";
 import { rebase } from "../rebase/rebase.js";
 import { originsOf } from "../summary.js";
@@ -24,11 +24,9 @@ export async function placeAsRevision(
   options: ResolveOptions & { origin: string },
 ): Promise<Placed | Refusal> {
   const known = ownChange(gate, revises, { origin: options.origin, store: store.name });
-  const base = known instanceof Refusal ? known : await rebase(gate, known);
-  if (base instanceof Refusal || !isOpen(base.state)) {
-    const { code, error } = base instanceof Refusal ? base : alreadyClosed(base);
-    return new Refusal(code, `${error} Leave "revises" out to propose a new change.`);
-  }
+  const base = known instanceof Refusal ? known : await rebase(gate, known).then((now) => ifClosed(now) ?? now);
+  if (base instanceof Refusal)
+    return new Refusal(base.code, `${base.error} Leave "revises" out to propose a new change.`);
   const draft = new Draft(store.skills);
   const alone = resolve(draft, operations, options);
   if (!(alone instanceof Refusal)) return { ...alone, draft, base, replacesBase: true };

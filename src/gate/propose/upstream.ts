@@ -11,7 +11,7 @@ import { sameFile } from "../../skills/files.js";
 import { byClass } from "../../skills/own-files.js";
 import type { Gate, Store } from "../gate.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
-import { stampOf } from "../rebase/rebase.js";
+import { rebaseStampOf } from "../rebase/rebase.js";
 import type { Placed } from "./follow-up.js";
 
 /** Comes with a `put` of a third party's skill. The way in sets it, never the request. */
@@ -56,7 +56,7 @@ export function placeUpstream(gate: Gate, store: Store, put: Operation[], upstre
     for (const version of [earlier, latest]) version.delete(path);
   }
   const proposed = editBetween(store.skills.itemAt(folder), earlier, latest);
-  const stamp = stampOf(gate, store, { edit: mapEdit(proposed, refOf) });
+  const stamp = rebaseStampOf(gate, store, { edit: mapEdit(proposed, refOf) });
   const merged = rebaseEdit(store, proposed, { judged: true });
   return merged instanceof Conflict
     ? { ...placed, edit: proposed, merge: { proposed, stamp, conflict: merged } }

@@ -28,7 +28,7 @@ export function rebaseEdit(
   for (const skill of edit) {
     const { folder, underHostRules } = skill;
     if (store.skills.realPathOf(folder) !== folder) {
-      if (store.files) return new Conflict(`${quoted(folder, 300)} is no longer one of the store's files.`);
+      if (kindOf(skill).isFile) return new Conflict(`${quoted(folder, 300)} is no longer one of the store's files.`);
       return new Conflict(`${quoted(folder)} is now a link or a file, and nothing is written through those.`);
     }
     const namesake = namesakeOf(store, skill, edit);

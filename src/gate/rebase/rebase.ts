@@ -23,7 +23,7 @@ const MOST_TRIES = 10;
 
 export interface Rebased {
   result: Assessment | Conflict;
-  /** What `stampOf` gave before the files were read. */
+  /** What `rebaseStampOf` gave before the files were read. */
   stamp: string;
 }
 
@@ -42,7 +42,7 @@ export async function rebase(gate: Gate, known: Change): Promise<Change> {
 
     const rebased = await rebasedOntoLive(gate, store, change);
     const saved = await exclusive(gate, () => {
-      if (!gate.changes.isCurrent(change) || stampOf(gate, store, change) !== rebased.stamp) return undefined;
+      if (!gate.changes.isCurrent(change) || rebaseStampOf(gate, store, change) !== rebased.stamp) return undefined;
       // Its files are half written, and cannot be mended now.
       return gate.ledger.intents.get(change.id) ? change : saveRebased(gate, change, rebased);
     });
@@ -55,12 +55,12 @@ export async function rebase(gate: Gate, known: Change): Promise<Change> {
 function hasMoved(gate: Gate, store: Store, change: Change): boolean {
   const stampedAt = change.conflict?.seen ?? change.rebasedOn;
   // A rebase leaves out what the store held already, which may have gone again.
-  if (stampedAt !== undefined && stampedAt !== stampOf(gate, store, change)) return true;
+  if (stampedAt !== undefined && stampedAt !== rebaseStampOf(gate, store, change)) return true;
   return !change.conflict && !isUpToDate(store, change.edit);
 }
 
 /** Differs whenever anything that a rebase of this change depends on has changed. */
-export function stampOf(
+export function rebaseStampOf(
   gate: Gate,
   store: Store,
   { proposed, edit, otherBranch }: Pick<Change, "proposed" | "edit" | "otherBranch">,
@@ -70,7 +70,7 @@ export function stampOf(
 
 /** The change merged with the live files, then validated and scanned like any proposal. */
 export async function rebasedOntoLive(gate: Gate, store: Store, change: Change): Promise<Rebased> {
-  const stamp = stampOf(gate, store, change);
+  const stamp = rebaseStampOf(gate, store, change);
   const conflict = (cause: string) => ({ stamp, result: new Conflict(cause) });
   const disabled = change.edit.find(
     ({ kind, folder }) =>

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { Change } from "../../ledger/change.js";
+import { itemOf } from "../../ledger/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef, storeFiles } from "../../skills/edit.js";
+import { kindOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { entryAt } from "../../skills/read.js";
@@ -25,7 +27,9 @@ export function filesToWrite(
     files: [...storeFiles(change.edit), ...archivedFiles({ ...change, archives, ownFiles })],
     ownFiles: ownFiles.length > 0 ? ownFiles : undefined,
     archives,
-    folderModes: folderModesOf(store, [...storeFiles(change.edit), ...ownFiles]),
+    folderModes: kindOf(itemOf(change)).isFile
+      ? undefined
+      : folderModesOf(store, [...storeFiles(change.edit), ...ownFiles]),
   };
 }
 
@@ -48,7 +52,6 @@ export function ownFilesToRestore({ skills }: Store, files: readonly FileEdit<Fi
 }
 
 function folderModesOf(store: Store, files: FileEdit<FileRef>[]): Record<string, number> | undefined {
-  if (store.files) return undefined;
   const emptied = new Set(files.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
   const modes = [...emptied].map((folder) => [folder, (entryAt(join(store.dir, folder))?.mode ?? 0o755) & 0o7777]);
   return modes.length > 0 ? Object.fromEntries(modes) : undefined;

@@ -1,8 +1,10 @@
 import { headAt } from "../../git/head.js";
 import type { Change } from "../../ledger/change.js";
+import { itemOf } from "../../ledger/change.js";
 import type { GitProblem } from "../../ledger/git-records.js";
 import { takeLock } from "../../ledger/process-lock.js";
 import type { FileEdit, FileRef } from "../../skills/edit.js";
+import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 import { commitMessage } from "./commit-message.js";
 
@@ -12,7 +14,7 @@ export function queueCommit(gate: Gate, store: Store, change: Change, files: Fil
   for (const [index, [dir, own]] of [...store.skills.byGitFolder(files)].entries()) {
     const head = headAt(dir);
     // Single files lie in many places, and only some of those are repositories.
-    if (!head && store.files) continue;
+    if (!head && kindOf(itemOf(change)).isFile) continue;
     gate.ledger.git.jobs.set(`${change.id}:${change.version}${index > 0 ? `.${index}` : ""}`, {
       store: store.id,
       dir: dir === store.dir ? undefined : dir,

@@ -4,7 +4,7 @@ import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { branchAt } from "../../git/head.js";
-import { type Change, isOpen } from "../../ledger/change.js";
+import { type Change, isOpen, itemOf } from "../../ledger/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import {
   type FileEdit,
@@ -25,11 +25,11 @@ import { isLink } from "../../skills/stand-in.js";
 import { validateSkill } from "../../skills/validate.js";
 import { advanceBaseline } from "../drift/baseline.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
-import { allows, amend, reread, type Step, transition, waitsInStore } from "../lifecycle.js";
+import { allows, amend, type LifecycleStep, reread, transition, waitsInStore } from "../lifecycle.js";
 import { approverOf, votesOfOthers } from "../policy/votes.js";
 import { queueCommit } from "./git-queue.js";
 import { rememberMounted, requireMounted } from "./mounted.js";
-import { deedOf, tellEveryone } from "./notices.js";
+import { loneActOf, tellEveryone } from "./notices.js";
 
 /*
  * Writing takes two transactions. The first records the intent, and from then on the decision stands.
@@ -39,7 +39,7 @@ import { deedOf, tellEveryone } from "./notices.js";
 
 const STEPS = { applied: "apply", undone: "undo", discarded: "discard", pending: "restore" } satisfies Record<
   Intent["outcome"],
-  Step
+  LifecycleStep
 >;
 
 /** Runs `work` holding the lock, on stores in which no write is half done. */
@@ -93,7 +93,7 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
   const all = [...intent.files, ...ownFiles];
   const paths = all.map((file) => file.path);
   const asFault = (error: unknown) =>
-    diskFault(`write change ${id} to ${store.files ? change.skillName : store.dir}`, error);
+    diskFault(`write change ${id} to ${store.skills.placeOf(itemOf(change).folder)}`, error);
   try {
     requireMounted(gate, store);
   } catch (error) {
@@ -231,8 +231,8 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
     const kind = notifies && store.notifyApplied === "daily" ? "daily" : "card";
     ledger.announcements.add(kind, saved, notifies ? "applied" : undefined);
   }
-  const deed = deedOf(gate, saved);
-  if (deed) tellEveryone(gate, store, by, deed);
+  const loneAct = loneActOf(gate, saved);
+  if (loneAct) tellEveryone(gate, store, by, loneAct);
   for (const folder of folders) ledger.changes.markMoved(store.name, nameOf(folder));
   for (const folder of folders) if (!store.skills.index.holds(folder)) store.skills.index.forget(folder);
   rememberMounted(gate, store);

@@ -8,12 +8,12 @@ import { shownNameOf } from "../library/locate.js";
 export const A_PERSONAL_FILE = "a personal file";
 
 /** One person can stop a skill, so the others have to hear of it. Within a transaction. */
-export function tellEveryone(gate: Gate, store: Store, by: Actor, deed: string): void {
-  gate.ledger.announcements.add("control", undefined, `${by.name} (${by.via}) ${deed}.`, store.name);
+export function tellEveryone(gate: Gate, store: Store, by: Actor, what: string): void {
+  gate.ledger.announcements.add("control", undefined, `${by.name} (${by.via}) ${what}.`, store.name);
 }
 
 /** For a write that a person made alone and that no waiting card stood for. Undefined for any other. */
-export function deedOf(gate: Gate, change: Change): string | undefined {
+export function loneActOf(gate: Gate, change: Change): string | undefined {
   const { id, action, state } = change;
   const name = isPersonalChange(change) ? A_PERSONAL_FILE : quoted(shownNameOf(gate, change), 300);
   if (action === "disable") return `${state === "undone" ? "enabled" : "disabled"} ${name}, change ${id}`;

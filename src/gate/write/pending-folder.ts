@@ -17,7 +17,7 @@ import { summaryOf } from "../summary.js";
 import { isMounted } from "./mounted.js";
 import { PRIVATE_FOLDER, writePrivately, writeSnapshot } from "./snapshot.js";
 
-export interface Content {
+export interface EditWithDiffs {
   edit: Edit;
   diffs: FileDiff[];
 }
@@ -30,7 +30,7 @@ const VIEW_NAME = /^\d{8}-[\da-f]{6}(?:\.next|\.previous)?$/;
 const SHARED_WITH = 4;
 const LONGEST_REBUILD_MS = 20;
 
-export function contentOf(gate: Gate, change: Change): Content {
+export function contentOf(gate: Gate, change: Change): EditWithDiffs {
   const edit = mapEdit(change.edit, gate.ledger.blobs.get);
   return { edit, diffs: diffEdit(edit) };
 }
@@ -39,7 +39,7 @@ export function contentOf(gate: Gate, change: Change): Content {
  * Makes the change's folder under `.pending/` match the ledger. Call it within a transaction, which keeps
  * other processes out. The folder is never read back, so failing to write it fails nothing.
  */
-export function drawView(gate: Gate, change: Change, content?: Content): void {
+export function drawView(gate: Gate, change: Change, content?: EditWithDiffs): void {
   const store = gate.storeOf(change);
   if (store instanceof Refusal) return;
   inView(gate, store, () => {
@@ -75,7 +75,7 @@ function inView(gate: Gate, store: Store, work: () => void): void {
   }
 }
 
-function write(gate: Gate, store: Store, change: Change, folder: string, { edit, diffs }: Content): void {
+function write(gate: Gate, store: Store, change: Change, folder: string, { edit, diffs }: EditWithDiffs): void {
   const ignore = join(store.pendingDir, ".gitignore");
   // A crash or a full disk can leave it empty.
   if (!entryAt(ignore)?.size) {

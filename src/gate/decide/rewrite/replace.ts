@@ -4,7 +4,7 @@ import { maskSecrets } from "../../../guard/mask.js";
 import { shownFiles } from "../../../skills/edit.js";
 import { isText } from "../../../skills/files.js";
 import { type Rewrite, withTexts } from "./rewrite.js";
-import { asMeant, exactPlaces, MOST_MATCHES, type Place, placesAsShown, withLineEndsOf } from "./typed-text.js";
+import { asMeant, exactPlaces, MOST_MATCHES, placesAsShown, type TextRange, withLineEndsOf } from "./typed-text.js";
 
 const MOST_LISTED = 4;
 const AROUND_MATCH = 25;
@@ -12,7 +12,7 @@ const AROUND_MATCH = 25;
 /** What a card shows in place of a secret or a hidden character. */
 export const PLACEHOLDER = /\[secret masked\]|⟨(?:U\+[\dA-F]{4,6}|marks)⟩/i;
 
-interface Match extends Place {
+interface Match extends TextRange {
   path: string;
   text: string;
 }

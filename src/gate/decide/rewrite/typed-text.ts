@@ -4,7 +4,7 @@ import { MASK, maskedSpans, maskSecrets } from "../../../guard/mask.js";
 
 export const MOST_MATCHES = 1000;
 
-export interface Place {
+export interface TextRange {
   at: number;
   length: number;
 }
@@ -13,16 +13,16 @@ export function withLineEndsOf(file: string, typed: string): string {
   return file.includes("\r\n") ? typed.replace(/\r?\n/g, "\r\n") : typed;
 }
 
-export function exactPlaces(text: string, typed: string): Place[] {
+export function exactPlaces(text: string, typed: string): TextRange[] {
   const old = text.includes(typed) ? typed : withLineEndsOf(text, typed);
-  const places: Place[] = [];
+  const places: TextRange[] = [];
   for (let at = text.indexOf(old); at >= 0 && places.length < MOST_MATCHES; at = text.indexOf(old, at + 1))
     places.push({ at, length: old.length });
   return places;
 }
 
 /** A placeholder matches what it stands for, and a quote or a dash matches what a phone's keyboard makes of it. */
-export function placesAsShown(text: string, typed: string): Place[] {
+export function placesAsShown(text: string, typed: string): TextRange[] {
   const old = withStraightQuotes(typed).replace(/⟨U\+(10[\dA-F]{4}|[\dA-F]{4,5})⟩/gi, (_, code: string) =>
     String.fromCodePoint(Number.parseInt(code, 16)),
   );

@@ -1,0 +1,138 @@
+import { Refusal } from "../../base/refusal.js";
+import type { Change, State } from "../../ledger/change.js";
+import { isOpen, isResolvable, linesHashOf } from "../../ledger/change.js";
+import type { Gate } from "../gate.js";
+import { allows, waitsInStore } from "../lifecycle.js";
+import type { Act } from "../policy/authorize.js";
+import { authorize } from "../policy/authorize.js";
+import { hasVoted } from "../policy/votes.js";
+import { CONTENT_KEPT_DAYS } from "./expire.js";
+import type { Decision } from "./result.js";
+
+/** What a person can do to one change. */
+export type ReviewStep = "apply" | "discard" | "undo" | "edit" | "resolve" | "sendBack" | "later" | "unvote";
+
+/**
+ * Why this person cannot take this step on the change as it stands. It reads only the ledger and the config, so chat
+ * can ask before it answers a tap. The step itself asks again, holding the lock.
+ */
+export function whyNot(gate: Gate, change: Change, step: ReviewStep, decision: Decision): Refusal | undefined {
+  const wrongState = step === "undo" ? nothingToUndo(change, decision) : ifClosed(change);
+  // Any approver's "no" ends a change, whatever has become of its store.
+  if (wrongState || step === "discard") return wrongState ?? outdated(change, decision);
+  const store = gate.storeOf(change);
+  if (store instanceof Refusal) return store;
+  const { id } = change;
+  const { by } = decision;
+  const act = actOf(change, step);
+  const verdict =
+    impossible(gate, change, step, decision) ??
+    outdated(change, decision) ??
+    (act && authorize(gate, store, change, act, by));
+  if (verdict instanceof Refusal) return verdict;
+  if (step !== "apply" || !verdict?.missing || !hasVoted(gate.config, change, by)) return undefined;
+  return new Refusal("already_voted", `${by.name} has approved change ${id} already. It needs somebody else too.`);
+}
+
+/** What `authorize` is asked about. Undefined where the step writes nothing and takes nobody in particular. */
+export function actOf(change: Change, step: Exclude<ReviewStep, "discard">): Act | undefined {
+  if (step === "apply") return waitsInStore(change) ? "keep" : "apply";
+  if (step !== "undo") return step === "resolve" ? "edit" : step;
+  if (allows(change, "undo")) return change.overDrift ? "restore" : "undo";
+  return allows(change, "restore") ? "restore" : undefined;
+}
+
+function impossible(gate: Gate, change: Change, step: ReviewStep, decision: Decision): Refusal | undefined {
+  const { id, conflict } = change;
+  switch (step) {
+    case "apply": {
+      if (!conflict) return unnamedRevision(change, decision);
+      const remedy = isResolvable(change)
+        ? `Choose a side on its card, or with "skillgate resolve ${id}".`
+        : "Discard it, and have it proposed again.";
+      return new Refusal(
+        "conflict",
+        `Change ${id} is in conflict, and nothing was written. ${conflict.cause} ${remedy}`,
+      );
+    }
+    case "resolve": {
+      const error = `Change ${id} is no update in conflict, so there is no side to choose. Apply or discard it.`;
+      return isResolvable(change) ? undefined : new Refusal("nothing_to_resolve", error);
+    }
+    case "unvote":
+      if (hasVoted(gate.config, change, decision.by)) return allows(change, step) ? undefined : onlyYesOrNo(change);
+      return new Refusal("no_vote", `${decision.by.name} has no vote on change ${id} to take back.`);
+    case "edit":
+    case "sendBack":
+      return allows(change, step) ? undefined : onlyYesOrNo(change);
+    default:
+      return undefined;
+  }
+}
+
+function onlyYesOrNo(change: Change): Refusal {
+  const { id, conflict } = change;
+  if (conflict) return new Refusal("conflict", `Change ${id} is in conflict. Discard it, and have it proposed again.`);
+  const error = waitsInStore(change)
+    ? `Change ${id} is in the store already, so it can only be kept or reverted.`
+    : `No agent proposed change ${id}, so it can only be applied or discarded.`;
+  return new Refusal("not_allowed", error);
+}
+
+function nothingToUndo(change: Change, { expected }: Decision): Refusal | undefined {
+  const { id, state } = change;
+  const nothing = (why: string) => new Refusal("nothing_to_undo", `Change ${id} ${why}`);
+  if (isOpen(state)) return nothing("is waiting for review, so there is nothing to undo. Apply or discard it.");
+  if (expected && expected !== state) return alreadyClosed(change);
+  if (state === "refused")
+    return nothing("was refused, and never entered the queue. Have it corrected and proposed again.");
+  if (change.edit.length === 0) return nothing("holds no edit, so there is nothing to undo.");
+  if (!allows(change, "undo") && !allows(change, "reopen")) return alreadyClosed(change);
+  const dropped = `The content of change ${id} was dropped after ${CONTENT_KEPT_DAYS} days. Have it proposed again.`;
+  return change.contentDropped ? new Refusal("content_dropped", dropped) : undefined;
+}
+
+export function ifClosed(change: Change): Refusal | undefined {
+  return isOpen(change.state) ? undefined : alreadyClosed(change);
+}
+
+const DRIFT_VERBS: Partial<Record<State, string>> = { applied: "kept", discarded: "reverted" };
+
+function alreadyClosed(change: Change): Refusal {
+  const { id, state, cause, decision } = change;
+  const closed = (how: string) =>
+    new Refusal(state === "expired" ? "expired" : "already_decided", `Change ${id} ${how}`);
+  if (cause === "taken_back")
+    return closed("is closed: the outside edit was taken back, so there is nothing to decide.");
+  if (cause === "withdrawn") return closed("was withdrawn by the agent that proposed it.");
+  if (cause === "already_in_store") return closed("is closed: the store already holds this change.");
+  if (state === "expired")
+    return closed(
+      allows(change, "reopen") ? "has expired. Undo puts it up for review again." : `is closed. ${decision?.reason}`,
+    );
+  const verb = (waitsInStore(change) && DRIFT_VERBS[state]) || state;
+  const who = decision && decision.by.via !== "policy" ? ` by ${decision.by.name} (${decision.by.via})` : "";
+  return closed(`was already ${verb}${who}.`);
+}
+
+/** A revision's number alone can come to mean other lines, as after a restore from backup. */
+export function outdated(change: Change, seen: Pick<Decision, "revision" | "lines">): Refusal | undefined {
+  const { id, revision } = change;
+  const refusal = (how: string) =>
+    new Refusal("outdated", `Change ${id} ${how}. Nothing was decided: review that revision.`);
+  if ((seen.revision ?? revision) !== revision) return refusal(`is now at revision ${revision}, not ${seen.revision}`);
+  const areSameLines = (seen.lines ?? linesHashOf(change)) === linesHashOf(change);
+  return areSameLines
+    ? undefined
+    : refusal(`has other lines in its revision ${revision} than those that were shown here`);
+}
+
+/** Once a change has been revised, an approval has to say which revision it is for. */
+function unnamedRevision({ id, revision }: Change, decision: Decision): Refusal | undefined {
+  if (decision.revision !== undefined || revision === 1) return undefined;
+  const how: Record<string, string> = { cli: `--revision ${revision}`, library: `{ revision: ${revision} }` };
+  return new Refusal(
+    "revision_required",
+    `Change ${id} has been revised, and is now at revision ${revision}. Look at it, then name it: ${how[decision.by.via] ?? `/skills apply ${id} ${revision}`}`,
+  );
+}

@@ -1,0 +1,57 @@
+import { messageOf } from "../base/fault.js";
+import { Refusal } from "../base/refusal.js";
+import type { Note } from "../guard/notes.js";
+import type { Change } from "../ledger/change.js";
+import { isSentBack } from "../ledger/change.js";
+import { absorberBacklog } from "./decide/bulk.js";
+import type { Gate } from "./gate.js";
+import { shownNameOf } from "./library/locate.js";
+import { lookalikeNotes } from "./library/lookalikes.js";
+import { waitsInStore } from "./lifecycle.js";
+import type { Approvals } from "./policy/authorize.js";
+import { approvalsOf } from "./policy/authorize.js";
+import { pinRefusal } from "./policy/pins.js";
+import { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
+
+/** What else bears on a waiting change. None of it is stored, since any of it can change while the change does not. */
+export interface Standing {
+  /** As a command takes it. */
+  name: string;
+  pinned?: Refusal | undefined;
+  lookalikes: Note[];
+  /** As `absorberBacklog`. */
+  backlog: Change[];
+  /** The other open changes to its skills, newest first. */
+  siblings: Change[] | "several";
+  approvals?: Approvals;
+}
+
+export function standingOf(gate: Gate, change: Change): Standing {
+  const store = gate.storeOf(change);
+  const siblings = siblingsOf(gate, change);
+  const standing: Standing = {
+    name: shownNameOf(gate, change),
+    lookalikes: [],
+    backlog: absorberBacklog(gate, change),
+    siblings: siblings.length > MOST_SIBLINGS ? "several" : siblings,
+  };
+  if (store instanceof Refusal) return standing;
+  standing.approvals = approvalsOf(gate, store, change);
+  try {
+    standing.pinned = waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects);
+    standing.lookalikes = lookalikeNotes(gate, store, change);
+  } catch (error) {
+    // A card must go out even while its store cannot be read.
+    gate.warn(`Could not read the store "${store.name}": ${messageOf(error)}`);
+  }
+  return standing;
+}
+
+/** The approvers whose vote this change can still use. */
+export function votersNeeded(gate: Gate, change: Change): string[] {
+  const store = gate.storeOf(change);
+  if (store instanceof Refusal || change.state !== "pending" || isSentBack(change)) return [];
+  const { eligible, voters, isRuled } = approvalsOf(gate, store, change);
+  const names = isRuled ? eligible : gate.config.approvers.map(({ name }) => name);
+  return names.filter((name) => !voters.includes(name));
+}
