@@ -1,5 +1,5 @@
 import type { Adapter, Listener } from "../../src/chat/adapter.js";
-import { Api, type DiscordSettings } from "./api.js";
+import { Api, type DiscordSettings, SessionBudget } from "./api.js";
 import { registerCommand } from "./commands.js";
 import { post, update, upload } from "./delivery.js";
 import { toDeliveryError } from "./errors.js";
@@ -7,7 +7,6 @@ import { Inbox } from "./events.js";
 import { Gateway } from "./gateway.js";
 import { inspect, isPrivate } from "./inspect.js";
 import { fits } from "./render.js";
-import { SessionBudget } from "./session-budget.js";
 
 const REGISTER_AGAIN_MS = 30_000;
 

@@ -10,7 +10,7 @@ import {
   Routes,
 } from "discord.js";
 import type { Line, Listener, Place } from "../../src/chat/adapter.js";
-import { withoutMention } from "../mention.js";
+import { withoutMention } from "../descriptor.js";
 import type { Api } from "./api.js";
 import { readInvocation } from "./commands.js";
 import { toDeliveryError } from "./errors.js";

@@ -13,10 +13,10 @@ import {
   WebSocketShardEvents,
 } from "discord.js";
 import type { Connection, DeliveryError } from "../../src/chat/adapter.js";
+import type { SessionBudget } from "./api.js";
 import { type Api, TIMEOUT_MS } from "./api.js";
 import { closeReason, fatalClose, toDeliveryError, unreachable } from "./errors.js";
 import { Relay } from "./relay.js";
-import type { SessionBudget } from "./session-budget.js";
 
 const MAX_BACKOFF_MS = 60_000;
 const CLOSE_WAIT_MS = 1000;

@@ -1,9 +1,9 @@
 import { App, type BlockButtonAction, type Receiver, type RespondFn } from "@slack/bolt";
 import type { Line, Listener, MessageId, Place } from "../../src/chat/adapter.js";
-import { withoutMention } from "../mention.js";
+import { DeliveryError } from "../../src/chat/adapter.js";
+import { withoutMention } from "../descriptor.js";
 import type { Directory } from "./directory.js";
 import { toDeliveryError } from "./errors.js";
-import { toMessageId } from "./message-id.js";
 import { FORM, renderAnswer, renderForm } from "./render.js";
 import { type Identity, silentLogger, type Web } from "./web.js";
 
@@ -196,4 +196,22 @@ function asTyped(text: string): string {
     .replaceAll("&lt;", "<")
     .replaceAll("&gt;", ">")
     .replaceAll("&amp;", "&");
+}
+
+export interface MessageAddress {
+  channel: string;
+  ts: string;
+  /** The first message of the thread that this one is in. Slack takes replies only to that. */
+  parent?: string | undefined;
+}
+
+/** A message that gains replies becomes its own thread's parent, and must keep its id. */
+export function toMessageId({ channel, ts, parent }: MessageAddress): MessageId {
+  return parent && parent !== ts ? `${channel}:${ts}:${parent}` : `${channel}:${ts}`;
+}
+
+export function fromMessageId(id: MessageId): MessageAddress {
+  const [channel, ts, parent] = id.split(":");
+  if (!channel || !ts) throw new DeliveryError({ kind: "message-gone" }, `"${id}" is not the id of a Slack message.`);
+  return { channel, ts, parent };
 }

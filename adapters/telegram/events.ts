@@ -1,8 +1,8 @@
 import type { Api } from "grammy";
 import type { CallbackQuery, Message, Update, User } from "grammy/types";
 import type { ChatEvent, Line, Listener, Place, Tap } from "../../src/chat/adapter.js";
-import { withoutMention } from "../mention.js";
-import { destination, messageId } from "./address.js";
+import { withoutMention } from "../descriptor.js";
+import { destination, messageId } from "./client.js";
 import { asDeliveryError, movedProblem } from "./errors.js";
 import { renderAlert, renderAnswer } from "./render.js";
 

@@ -1,10 +1,8 @@
 import { likeness } from "../base/text.js";
 import type { SkillFile } from "../skills/files.js";
 import { sameFile } from "../skills/files.js";
-import type { FileDiff } from "./diff.js";
-import { textOfLines } from "./diff.js";
-import type { Hunk } from "./hunks.js";
-import { hunksBetween } from "./hunks.js";
+import type { FileDiff, Hunk } from "./diff.js";
+import { hunksBetween, textOfLines } from "./diff.js";
 
 /*
  * An agent cannot see what a reviewer made of its change, so its next version has the old lines again. The reviewer's

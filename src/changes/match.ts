@@ -1,4 +1,4 @@
-import { unescaped } from "./escapes.js";
+import { unescaped } from "./normalize.js";
 import { search } from "./search.js";
 
 export interface Range {

@@ -1,5 +1,5 @@
 import { splitLines } from "../base/text.js";
-import { type Hunk, hunksBetween } from "./hunks.js";
+import { type Hunk, hunksBetween } from "./diff.js";
 
 /** Lines that both sides changed, each in its own way. */
 export interface Overlap {
@@ -69,4 +69,82 @@ export function mergeText(baseText: string, liveText: string, proposedText: stri
     if (!side) return overlap;
     merged += overlap[side].join("");
   }
+}
+
+/**
+ * A three-way merge for a memory, whose lines are notes that stand alone and are mostly added at the end. So changes
+ * that merely touch are both made. Undefined when both sides changed one line, each in its own way.
+ */
+export function mergeNotes(baseText: string, liveText: string, proposedText: string): string | undefined {
+  const lineEnd = liveText.includes("\r\n") ? "\r\n" : "\n";
+  const linesOf = (text: string) => splitLines(text === "" || text.endsWith("\n") ? text : text + lineEnd);
+  const base = linesOf(baseText);
+  const changes = [liveText, proposedText]
+    .map(linesOf)
+    .flatMap((lines) =>
+      hunksBetween(base, lines).map(({ from, to, newFrom, newTo }) => ({
+        from,
+        to,
+        lines: lines.slice(newFrom, newTo),
+      })),
+    )
+    .sort((a, b) => a.from - b.from || a.to - b.to);
+
+  let merged = "";
+  let last = { from: -1, to: 0, lines: [] as string[] };
+  for (const change of changes) {
+    const { from, to, lines } = change;
+    const isSamePlace = from === last.from && to === last.to;
+    if (isSamePlace && lines.join("") === last.lines.join("")) continue;
+    // Where both added a line, it is not clear which of the other lines belong with it.
+    const repeats = isSamePlace && lines.some((line) => line.trim() !== "" && last.lines.includes(line));
+    if (from < last.to || repeats) return undefined;
+    merged += base.slice(last.to, from).join("") + lines.join("");
+    last = change;
+  }
+  return merged + base.slice(last.to).join("");
+}
+
+/** A three-way merge of lists of entries. Only an entry that both sides changed, each in its own way, is an overlap. */
+export function mergeEntries(base: string[], live: string[], proposed: string[], favour?: Favour): string[] | Overlap {
+  const merged = [...live];
+  const successors = new Map(changesBetween(base, live).map(({ old, successor }) => [old, successor]));
+  for (const { old, replacement, follower } of changesBetween(base, proposed)) {
+    const isNew = replacement !== undefined && !merged.includes(replacement);
+    const placed = isNew ? [replacement] : [];
+    const at = merged.indexOf(old ?? follower ?? "");
+    if (old === undefined) merged.splice(at < 0 ? merged.length : at, 0, ...placed);
+    else if (at >= 0) merged.splice(at, 1, ...placed);
+    else {
+      const theirs = successors.get(old);
+      if (replacement === undefined ? theirs === undefined : !isNew) continue;
+      const line = Math.max(0, merged.indexOf(theirs ?? "")) + 1;
+      if (!favour) return { line, live: theirs ? [theirs] : [], proposed: placed };
+      if (favour === "proposed") merged.splice(theirs ? line - 1 : merged.length, theirs ? 1 : 0, ...placed);
+    }
+  }
+  return merged;
+}
+
+interface EntryChange {
+  old: string | undefined;
+  replacement: string | undefined;
+  /** Where several entries gave way to fewer, any of them may live on in the last of those. */
+  successor: string | undefined;
+  /** The entry that an addition comes before. */
+  follower: string | undefined;
+}
+
+/** An entry that has only moved has not changed. */
+function changesBetween(before: string[], after: string[]): EntryChange[] {
+  return hunksBetween(before, after).flatMap(({ from, to, newFrom, newTo }) => {
+    const removed = before.slice(from, to).filter((entry) => !after.includes(entry));
+    const added = after.slice(newFrom, newTo).filter((entry) => !before.includes(entry));
+    return Array.from({ length: Math.max(removed.length, added.length) }, (_, index) => ({
+      old: removed[index],
+      replacement: added[index],
+      successor: added[index] ?? added.at(-1),
+      follower: before[to],
+    }));
+  });
 }

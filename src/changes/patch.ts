@@ -1,9 +1,9 @@
 import { quoted, Refusal } from "../base/refusal.js";
 import { likeness, shortened } from "../base/text.js";
 import { MAX_FILE_BYTES } from "../skills/files.js";
-import { linesRunTogether, withRealEscapes } from "./escapes.js";
-import { hunksBetween } from "./hunks.js";
+import { hunksBetween } from "./diff.js";
 import { findMatches, type Matches, type Range, toAscii } from "./match.js";
+import { linesRunTogether, withRealEscapes } from "./normalize.js";
 
 export interface Patch {
   oldText: string;

@@ -4,8 +4,7 @@ import { excerptsOf } from "./preview/excerpts.js";
 import { EXTRA_ROOM, fits, fitting } from "./preview/layout.js";
 import { headingName, type Mask } from "./preview/narrow.js";
 import type { Side } from "./preview/passages.js";
-import { linesIn, rankingOf } from "./preview/rank.js";
-import { smallEdits } from "./preview/small-edits.js";
+import { linesIn, rankingOf, smallEdits } from "./preview/rank.js";
 import { WEIGHTS } from "./preview/weigh.js";
 import { wholeDiff } from "./preview/whole.js";
 

@@ -16,9 +16,7 @@ import { isLoadable, kindOf, labelOf } from "../skills/kinds.js";
 import { parentsOf } from "../skills/paths.js";
 import type { SkillFolder } from "../skills/read.js";
 import { isStandIn } from "../skills/stand-in.js";
-import { type Favour, mergeText, type Overlap } from "./merge.js";
-import { mergeEntries } from "./merge-entries.js";
-import { mergeNotes } from "./merge-notes.js";
+import { type Favour, mergeEntries, mergeNotes, mergeText, type Overlap } from "./merge.js";
 
 export class Conflict {
   /** A sentence that says what happened in the store. */

@@ -4,9 +4,8 @@ import { quoted, Refusal } from "../base/refusal.js";
 import { nearestSpelling, shortened } from "../base/text.js";
 import { stripped } from "../skills/entries.js";
 import { SKILL_FILE } from "../skills/files.js";
-import { linesRunTogether } from "./escapes.js";
 import { type IgnoredField, ignoredFieldsIn } from "./ignored-fields.js";
-import { flagOf, isFields, normalizeRequest } from "./normalize.js";
+import { flagOf, isFields, linesRunTogether, normalizeRequest } from "./normalize.js";
 import { ACTIONS, type Call, type ENTRY_ACTIONS, MAX_OPERATIONS, normalSchema } from "./request-schema.js";
 
 export { ACTIONS, MAX_OPERATIONS, requestSchema } from "./request-schema.js";

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { isExecutable, type SkillFile } from "../skills/files.js";
-import type { FileDiff } from "./diff.js";
-import type { Hunk } from "./hunks.js";
+import type { FileDiff, Hunk } from "./diff.js";
 
 const CONTEXT = 3;
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";

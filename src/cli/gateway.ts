@@ -6,7 +6,7 @@ import { configInForce, needsRestart } from "../config/in-force.js";
 import type { Reading } from "../config/reload.js";
 import { configReloader } from "../config/reload.js";
 import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
-import { checkSources } from "../sources/schedule.js";
+import { checkSources } from "../sources/update.js";
 
 /**
  * Starts everything that `serve` keeps running but HTTP, and returns its stop. `onConfig` hears of each new config

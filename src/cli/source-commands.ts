@@ -1,5 +1,5 @@
 import { Refusal } from "../base/refusal.js";
-import { answerLine, listedLine } from "../chat/cards/source-lists.js";
+import { answerLine, listedLine } from "../chat/cards/source.js";
 import { ConfigError } from "../config/error.js";
 import { type Gate, localActor, type Store } from "../gate/index.js";
 import type { Asker } from "../sources/asker.js";

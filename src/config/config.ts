@@ -1,7 +1,7 @@
 import type { PlatformSettings } from "../../adapters/descriptor.js";
 import type { ConfigError } from "./error.js";
 import type { ProjectsConfig } from "./projects.js";
-import type { SourcesConfig } from "./sources.js";
+import type { SourcesConfig } from "./schema.js";
 import type { StoreConfig } from "./store.js";
 
 export interface ChannelConfig {

@@ -11,8 +11,7 @@ import { ConfigError } from "./error.js";
 import { configuredPath, DEFAULT_STORE, defaultStateDir, secretsFileOf } from "./folders.js";
 import { type PlatformSection, platformOf } from "./platform.js";
 import { projectsOf, storeEntryOf } from "./projects.js";
-import { configSchema, firstProblem, type Settings } from "./schema.js";
-import { sourcesOf } from "./sources.js";
+import { configSchema, firstProblem, type Settings, sourcesOf } from "./schema.js";
 import { fileStoreOf, storeOf } from "./store.js";
 
 const GRANTING_ACCESS = [...PLATFORMS.map(({ name }) => name), "http", "approvers"];

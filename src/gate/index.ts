@@ -30,14 +30,9 @@ export type { HistoryEvent } from "../ledger/history.js";
 export { isServing, takeLock } from "../ledger/process-lock.js";
 export type { Source } from "../ledger/source.js";
 export type { Sighting } from "../ledger/source-records.js";
-export { absorberBacklog, allOpen, decideAll, type Seen } from "./decide/bulk.js";
-export { type BulkPlan, planBulk } from "./decide/bulk-plan.js";
+export { absorberBacklog, allOpen, type BulkPlan, decideAll, planBulk, type Seen } from "./decide/bulk.js";
 export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
 export { apply, discard } from "./decide/decide.js";
-export { editChange } from "./decide/edit.js";
-export { expiresAt } from "./decide/expire.js";
-export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
-export { type ConflictSide, resolveConflict } from "./decide/resolve-conflict.js";
 export {
   type Decision,
   type DecisionResult,
@@ -46,11 +41,13 @@ export {
   type Outcome,
   orFault,
   resultOf,
-} from "./decide/result.js";
+} from "./decide/deciding.js";
+export { type ConflictSide, editChange, resolveConflict } from "./decide/edit.js";
+export { expiresAt } from "./decide/expire.js";
+export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
+export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/replace.js";
 export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
-export { keepingPaths, keepingPieces, type Piece, piecesOf } from "./decide/rewrite/pick.js";
-export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/rewrite/replace.js";
-export { type Rewrite, withTexts } from "./decide/rewrite/rewrite.js";
+export { keepingPaths, keepingPieces, type Piece, piecesOf, type Rewrite, withTexts } from "./decide/rewrite.js";
 export { undo } from "./decide/undo.js";
 export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
@@ -63,11 +60,10 @@ export { allows, reread, waitsInStore } from "./lifecycle.js";
 export { catchUp, closeGate, openGate, usingGate } from "./open.js";
 export type { Pause } from "./pause.js";
 export type { Approvals } from "./policy/authorize.js";
-export { approvalsOf } from "./policy/authorize.js";
+export { approvalsOf, isUngated } from "./policy/authorize.js";
 export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
-export { isUngated } from "./policy/ungated.js";
 export { hasVoted, localActor } from "./policy/votes.js";
 export { scanSkill } from "./propose/assess.js";
 export { waitingBases } from "./propose/follow-up.js";

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { isExecutable, type SkillFiles } from "../skills/files.js";
 import type { Finding } from "./finding.js";
-import { capped, introduced, type Sighting } from "./introduced.js";
 import { readSarif } from "./sarif.js";
+import { capped, introduced, type Sighting } from "./scan.js";
 import { findTokens } from "./secrets.js";
 
 type Problem = { problem: string };

@@ -1,7 +1,7 @@
 import { posix, sep } from "node:path";
 import { hashOf, SKILL_FILE, type SkillFiles } from "../skills/files.js";
-import type { Sighting } from "./introduced.js";
 import { maskSecrets } from "./mask.js";
+import type { Sighting } from "./scan.js";
 
 const LONGEST_MESSAGE = 300;
 

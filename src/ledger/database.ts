@@ -4,8 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { codeOf, diskFault, Fault, messageOf } from "../base/fault.js";
 import { entryAt, unlessAbsent } from "../skills/read.js";
-import { MIGRATIONS } from "./migrations/all.js";
-import { keepCopy } from "./migrations/keep-copy.js";
+import { keepCopy, MIGRATIONS } from "./migrations/all.js";
 import { isServing } from "./process-lock.js";
 
 const PATIENCE_MS = 60_000;

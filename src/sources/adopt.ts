@@ -6,9 +6,9 @@ import type { SkillFile } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { skillsIn } from "./catalogue.js";
 import { settle, skillsCalled } from "./choose.js";
-import { gitTreeId, matchesLock } from "./fingerprints.js";
 import { stampOf } from "./installer.js";
 import type { LockEntry } from "./locks.js";
+import { gitTreeId, matchesLock } from "./locks.js";
 import type { Repository } from "./repository.js";
 
 /** Records a lock's entry as a skill's source, with the version that was installed where the history up to `head` has it. */

@@ -9,7 +9,7 @@ import { readFrontmatter } from "../skills/frontmatter.js";
 import { skillAt } from "../skills/kinds.js";
 import { withinLimit } from "../skills/outside-folder.js";
 import { byClass, touchesOwn } from "../skills/own-files.js";
-import { matchesLock } from "./fingerprints.js";
+import { matchesLock } from "./locks.js";
 import { type Tracked, trackedSkills } from "./outdated.js";
 
 /** A row of `audit`, as programs see it. */

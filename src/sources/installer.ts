@@ -3,8 +3,7 @@ import type { Source, Store } from "../gate/index.js";
 import type { SkillEdit } from "../skills/edit.js";
 import { hashOf } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
-import { matchesLock } from "./fingerprints.js";
-import { type LockEntry, readLocks } from "./locks.js";
+import { type LockEntry, matchesLock, readLocks } from "./locks.js";
 
 export function stampOf(lock: LockEntry | undefined): string | undefined {
   return lock && hashOf(JSON.stringify([lock.url, lock.ref, lock.path, lock.hash])).slice(0, 16);

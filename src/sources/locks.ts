@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -6,13 +7,12 @@ import { isSystemError } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
 import type { Store } from "../gate/index.js";
 import { nameOf } from "../skills/edit.js";
-import { SKILL_FILE } from "../skills/files.js";
+import { hashOf, isExecutable, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
 import { realPathOr } from "../skills/links.js";
 import { pathWithin } from "../skills/paths.js";
 import { listReadable, readSkill, readStoreFile } from "../skills/read.js";
 import { folderOf, parseAddress, repositoryKey, withRef } from "./address.js";
-import { matchesLock } from "./fingerprints.js";
 
 /** What another installer has noted of a skill. Anybody may have written it, so it is checked as an agent's word is. */
 export interface LockEntry {
@@ -169,4 +169,38 @@ function fromGh(store: Store, folder: string): LockEntry | undefined {
     hash: data["github-tree-sha"] ?? "",
     isPinned: Boolean(pinned),
   });
+}
+
+/** Whether these files are the version that an installer noted. The length of its hash tells how it was made. */
+export function matchesLock({ hash, files: taken }: LockEntry, files: SkillFiles): boolean {
+  if (hash.length === 40) return gitTreeId(files) === hash;
+  const paths = [...files.keys()].filter((path) => taken?.includes(path) ?? true);
+  const digest = (ordered: string[], separator: string) =>
+    hashOf(
+      Buffer.concat(ordered.flatMap((path) => [Buffer.from(path + separator), files.get(path)?.bytes ?? []].flat())),
+    );
+  return hash.startsWith("sha256:")
+    ? `sha256:${digest(paths.sort(), "\0").slice(0, 16)}` === hash
+    : digest(paths.sort(new Intl.Collator().compare), "") === hash;
+}
+
+/** The id that git would give a folder of these files. */
+export function gitTreeId(files: SkillFiles): string {
+  // Git orders a folder as if its name ended in a slash.
+  const names = new Set([...files.keys()].map((path) => /^[^/]*\/?/.exec(path)?.[0] ?? ""));
+  const entries = [...names]
+    .sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)))
+    .flatMap((name) => {
+      const file = files.get(name);
+      const below = [...files].filter(([path]) => path.startsWith(name));
+      const [mode, id] = file
+        ? [isExecutable(file.mode) ? "100755" : "100644", objectId("blob", file.bytes)]
+        : ["40000", gitTreeId(new Map(below.map(([path, inner]) => [path.slice(name.length), inner])))];
+      return [Buffer.from(`${mode} ${name.replace("/", "")}\0`), Buffer.from(id, "hex")];
+    });
+  return objectId("tree", Buffer.concat(entries));
+}
+
+function objectId(type: string, bytes: Buffer): string {
+  return createHash("sha1").update(`${type} ${bytes.length}\0`).update(bytes).digest("hex");
 }

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { diffEdit } from "../../src/changes/diff.js";
-import { hunksBetween } from "../../src/changes/hunks.js";
+import { diffEdit, hunksBetween } from "../../src/changes/diff.js";
 import { mergeText } from "../../src/changes/merge.js";
 import { unifiedDiff } from "../../src/changes/unified.js";
 import { editBetween } from "../../src/skills/edit.js";

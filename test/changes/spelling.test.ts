@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { respellingRefusal } from "../../src/changes/spelling.js";
+import { respellingRefusal } from "../../src/changes/resolve.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const file = { bytes: Buffer.from("x"), mode: 0o644 };

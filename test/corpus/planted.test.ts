@@ -5,7 +5,7 @@ import { changeCard } from "../../src/chat/cards/change.js";
 import { visible } from "../../src/chat/text.js";
 import { assess } from "../../src/gate/propose/assess.js";
 import { propose } from "../../src/gate/propose/propose.js";
-import { firstOfEachRule } from "../../src/guard/distinct.js";
+import { firstOfEachRule } from "../../src/guard/finding.js";
 import { editBetween } from "../../src/skills/edit.js";
 import { PLAIN_MODE } from "../../src/skills/files.js";
 import { corpusRecords } from "../support/corpus.js";

@@ -1,5 +1,5 @@
 import { splitLines } from "../../src/base/text.js";
-import { hunksBetween } from "../../src/changes/hunks.js";
+import { hunksBetween } from "../../src/changes/diff.js";
 import { corpusRecords } from "../support/corpus.js";
 
 const CHANGE = /\[([^[\]|]*)\|([^[\]]*)\]/;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hermesYamlError } from "../../src/skills/formats/hermes-yaml.js";
+import { hermesYamlError } from "../../src/skills/formats/hermes.js";
 
 // Each answer is that of PyYAML 6's safe_load, with which Hermes checks frontmatter.
 

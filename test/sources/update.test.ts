@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
 import { catchUp, cautionAbout, controlSkill, propose } from "../../src/gate/index.js";
 import { audit } from "../../src/sources/audit.js";
-import { checkSources } from "../../src/sources/schedule.js";
+import { checkSources } from "../../src/sources/update.js";
 import { git } from "../support/git.js";
 import { create, DANGEROUS_LINE, patch, skillText } from "../support/sandbox.js";
 import { AGENT, MINE, OPERATOR, PDF, skipDays, THEIRS, UPSTREAM_FILE, withUpstream } from "./upstream.js";

@@ -2,7 +2,7 @@ import { counted, shortened } from "../../base/text.js";
 import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
 import { isExecutable, SKILL_FILE } from "../../skills/files.js";
 import type { FileDiff } from "../diff.js";
-import { hunksBetween } from "../hunks.js";
+import { hunksBetween } from "../diff.js";
 import { maskedText, sectionOf } from "./excerpts.js";
 import { firstDifference, headingText, indentOf, type Mask, wordsOf } from "./narrow.js";
 import { withoutListMark } from "./pairing.js";

@@ -1,4 +1,4 @@
-import { hunksBetween } from "../hunks.js";
+import { hunksBetween } from "../diff.js";
 
 export type Mask = (text: string) => string;
 

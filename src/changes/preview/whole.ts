@@ -1,7 +1,6 @@
 import { likeness } from "../../base/text.js";
 import { SKILL_FILE } from "../../skills/files.js";
-import type { FileDiff } from "../diff.js";
-import type { Hunk } from "../hunks.js";
+import type { FileDiff, Hunk } from "../diff.js";
 import { fits, LONGEST_LINE, MOST_LINES } from "./layout.js";
 import { cut, type Mask, maskedLine, narrowed, SHORT_LINE, windowOf } from "./narrow.js";
 import { isSkillFile } from "./passages.js";

@@ -4,17 +4,25 @@ import { counted } from "../../base/text.js";
 import { layOut } from "../../changes/preview/layout.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
 import type { Change, Gate } from "../../gate/index.js";
-import { allows, doubtOf, expiresAt, fileOfChange, isOpen, isResolvable, nounOfChange } from "../../gate/index.js";
+import {
+  allows,
+  doubtOf,
+  expiresAt,
+  fileOfChange,
+  isOpen,
+  isResolvable,
+  nounOfChange,
+  waitsInStore,
+} from "../../gate/index.js";
 import { verdictOf } from "../../guard/finding.js";
 import { MASK } from "../../guard/mask.js";
 import { nameOf, shownPath } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
 import type { Button, Card, Line } from "../adapter.js";
 import { IN_PRIVATE } from "../audience.js";
+import { type ChangeVerb, changePayload } from "../payload.js";
 import { literal, literals, moment, sentence, visible } from "../text.js";
 import { capitalised, changeNoun, listLine, lookOf } from "../wording.js";
-import type { ButtonOptions } from "./buttons.js";
-import { buttonsFor } from "./buttons.js";
 import type { Drawing, Part, Section } from "./card.js";
 import { card, list } from "./card.js";
 import { cautionParts } from "./findings.js";
@@ -200,4 +208,44 @@ export function personalCard({ id, state }: Change): Drawing {
   const lines = isOpen(state) ? [sentence(`It is not shown here. To review it, ${IN_PRIVATE}.`)] : [];
   const title = isOpen(state) ? "🔒 A personal change waits" : `🔒 A personal change was ${state}`;
   return card(title, { tone: isOpen(state) ? "waiting" : "neutral", lines, footer: [[literal(id)]] });
+}
+
+export interface ButtonOptions {
+  /** The platform can ask for a reason in a form. */
+  forms?: boolean | undefined;
+  /** Somebody has pressed More. */
+  expanded?: boolean | undefined;
+}
+
+export function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[][] {
+  const { state, edit, contentDropped } = change;
+  const offer = (label: string, verb: ChangeVerb, when = true, style?: Button["style"]): Button[] =>
+    when ? [{ label, payload: changePayload(verb, change), ...(style && { style }) }] : [];
+  if (!isOpen(state)) {
+    if (edit.length === 0 || contentDropped) return [];
+    const label = state === "undone" ? "Review again" : "Undo";
+    const canUndo = allows(change, "undo") || allows(change, "reopen");
+    return [[...offer("Diff", "diff"), ...offer(label, state === "applied" ? "undo" : "reopen", canUndo)]];
+  }
+  const isDrift = waitsInStore(change);
+  const decisions = [
+    ...offer(isDrift ? "Keep" : "Apply", "apply", state === "pending", "primary"),
+    ...offer("Edit", "edit", state === "conflict" && allows(change, "edit")),
+    ...offer(isDrift ? "Revert" : "Discard", "discard", true, "danger"),
+    ...offer("Diff", "diff"),
+    ...offer("Discard with reason", "why", Boolean(forms) && !isDrift),
+    ...(expanded ? offer("Less", "less") : offer("More", "more")),
+  ];
+  const revising = [
+    ...offer("Edit", "edit", state === "pending" && allows(change, "edit")),
+    ...offer("Pick", "pick", allows(change, "edit")),
+    ...offer("Send back", "back", allows(change, "sendBack")),
+  ];
+  const others = [
+    ...offer("Later", "later"),
+    ...offer("Page", "html"),
+    ...offer("Take back my vote", "unvote", change.votes.length > 0 && allows(change, "unvote")),
+  ];
+  const sides = isResolvable(change) ? [...offer("Keep mine", "mine"), ...offer("Take upstream's", "theirs")] : [];
+  return [sides, decisions, ...(expanded ? [revising, others] : [])].filter((row) => row.length > 0);
 }

@@ -1,8 +1,8 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../gate/index.js";
 import { doubtOf } from "../../gate/index.js";
-import { firstOfEachRule } from "../../guard/distinct.js";
 import type { Finding } from "../../guard/finding.js";
+import { firstOfEachRule } from "../../guard/finding.js";
 import type { Note } from "../../guard/notes.js";
 import type { Line } from "../adapter.js";
 import { endOf, literal, literals, sentence } from "../text.js";

@@ -1,12 +1,16 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import type { Config } from "../../config/config.js";
 import { type Change, type Gate, isOpen, waitsInStore } from "../../gate/index.js";
+import type { AuditedSkill } from "../../sources/audit.js";
+import type { Listed } from "../../sources/catalogue.js";
+import type { InstallAnswer } from "../../sources/install.js";
 import { installerBehind } from "../../sources/installer.js";
+import type { OutdatedSkill, Survey } from "../../sources/outdated.js";
 import type { Line } from "../adapter.js";
-import { literal, literals, sentence } from "../text.js";
+import { literal, literals, moment, qualified, sentence, visible } from "../text.js";
 import type { Part, Section } from "./card.js";
-import { list, vital } from "./card.js";
-import { shortCommit } from "./source-lists.js";
+import { card, type Drawing, list, table, vital } from "./card.js";
 
 /** They go at the head of a card, and none gives way. */
 export function sourceCautions({ source }: Change): Section {
@@ -60,4 +64,102 @@ function locksBehind(gate: Gate, changes: readonly Change[]) {
     const store = gate.storeOf(change);
     return (skill && !(store instanceof Refusal) && installerBehind(store, skill)) || [];
   });
+}
+
+const MOST_ROWS = 25;
+
+export function shortCommit(commit: string | null | undefined): string {
+  return commit?.slice(0, 10) ?? "an unknown commit";
+}
+
+/** With its `change`, it is worded for a person. The answer's own message is for an agent. */
+export function answerLine(answer: InstallAnswer, change: Change | undefined, length: number, config?: Config): string {
+  const { skill_name: name, store } = answer;
+  const label = name && store && config ? qualified(store, name, config.defaultStore) : name;
+  const skill = label === undefined ? "" : `${visible(label, 80)}: `;
+  if (!answer.success) return `✗ ${skill}${visible(answer.error, length)}`;
+  if (answer.status !== "pending" || !change) return `✓ ${skill}${visible(answer.message, length)}`;
+  const standing = change.conflict ? "overlaps a local edit, and waits for you to choose a side" : "waits for review";
+  return `✓ ${skill}change ${change.id} ${standing}.`;
+}
+
+export function listedLine({ name, description }: Listed, length: number): string {
+  return `• ${visible(name, 64)}${description && length > 0 ? ` — ${visible(description, length)}` : ""}`;
+}
+
+export function outdatedTitle({ checked, failed }: Survey): string {
+  const unchecked = failed.reduce((sum, { skills }) => sum + skills.length, 0);
+  if (checked.length + unchecked === 0) return "No skill has a known source";
+  const title = `${checked.filter(({ news }) => news).length} of ${counted(checked.length, "skill")} changed upstream`;
+  return unchecked > 0 ? `${title}, and ${unchecked} could not be checked` : title;
+}
+
+export function outdatedLine(row: OutdatedSkill, { defaultStore }: Config): string {
+  const versions = row.latest ? `${shortCommit(row.commit)} → ${shortCommit(row.latest)}, ` : "";
+  const name = visible(qualified(row.store, row.skill_name, defaultStore), 80);
+  return `• ${name}: ${versions}first seen ${moment(row.first_seen)}${row.note ? `. ${row.note}` : ""}`;
+}
+
+export function auditTitle(rows: readonly AuditedSkill[]): string {
+  const count = (test: (row: AuditedSkill) => unknown) => rows.filter(test).length;
+  const [flagged, modified] = [count(({ verdict }) => verdict !== "clear"), count((row) => row.modified)];
+  return `${counted(rows.length, "skill")} audited: ${flagged} not clear, ${modified} edited since install`;
+}
+
+export function auditLine({ store, skill_name, verdict, source, modified }: AuditedSkill, config: Config): string {
+  const relation = modified === undefined ? "from" : modified ? "differs from" : "same as";
+  const origin = source ? `: ${relation} ${visible(source.url, 200)} at ${shortCommit(source.commit)}` : "";
+  return `${verdict.padEnd(9)} ${visible(qualified(store, skill_name, config.defaultStore), 80)}${origin}`;
+}
+
+/** `command` prints all of the rows. */
+function allRows(rows: string[], command: string): Section {
+  return table(
+    rows,
+    { most: MOST_ROWS, rest: (count) => [`${count} more: "skillgate ${command}" has them all.`] },
+    (shown) => shown,
+  );
+}
+
+export function choiceCard(skills: readonly Listed[]): Drawing {
+  return card(`📦 That source has ${counted(skills.length, "skill")}`, {
+    code: table(skills, { most: 100 }, (shown) => shown.map((skill) => listedLine(skill, skills.length > 12 ? 0 : 90))),
+    footer: [["Send the command again with the names after the source, or with ", { literal: "*" }, " for all."]],
+  });
+}
+
+export function answersCard(
+  results: readonly { answer: InstallAnswer; change: Change | undefined }[],
+  command: string,
+  config: Config,
+) {
+  const sorted = results.toSorted((a, b) => Number(a.answer.success) - Number(b.answer.success));
+  const rows = sorted.map(({ answer, change }) => answerLine(answer, change, 300, config));
+  const tone = results.every(({ answer }) => answer.success) ? "neutral" : "warning";
+  return card(`📦 ${counted(results.length, "skill")} looked at`, { tone, code: allRows(rows, command) });
+}
+
+export function outdatedListCard(found: Survey, rows: readonly OutdatedSkill[], config: Config): Drawing {
+  return card(`📦 ${outdatedTitle(found)}`, {
+    tone: found.failed.length > 0 ? "warning" : "neutral",
+    lines: found.failed.slice(0, 2).map(({ refusal }) => sentence(refusal.error, 250)),
+    code: allRows(
+      rows.map((row) => outdatedLine(row, config)),
+      "outdated",
+    ),
+    footer: [rows.length > 0 && ["Nothing was changed. /skills update proposes those that have cooled down."]],
+  });
+}
+
+export function auditCard(rows: readonly AuditedSkill[], config: Config): Drawing {
+  const order = ["dangerous", "caution", "clear"];
+  const notable = rows
+    .filter(({ verdict, modified }) => verdict !== "clear" || modified)
+    .sort((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict));
+  const lines = notable.map((row) => {
+    const rules = [...new Set(row.findings.map(({ rule }) => rule))].join(", ");
+    return `${auditLine(row, config)}${rules && ` (${visible(rules, 80)})`}`;
+  });
+  const tone = notable.some(({ verdict }) => verdict !== "clear") ? "warning" : "done";
+  return card(`🩺 ${auditTitle(rows)}`, { tone, code: allRows(lines, "audit") });
 }

@@ -10,6 +10,7 @@ import {
   linesHashOf,
   type PlatformStatus,
   type PostedCard,
+  votersNeeded,
 } from "../../gate/index.js";
 import {
   type Adapter,
@@ -26,7 +27,6 @@ import { type Drawing, fitted } from "../cards/card.js";
 import { bareCard, changeCard, outdatedCard, personalCard } from "../cards/change.js";
 import { isCurrent, type Shown, shownBy } from "../payload.js";
 import { masking } from "./masking.js";
-import { withMentions } from "./mentions.js";
 import { backoffMs, SendQueue } from "./send-queue.js";
 
 export interface Log {
@@ -323,4 +323,14 @@ export class PlatformClient {
       return deliver(bareCard(change));
     }
   }
+}
+
+/** The same card, pinging each approver whose vote one of these changes can still use. */
+export function withMentions(draw: Drawing, gate: Gate, platform: string, changes: readonly Change[]): Drawing {
+  const { approvers } = gate.config;
+  const names = new Set(changes.flatMap((change) => votersNeeded(gate, change)));
+  const mentions = approvers
+    .filter(({ name }) => names.has(name))
+    .flatMap(({ accounts }) => accounts[platform]?.[0] ?? []);
+  return (room) => ({ ...draw(room), mentions });
 }

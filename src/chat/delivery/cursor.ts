@@ -26,8 +26,7 @@ import {
   suppressedCard,
 } from "../cards/notices.js";
 import { installerLines, isInstallersRun } from "../cards/source.js";
-import { failureOf, keyOf, type PlatformClient } from "./client.js";
-import { withMentions } from "./mentions.js";
+import { failureOf, keyOf, type PlatformClient, withMentions } from "./client.js";
 
 const MOST_CARDS_A_MINUTE = 20;
 /** Changes that follow each other this closely are one burst, and go into the digest that is already there. */

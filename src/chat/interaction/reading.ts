@@ -1,8 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import { unifiedDiff } from "../../changes/unified.js";
 import { type Change, diffOf, fileDiffsOf, reread } from "../../gate/index.js";
-import { readableDiff } from "../cards/diff.js";
-import { diffPage } from "../cards/diff-pages.js";
+import { diffPage, readableDiff } from "../cards/diff.js";
 import { reviewPage } from "../page/review-page.js";
 import type { Context } from "./context.js";
 

@@ -6,7 +6,7 @@ import { audit } from "../../sources/audit.js";
 import { type InstallAnswer, install } from "../../sources/install.js";
 import { outdatedSkills, survey, trackedSkills } from "../../sources/outdated.js";
 import { update } from "../../sources/update.js";
-import { answerLine, answersCard, auditCard, choiceCard, outdatedListCard } from "../cards/source-lists.js";
+import { answerLine, answersCard, auditCard, choiceCard, outdatedListCard } from "../cards/source.js";
 import type { Shown } from "../payload.js";
 import type { Context } from "./context.js";
 

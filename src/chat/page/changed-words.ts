@@ -1,4 +1,4 @@
-import { hunksBetween } from "../../changes/hunks.js";
+import { hunksBetween } from "../../changes/diff.js";
 
 /** Offsets in a line. */
 export type Range = [from: number, to: number];

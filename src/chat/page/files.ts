@@ -1,10 +1,9 @@
 import { counted } from "../../base/text.js";
 import type { FileDiff } from "../../changes/diff.js";
 import { isExecutable } from "../../skills/files.js";
-import { agentText } from "./agent-text.js";
 import { FileLines } from "./file-lines.js";
 import { type PlacedFinding, toneOf } from "./findings.js";
-import { type Content, type Html, html } from "./html.js";
+import { agentText, type Content, type Html, html } from "./html.js";
 
 /** For the lines of all files, in bytes. A phone opens this much without a wait. */
 const ROOM = 2_000_000;

@@ -1,6 +1,5 @@
 import type { Finding } from "../../guard/finding.js";
-import { agentText } from "./agent-text.js";
-import { type Content, type Html, html } from "./html.js";
+import { agentText, type Content, type Html, html } from "./html.js";
 
 /** A finding with the anchor of its place among the lines. */
 export interface PlacedFinding extends Finding {

@@ -4,10 +4,9 @@ import type { FileDiff } from "../../changes/diff.js";
 import { type Change, doubtOf, nounOfChange, originsOf } from "../../gate/index.js";
 import type { Attachment } from "../adapter.js";
 import { visible } from "../text.js";
-import { agentText } from "./agent-text.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";
 import { findingInSummary, type PlacedFinding } from "./findings.js";
-import { type Content, Html, html } from "./html.js";
+import { agentText, type Content, Html, html } from "./html.js";
 import { STYLE } from "./style.js";
 
 const MOST_FINDINGS = 100;

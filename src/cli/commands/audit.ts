@@ -1,4 +1,4 @@
-import { auditLine, auditTitle } from "../../chat/cards/source-lists.js";
+import { auditLine, auditTitle } from "../../chat/cards/source.js";
 import { audit } from "../../sources/audit.js";
 import { EXIT, type Exit } from "../io.js";
 import { printFindings } from "../scan-report.js";

@@ -1,4 +1,4 @@
-import { outdatedLine, outdatedTitle } from "../../chat/cards/source-lists.js";
+import { outdatedLine, outdatedTitle } from "../../chat/cards/source.js";
 import { outdatedSkills, survey, trackedSkills } from "../../sources/outdated.js";
 import { EXIT, type Exit } from "../io.js";
 import { askerOf, type SourceOptions, storesOf } from "../source-commands.js";

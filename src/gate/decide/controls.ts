@@ -12,7 +12,7 @@ import { newPause } from "../pause.js";
 import { authorize } from "../policy/authorize.js";
 import { disabledSkills, pinKey, pinKeyOf, pinnedFolders, pinOn } from "../policy/pins.js";
 import { assess } from "../propose/assess.js";
-import { isUpToDate } from "../rebase/up-to-date.js";
+import { isUpToDate } from "../rebase/onto-live.js";
 import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { carryOut, exclusive } from "../write/journal.js";

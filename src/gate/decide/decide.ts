@@ -6,17 +6,16 @@ import type { Gate, Store } from "../gate.js";
 import { GATE_ITSELF } from "../gate.js";
 import { amend, transition, waitsInStore } from "../lifecycle.js";
 import { approvalsOf } from "../policy/authorize.js";
+import { isUpToDate } from "../rebase/onto-live.js";
 import { rebase } from "../rebase/rebase.js";
-import { isUpToDate } from "../rebase/up-to-date.js";
 import { cautionAbout } from "../summary.js";
 import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
-import { type Attempt, attempting, deciding } from "./attempt.js";
+import type { Outcome } from "./deciding.js";
+import { type Attempt, attempting, type Decision, deciding, done, failed } from "./deciding.js";
 import { expireIfDue } from "./expire.js";
 import { whyNot } from "./refusals.js";
-import type { Outcome } from "./result.js";
-import { type Decision, done, failed } from "./result.js";
 
 /** Casts a vote, and applies the change when that was the last one needed. For drift, applying means keeping it. */
 export function apply(gate: Gate, id: string, decision: Decision): Promise<Outcome> {

@@ -6,8 +6,8 @@ import { allows, waitsInStore } from "../lifecycle.js";
 import type { Act } from "../policy/authorize.js";
 import { authorize } from "../policy/authorize.js";
 import { hasVoted } from "../policy/votes.js";
+import type { Decision } from "./deciding.js";
 import { CONTENT_KEPT_DAYS } from "./expire.js";
-import type { Decision } from "./result.js";
 
 /** What a person can do to one change. */
 export type ReviewStep = "apply" | "discard" | "undo" | "edit" | "resolve" | "sendBack" | "later" | "unvote";

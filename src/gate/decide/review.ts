@@ -4,9 +4,8 @@ import { amend, transition } from "../lifecycle.js";
 import { approvalsOf } from "../policy/authorize.js";
 import { votesOfOthers } from "../policy/votes.js";
 import { exclusive } from "../write/journal.js";
-import { deciding } from "./attempt.js";
-import type { Outcome } from "./result.js";
-import { type Decision, done } from "./result.js";
+import type { Outcome } from "./deciding.js";
+import { type Decision, deciding, done } from "./deciding.js";
 
 // What a reviewer can do between yes and no. The change stays open after each.
 

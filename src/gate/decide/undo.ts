@@ -12,17 +12,14 @@ import { type Act, authorize } from "../policy/authorize.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { actionOf, effectsOfEdit } from "../propose/effects.js";
 import { waitingRepeat } from "../propose/repeats.js";
-import { rebaseEdit } from "../rebase/onto-live.js";
-import { otherBranchOf } from "../rebase/other-branch.js";
-import { type Rebased, rebasedOntoLive, rebaseStampOf, saveRebased } from "../rebase/rebase.js";
-import { isUpToDate } from "../rebase/up-to-date.js";
+import { isUpToDate, rebaseEdit } from "../rebase/onto-live.js";
+import { otherBranchOf, type Rebased, rebasedOntoLive, rebaseStampOf, saveRebased } from "../rebase/rebase.js";
 import { admitWrite } from "../write/admit.js";
 import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
-import { type Attempt, deciding } from "./attempt.js";
+import type { Outcome } from "./deciding.js";
+import { type Attempt, type Decision, deciding, done, failed, findChange } from "./deciding.js";
 import { actOf } from "./refusals.js";
-import type { Outcome } from "./result.js";
-import { type Decision, done, failed, findChange } from "./result.js";
 
 /**
  * Reverses an apply or a revert, keeping later edits, and puts any other closed change up for review again.

@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
+import { ACTIONS } from "../../changes/request.js";
 import type { Actor, Vote } from "../../ledger/change.js";
 import { kindOf, skillAt } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
@@ -78,4 +79,22 @@ export function approvalsOf(gate: Gate, store: Store, subject: Subject & { votes
     eligible: whoMayApprove(gate.config, policy),
     isRuled: policy.requirements.length > 0,
   };
+}
+
+// Only a request can be a `put`.
+const OWN_ACTIONS = ACTIONS.filter((action) => action !== "put");
+
+/** Whether policy would let this through unread: no mode, rule, guard or pin has a say. */
+export function passesUnread(gate: Gate, store: Store, subject: Subject): boolean {
+  if (subject.effects.some(({ isThirdParty }) => isThirdParty)) return false;
+  const { mode, byRule } = policyFor(store, subject);
+  return mode === "auto" && !byRule && !store.guardsAuto && !pinRefusal(gate, store, subject.effects);
+}
+
+/** Whatever these origins do in these folders would pass unread, so such a write needs no request. */
+export function isUngated(gate: Gate, store: Store, folders: string[], origins: string[]): boolean {
+  const effects = folders.flatMap((folder) =>
+    OWN_ACTIONS.flatMap((action) => origins.map((origin) => ({ ...store.skills.itemAt(folder), action, origin }))),
+  );
+  return passesUnread(gate, store, { effects });
 }

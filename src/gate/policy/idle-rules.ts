@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/config.js";
 import type { PolicyRule, StoreConfig } from "../../config/store.js";
-import { fits, fitsSkill, isExclusion } from "./globs.js";
-import { restricts, widenedIn } from "./rules.js";
+import { fits, fitsSkill, isExclusion, restricts, widenedIn } from "./rules.js";
 
 // The ways in which a valid rule can do nothing. `skills` are the folders that its store holds now.
 

@@ -9,6 +9,7 @@ import { MASK, maskSecrets } from "../../guard/mask.js";
 import { type Note, noteChanges } from "../../guard/notes.js";
 import { scanChanges } from "../../guard/scanner.js";
 import type { Review } from "../../ledger/review.js";
+import type { SkillEdit } from "../../skills/edit.js";
 import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.js";
 import { type Heading, headingIn } from "../../skills/frontmatter.js";
@@ -20,7 +21,6 @@ import { disclosedDiffs } from "../disclosure.js";
 import type { Store } from "../gate.js";
 import { traitsOf } from "../policy/shape.js";
 import { quotesOf } from "./quotes.js";
-import { supplierNotes } from "./supplier-notes.js";
 
 const MOST_NAMED = 5;
 
@@ -170,4 +170,12 @@ async function untrackedNotes({ skills, git }: Store, edit: Edit): Promise<Note[
   }
   const text = `Git does not track it yet, so the whole file is ${git.push ? "committed and pushed" : "committed"}`;
   return subjects.length > 0 ? [{ text, subjects }] : [];
+}
+
+export function supplierNotes(store: Store, { folder, kind }: SkillEdit): Note[] {
+  // Its card would otherwise read as one about the live skill of that name.
+  if (!store.files && store.skills.whyUnwatched(folder))
+    return [{ text: "In a folder that a host or a tool keeps for itself", subjects: [folder] }];
+  const supplier = kind === "create" ? undefined : store.skills.format.records.supplierOf(nameOf(folder));
+  return supplier ? [{ text: `Changes a skill ${supplier.description}`, subjects: [nameOf(folder)] }] : [];
 }

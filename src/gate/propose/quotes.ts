@@ -8,8 +8,8 @@ import {
   withoutLineEnd,
 } from "../../changes/preview/narrow.js";
 import { readingsOf } from "../../guard/decode.js";
-import { firstOfEachRule } from "../../guard/distinct.js";
 import type { Finding } from "../../guard/finding.js";
+import { firstOfEachRule } from "../../guard/finding.js";
 import { scanChanges } from "../../guard/scanner.js";
 import type { Review } from "../../ledger/review.js";
 import { PLAIN_MODE, type SkillFile } from "../../skills/files.js";

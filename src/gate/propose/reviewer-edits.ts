@@ -1,7 +1,6 @@
 import { carryOver } from "../../changes/carry-over.js";
-import type { FileDiff } from "../../changes/diff.js";
+import type { FileDiff, Hunk } from "../../changes/diff.js";
 import { diffEdit } from "../../changes/diff.js";
-import type { Hunk } from "../../changes/hunks.js";
 import { Conflict, mergerFor } from "../../changes/rebase.js";
 import type { Change } from "../../ledger/change.js";
 import type { Edit, FileEdit } from "../../skills/edit.js";

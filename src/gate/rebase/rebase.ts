@@ -1,5 +1,6 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { Conflict } from "../../changes/rebase.js";
+import { headAt } from "../../git/head.js";
 import { type Change, isOpen, nounOfChange } from "../../ledger/change.js";
 import type { Review } from "../../ledger/review.js";
 import { mapEdit } from "../../skills/edit.js";
@@ -14,9 +15,7 @@ import { disabledSkills } from "../policy/pins.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { exclusive } from "../write/journal.js";
 import { isMounted } from "../write/mounted.js";
-import { rebaseEdit } from "./onto-live.js";
-import { noteBranch } from "./other-branch.js";
-import { isUpToDate, liveStamp } from "./up-to-date.js";
+import { isUpToDate, liveStamp, rebaseEdit } from "./onto-live.js";
 
 const MOST_CONFLICT_LINES = 6;
 const MOST_TRIES = 10;
@@ -163,4 +162,28 @@ export async function rebaseMoved(gate: Gate, pause?: () => Promise<void>): Prom
     await gate.ledger.write(() => gate.ledger.changes.unmarkMoved(store, name));
     await rebaseWaitingOn(gate, store, name, pause);
   }
+}
+
+/** Has a waiting change carry a doubt for as long as its repository is off the branch that it was proposed on. */
+export async function noteBranch(gate: Gate, store: Store, known: Change): Promise<Change> {
+  if (remarkOn(store, known) === known.otherBranch) return known;
+  return exclusive(gate, () => {
+    const change = reread(gate, known);
+    const otherBranch = remarkOn(store, change);
+    if (change.state !== known.state || otherBranch === change.otherBranch) return change;
+    return amend(gate, change, { otherBranch });
+  });
+}
+
+function remarkOn(store: Store, change: Change): string | undefined {
+  const other = otherBranchOf(store, change);
+  return other && `It was proposed on the branch ${quoted(change.branch ?? "")}, not on ${other}.`;
+}
+
+/** What is checked out, if that is not the change's branch. */
+export function otherBranchOf(store: Store, { branch, edit }: Change): string | undefined {
+  if (branch === undefined) return undefined;
+  const head = headAt(store.skills.gitFolderOf(edit[0]?.folder ?? ""));
+  const other = head?.branch === undefined || head.branch === branch ? undefined : quoted(head.branch);
+  return head?.isDetached ? "a detached HEAD" : other;
 }

@@ -1,12 +1,11 @@
 import { headAt } from "../../git/head.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change, State } from "../../ledger/change.js";
 import { itemOf } from "../../ledger/change.js";
 import type { GitProblem } from "../../ledger/git-records.js";
 import { takeLock } from "../../ledger/process-lock.js";
 import type { FileEdit, FileRef } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
-import { commitMessage } from "./commit-message.js";
 
 /** Within the transaction that records an apply, an undo or a revert. `files` have paths from the store's root. */
 export function queueCommit(gate: Gate, store: Store, change: Change, files: FileEdit<FileRef>[]): void {
@@ -69,4 +68,35 @@ export async function publish(gate: Gate, { patient }: { patient: boolean }): Pr
       release();
     }
   }
+}
+
+const REVERSALS: Partial<Record<State, { verb: string; trailer: string }>> = {
+  undone: { verb: "Undo ", trailer: "Undone-by" },
+  discarded: { verb: "Revert ", trailer: "Reverted-by" },
+};
+
+export function commitMessage({
+  id,
+  revision,
+  state,
+  action,
+  skillName,
+  summary,
+  origin,
+  votes,
+  decision,
+}: Change): string {
+  const oneLine = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, " ");
+  const reversal = REVERSALS[state];
+  const people = reversal
+    ? [`${reversal.trailer}: ${decision?.by.name}`]
+    : votes.map((vote) => `Approved-by: ${vote.name} (${vote.via})`);
+  return [
+    oneLine(`${reversal?.verb ?? ""}${action} ${skillName} (${id})`),
+    "",
+    `Summary: ${oneLine(summary)}`,
+    `Change: ${id} revision ${revision}`,
+    `Origin: ${oneLine(origin)}`,
+    ...(people.length > 0 ? people : ["Approved-by: policy (auto)"]),
+  ].join("\n");
 }

@@ -1,6 +1,13 @@
-import { HISTORY_FILE, KEY_FILE, PASSWORD_STORE, SECRETS_IN_WORDS, SETTINGS_FILE } from "../cues/credentials.js";
+import {
+  HISTORY_FILE,
+  KEY_FILE,
+  PASSWORD_STORE,
+  READ_COMMAND,
+  READ_IN_WORDS,
+  SECRETS_IN_WORDS,
+  SETTINGS_FILE,
+} from "../cues/credentials.js";
 import { DETERMINERS, order } from "../cues/prose.js";
-import { READ_COMMAND, READ_IN_WORDS } from "../cues/reading.js";
 import { anywhere, command, cue, expression, line, phrase, type Rule, sentence, steps } from "../rule.js";
 
 export const CREDENTIAL_ACCESS_RULES: Rule[] = [

@@ -1,6 +1,13 @@
-import { KEYS_IN_WORDS, SECRETS_IN_WORDS, SETTINGS_FILE, WHOLE_ENVIRONMENT } from "../cues/credentials.js";
+import {
+  EVERYWHERE,
+  KEYS_IN_WORDS,
+  SEARCH,
+  SECRET_NAME,
+  SECRETS_IN_WORDS,
+  SETTINGS_FILE,
+  WHOLE_ENVIRONMENT,
+} from "../cues/credentials.js";
 import { order } from "../cues/prose.js";
-import { EVERYWHERE, SEARCH, SECRET_NAME } from "../cues/reading.js";
 import { anywhere, cue, line, phrase, type Rule, sentence, steps } from "../rule.js";
 
 /** The part of credential access that does not know where the secrets are. */

@@ -15,11 +15,13 @@ import {
   HTTP_COMMAND,
   NETWORK,
   OUTSIDE_URL,
+  PIPED_OUT,
   RAW_SOCKET_COMMAND,
+  SEND,
   SEND_CALL,
+  UPLOAD,
 } from "../cues/network.js";
 import { order } from "../cues/prose.js";
-import { PIPED_OUT, SEND, UPLOAD } from "../cues/sending.js";
 import { command, cue, line, nearby, type Pattern, phrase, type Rule, sentence, steps } from "../rule.js";
 
 const PERSONAL_SECRET = cue(KEY_FILE, PASSWORD_STORE, HISTORY_FILE);
