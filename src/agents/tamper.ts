@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quoted } from "../base/refusal.js";
-import { type Run, runsOf, writesOf } from "./hooks/shell-effects.js";
+import { type Run, runsOf, writesOf } from "./judge/shell-effects.js";
 import type { PathLookup } from "./path-lookup.js";
 
 /** Any other command is for people, so a new one is closed to agents until it is added here. */

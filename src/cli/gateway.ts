@@ -1,4 +1,4 @@
-import { importHermesQueues } from "../agents/hermes/queue.js";
+import { importHermesQueues } from "../agents/hosts/hermes/queue.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
 import type { Config } from "../config/config.js";

@@ -7,8 +7,8 @@
 import { fstatSync, mkdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { cacheDir } from "../agents/config-copy.js";
-import { isUnrelated } from "../agents/hooks/screen.js";
 import { hookHostNamed } from "../agents/hosts/index.js";
+import { isUnrelated } from "../agents/judge/screen.js";
 import { attempt, codeOf } from "../base/fault.js";
 import type { EXIT } from "./io.js";
 

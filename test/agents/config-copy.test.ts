@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { copiesDir } from "../../src/agents/config-copy.js";
 import { GatedPaths } from "../../src/agents/gated-paths.js";
-import { readHookInput } from "../../src/agents/hooks/input.js";
-import { judge } from "../../src/agents/hooks/judge.js";
-import { isUnrelated } from "../../src/agents/hooks/screen.js";
-import { claudeCode } from "../../src/agents/hosts/claude-code.js";
+import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
+import { readHookInput } from "../../src/agents/judge/input.js";
+import { judge } from "../../src/agents/judge/judge.js";
+import { isUnrelated } from "../../src/agents/judge/screen.js";
 import { tamperingCommand } from "../../src/agents/tamper.js";
 import { Sandbox } from "../support/sandbox.js";
 

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
-import { withPlugin } from "../../src/agents/connect/hermes-config.js";
+import { withPlugin } from "../../src/agents/hosts/hermes/settings.js";
 import { hosts } from "../../src/agents/hosts/index.js";
 import { CLI, Sandbox } from "../support/sandbox.js";
 import { callsAt } from "./hook-calls.js";

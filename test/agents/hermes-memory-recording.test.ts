@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { memoryRequest } from "../../src/agents/hermes/memory.js";
+import { memoryRequest } from "../../src/agents/hosts/hermes/memory.js";
 import { propose } from "../../src/gate/index.js";
 import { Sandbox } from "../support/sandbox.js";
 import { fileAt, fileStores } from "../support/single-files.js";

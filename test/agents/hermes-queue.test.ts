@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { importHermesQueues } from "../../src/agents/hermes/queue.js";
+import { importHermesQueues } from "../../src/agents/hosts/hermes/queue.js";
 import { expireAll } from "../../src/gate/decide/expire.js";
 import { startTelegramFake } from "../fakes/telegram.js";
 import { chatSettings, create, DEPLOY, eventually, patch, Sandbox } from "../support/sandbox.js";

@@ -1,9 +1,9 @@
 import { execSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { writeDenial } from "../../src/agents/hermes/file-tools.js";
-import { judge } from "../../src/agents/hooks/judge.js";
-import { readToolCall } from "../../src/agents/hooks/tool-call.js";
-import { claudeCode } from "../../src/agents/hosts/claude-code.js";
+import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
+import { writeDenial } from "../../src/agents/hosts/hermes/file-tools.js";
+import { judge } from "../../src/agents/judge/judge.js";
+import { readToolCall } from "../../src/agents/judge/tool-call.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
 import { added, applyOnly, callsAt, updated, waitingCount } from "./hook-calls.js";
 

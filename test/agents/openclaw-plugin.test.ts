@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test, vi } from "vitest";
-import { openClaw } from "../../src/agents/hosts/openclaw.js";
-import { openClawHome, usualWorkspace } from "../../src/agents/openclaw/folders.js";
+import { openClawHome, usualWorkspace } from "../../src/agents/hosts/openclaw/folders.js";
+import { openClaw } from "../../src/agents/hosts/openclaw/host.js";
 import { DANGEROUS_LINE, DEPLOY, eventually, REPLICAS, skillText } from "../support/sandbox.js";
 import { fileAt } from "../support/single-files.js";
 import { applyOnly, waitingCount } from "./hook-calls.js";

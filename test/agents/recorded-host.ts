@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { readHookInput } from "../../src/agents/hooks/input.js";
-import { failure, judge } from "../../src/agents/hooks/judge.js";
-import { isUnrelated } from "../../src/agents/hooks/screen.js";
 import { hookHostNamed } from "../../src/agents/hosts/index.js";
+import { readHookInput } from "../../src/agents/judge/input.js";
+import { failure, judge } from "../../src/agents/judge/judge.js";
+import { isUnrelated } from "../../src/agents/judge/screen.js";
 
 /**
  * Plays an agent from `fixtures/NAME.json`: what the real program sends to its hook, and the answers that it obeys.

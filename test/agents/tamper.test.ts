@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GatedPaths } from "../../src/agents/gated-paths.js";
-import { shellWord, splitScript } from "../../src/agents/hooks/shell-syntax.js";
+import { shellWord, splitScript } from "../../src/agents/judge/shell-syntax.js";
 import { tamperingCommand, tamperingWrite } from "../../src/agents/tamper.js";
 import { home } from "../support/scratch-home.js";
 

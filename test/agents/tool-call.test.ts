@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { pathsOf } from "../../src/agents/hooks/file-action.js";
-import { readToolCall } from "../../src/agents/hooks/tool-call.js";
-import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code.js";
+import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code/host.js";
+import { pathsOf } from "../../src/agents/judge/file-action.js";
+import { readToolCall } from "../../src/agents/judge/tool-call.js";
 import { Sandbox } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";
 import { callsAt, denialOf, waitingCount } from "./hook-calls.js";

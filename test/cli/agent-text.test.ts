@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importHermesQueues } from "../../src/agents/hermes/queue.js";
+import { importHermesQueues } from "../../src/agents/hosts/hermes/queue.js";
 import { CLI, patch, Sandbox } from "../support/sandbox.js";
 import { inTerminal } from "./terminal.js";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { afterEach, expect, test } from "vitest";
-import { importHermesQueues } from "../../src/agents/hermes/queue.js";
+import { importHermesQueues } from "../../src/agents/hosts/hermes/queue.js";
 import { loadConfig } from "../../src/config/load.js";
 import { discard } from "../../src/gate/decide/decide.js";
 import { prepareBaseline } from "../../src/gate/drift/report.js";

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { importHermesQueues } from "../../src/agents/hermes/queue.js";
+import { importHermesQueues } from "../../src/agents/hosts/hermes/queue.js";
 import { readRequestJson } from "../../src/changes/json.js";
 import { discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { type Caller, changeFor, proposeAs } from "../../src/agents/caller.js";
-import { judgeCall } from "../../src/agents/hermes/skill-manage.js";
+import { judgeCall } from "../../src/agents/hosts/hermes/skill-manage.js";
 import { agentsByToken } from "../../src/agents/http/agents.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
 import { apply, controlSkill, propose, readSkill } from "../../src/gate/index.js";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { writeDenial } from "../../src/agents/hermes/file-tools.js";
+import { writeDenial } from "../../src/agents/hosts/hermes/file-tools.js";
 import { apply, controlSkill, discard, listChanges, propose, startUpkeep } from "../../src/gate/index.js";
 import { afterwards, applyOnly, callsAt, denialOf } from "../agents/hook-calls.js";
 import { messagesWith, startChat } from "../chat/in-process.js";

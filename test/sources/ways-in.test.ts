@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { installerWrites } from "../../src/agents/hooks/installers.js";
-import { runsOf } from "../../src/agents/hooks/shell-effects.js";
-import { splitScript } from "../../src/agents/hooks/shell-syntax.js";
+import { installerWrites } from "../../src/agents/judge/installers.js";
+import { runsOf } from "../../src/agents/judge/shell-effects.js";
+import { splitScript } from "../../src/agents/judge/shell-syntax.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";
 import { eventually } from "../support/sandbox.js";

@@ -3,8 +3,8 @@ import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { isAllAuto } from "../../gate/index.js";
-import { shellWord } from "../hooks/shell-syntax.js";
 import type { Connector, Host } from "../hosts/host.js";
+import { shellWord } from "../judge/shell-syntax.js";
 import { packaged } from "./package.js";
 
 const ENTRY = "dist/src/cli/main.js";

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
 import type { KindRule } from "../../skills/kinds.js";
 import type { HostEdit } from "../connect/file-edits.js";
-import type { HookProtocol } from "../hooks/protocol.js";
+import type { HookProtocol } from "../judge/protocol.js";
 
 /**
  * All that is particular to one agent. A hook loads every descriptor on every tool call, so making one reads no file,

@@ -1,14 +1,14 @@
 import type { HOOK_ORIGINS } from "../../config/origins.js";
-import type { Fields } from "../hooks/tools.js";
-import { claudeCode } from "./claude-code.js";
-import { codex } from "./codex.js";
-import { copilot } from "./copilot.js";
-import { cursor, isFromCursor } from "./cursor.js";
-import { gemini } from "./gemini.js";
-import { hermes } from "./hermes.js";
+import type { Fields } from "../judge/tools.js";
+import { claudeCode } from "./claude-code/host.js";
+import { codex } from "./codex/host.js";
+import { copilot } from "./copilot/host.js";
+import { cursor, isFromCursor } from "./cursor/host.js";
+import { gemini } from "./gemini/host.js";
+import { hermes } from "./hermes/host.js";
 import type { ConnectableHost, HookHost, Host } from "./host.js";
-import { openClaw } from "./openclaw.js";
-import { openCode } from "./opencode.js";
+import { openClaw } from "./openclaw/host.js";
+import { openCode } from "./opencode/host.js";
 
 /** A folder that several agents load is named after the first of them. */
 const DESCRIPTORS: Record<"hermes" | (typeof HOOK_ORIGINS)[number], () => Host> = {

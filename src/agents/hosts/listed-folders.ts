@@ -3,7 +3,7 @@ import { expandHome } from "../../base/home.js";
 import { ConfigError } from "../../config/error.js";
 import { readSettings } from "../connect/file-edits.js";
 import { parseJson5Settings } from "../connect/json5-settings.js";
-import { fieldsOf } from "../hooks/tools.js";
+import { fieldsOf } from "../judge/tools.js";
 import type { SkillSource } from "./host.js";
 
 /** The skills folders that an agent's JSON settings list under these keys. A relative one differs by project, and is left out. */

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { questionSchema, reply, type Surroundings } from "../../agents/hermes/bridge.js";
+import { questionSchema, reply, type Surroundings } from "../../agents/hosts/hermes/bridge.js";
 import { messageOf } from "../../base/fault.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { modelBriefing, userBriefing } from "../briefing.js";

@@ -1,10 +1,12 @@
 import { text as readText } from "node:stream/consumers";
-import { readHookInput } from "../../agents/hooks/input.js";
-import { failure, type HookAnswer, judge, wantsRemoteGateway } from "../../agents/hooks/judge.js";
-import { HOST_TIMEOUT_S } from "../../agents/hooks/protocol.js";
-import { isUnrelated } from "../../agents/hooks/screen.js";
-import type { ToolCall } from "../../agents/hooks/tool-call.js";
 import type { HookHost } from "../../agents/hosts/host.js";
+import { failure } from "../../agents/judge/judge.js";
+import { readHookInput } from "../../agents/judge/input.js";
+import type { HookAnswer } from "../../agents/judge/judge.js";
+import { judge, wantsRemoteGateway } from "../../agents/judge/judge.js";
+import { HOST_TIMEOUT_S } from "../../agents/judge/protocol.js";
+import { isUnrelated } from "../../agents/judge/screen.js";
+import type { ToolCall } from "../../agents/judge/tool-call.js";
 import { attempt, messageOf } from "../../base/fault.js";
 import { ConfigError } from "../../config/error.js";
 import type { Io } from "../io.js";

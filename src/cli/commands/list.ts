@@ -10,7 +10,7 @@ export function run([skill]: string[], options: CommonOptions & { state?: State;
   const about = skill ? ` to ${quoted(skill)}` : "";
   return withGate(options, async (gate) => {
     if (gate.stores.some((store) => store.hermesQueue))
-      await (await import("../../agents/hermes/queue.js")).importHermesQueues(gate);
+      await (await import("../../agents/hosts/hermes/queue.js")).importHermesQueues(gate);
     const { total, changes } = await listChanges(gate, { state, limit, ...scopeOfSkill(gate, skill) });
     if (options.json) {
       io.printJson({ total, changes: changes.map(summaryOf) });

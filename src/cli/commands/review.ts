@@ -1,4 +1,4 @@
-import { importHermesQueues } from "../../agents/hermes/queue.js";
+import { importHermesQueues } from "../../agents/hosts/hermes/queue.js";
 import { quoted } from "../../base/refusal.js";
 import { allOpen, decideAll, localActor, scopeOfSkill } from "../../gate/index.js";
 import { Interview } from "../interview.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { shellWord } from "../../agents/hooks/shell-syntax.js";
 import type { Host } from "../../agents/hosts/host.js";
 import { hosts } from "../../agents/hosts/index.js";
+import { shellWord } from "../../agents/judge/shell-syntax.js";
 
 /** Each profile of an agent counts as one. */
 export function installedHosts(): Host[] {

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { Fault } from "../../../base/fault.js";
+import { entryAt, readSkill } from "../../../skills/read.js";
+import { type HostEdit, readSettings, settingsEdit } from "../../connect/file-edits.js";
+import { packaged } from "../../connect/package.js";
+import type { ConnectionProblem, Connector, Host } from "../host.js";
+import { checkInHermes } from "./check.js";
+import { type HermesSettings, hermesSettings, PLUGIN, withPlugin } from "./settings.js";
+
+const GATE_FILE = "gate.json";
+
+const folderOf = (host: Host) => join(host.home, "plugins", PLUGIN);
+
+export function hermesConnector(host: Host): Connector {
+  return {
+    edits: (command) => pluginEdits(host, command),
+    installedCommand: () => installedPlugin(host),
+    lack: () =>
+      settingsOfHermes(host).isPluginEnabled && !hasPlugin(host)
+        ? `${host.title} enables the plugin but does not have it, as in a cloned profile, so it writes its skills freely.`
+        : undefined,
+    nextStep: "Restart Hermes, and its gateway if one is running, to load the plugin.",
+    trialShellCall: (command) => ({ question: "command", skillsDir: host.skillsDirs[0], command, cwd: host.home }),
+    trialCall: (path) => ({
+      question: "files",
+      skillsDir: host.skillsDirs[0],
+      paths: [path],
+      pluginDir: join(host.home, "plugins"),
+    }),
+    isDenial: (answer) => Boolean(answer.denial),
+    problems: () => [...settingsProblems(host)],
+    verify: async () => (lacksCheck(host) ? undefined : checkInHermes(host)),
+  };
+}
+
+function* settingsProblems(host: Host): Iterable<ConnectionProblem> {
+  const { holdsWrites, isolatesPlugins } = settingsOfHermes(host);
+  if (isolatesPlugins) {
+    const message = `${host.title} has plugins.isolation: host, under which the gate cannot work, so the plugin refuses every change to a skill. Set it to in_process in ${host.settingsFile}.`;
+    yield { status: "failed", message };
+  }
+  if (holdsWrites) {
+    const message = `Hermes' own skills.write_approval is on, so a change that the gate lets through is held a second time. Set it to false in ${host.settingsFile}.`;
+    yield { status: "warning", message };
+  }
+}
+
+/** The plugin of an earlier release works, but adds no command to Hermes. `doctor` calls it out of date. */
+function lacksCheck(host: Host): boolean {
+  const source = readSettings(join(folderOf(host), "__init__.py")) ?? "";
+  return source.includes("register_middleware") && !source.includes("register_check");
+}
+
+function hasPlugin(host: Host): boolean {
+  return entryAt(join(folderOf(host), "plugin.yaml")) !== undefined;
+}
+
+/** Installs and enables the plugin; without a command, the reverse. It is never enabled while it is incomplete. */
+function pluginEdits(host: Host, command: string[] | undefined): HostEdit[] {
+  const folder = folderOf(host);
+  const listing = settingsEdit(host.settingsFile, (text) => withPlugin(host.settingsFile, text, command !== undefined));
+  if (!command) return entryAt(folder) ? [...listing, { kind: "remove", path: folder }] : listing;
+
+  const source = packaged("hermes-plugin");
+  const [shipped, installed] = [readSkill(source).files, readSkill(folder).files];
+  if (!shipped.has("plugin.yaml"))
+    throw new Fault(`The Hermes plugin is missing from ${source}. Install skillgate again.`);
+  const outdated = [...shipped].filter(([path, { bytes }]) => !installed.get(path)?.bytes.equals(bytes));
+  const leftOver = [...installed.keys()].filter((path) => path.endsWith(".py") && !shipped.has(path));
+  return [
+    ...outdated.map(([path, { bytes }]): HostEdit => ({ kind: "copy", path: join(folder, path), bytes })),
+    ...leftOver.map((path): HostEdit => ({ kind: "remove", path: join(folder, path) })),
+    ...settingsEdit(join(folder, GATE_FILE), () => `${JSON.stringify({ command }, null, 2)}\n`),
+    ...listing,
+  ];
+}
+
+function settingsOfHermes({ settingsFile }: Host): HermesSettings {
+  return hermesSettings(settingsFile, readSettings(settingsFile) ?? "");
+}
+
+function installedPlugin(host: Host): string[] | undefined {
+  if (!settingsOfHermes(host).isPluginEnabled || !hasPlugin(host)) return undefined;
+  try {
+    const { command } = JSON.parse(readSettings(join(folderOf(host), GATE_FILE)) ?? "{}");
+    return Array.isArray(command) && command.length > 0 ? command.map(String) : undefined;
+  } catch {
+    // Connecting again repairs it.
+    return undefined;
+  }
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { Refusal } from "../../../base/refusal.js";
+import { Draft } from "../../../changes/draft.js";
+import { pathMeant } from "../../../changes/file-path.js";
+import { normalizeRequest } from "../../../changes/normalize.js";
+import { type Operation, parseRequest } from "../../../changes/request.js";
+import {
+  type Gate,
+  type ProposalResult,
+  permitOrPropose,
+  refused,
+  type Store,
+  storesBehind,
+} from "../../../gate/index.js";
+import { nameOf } from "../../../skills/edit.js";
+import { SKILL_FILE } from "../../../skills/files.js";
+import { checkFilePath } from "../../../skills/paths.js";
+import type { SkillStore } from "../../../skills/store.js";
+import { storeAt } from "./store.js";
+
+export interface SkillCall {
+  skillsDir: string;
+  request: Record<string, unknown>;
+  /** Where Hermes finds the skills that the request names, or its `create_dir` for one that it does not find. */
+  folders: string[];
+}
+
+/** What one operation would touch of a live skill, in the terms of Hermes' own checks. */
+interface Target {
+  action: Operation["action"];
+  name: string;
+  folder: string;
+  file: string;
+  absorbedInto: string | undefined;
+}
+
+/** Hermes also writes to skills in its `external_dirs`, which may be another store with another policy. */
+export function storeFor(gate: Gate, { skillsDir, folders }: SkillCall): Store | Refusal {
+  const own = storeAt(gate, skillsDir);
+  const names = new Set(folders.map((folder) => (gate.storeAt(folder, skillsDir)?.store ?? own).name));
+  if (names.size > 1) {
+    return new Refusal("invalid_request", "These skills lie in different stores. Send one call for each skill.");
+  }
+  return gate.store([...names][0] ?? own.name);
+}
+
+/** The gate understands more spellings of a name than Hermes does, and Hermes does not check a skill it cannot find. */
+export function targetsOf(skills: SkillStore, input: unknown): Target[] {
+  const request = parseRequest(input);
+  const draft = new Draft(skills);
+  return (request instanceof Refusal ? [] : request.operations).flatMap((operation) => {
+    const { action, name } = operation;
+    const folder = action === "create" ? undefined : draft.find(name);
+    if (typeof folder !== "string") return [];
+    const given = ("path" in operation && operation.path) || SKILL_FILE;
+    const file = checkFilePath(pathMeant(draft, folder, given, operation));
+    if (file instanceof Refusal) return [];
+    const absorbedInto = action === "delete" ? operation.absorbedInto : undefined;
+    return { action, name: nameOf(folder), folder: join(skills.root, folder), file, absorbedInto };
+  });
+}
+
+/** Refuses what Hermes and the gate would read differently, so that a permit never covers another write. */
+export function foreignCall(request: SkillCall["request"]): ProposalResult | undefined {
+  const { action, operations }: SkillCall["request"] = Object(normalizeRequest(request));
+  const invalid = (error: string) => refused(new Refusal("invalid_request", error));
+  const calls: unknown[] = Array.isArray(operations) ? operations : [];
+  if (action && action !== "batch" && operations) return invalid('Give either "action" or "operations", not both.');
+  const isPut = action === "put" || calls.some((call) => Object(call).action === "put");
+  return isPut
+    ? invalid('skill_manage has no action "put". Use create, edit, patch, write_file, remove_file or delete.')
+    : undefined;
+}
+
+export async function judgeCall(
+  gate: Gate,
+  call: SkillCall & { origin: string; key: string },
+): Promise<"permitted" | ProposalResult> {
+  const store = storeFor(gate, call);
+  if (store instanceof Refusal) return refused(store);
+  // A link need not have its target's name, and then only the store that holds the link knows the skill.
+  const own = storeAt(gate, call.skillsDir);
+  const isCreateDir = call.folders.some((folder) => gate.storeAt(folder, call.skillsDir)?.path === "");
+  const isOnlyKnownAsLink =
+    store !== own &&
+    storesBehind(gate, own).includes(store.name) &&
+    !isCreateDir &&
+    targetsOf(store.skills, call.request).length === 0;
+  const { name } = isOnlyKnownAsLink ? own : store;
+  return permitOrPropose(gate, call.request, { origin: call.origin, store: name, key: call.key });
+}

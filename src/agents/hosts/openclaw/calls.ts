@@ -1,0 +1,95 @@
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { attempt } from "../../../base/fault.js";
+import type { FileAction } from "../../judge/file-action.js";
+import { type Run, runsOf } from "../../judge/shell-effects.js";
+import {
+  editing,
+  type Fields,
+  fieldsOf,
+  patching,
+  running,
+  type ToolEffects,
+  type ToolReader,
+  textOf,
+  unclearWrite,
+  writing,
+} from "../../judge/tools.js";
+import { openClawHome, usualAgentDir, workshopDir } from "./folders.js";
+
+const NOT_YOURS_TO_APPLY =
+  "Only a person may apply a Workshop proposal. It goes to skillgate for review by itself, so leave it and carry on.";
+
+export const TOOLS: Record<string, ToolReader> = {
+  write: (input, cwd) => writing(fileIn(input.path), input.content, cwd),
+  edit: (input, cwd) => editing(fileIn(input.path), editsIn(input), cwd),
+  apply_patch(input, cwd) {
+    const patch = textOf(input.input ?? input.command);
+    return patching(
+      patch?.replace(/^(\*\*\* [\w ]+: )(.+)/gm, (_, marker, path) => marker + fileIn(path)),
+      cwd,
+    );
+  },
+  exec(input, cwd) {
+    const effects = running(input.command, cwd, input.workdir);
+    if (!effects?.shell?.script.includes("openclaw")) return effects;
+    const applies = runsOf(effects.shell.script, effects.shell.cwd).flatMap(workshopWrites);
+    return { ...effects, actions: [...effects.actions, ...applies] };
+  },
+  // No tool of OpenClaw's: the plugin sends each proposal of the Skill Workshop under this name.
+  "workshop proposal": proposing,
+  // Nor is this: it is the plugin's name for `write` during a memory flush.
+  "memory flush"(input, cwd) {
+    const actions = writing(fileIn(input.path), input.content, cwd)?.actions;
+    return actions && { actions: actions.map((each) => (each.kind === "write" ? { ...each, kind: "append" } : each)) };
+  },
+};
+
+/** OpenClaw takes a mention or a file URL for a path. */
+function fileIn(given: unknown): string | undefined {
+  const path = textOf(given)?.replace(/^@/, "");
+  return path?.startsWith("file://") ? attempt(() => fileURLToPath(path), path) : path;
+}
+
+function editsIn({ edits }: Fields) {
+  return (Array.isArray(edits) ? edits : []).map(fieldsOf).map(({ oldText, newText }) => ({ oldText, newText }));
+}
+
+/** OpenClaw's own command can apply a proposal too. */
+function workshopWrites({ program, args, cwd }: Run): FileAction[] {
+  if (!/^openclaw(?:@.*|\.mjs|\.cmd)?$/.test(basename(program))) return [];
+  const applies = args.includes("skills.proposals.apply") || (args.includes("workshop") && args.includes("apply"));
+  if (!applies || args.includes("--help")) return [];
+  const agent = /--agent[= ]([\w-]+)|agentId\W+([\w-]+)/.exec(args.join(" "));
+  const dir = workshopDir(usualAgentDir(openClawHome(), agent?.[1] ?? agent?.[2]));
+  return [unclearWrite(dir, cwd, NOT_YOURS_TO_APPLY)];
+}
+
+/** The input is what `openclaw skills workshop inspect --json` prints, and whether it waited before the connection. */
+function proposing({ record, revisionHash, content, supportFiles = [], isBacklog }: Fields): ToolEffects | undefined {
+  const { id, target, goal, createdAt } = fieldsOf(record);
+  const { skillDir, skillFile } = fieldsOf(target);
+  if (typeof skillDir !== "string" || typeof skillFile !== "string") return undefined;
+  const [draft, hash] = [textOf(content), textOf(revisionHash)];
+  if (draft === undefined || !hash || !Array.isArray(supportFiles)) return undefined;
+  const writes = [
+    writing(skillFile, asApplied(draft), skillDir),
+    ...supportFiles.map(fieldsOf).map((file) => writing(join(skillDir, String(file.path)), file.content, skillDir)),
+  ];
+  return {
+    actions: writes.flatMap((write) => write?.actions ?? []),
+    summary: textOf(goal),
+    queued: {
+      key: `${id}:${hash}`,
+      stagedAt: Date.parse(String(createdAt)) || undefined,
+      isBacklog: isBacklog === true,
+    },
+  };
+}
+
+/** A draft has three keys in its frontmatter that the Workshop leaves out of the skill. */
+function asApplied(draft: string): string {
+  return draft.replace(/^---\n[\s\S]*?\n---\n/, (frontmatter) =>
+    frontmatter.replace(/^(?:status|version|date):.*\n/gm, ""),
+  );
+}

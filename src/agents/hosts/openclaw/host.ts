@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { expandHome } from "../../../base/home.js";
+import { type Host, sharedSkillsDir } from "../host.js";
+import { TOOLS } from "./calls.js";
+import { openClawHome, pathIn, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
+
+/** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers here are that plugin's. */
+export function openClaw(): Host {
+  const home = openClawHome();
+  const settingsFile = pathIn("OPENCLAW_CONFIG_PATH") ?? join(home, "openclaw.json");
+  const [ownDir, projectDir] = workspaceSkillsDirs(usualWorkspace(home));
+  const inWorkspace = (...files: string[]) => files.map((file) => join(usualWorkspace(home), file));
+  const host: Host = {
+    name: "openclaw",
+    title: "OpenClaw",
+    home,
+    settingsFile,
+    skillsDirs: [ownDir, join(home, "skills"), workshopDir(usualAgentDir(home)), projectDir, sharedSkillsDir()],
+    projectSkillsDirs: [],
+    // The last two are retired, but older versions load them, and OpenClaw's doctor turns them into live instructions.
+    // BOOTSTRAP.md is left out: only a new workspace loads it, and the agent has to remove it there.
+    instructionFiles: inWorkspace("AGENTS.md", "SOUL.md", "IDENTITY.md", "BOOT.md", "TOOLS.md", "HEARTBEAT.md"),
+    memoryFiles: inWorkspace("MEMORY.md", "USER.md", "memory/*.md"),
+    kindRules: [{ kind: "memory", files: ["/**/MEMORY.md", "/**/USER.md", "/**/memory/*.md"] }],
+    otherSkillSources: async () => (await import("./settings.js")).configuredSkillSources(host),
+    botSettingsFiles: async () => (await import("./settings.js")).filesWithTokens(host),
+    hook: {
+      callIn: ({ event, sessionKey, toolCallId, cwd, toolName, params }) => ({
+        event,
+        session: sessionKey,
+        callId: toolCallId,
+        cwd: typeof cwd === "string" ? expandHome(cwd) : undefined,
+        tool: toolName,
+        input: params,
+      }),
+      events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
+      tools: TOOLS,
+      deny: (denial) => ({ denial }),
+      brief: (briefing) => ({ briefing }),
+      notify: (notice) => ({ notice }),
+      release: (outcome) => ({ outcome }),
+    },
+    connector: async () => (await import("./connector.js")).openClawConnector(host),
+  };
+  return host;
+}
