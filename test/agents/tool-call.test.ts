@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code/host.js";
+import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code/calls.js";
 import { pathsOf } from "../../src/agents/judge/file-action.js";
 import { readToolCall } from "../../src/agents/judge/tool-call.js";
 import { Sandbox } from "../support/sandbox.js";

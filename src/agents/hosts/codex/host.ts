@@ -1,15 +1,11 @@
 import { join } from "node:path";
-import { fieldsOf } from "../../judge/tools.js";
-import { CLAUDE_CODE_HOOK, isClaudeCodeDenial } from "../claude-code/host.js";
-import { type ConnectionProblem, type Host, homeOf, sharedSkillsDir } from "../host.js";
-
-// A patch can come through the shell tool. Once this changes, Codex skips the hook until it is trusted again.
-const WRITING_TOOLS = { matcher: "apply_patch|Bash" };
+import { type Host, homeOf, sharedSkillsDir } from "../host.js";
+import { CODEX_HOOK } from "./calls.js";
 
 export function codex(): Host {
   const home = homeOf("CODEX_HOME", ".codex");
   const settingsFile = join(home, "hooks.json");
-  return {
+  const host: Host = {
     name: "codex",
     title: "Codex",
     home,
@@ -21,53 +17,8 @@ export function codex(): Host {
       join(home, file),
     ),
     projectInstructionFiles: ["AGENTS.md", "AGENTS.override.md", ".codex/agents/*.toml"],
-    hook: {
-      ...CLAUDE_CODE_HOOK,
-      followUpAdvice: "Further patches may build on the waiting text, and then join the same change.",
-    },
-    async connector() {
-      const { HookSettings } = await import("../../connect/hook-settings.js");
-      const events = { PreToolUse: WRITING_TOOLS, PostToolUse: WRITING_TOOLS, SessionStart: {} };
-      const settings = new HookSettings(settingsFile, "codex", { events });
-      return {
-        edits: (command) => settings.edits(command),
-        installedCommand: () => settings.installedCommand(),
-        nextStep:
-          "Start Codex, open /hooks and trust its three hooks. Until you do, Codex skips them and nothing is gated.",
-        trialCall: (path) => ({
-          hook_event_name: "PreToolUse",
-          tool_name: "apply_patch",
-          tool_input: { command: `*** Begin Patch\n*** Add File: ${path}\n+trial\n*** End Patch\n` },
-        }),
-        trialShellCall: (command) => ({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
-        isDenial: isClaudeCodeDenial,
-        verify: () => checkTrust(join(home, "config.toml"), settings.position()),
-      };
-    },
+    hook: CODEX_HOOK,
+    connector: async () => (await import("./connector.js")).codexConnector(host),
   };
-}
-
-/**
- * Codex records that its user trusted a group of hooks, by the group's position.
- * The record holds a hash of Codex's own making, so one for an earlier command cannot be told from a current one.
- */
-async function checkTrust(file: string, position: number): Promise<ConnectionProblem | undefined> {
-  const [toml, { readSettings }] = await Promise.all([import("smol-toml"), import("../../connect/file-edits.js")]);
-  const text = readSettings(file)?.replace(/^\uFEFF/, "") ?? "";
-  let records: Record<string, unknown>;
-  try {
-    records = fieldsOf(fieldsOf(toml.parse(text, { integersAsBigInt: "asNeeded" }).hooks).state);
-  } catch (error) {
-    if (!(error instanceof toml.TomlError)) throw error;
-    const message = `${file} is not valid TOML (line ${error.line}), so it does not say whether Codex trusts the hook. Repair it.`;
-    return { status: "warning", message };
-  }
-  // The key starts with the file's path, which Codex may spell otherwise.
-  const key = new RegExp(String.raw`hooks\.json:pre_tool_use:${position}:\d+$`);
-  const isTrusted = Object.entries(records).some(([name, record]) => {
-    const { trusted_hash: hash, enabled } = fieldsOf(record);
-    return key.test(name) && hash !== undefined && enabled !== false;
-  });
-  const message = "Codex skips the hook until you trust it, so nothing is gated. Trust it in Codex, under /hooks.";
-  return isTrusted ? undefined : { status: "warning", message };
+  return host;
 }

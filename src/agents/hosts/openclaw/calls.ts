@@ -1,7 +1,9 @@
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../../base/fault.js";
+import { expandHome } from "../../../base/home.js";
 import type { FileAction } from "../../judge/file-action.js";
+import type { HookProtocol } from "../../judge/protocol.js";
 import { type Run, runsOf } from "../../judge/shell-effects.js";
 import {
   editing,
@@ -20,7 +22,7 @@ import { openClawHome, usualAgentDir, workshopDir } from "./folders.js";
 const NOT_YOURS_TO_APPLY =
   "Only a person may apply a Workshop proposal. It goes to skillgate for review by itself, so leave it and carry on.";
 
-export const TOOLS: Record<string, ToolReader> = {
+const TOOLS: Record<string, ToolReader> = {
   write: (input, cwd) => writing(fileIn(input.path), input.content, cwd),
   edit: (input, cwd) => editing(fileIn(input.path), editsIn(input), cwd),
   apply_patch(input, cwd) {
@@ -43,6 +45,23 @@ export const TOOLS: Record<string, ToolReader> = {
     const actions = writing(fileIn(input.path), input.content, cwd)?.actions;
     return actions && { actions: actions.map((each) => (each.kind === "write" ? { ...each, kind: "append" } : each)) };
   },
+};
+
+export const OPENCLAW_HOOK: HookProtocol = {
+  callIn: ({ event, sessionKey, toolCallId, cwd, toolName, params }) => ({
+    event,
+    session: sessionKey,
+    callId: toolCallId,
+    cwd: typeof cwd === "string" ? expandHome(cwd) : undefined,
+    tool: toolName,
+    input: params,
+  }),
+  events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
+  tools: TOOLS,
+  deny: (denial) => ({ denial }),
+  brief: (briefing) => ({ briefing }),
+  notify: (notice) => ({ notice }),
+  release: (outcome) => ({ outcome }),
 };
 
 /** OpenClaw takes a mention or a file URL for a path. */

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { expandHome } from "../../../base/home.js";
 import { type Host, sharedSkillsDir } from "../host.js";
-import { TOOLS } from "./calls.js";
+import { OPENCLAW_HOOK } from "./calls.js";
 import { openClawHome, pathIn, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
 
 /** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers here are that plugin's. */
@@ -24,22 +23,7 @@ export function openClaw(): Host {
     kindRules: [{ kind: "memory", files: ["/**/MEMORY.md", "/**/USER.md", "/**/memory/*.md"] }],
     otherSkillSources: async () => (await import("./settings.js")).configuredSkillSources(host),
     botSettingsFiles: async () => (await import("./settings.js")).filesWithTokens(host),
-    hook: {
-      callIn: ({ event, sessionKey, toolCallId, cwd, toolName, params }) => ({
-        event,
-        session: sessionKey,
-        callId: toolCallId,
-        cwd: typeof cwd === "string" ? expandHome(cwd) : undefined,
-        tool: toolName,
-        input: params,
-      }),
-      events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
-      tools: TOOLS,
-      deny: (denial) => ({ denial }),
-      brief: (briefing) => ({ briefing }),
-      notify: (notice) => ({ notice }),
-      release: (outcome) => ({ outcome }),
-    },
+    hook: OPENCLAW_HOOK,
     connector: async () => (await import("./connector.js")).openClawConnector(host),
   };
   return host;

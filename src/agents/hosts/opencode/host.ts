@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { xdgFolder } from "../../../config/document.js";
-import { editing, patching, running, writing } from "../../judge/tools.js";
 import { type Host, type SkillSource, sharedSkillsDir } from "../host.js";
+import { OPENCODE_HOOK } from "./calls.js";
 
 /** It reads these in a project and in the user's home. */
 const OWN_FOLDERS = [".opencode/skills", ".opencode/skill"];
@@ -13,7 +13,7 @@ const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
 export function openCode(): Host {
   const home = join(xdgFolder("XDG_CONFIG_HOME", ".config"), "opencode");
   const settingsFile = join(home, "plugins", "skillgate.json");
-  return {
+  const host: Host = {
     name: "opencode",
     title: "OpenCode",
     home,
@@ -39,37 +39,8 @@ export function openCode(): Host {
         ...CONFIG_FILES.flatMap((name) => listedFolders(join(home, name), ["skills", "paths"])),
       ];
     },
-    hook: {
-      callIn: ({ event, sessionID, callID, cwd, tool, args }) => ({
-        event,
-        session: sessionID,
-        callId: callID,
-        cwd,
-        tool,
-        input: args,
-      }),
-      events: { before: "tool.execute.before", after: "tool.execute.after", session: "session" },
-      tools: {
-        write: (input, cwd) => writing(input.filePath, input.content, cwd),
-        edit: ({ filePath, oldString: oldText, newString: newText, replaceAll }, cwd) =>
-          editing(filePath, [{ oldText, newText, replaceAll }], cwd),
-        apply_patch: (input, cwd) => patching(input.patchText, cwd),
-        bash: (input, cwd) => running(input.command, cwd, input.workdir),
-      },
-      deny: (denial) => ({ denial }),
-      brief: (briefing) => ({ briefing }),
-      notify: (notice) => ({ notice }),
-    },
-    async connector() {
-      const { pluginFile } = await import("../../connect/plugin-file.js");
-      const shipped = "dist/src/agents/hosts/opencode/plugin.js";
-      return {
-        ...pluginFile(shipped, join(home, "plugins", "skillgate.js"), settingsFile),
-        nextStep: "Restart OpenCode to load the plugin.",
-        trialCall: (path) => ({ tool: "write", args: { filePath: path, content: "trial\n" } }),
-        trialShellCall: (command) => ({ tool: "bash", args: { command } }),
-        isDenial: (answer) => Boolean(answer.denial),
-      };
-    },
+    hook: OPENCODE_HOOK,
+    connector: async () => (await import("./connector.js")).openCodeConnector(host),
   };
+  return host;
 }

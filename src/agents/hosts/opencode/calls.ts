@@ -1,0 +1,24 @@
+import type { HookProtocol } from "../../judge/protocol.js";
+import { editing, patching, running, writing } from "../../judge/tools.js";
+
+export const OPENCODE_HOOK: HookProtocol = {
+  callIn: ({ event, sessionID, callID, cwd, tool, args }) => ({
+    event,
+    session: sessionID,
+    callId: callID,
+    cwd,
+    tool,
+    input: args,
+  }),
+  events: { before: "tool.execute.before", after: "tool.execute.after", session: "session" },
+  tools: {
+    write: (input, cwd) => writing(input.filePath, input.content, cwd),
+    edit: ({ filePath, oldString: oldText, newString: newText, replaceAll }, cwd) =>
+      editing(filePath, [{ oldText, newText, replaceAll }], cwd),
+    apply_patch: (input, cwd) => patching(input.patchText, cwd),
+    bash: (input, cwd) => running(input.command, cwd, input.workdir),
+  },
+  deny: (denial) => ({ denial }),
+  brief: (briefing) => ({ briefing }),
+  notify: (notice) => ({ notice }),
+};
