@@ -1,5 +1,6 @@
 import { quoted, Refusal } from "../base/refusal.js";
 import { isAmong } from "../config/store-lookup.js";
+import type { DecisionResult, State } from "../gate/index.js";
 import {
   type ChangeSummary,
   explain,
@@ -14,7 +15,7 @@ import {
   withdraw,
 } from "../gate/index.js";
 import { hashOf } from "../skills/files.js";
-import { type OwnChangeResult, ownChangeResult } from "./own-changes.js";
+import { type Failure, failed } from "./failure.js";
 
 /** An agent on MCP or HTTP. The way in fixes all of this; nothing that the agent sends can. */
 export interface Caller {
@@ -110,4 +111,21 @@ export async function withdrawAs(gate: Gate, { origin }: Caller, id: string): Pr
   // A retry whose first answer was lost gets that answer.
   const isRepeat = known?.cause === "withdrawn" && known.origin === origin;
   return ownChangeResult(isRepeat ? { id, success: true, state: known.state } : await withdraw(gate, id, { origin }));
+}
+
+/** What an agent is told once it has explained or withdrawn a change. */
+export type OwnChangeResult = { success: true; id: string; state: State; message: string } | Failure;
+
+export function ownChangeResult({ success, id, state, code = "", error = "" }: DecisionResult): OwnChangeResult {
+  if (!success || !state) return failed({ code, error });
+  const message =
+    state === "discarded"
+      ? `Change ${id} is withdrawn, and no longer waits. Nothing live was changed.`
+      : `The reviewer of change ${id} will see that. It is still not saved: carry on.`;
+  return { success, id, state, message };
+}
+
+export function isOwnChangeResult(value: unknown): value is OwnChangeResult {
+  const { success, message, error } = Object(value);
+  return typeof (success === true ? message : error) === "string";
 }

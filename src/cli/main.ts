@@ -6,8 +6,8 @@
 
 import { fstatSync, mkdirSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { cacheDir } from "../agents/config-copy.js";
 import { hookHostNamed } from "../agents/hosts/index.js";
+import { cacheDir } from "../agents/judge/config-copy.js";
 import { isUnrelated } from "../agents/judge/screen.js";
 import { attempt, codeOf } from "../base/fault.js";
 import type { EXIT } from "./io.js";

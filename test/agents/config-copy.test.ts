@@ -1,13 +1,13 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { copiesDir } from "../../src/agents/config-copy.js";
-import { GatedPaths } from "../../src/agents/gated-paths.js";
 import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
-import { readHookInput } from "../../src/agents/judge/input.js";
+import { readHookInput } from "../../src/agents/hosts/read-call.js";
+import { copiesDir } from "../../src/agents/judge/config-copy.js";
+import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
 import { judge } from "../../src/agents/judge/judge.js";
 import { isUnrelated } from "../../src/agents/judge/screen.js";
-import { tamperingCommand } from "../../src/agents/tamper.js";
+import { tamperingCommand } from "../../src/agents/judge/tamper.js";
 import { Sandbox } from "../support/sandbox.js";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { hookHostNamed } from "../../src/agents/hosts/index.js";
-import { readHookInput } from "../../src/agents/judge/input.js";
+import { readHookInput } from "../../src/agents/hosts/read-call.js";
 import { failure, judge } from "../../src/agents/judge/judge.js";
 import { isUnrelated } from "../../src/agents/judge/screen.js";
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Remote, remoteFromEnv } from "../../src/agents/remote.js";
+import { Remote, remoteFromEnv } from "../../src/agents/gateway/remote.js";
 import { Fault } from "../../src/base/fault.js";
 import { ConfigError } from "../../src/config/error.js";
 import { create, DEPLOY, patch, skillText } from "../support/sandbox.js";

@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GatedPaths } from "../../src/agents/gated-paths.js";
-import { shellWord, splitScript } from "../../src/agents/judge/shell-syntax.js";
-import { tamperingCommand, tamperingWrite } from "../../src/agents/tamper.js";
+import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
+import { tamperingCommand, tamperingWrite } from "../../src/agents/judge/tamper.js";
+import { shellWord, splitScript } from "../../src/agents/shell/syntax.js";
 import { home } from "../support/scratch-home.js";
 
 const project = join(home, "project");

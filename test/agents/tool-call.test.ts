@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { pathsOf } from "../../src/agents/gateway/file-actions.js";
 import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code/calls.js";
-import { pathsOf } from "../../src/agents/judge/file-action.js";
 import { readToolCall } from "../../src/agents/judge/tool-call.js";
 import { Sandbox } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";

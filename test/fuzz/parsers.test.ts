@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyChunks, parsePatch } from "../../src/agents/judge/apply-patch.js";
-import { runsOf, writesOf } from "../../src/agents/judge/shell-effects.js";
+import { applyChunks, parsePatch } from "../../src/agents/gateway/apply-patch.js";
+import { runsOf, writesOf } from "../../src/agents/shell/runs.js";
 import { findMatches } from "../../src/changes/match.js";
 import { applyPatch } from "../../src/changes/patch.js";
 import { search } from "../../src/changes/search.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { installerWrites } from "../../src/agents/judge/installers.js";
-import { runsOf } from "../../src/agents/judge/shell-effects.js";
-import { splitScript } from "../../src/agents/judge/shell-syntax.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
+import { runsOf } from "../../src/agents/shell/runs.js";
+import { splitScript } from "../../src/agents/shell/syntax.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";
 import { eventually } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";

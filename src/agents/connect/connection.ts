@@ -4,7 +4,7 @@ import { defaultConfigFile } from "../../config/document.js";
 import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { isAllAuto } from "../../gate/index.js";
 import type { Connector, Host } from "../hosts/host.js";
-import { shellWord } from "../judge/shell-syntax.js";
+import { shellWord } from "../shell/syntax.js";
 import { packaged } from "./package.js";
 
 const ENTRY = "dist/src/cli/main.js";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { entryAt } from "../../skills/read.js";
 import { HOST_TIMEOUT_S } from "../judge/protocol.js";
-import { shellWord, splitScript } from "../judge/shell-syntax.js";
+import { shellWord, splitScript } from "../shell/syntax.js";
 import { type HostEdit, settingsEdit } from "./file-edits.js";
 import {
   isObject,

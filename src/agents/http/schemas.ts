@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { CAUSES, type ChangeSummary, KINDS, type ProposalResult } from "../../gate/index.js";
-import type { ChangeStatus } from "../caller.js";
+import type { ChangeStatus, OwnChangeResult } from "../caller.js";
 import type { Failure } from "../failure.js";
-import type { OwnChangeResult } from "../own-changes.js";
 import { STATE_MEANINGS } from "../states.js";
 import type { Health } from "./monitoring.js";
 

@@ -2,12 +2,12 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
 import { hermesHome } from "../../config/folders.js";
+import type { FileAction } from "../gateway/file-actions.js";
 import { profileHome } from "../hosts/hermes/profiles.js";
 import { homeOf } from "../hosts/host.js";
 import { openClawHome, usualWorkspace } from "../hosts/openclaw/folders.js";
-import type { FileAction } from "./file-action.js";
-import type { Run } from "./shell-effects.js";
-import { shellWord } from "./shell-syntax.js";
+import type { Run } from "../shell/runs.js";
+import { shellWord } from "../shell/syntax.js";
 
 type Write = Extract<FileAction, { kind: "opaque" }>;
 

@@ -15,7 +15,7 @@ const UNRECORDED =
 /** Undefined lets the call pass. What may fail to load is imported here, where a failure becomes a denial. */
 export async function judge(call: ToolCall, host: HookHost, config?: string): Promise<HookAnswer | undefined> {
   if (!mayWrite(call)) return undefined;
-  const { GatedPaths } = await import("../gated-paths.js");
+  const { GatedPaths } = await import("./gated-paths.js");
   const screened = screen(call, host, new GatedPaths(config));
   if (typeof screened === "string") return { kind: "deny", text: screened };
   return screened && passToGate(screened, host, config);
@@ -44,22 +44,22 @@ async function passToGate(
 ): Promise<HookAnswer | undefined> {
   const [{ loadConfig }, { gatedPart }] = await Promise.all([
     import("../../config/load.js"),
-    import("./gated-call.js"),
+    import("../gateway/file-actions.js"),
   ]);
   const config = loadConfig(configFile);
   const isRemote = wantsRemoteGateway();
   const part = gatedPart(call, isRemote && !config.file ? { stores: usualStores(host) } : config);
   if (!part) return undefined;
 
-  const remote = isRemote ? (await import("../remote.js")).remoteFromEnv() : undefined;
+  const remote = isRemote ? (await import("../gateway/remote.js")).remoteFromEnv() : undefined;
   if (call.queued) return (await import("./queued-call.js")).takeOver({ config, remote }, part, call.queued, host);
   if (call.event === "after") {
-    if (!remote) await (await import("./local-gate.js")).recordLocally(config, part);
+    if (!remote) await (await import("../gateway/local.js")).recordLocally(config, part);
     return undefined;
   }
   const reason = remote
     ? await (await import("./remote-gate.js")).judgeRemotely(remote, part, host)
-    : await (await import("./local-gate.js")).judgeLocally(config, part, host);
+    : await (await import("../gateway/local.js")).judgeLocally(config, part, host);
   if (reason !== undefined) return { kind: "deny", text: reason };
   return call.isGuess ? { kind: "notify", text: UNRECORDED } : undefined;
 }

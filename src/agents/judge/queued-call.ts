@@ -5,12 +5,12 @@ import type { Config } from "../../config/config.js";
 import { skillStoreOf } from "../../config/open-store.js";
 import { type ProposalResult, propose, usingGate } from "../../gate/index.js";
 import type { SkillStore } from "../../skills/store.js";
+import type { GatedCall } from "../gateway/file-actions.js";
+import { storeAt, unheard } from "../gateway/local.js";
+import type { Remote } from "../gateway/remote.js";
+import { requestFor } from "../gateway/request.js";
 import type { HookHost } from "../hosts/host.js";
-import type { Remote } from "../remote.js";
-import type { GatedCall } from "./gated-call.js";
 import type { HookAnswer } from "./judge.js";
-import { storeAt, unheard } from "./local-gate.js";
-import { requestFor } from "./request.js";
 import type { QueueEntry } from "./tools.js";
 
 const MAY_PASS_LATER = ["queue_full", "busy", "fault", "rate_limited"];

@@ -3,9 +3,9 @@ import { delimiter, join } from "node:path";
 import { defaultConfigFile } from "../../config/document.js";
 import type { ProposalResult } from "../../gate/index.js";
 import { commandFor } from "../connect/connection.js";
+import type { GatedCall } from "../gateway/file-actions.js";
 import type { HookHost } from "../hosts/host.js";
-import type { GatedCall } from "./gated-call.js";
-import { shellWord } from "./shell-syntax.js";
+import { shellWord } from "../shell/syntax.js";
 
 /** Absent for a remote gateway, where the token sets the origin. */
 interface LocalGate {

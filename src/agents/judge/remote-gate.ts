@@ -3,14 +3,13 @@ import { Refusal } from "../../base/refusal.js";
 import { Draft } from "../../changes/draft.js";
 import { skillStoreOf } from "../../config/open-store.js";
 import type { ProposalResult } from "../../gate/index.js";
+import type { GatedCall } from "../gateway/file-actions.js";
+import { pathsOf } from "../gateway/file-actions.js";
+import type { Remote } from "../gateway/remote.js";
+import { requestFor, unseenRequestFor } from "../gateway/request.js";
+import { misnamedSkillAdvice, skillPathsIn, strayAdvice } from "../gateway/skill-paths.js";
 import type { HookHost } from "../hosts/host.js";
-import type { Remote } from "../remote.js";
-import { pathsOf } from "./file-action.js";
-import type { GatedCall } from "./gated-call.js";
 import { reasonFor, SPLIT_IT } from "./reasons.js";
-import { requestFor, unseenRequestFor } from "./request.js";
-import { skillPathsIn } from "./skill-paths.js";
-import { misnamedSkillAdvice, strayAdvice } from "./stray-files.js";
 
 const MAY_BE_WAITING = ["no_match", "file_not_found"];
 

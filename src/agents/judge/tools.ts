@@ -1,13 +1,13 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
-import { parsePatch, pathsNamedIn } from "./apply-patch.js";
-import { type FileAction, withPaths } from "./file-action.js";
+import { parsePatch, pathsNamedIn } from "../gateway/apply-patch.js";
+import { type FileAction, withPaths } from "../gateway/file-actions.js";
+import { posixFromPowerShell } from "../shell/powershell.js";
+import { type Run, runsOf, writesOf } from "../shell/runs.js";
+import { shellWord } from "../shell/syntax.js";
 import { installerWrites } from "./installers.js";
-import { posixFromPowerShell } from "./powershell.js";
 import type { PayloadParts } from "./protocol.js";
-import { type Run, runsOf, writesOf } from "./shell-effects.js";
-import { shellWord } from "./shell-syntax.js";
 
 export type Fields = Record<string, unknown>;
 

@@ -3,10 +3,18 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { DAY_MS } from "../../config/durations.js";
 import { type Gate, listChanges, requireMounted, summaryOf } from "../../gate/index.js";
-import { type Caller, type ChangeStatus, changeFor, explainAs, proposeAs, scopeOf, withdrawAs } from "../caller.js";
+import {
+  type Caller,
+  type ChangeStatus,
+  changeFor,
+  explainAs,
+  noteShared,
+  proposeAs,
+  scopeOf,
+  withdrawAs,
+} from "../caller.js";
 import { failed } from "../failure.js";
 import { meaningOf } from "../states.js";
-import { installAs } from "./install.js";
 import { listSkills, viewSkill } from "./live-skills.js";
 import {
   type CallTool,
@@ -84,4 +92,13 @@ async function status(gate: Gate, caller: Caller, id: string | undefined) {
 
 function explained(change: ChangeStatus) {
   return { ...change, message: meaningOf(change) };
+}
+
+/** It succeeds only if every skill was taken. `results` has an answer for each. */
+export async function installAs(gate: Gate, caller: Caller, { source, skills, ref }: z.infer<typeof installInput>) {
+  const { install } = await import("../../sources/install.js");
+  const request = { source, skills: skills ?? undefined, ref: ref || undefined, store: caller.store };
+  const results = await install(gate, request, { role: "agent", by: { name: caller.origin, via: "agent" } });
+  for (const answer of results) if (answer.success && "id" in answer) await noteShared(gate, caller, answer.id);
+  return { success: results.every(({ success }) => success), results };
 }

@@ -1,4 +1,4 @@
-import { isAnswer, type Remote } from "../remote.js";
+import { isAnswer, type Remote } from "../gateway/remote.js";
 import type { CallTool } from "./tools.js";
 
 /** The tools of a remote gateway. Its /mcp keeps no sessions, so a call is one POST, which is safe to retry. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { warningsAbout } from "../../agents/connect/connection.js";
 import { holdsChanges } from "../../agents/coverage/status.js";
 import type { Connector, Host } from "../../agents/hosts/host.js";
-import { shellWord } from "../../agents/judge/shell-syntax.js";
+import { shellWord } from "../../agents/shell/syntax.js";
 import { codeOf } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { visible } from "../../chat/text.js";

@@ -4,7 +4,7 @@ import type { Place } from "../../agents/coverage/places.js";
 import { commandsIn, holdsChanges } from "../../agents/coverage/status.js";
 import type { Host } from "../../agents/hosts/host.js";
 import { hosts as everyHost, isConnectable } from "../../agents/hosts/index.js";
-import { shellWord } from "../../agents/judge/shell-syntax.js";
+import { shellWord } from "../../agents/shell/syntax.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreConfig } from "../../config/store.js";

@@ -1,9 +1,8 @@
 import { text as readText } from "node:stream/consumers";
 import type { HookHost } from "../../agents/hosts/host.js";
-import { failure } from "../../agents/judge/judge.js";
-import { readHookInput } from "../../agents/judge/input.js";
+import { readHookInput } from "../../agents/hosts/read-call.js";
 import type { HookAnswer } from "../../agents/judge/judge.js";
-import { judge, wantsRemoteGateway } from "../../agents/judge/judge.js";
+import { failure, judge, wantsRemoteGateway } from "../../agents/judge/judge.js";
 import { HOST_TIMEOUT_S } from "../../agents/judge/protocol.js";
 import { isUnrelated } from "../../agents/judge/screen.js";
 import type { ToolCall } from "../../agents/judge/tool-call.js";

@@ -1,5 +1,5 @@
+import { isAnswer, remoteFromEnv } from "../../agents/gateway/remote.js";
 import { toolsAt } from "../../agents/mcp/forward.js";
-import { isAnswer, remoteFromEnv } from "../../agents/remote.js";
 import { ConfigError } from "../../config/error.js";
 import { install } from "../../sources/install.js";
 import type { Exit } from "../io.js";

@@ -1,6 +1,6 @@
+import { remoteFromEnv } from "../../agents/gateway/remote.js";
 import { toolsAt } from "../../agents/mcp/forward.js";
 import { serveOverStdio } from "../../agents/mcp/stdio.js";
-import { remoteFromEnv } from "../../agents/remote.js";
 import { ConfigError } from "../../config/error.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 

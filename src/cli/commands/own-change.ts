@@ -1,6 +1,6 @@
+import { isOwnChangeResult, type OwnChangeResult, ownChangeResult } from "../../agents/caller.js";
+import { type Remote, remoteFromEnv } from "../../agents/gateway/remote.js";
 import { toolsAt } from "../../agents/mcp/forward.js";
-import { isOwnChangeResult, type OwnChangeResult, ownChangeResult } from "../../agents/own-changes.js";
-import { type Remote, remoteFromEnv } from "../../agents/remote.js";
 import { Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { ConfigError } from "../../config/error.js";

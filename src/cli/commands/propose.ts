@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { basename, resolve } from "node:path";
-import { remoteFromEnv } from "../../agents/remote.js";
+import { remoteFromEnv } from "../../agents/gateway/remote.js";
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { readRequestJson } from "../../changes/json.js";

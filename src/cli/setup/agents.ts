@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Host } from "../../agents/hosts/host.js";
 import { hosts } from "../../agents/hosts/index.js";
-import { shellWord } from "../../agents/judge/shell-syntax.js";
+import { shellWord } from "../../agents/shell/syntax.js";
 
 /** Each profile of an agent counts as one. */
 export function installedHosts(): Host[] {

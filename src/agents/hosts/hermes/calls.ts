@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { quoted } from "../../../base/refusal.js";
 import { installerWrites } from "../../judge/installers.js";
-import { type Run, runsOf, writesOf } from "../../judge/shell-effects.js";
+import { type Run, runsOf, writesOf } from "../../shell/runs.js";
 import type { ToolWrite } from "./file-tools.js";
 import { memoryFileOf, memoryFilesIn } from "./memory.js";
 import { profileHome } from "./profiles.js";

@@ -2,7 +2,7 @@ import { quoted } from "../../../base/refusal.js";
 import { type Gate, isUngated } from "../../../gate/index.js";
 import { nameOf } from "../../../skills/edit.js";
 import { parentsOf } from "../../../skills/paths.js";
-import { shellWord } from "../../judge/shell-syntax.js";
+import { shellWord } from "../../shell/syntax.js";
 
 export const ORIGINS = ["assistant_tool", "background_review"];
 

@@ -1,11 +1,10 @@
 import { Refusal } from "../../../base/refusal.js";
 import { type Gate, type ProposalResult, propose, refused } from "../../../gate/index.js";
-import { parsePatch } from "../../judge/apply-patch.js";
-import { type FileAction, pathsOf, withPaths } from "../../judge/file-action.js";
-import { type GatedCall, gatedPart } from "../../judge/gated-call.js";
-import { permitKeysOf, proposeLocally } from "../../judge/local-gate.js";
+import { parsePatch } from "../../gateway/apply-patch.js";
+import { type FileAction, type GatedCall, gatedPart, pathsOf, withPaths } from "../../gateway/file-actions.js";
+import { permitKeysOf, proposeLocally } from "../../gateway/local.js";
+import type { PathLookup } from "../../judge/path-lookup.js";
 import { editing, unclearWrite, writing } from "../../judge/tools.js";
-import type { PathLookup } from "../../path-lookup.js";
 import { memoryFileOf, memoryRequest } from "./memory.js";
 
 type Fields = Record<string, unknown>;

@@ -2,9 +2,8 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../../base/fault.js";
 import { expandHome } from "../../../base/home.js";
-import type { FileAction } from "../../judge/file-action.js";
+import type { FileAction } from "../../gateway/file-actions.js";
 import type { HookProtocol } from "../../judge/protocol.js";
-import { type Run, runsOf } from "../../judge/shell-effects.js";
 import {
   editing,
   type Fields,
@@ -17,6 +16,7 @@ import {
   unclearWrite,
   writing,
 } from "../../judge/tools.js";
+import { type Run, runsOf } from "../../shell/runs.js";
 import { openClawHome, usualAgentDir, workshopDir } from "./folders.js";
 
 const NOT_YOURS_TO_APPLY =

@@ -1,6 +1,28 @@
 import { type StoreFolder, type StoreLayout, storePathAt } from "../../config/store-lookup.js";
-import { type FileAction, pathsOf, withPaths } from "./file-action.js";
-import type { ToolCall } from "./tool-call.js";
+import type { ToolCall } from "../judge/tool-call.js";
+import type { PatchedFile } from "./apply-patch.js";
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+  replaceAll: boolean;
+}
+
+/** What a call does to one file. `opaque` is a write whose result cannot be told beforehand. */
+export type FileAction =
+  | PatchedFile
+  | { kind: "replace"; path: string; replacements: Replacement[] }
+  | { kind: "append"; path: string; content: string }
+  | { kind: "opaque"; path: string; advice: string };
+
+export function pathsOf(action: FileAction): string[] {
+  return action.kind === "update" && action.moveTo ? [action.path, action.moveTo] : [action.path];
+}
+
+export function withPaths<Action extends FileAction>(action: Action, convert: (path: string) => string): Action {
+  const [path, moveTo] = pathsOf(action).map(convert);
+  return { ...action, path, ...(moveTo !== undefined && { moveTo }) };
+}
 
 /** The part of a tool call that lands in stores. */
 export interface GatedCall {

@@ -2,7 +2,7 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { splitLines } from "../../base/text.js";
 import { applyPatch } from "../../changes/patch.js";
 import { search } from "../../changes/search.js";
-import type { Replacement } from "./file-action.js";
+import type { Replacement } from "./file-actions.js";
 
 const CONTEXT_LINES = 3;
 

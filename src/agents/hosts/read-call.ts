@@ -1,6 +1,6 @@
-import type { HookHost } from "../hosts/host.js";
-import { senderOf } from "../hosts/index.js";
-import { readToolCall, type ToolCall } from "./tool-call.js";
+import { readToolCall, type ToolCall } from "../judge/tool-call.js";
+import type { HookHost } from "./host.js";
+import { senderOf } from "./index.js";
 
 /** The call, and who made it: some agents also run the hooks in another's settings. Throws when it is no call. */
 export function readHookInput(input: string, named: HookHost): { call: ToolCall; host: HookHost } {

@@ -15,12 +15,11 @@ import {
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import type { HookHost } from "../hosts/host.js";
-import { type FileAction, pathsOf } from "./file-action.js";
-import type { GatedCall } from "./gated-call.js";
-import { reasonFor, SPLIT_IT } from "./reasons.js";
+import { reasonFor, SPLIT_IT } from "../judge/reasons.js";
+import type { GatedCall } from "./file-actions.js";
+import { type FileAction, pathsOf } from "./file-actions.js";
 import { type HookRequest, requestFor, unseenRequestFor } from "./request.js";
-import { skillPathsIn } from "./skill-paths.js";
-import { isTestResult, misnamedSkillAdvice, strayAdvice } from "./stray-files.js";
+import { isTestResult, misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
 /** Gives the reason to deny the call, or undefined where policy leaves the write to the host. */
 export function judgeLocally(config: Config, call: GatedCall, host: HookHost): Promise<string | undefined> {

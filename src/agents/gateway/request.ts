@@ -7,7 +7,7 @@ import { isText, SKILL_FILE } from "../../skills/files.js";
 import { kindOf, mainFileOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
 import { applyChunks, sideOf } from "./apply-patch.js";
-import { type FileAction, pathsOf, type Replacement } from "./file-action.js";
+import { type FileAction, pathsOf, type Replacement } from "./file-actions.js";
 import { type SkillPath, skillPathsIn } from "./skill-paths.js";
 import { appended, applyReplacements, patchBetween } from "./text-edits.js";
 

@@ -1,16 +1,16 @@
 import { join } from "node:path";
-import { defaultConfigFile } from "../config/document.js";
-import { secretsFileOf } from "../config/folders.js";
+import { defaultConfigFile } from "../../config/document.js";
+import { secretsFileOf } from "../../config/folders.js";
 import {
   type StoreFolder,
   type StoreLayout,
   type StorePath,
   skillStoresOf,
   storePathAt,
-} from "../config/store-lookup.js";
-import { spellingsOf } from "../skills/links.js";
-import { NamedFiles } from "../skills/named-files.js";
-import { holds } from "../skills/paths.js";
+} from "../../config/store-lookup.js";
+import { spellingsOf } from "../../skills/links.js";
+import { NamedFiles } from "../../skills/named-files.js";
+import { holds } from "../../skills/paths.js";
 import { cacheDir, copiesDir, type Locations } from "./config-copy.js";
 
 /** Tells whether a path is in a store, or is one of skillgate's own files. Links are followed as they are now. */

@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { attempt } from "../base/fault.js";
-import { decodeText } from "../base/text.js";
-import { defaultConfigFile, locateConfig, xdgFolder } from "../config/document.js";
-import { defaultSkillsDir, defaultStateDir } from "../config/folders.js";
-import type { StoreLayout } from "../config/store-lookup.js";
+import { attempt } from "../../base/fault.js";
+import { decodeText } from "../../base/text.js";
+import { defaultConfigFile, locateConfig, xdgFolder } from "../../config/document.js";
+import { defaultSkillsDir, defaultStateDir } from "../../config/folders.js";
+import type { StoreLayout } from "../../config/store-lookup.js";
 
 /** What of the resolved config says which paths are gated. It holds no secret, and no link in it has been followed. */
 export interface Locations extends StoreLayout {

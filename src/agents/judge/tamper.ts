@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { quoted } from "../base/refusal.js";
-import { type Run, runsOf, writesOf } from "./judge/shell-effects.js";
+import { quoted } from "../../base/refusal.js";
+import { type Run, runsOf, writesOf } from "../shell/runs.js";
 import type { PathLookup } from "./path-lookup.js";
 
 /** Any other command is for people, so a new one is closed to agents until it is added here. */
@@ -49,7 +49,7 @@ function isSkillgate({ program, cwd }: Run): boolean {
   if (/^skillgate(?:@.*|\.cmd|\.ps1|\.exe)?$/.test(basename(program))) return true;
   if (basename(program) !== "main.js") return false;
   const path = resolve(cwd, program);
-  const ownEntry = fileURLToPath(new URL("../cli/main.js", import.meta.url));
+  const ownEntry = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
   return path === ownEntry || /skillgate[\\/]dist[\\/]src[\\/]cli[\\/]main\.js$/.test(path);
 }
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, Fault, messageOf } from "../base/fault.js";
-import { Refusal } from "../base/refusal.js";
-import { ConfigError } from "../config/error.js";
-import { type ProposalResult, refused } from "../gate/index.js";
+import { codeOf, Fault, messageOf } from "../../base/fault.js";
+import { Refusal } from "../../base/refusal.js";
+import { ConfigError } from "../../config/error.js";
+import { type ProposalResult, refused } from "../../gate/index.js";
 
 /** For all tries together. A host that tires of waiting for a hook lets the write through, so this stays below theirs. */
 const TIME_LIMIT_MS = 20_000;

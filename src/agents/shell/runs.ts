@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { splitScript } from "./shell-syntax.js";
+import { splitScript } from "./syntax.js";
 
 /** A program that a script runs, without the wrappers around it. */
 export interface Run {

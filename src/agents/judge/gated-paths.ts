@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
 import { parseDocument } from "yaml";
-import { attempt } from "../base/fault.js";
-import type { Config } from "../config/config.js";
-import { configuredPath, defaultSkillsDir, defaultStateDir } from "../config/folders.js";
-import { loadConfig } from "../config/load.js";
+import { attempt } from "../../base/fault.js";
+import type { Config } from "../../config/config.js";
+import { configuredPath, defaultSkillsDir, defaultStateDir } from "../../config/folders.js";
+import { loadConfig } from "../../config/load.js";
+import { hosts } from "../hosts/index.js";
 import { ConfigCopy, type Locations } from "./config-copy.js";
-import { hosts } from "./hosts/index.js";
 import { PathLookup } from "./path-lookup.js";
 
 const LONGEST_GUESSED_TEXT = 256 * 1024;
