@@ -45,8 +45,9 @@ class Bridge:
             raise
         with self._lock:
             self._idle.append(process)
-        if "problem" in reply:
-            raise GateError(reply["problem"])
+        problem = reply.get("problem") or (question != "call" and reply.get("denial"))
+        if problem:
+            raise GateError(problem)
         return reply
 
     def close_idle(self, seconds=IDLE_SECONDS):

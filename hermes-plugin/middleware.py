@@ -36,15 +36,21 @@ class Middleware:
             return self._remember(args, task_id, tool_call_id)
         if tool_name not in ("write_file", "patch", "terminal"):
             return next_call(args)
+        return self._judged(tool_name, args, next_call, task_id)
+
+    def _judged(self, tool, args, next_call, task_id):
         try:
-            reply = self._check_command(args, task_id) if tool_name == "terminal" else self._check_files(tool_name, args, task_id)
+            call = self._described(tool, args, task_id)
+            reply = self._ask_about(call)
         except Exception as error:
-            reply = {"denial": f"This call was not run. {_explained(error)}"}
-        if reply.get("denial"):
-            return _refused("denied", reply["denial"])
+            return _refused("denied", f"This call was not run. {_explained(error)}")
+        if reply is None:
+            return next_call(args)
         if "answer" in reply:
-            return json.dumps(reply["answer"], ensure_ascii=False)
-        return self._run_permitted(next_call, args, reply.get("permits", []))
+            return _result(reply["answer"], call["origin"])
+        if "denial" in reply:
+            return _refused("denied", reply["denial"])
+        return self._run_and_report(next_call, args, "call", event="after", **call)
 
     def _manage(self, request, next_call):
         key = f"hermes:{uuid.uuid4()}"
@@ -56,17 +62,19 @@ class Middleware:
             return _refused("gate_unreachable", f"Nothing was saved. {_explained(error)}")
         if answer != "permitted":
             return _result(answer, origin)
-        return self._run_permitted(next_call, request, [key])
+        return self._run_and_report(next_call, request, "record", key=key)
 
-    def _run_permitted(self, next_call, args, keys):
+    def _run_and_report(self, next_call, tool_args, question, **fields):
+        """Hermes' own tool writes, and skillgate then records what it wrote."""
         try:
-            return next_call(args)
+            return next_call(tool_args)
         finally:
-            for key in keys:
-                try:
-                    self._bridge.ask("record", timeout=PROPOSE_SECONDS, key=key)
-                except Exception as error:
-                    logger.warning("Hermes wrote a gated file, but skillgate did not record it. %s", error)
+            try:
+                problem = self._bridge.ask(question, timeout=PROPOSE_SECONDS, **fields).get("notice")
+            except Exception as error:
+                problem = error
+            if problem:
+                logger.warning("skillgate could not record what Hermes wrote. %s", problem)
 
     def _remember(self, args, task_id, tool_call_id):
         """The gate writes in every mode. Were Hermes to, what another session wrote meanwhile would be recorded with it."""
@@ -92,35 +100,37 @@ class Middleware:
                 return refusal
         return self._bridge.ask("propose", timeout=PROPOSE_SECONDS, origin=origin, key=key, **call)["answer"]
 
-    def _check_files(self, tool, args, task_id):
+    def _described(self, tool, args, task_id):
         resolved = {path: _resolved(path, task_id) for path in _paths_in(args)}
-        paths = list(resolved.values())
         try:
-            reply = self._bridge.ask("files", paths=paths, pluginDir=str(PLUGIN_DIR), canPropose=True)
-        except GateError:
-            # Without the gate, the user's other work goes on.
-            own = [self._bridge.home / name for name in self._own_files.last_gated()]
-            guarded = [os.path.realpath(path) for path in (self._bridge.skills_dir, PLUGIN_DIR, *own)]
-            if any(Path(path).is_relative_to(each) for path in paths for each in guarded):
-                raise
-            return {}
-        if reply.get("denial") or not reply.get("singleFiles"):
-            return reply
-        refusal = hermes_checks.file_refusal(args, paths, task_id)
-        if refusal:
-            return {"denial": refusal}
-        call = {"tool": tool, "args": args, "resolved": resolved, "key": str(uuid.uuid4())}
-        return self._bridge.ask("write", timeout=PROPOSE_SECONDS, origin=hermes_checks.current_origin(self._ctx), **call)
+            origin = hermes_checks.current_origin(self._ctx)
+            refusal = hermes_checks.file_refusal(args, list(resolved.values()), task_id) if resolved else None
+        except Exception as error:
+            # This stops a gated write, and no other.
+            origin, refusal = hermes_checks.BACKGROUND, f"Nothing was written. {_explained(error)}"
+        return {
+            "tool": tool,
+            "args": args,
+            "session": task_id or "default",
+            "key": str(uuid.uuid4()),
+            "origin": origin,
+            "cwd": _resolved(str(args.get("workdir") or "."), task_id),
+            "resolved": resolved,
+            "refusal": refusal,
+        }
 
-    def _check_command(self, args, task_id):
-        command = str(args.get("command") or "")
-        cwd = _resolved(str(args.get("workdir") or "."), task_id)
+    def _ask_about(self, call):
+        """None when skillgate gives no answer and the call looks like the user's other work, which goes on."""
         try:
-            return self._bridge.ask("command", command=command, cwd=cwd, pluginDir=str(PLUGIN_DIR))
+            return self._bridge.ask("call", timeout=PROPOSE_SECONDS if call["resolved"] else 30, event="before", **call)
         except GateError:
-            if mentions_skills(command, self._bridge.home) or mentions_any(command, self._own_files.last_gated()):
+            home, own = self._bridge.home, self._own_files.last_gated()
+            guarded = [os.path.realpath(path) for path in (home / "skills", PLUGIN_DIR, *(home / name for name in own))]
+            command = str(call["args"].get("command") or "")
+            names_guarded = any(Path(path).is_relative_to(each) for path in call["resolved"].values() for each in guarded)
+            if names_guarded or mentions_skills(command, home) or mentions_any(command, own):
                 raise
-            return {}
+            return None
 
 
 def _paths_in(args):

@@ -124,8 +124,3 @@ export function ownChangeResult({ success, id, state, code = "", error = "" }: D
       : `The reviewer of change ${id} will see that. It is still not saved: carry on.`;
   return { success, id, state, message };
 }
-
-export function isOwnChangeResult(value: unknown): value is OwnChangeResult {
-  const { success, message, error } = Object(value);
-  return typeof (success === true ? message : error) === "string";
-}

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Host } from "../agents/hosts/host.js";
+import { headingsFor } from "../agents/states.js";
 import { visible, whereItLies } from "../chat/text.js";
-import { changeNoun, pendingTitle } from "../chat/wording.js";
+import { pendingTitle } from "../chat/wording.js";
 import { DAY_MS } from "../config/durations.js";
 import {
   type Change,
@@ -10,10 +11,12 @@ import {
   type Gate,
   isSentBack,
   listChanges,
+  nounOfChange,
   type Scope,
   type Store,
   storesBehind,
 } from "../gate/index.js";
+import type { Noun } from "../skills/kinds.js";
 import { realPathOr } from "../skills/links.js";
 import { pathWithin } from "../skills/paths.js";
 
@@ -46,35 +49,27 @@ function workTreeOf(dir: string): string | undefined {
 /** What a model is told as a session starts. It is new in every session, so it hears of the whole week. */
 export async function modelBriefing(gate: Gate, scope: Scope): Promise<string> {
   const { total, changes: waiting } = await listChanges(gate, { ...scope, limit: MOST_CHECKED });
-  const open = (state: "pending" | "conflict", heading: string) => {
-    // Drift waits for a person too, but is live meanwhile.
-    const proposed = waiting.filter(
-      (change) => change.kind === "proposal" && change.state === state && !isSentBack(change),
-    );
-    return sectionOn(heading, proposed, proposed.length + (state === "pending" ? total - waiting.length : 0));
-  };
+  const under = (heading: keyof ReturnType<typeof headingsFor>, changes: Change[], unlisted = 0) =>
+    sectionOn(headingsFor(nounOf(changes))[heading], changes, changes.length + unlisted);
+  // Drift waits for a person too, but is live meanwhile.
+  const proposed = waiting.filter((change) => change.kind === "proposal" && !isSentBack(change));
+  const inState = (wanted: Change["state"]) => proposed.filter(({ state }) => state === wanted);
   return [
-    ...sectionOn(
-      "A reviewer sent these skill changes back, and waits for you. Make each whole change again, mended as the note says. It then replaces the one that was sent back:",
-      waiting.filter(isSentBack),
-    ),
-    ...open("pending", "These skill changes wait for a person and are not live. Do not send them again:"),
-    ...open(
-      "conflict",
-      "These cannot be applied, since the skill has changed. If one still matters, read the skill and propose it again:",
-    ),
-    ...sectionOn(
-      "These skill changes were turned down lately. Do not repeat them unchanged:",
-      turnedDownLately(gate, scope),
-    ),
-    ...section(
-      "These went live as a reviewer edited them. Do not put back what they changed:",
-      editedLately(gate, scope),
-    ),
+    ...under("sentBack", waiting.filter(isSentBack)),
+    ...under("pending", inState("pending"), total - waiting.length),
+    ...under("conflict", inState("conflict")),
+    ...under("turnedDown", turnedDownLately(gate, scope)),
+    ...section(headingsFor(undefined).edited, editedLately(gate, scope)),
   ].join("\n");
 }
 
-/** What a Hermes user is told as a session starts. They hear of each decision once. */
+/** Undefined for changes of several kinds. */
+function nounOf(changes: Change[]): Noun | undefined {
+  const [noun, another] = new Set(changes.map(nounOfChange));
+  return another ? undefined : noun;
+}
+
+/** What the user of an agent with a plugin is told as a session starts. They hear of each decision once. */
 export async function userBriefing(gate: Gate, store: Store, stores: string[]): Promise<string> {
   const told = gate.agents.hermesTold;
   const toldAt = told.get(store.id) ?? 0;
@@ -83,10 +78,12 @@ export async function userBriefing(gate: Gate, store: Store, stores: string[]): 
   if (latest) await gate.transaction(() => told.set(store.id, latest.since));
   const total = gate.changes.count({ stores });
   const waiting = gate.changes.list({ stores, limit: MOST_CHECKED });
+  const that = (were: string, changes: Change[]) =>
+    sectionOn(`${["These", nounOf(changes), "changes"].filter(Boolean).join(" ")} were ${were}:`, changes);
   return [
     ...(total > 0 ? [`${pendingTitle(total, waiting)}. /skill-review lists ${total === 1 ? "it" : "them"}.`] : []),
-    ...sectionOn("Skill changes that were sent back:", waiting.filter(isSentBack)),
-    ...sectionOn("Skill changes that were turned down:", news),
+    ...that("sent back", waiting.filter(isSentBack)),
+    ...that("turned down", news),
   ].join("\n");
 }
 
@@ -127,10 +124,7 @@ function fateOf(change: Change): string {
 }
 
 function sectionOn(heading: string, changes: Change[], total = changes.length): string[] {
-  return section(
-    heading.replace("skill change", changeNoun(changes)),
-    listOf(changes.slice(0, MOST_BRIEFED).map(fateOf), total),
-  );
+  return section(heading, listOf(changes.slice(0, MOST_BRIEFED).map(fateOf), total));
 }
 
 export function listOf(lines: string[], total: number): string[] {

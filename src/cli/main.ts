@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { isUnrelatedInput } from "../agents/hosts/read-call.js";
 /*
  * An agent runs its hook on every tool call, and nearly all of them have nothing to do with skills. Those end here,
  * before the argument parser, the config or a stream is loaded. This file and its static imports are the hook bundle.
@@ -8,7 +9,6 @@ import { fstatSync, mkdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { hookHostNamed } from "../agents/hosts/index.js";
 import { cacheDir } from "../agents/judge/config-copy.js";
-import { isUnrelated } from "../agents/judge/screen.js";
 import { attempt, codeOf } from "../base/fault.js";
 import type { EXIT } from "./io.js";
 
@@ -50,7 +50,7 @@ function keepCompiledCode(): void {
 const argv = process.argv.slice(2);
 const hook = plainHookCall(argv);
 // Nothing was written, so there is nothing to flush, and this skips tearing the heap down.
-if (hook && attempt(() => isUnrelated(hook.input, hook.host, hook.config), false)) process.exit();
+if (hook && attempt(() => isUnrelatedInput(hook.input, hook.host, hook.config), false)) process.exit();
 
 attempt(keepCompiledCode, undefined);
 const { stdout, stderr } = process;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { realPathOr } from "../skills/links.js";
+import type { KnownLinks } from "../skills/named-files.js";
 import { NamedFiles } from "../skills/named-files.js";
 import { parentsOf, pathWithin, TOOL_FOLDERS } from "../skills/paths.js";
 
@@ -90,12 +91,12 @@ export class ProjectFolders {
   }
 
   /** The single file that a write lands in, in the outermost project that has it. */
-  fileAt(spellings: readonly string[]): { store: ProjectFolder; path: string } | undefined {
+  fileAt(spellings: readonly string[], links?: KnownLinks): { store: ProjectFolder; path: string } | undefined {
     for (const spelling of this.files.length > 0 ? spellings : []) {
       for (const dir of parentsOf(spelling).reverse()) {
         if (TOOL_FOLDERS.has(basename(dir)) && this.nameOf(dirname(dir))) break;
         const store = this.filesOf(dir);
-        const path = store && new NamedFiles(dir, this.files).at(spellings);
+        const path = store && new NamedFiles(dir, this.files, links).at(spellings);
         if (store && path) return { store, path };
       }
     }

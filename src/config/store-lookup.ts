@@ -1,5 +1,6 @@
 import type { KindRule } from "../skills/kinds.js";
 import { realPathOr, spellingsOf } from "../skills/links.js";
+import type { KnownLinks } from "../skills/named-files.js";
 import { NamedFiles } from "../skills/named-files.js";
 import { pathWithin } from "../skills/paths.js";
 import { ProjectFolders, type ProjectPattern } from "./project-folders.js";
@@ -24,6 +25,7 @@ export interface StoreLayout {
   stores: readonly StoreFolder[];
 
   projects?: ProjectPattern | undefined;
+  links?: KnownLinks;
 }
 
 export interface StorePath<Store = StoreFolder> {
@@ -52,15 +54,16 @@ export function fileStoresOf<Store extends StoreFolder>({ stores }: { stores: re
   return stores.filter(({ files }) => files);
 }
 
-function singleFileAt({ stores, projects }: StoreLayout, spellings: readonly string[]): StorePath | undefined {
+function singleFileAt({ stores, projects, links }: StoreLayout, spellings: readonly string[]): StorePath | undefined {
   for (const store of fileStoresOf({ stores })) {
-    const path = spellings[0] === realPathOr(store.dir) ? "" : new NamedFiles("/", store.files ?? []).at(spellings);
+    const path =
+      spellings[0] === realPathOr(store.dir) ? "" : new NamedFiles("/", store.files ?? [], links).at(spellings);
     if (path !== undefined) return { store, path };
   }
   if (!projects?.files?.length) return undefined;
   const folders = new ProjectFolders(projects);
   const store = folders.withDir(spellings[0] ?? "");
-  return store ? { store, path: "" } : folders.fileAt(spellings);
+  return store ? { store, path: "" } : folders.fileAt(spellings, links);
 }
 
 function folderPathAt({ stores, projects }: StoreLayout, spellings: readonly string[]): StorePath | undefined {

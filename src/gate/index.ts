@@ -71,7 +71,7 @@ export { storesBehind } from "./propose/links.js";
 export { explain, withdraw } from "./propose/own-changes.js";
 export { permitOrPropose } from "./propose/permit-issue.js";
 export { recordWrite } from "./propose/permit-record.js";
-export { plan } from "./propose/plan.js";
+export { type ProposeOptions, plan } from "./propose/plan.js";
 export { propose, receiptsUnder } from "./propose/propose.js";
 export { type ProposalResult, refused } from "./propose/result.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";

@@ -1,10 +1,14 @@
-import { existsSync, readdirSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { destinationOf, realPathOr } from "./links.js";
-import { isScratchFile, pathWithin, TOOL_FOLDERS } from "./paths.js";
-import { readableEntryAt } from "./read.js";
+import { attempt } from "../base/fault.js";
+import { destinationOf, realPathOr, spellingsOf } from "./links.js";
+import { holds, isScratchFile, pathWithin, TOOL_FOLDERS } from "./paths.js";
+import { entryAt, readableEntryAt } from "./read.js";
 
 const MOST_LEVELS = 10;
+
+/** Where the links among the files lead, by pattern. Whoever looks up many paths at one moment shares one of these. */
+export type KnownLinks = Map<string, string[]>;
 
 interface Pattern {
   /** The folder above the first wildcard. */
@@ -20,9 +24,11 @@ interface Pattern {
 export class NamedFiles {
   readonly #root: string;
   readonly #patterns: Pattern[];
+  readonly #known: KnownLinks | undefined;
 
-  constructor(root: string, patterns: readonly string[]) {
+  constructor(root: string, patterns: readonly string[], known?: KnownLinks) {
     this.#root = root;
+    this.#known = known;
     this.#patterns = patterns.map(patternOf);
   }
 
@@ -43,8 +49,8 @@ export class NamedFiles {
   }
 
   /** The files that are there, and the links. Of several names for one file, the one that is no link stands for all. */
-  list(): string[] {
-    const found = new Set(this.#patterns.flatMap(({ base, segments }) => this.#expand(base, segments)));
+  list(patterns = this.#patterns): string[] {
+    const found = new Set(patterns.flatMap(({ base, segments }) => this.#expand(base, segments)));
     const names = [...found].filter((name) => this.covers(name) && this.staysInside(name));
     const byRealPath = new Map<string, string>();
     for (const name of names) {
@@ -54,13 +60,35 @@ export class NamedFiles {
     return [...byRealPath.values()].sort();
   }
 
+  /** Those that lie in a folder, or whose bytes do. It lists only the patterns that can reach into the folder. */
+  listIn(spellings: readonly string[]): string[] {
+    const isInside = (path: string) => spellings.some((folder) => folder === "/" || holds(folder, path));
+    const overlaps = (path: string) => isInside(path) || spellings.some((folder) => holds(path, folder));
+    const reaches = (pattern: Pattern) =>
+      [...spellingsOf(join(this.#root, pattern.base), "/"), ...this.#linkTargets(pattern)].some(overlaps);
+    const names = this.list(this.#patterns.filter(reaches));
+    return names.filter((name) => spellingsOf(join(this.#root, name), "/").some(isInside));
+  }
+
   /** The file that a write lands in. `spellings` are where its path ends, and then the links on the way there. */
   at([end = "", ...others]: readonly string[]): string | undefined {
     const name =
-      this.#nameOf(end) ??
-      this.list().find((each) => this.realPathOf(each) === end) ??
-      others.map((spelling) => this.#nameOf(spelling)).find(Boolean);
+      this.#nameOf(end) ?? this.#linkTo(end) ?? others.map((spelling) => this.#nameOf(spelling)).find(Boolean);
     return name && this.staysInside(name) ? name : undefined;
+  }
+
+  /** Listing takes long, so it waits until some link is known to lead to the path, or to a folder above it. */
+  #linkTo(path: string): string | undefined {
+    const isLinked = this.#patterns.some((pattern) => this.#linkTargets(pattern).some((end) => holds(end, path)));
+    return isLinked ? this.list().find((name) => this.realPathOf(name) === path) : undefined;
+  }
+
+  #linkTargets({ base, segments }: Pattern): string[] {
+    const folder = join(this.#root, base);
+    const key = `${folder}/${segments.join("/")}`;
+    const targets = this.#known?.get(key) ?? linksIn(folder, segments).map(destinationOf);
+    this.#known?.set(key, targets);
+    return targets;
   }
 
   #nameOf(path: string): string | undefined {
@@ -78,7 +106,7 @@ export class NamedFiles {
       return entry === "denied" || (entry && !entry.isDirectory()) ? [folder] : [];
     }
     if (!segment.includes("*")) return this.#expand(`${folder}/${segment}`, rest, level);
-    const names = level < MOST_LEVELS ? namesIn(join(this.#root, folder)) : [];
+    const names = level < MOST_LEVELS ? entriesIn(join(this.#root, folder)).map(({ name }) => name) : [];
     if (segment === "**") {
       const deeper = names.filter((name) => !TOOL_FOLDERS.has(name));
       return [
@@ -109,9 +137,26 @@ function expressionFor(segments: readonly string[]): RegExp {
   return new RegExp(`^${parts.join("")}$`, process.platform === "darwin" ? "i" : "");
 }
 
-function namesIn(folder: string): string[] {
+/** Every link that the segments could pass through. A folder's listing tells links from files, so no file is touched. */
+function linksIn(folder: string, segments: readonly string[], level = 0): string[] {
+  const [segment, ...rest] = segments;
+  if (segment === undefined || level > MOST_LEVELS) return [];
+  if (!segment.includes("*")) {
+    const path = `${folder}/${segment}`;
+    const entry = attempt(() => entryAt(path), undefined);
+    return entry ? [...(entry.isSymbolicLink() ? [path] : []), ...linksIn(path, rest, level)] : [];
+  }
+  const isDeep = segment === "**";
+  const entries = entriesIn(folder).filter((entry) => !entry.isFile() && !(isDeep && TOOL_FOLDERS.has(entry.name)));
+  return entries.flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return [...(entry.isSymbolicLink() ? [path] : []), ...linksIn(path, isDeep ? segments : rest, level + 1)];
+  });
+}
+
+function entriesIn(folder: string): Dirent[] {
   try {
-    return existsSync(`${folder}/.`) ? readdirSync(folder) : [];
+    return existsSync(`${folder}/.`) ? readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     // One folder that cannot be read must not hide the others.
     return [];

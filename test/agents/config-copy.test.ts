@@ -2,13 +2,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
-import { readHookInput } from "../../src/agents/hosts/read-call.js";
+import { isUnrelatedInput } from "../../src/agents/hosts/read-call.js";
 import { copiesDir } from "../../src/agents/judge/config-copy.js";
-import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
-import { judge } from "../../src/agents/judge/judge.js";
-import { isUnrelated } from "../../src/agents/judge/screen.js";
-import { tamperingCommand } from "../../src/agents/judge/tamper.js";
 import { Sandbox } from "../support/sandbox.js";
+import { judged as judgedBy } from "./hook-calls.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -18,8 +15,8 @@ async function setUp(settings = {}) {
   vi.stubEnv("XDG_CACHE_HOME", join(sandbox.root, "cache"));
   const write = (file_path) =>
     JSON.stringify({ cwd: sandbox.root, tool_name: "Write", tool_input: { file_path, content: "Text" } });
-  const passesAtOnce = (path) => isUnrelated(write(path), claudeCode(), sandbox.config);
-  const judged = (path) => judge(readHookInput(write(path), claudeCode()).call, claudeCode(), sandbox.config);
+  const passesAtOnce = (path) => isUnrelatedInput(write(path), claudeCode(), sandbox.config);
+  const judged = (path) => judgedBy(JSON.parse(write(path)), claudeCode(), sandbox.config);
   await judged("app.js");
   return { sandbox, passesAtOnce, judged };
 }
@@ -65,22 +62,13 @@ test.each([
   }
 });
 
-test.each([
-  "stores:\n  work:\n    dir: work\n      evolution_mode: confirm\n",
-  "stores:\n\twork: { dir: work, evolution_mode: confirm\n",
-  "stores: &all\n  work: { dir: work, again: *all }\n",
-])("with no copy, a store is still made out in %j", (text) => {
-  const { config, root } = new Sandbox();
-  writeFileSync(config, text);
-  expect(new GatedPaths(config).storeOf("work/a/SKILL.md", root)).toMatchObject({ path: "a/SKILL.md" });
-});
-
 test("the copy holds no token, and damage to it or a cache that cannot be written only costs time", async () => {
   const token = "a-token-for-the-builder-agent";
   const { sandbox, passesAtOnce, judged } = await setUp({ http: { agents: { builder: { token } } } });
   const copy = join(copiesDir(), readdirSync(copiesDir())[0]);
   expect(readFileSync(copy, "utf8")).not.toContain(token);
-  expect(tamperingCommand(new GatedPaths(sandbox.config), "rm -r cache", sandbox.root)).toBeUndefined();
+  const clearing = { cwd: sandbox.root, tool_name: "Bash", tool_input: { command: "rm -r cache" } };
+  expect(await judgedBy(clearing, claudeCode(), sandbox.config)).toBeUndefined();
 
   writeFileSync(copy, '{"format":1,"dig');
   expect([passesAtOnce("app.js"), await judged("app.js"), passesAtOnce("app.js")]).toEqual([false, undefined, true]);

@@ -160,7 +160,7 @@ describe("skill_manage", () => {
     const home = join(sandbox.root, "profiles", "work");
     mkdirSync(join(home, "skills"), { recursive: true });
     const hermes = startHermes(sandbox, { home });
-    expect(await hermes.background(create("notes"))).toMatchObject(refusedWith(`dir: ${home}/skills`));
+    expect(await hermes.background(create("notes"))).toMatchObject(refusedWith(`store add ${home}/skills`));
     expect(await hermes.tool("write_file", { path: "skills/a/SKILL.md" })).toMatchObject(refusedWith("No store"));
 
     sandbox.configure({ stores: { work: { dir: join(home, "skills"), evolution_mode: "confirm" } } });
@@ -189,7 +189,8 @@ describe("skill_manage", () => {
 
     expect(await (await remote.gateway()).get(id)).toMatchObject({ state: "pending", origin: "http:hermes" });
     expect(await hermes.background(patch("check", "x", "mine"))).toMatchObject(refusedWith("not curator-managed"));
-    expect(await hermes.tool("patch", { path: "skills/mine/SKILL.md" })).toMatchObject(refusedWith("skill_manage"));
+    const edit = { path: "skills/mine/SKILL.md", old_string: "check", new_string: "tests" };
+    expect(await hermes.tool("patch", edit)).toMatchObject({ status: "pending" });
     expect(await hermes.index()).not.toContain("notes");
     sandbox.write("notes/SKILL.md", skillText("notes"));
     await eventually(async () => expect(await hermes.index()).toContain("notes"));
@@ -251,29 +252,46 @@ describe("when something fails, skill writes are refused and other work goes on"
 });
 
 describe("other tools", () => {
-  test("a file tool aimed at a gated skill is turned back with advice", async () => {
+  test("a file tool's write to a gated skill waits under its true origin, wherever Hermes takes the path to lead", async () => {
     const sandbox = hermesSite();
     symlinkSync(join(sandbox.store, "devops/deploy"), join(sandbox.root, "shortcut"));
     const hermes = startHermes(sandbox);
+    const edit = { path: "shortcut/SKILL.md", old_string: "2 replicas", new_string: "3 replicas" };
+
+    const { id } = await hermes.tool("patch", edit, "background_review");
+
+    expect(await (await sandbox.gateway()).get(id)).toMatchObject({ state: "pending", origin: "background_review" });
+    expect(sandbox.read()).toBe(DEPLOY);
+  });
+
+  test("a patch that only Hermes can read is turned back where it names a gated skill", async () => {
+    const hermes = startHermes(hermesSite());
     const inPatch = (header) => ({ mode: "patch", patch: `*** Begin Patch\n*** Add File: a.txt\n+a\n${header}\n` });
 
-    for (const [tool, args] of [
-      ["write_file", { path: join(sandbox.store, "devops/deploy/SKILL.md") }],
-      ["patch", { path: "shortcut/SKILL.md" }],
-      ["patch", inPatch("***Delete File: skills/devops/deploy/SKILL.md\r")],
-      ["patch", inPatch("*** Move File: b.txt -> skills/devops/deploy/SKILL.md")],
+    for (const header of [
+      "***Delete File: skills/devops/deploy/SKILL.md\r",
+      "*** Move File: b.txt -> skills/devops/deploy/SKILL.md",
     ]) {
-      expect(await hermes.tool(tool, args)).toMatchObject(refusedWith('name "deploy" and file_path "SKILL.md"'));
+      expect(await hermes.tool("patch", inPatch(header))).toMatchObject(refusedWith("write_file with the whole file"));
     }
-    expect(await hermes.tool("write_file", { path: "skills/new/SKILL.md" })).toMatchObject(
-      refusedWith("action create"),
-    );
     expect(await hermes.tool("patch", inPatch("*** Update File: skills-old/a.md"))).toEqual({ ran: "patch" });
     expect(await hermes.tool("read_file", { path: "skills/mine/SKILL.md" })).toEqual({ ran: "read_file" });
   });
 
+  test("in auto, what a file tool writes to a skill is in the history", async () => {
+    const sandbox = hermesSite({ evolution_mode: "auto" });
+    const [hermes, gateway] = [startHermes(sandbox), await sandbox.gateway()];
+    const write = { path: "skills/devops/deploy/SKILL.md", content: `${DEPLOY}More.\n` };
+
+    expect(await hermes.tool("write_file", write)).toEqual({ ran: "write_file" });
+
+    const { changes } = await gateway.list({ state: "applied" });
+    await gateway.undo(changes[0].id);
+    expect(sandbox.read()).toBe(DEPLOY);
+  });
+
   test("a shell command that would write to a gated skill is turned back, Hermes' own installer included", async () => {
-    const hermes = startHermes(hermesSite({ evolution_mode: "readonly" }));
+    const hermes = startHermes(hermesSite());
     const run = (command, workdir?) => hermes.tool("terminal", { command, workdir });
 
     for (const [command, advice] of [

@@ -32,7 +32,7 @@ describe("memory", () => {
     expect(await hermes.memory()).toEqual({ turns: 0, entries: ["Uses zsh."], mirrored: [] });
     expect(await hermes.tool("memory", { target: "user", ...ADD })).toEqual({ ran: "memory" });
     expect((await hermes.session()).context).toMatch(new RegExp(`These memory changes wait.*\n- ${answer.id}`));
-    expect(await hermes.review(answer.id)).toContain("+Uses fish.");
+    expect(await hermes.review(answer.id)).toContain("That change is personal");
 
     await (await sandbox.gateway()).apply(answer.id);
     expect(memory.read()).toBe(memoryOf("Uses fish.", "Likes tea."));
@@ -152,11 +152,11 @@ describe("file tools", () => {
     expect(await hermes.review()).toContain(id);
   });
 
-  test("the plugin of an earlier release is told why it cannot write", async () => {
-    const { sandbox, soul } = siteWith();
-    const asked = { question: "files", skillsDir: sandbox.store, paths: [soul.path], pluginDir: "/plugin" };
+  test("a plugin that asks what this version does not know is denied, with the remedy", async () => {
+    const { sandbox } = siteWith();
+    const asked = { question: "files", skillsDir: sandbox.store, paths: ["/anywhere/notes.md"] };
     const { stdout } = await sandbox.run(["hook", "hermes"], { input: `${JSON.stringify(asked)}\n` });
-    expect(JSON.parse(stdout).denial).toContain("skillgate connect hermes");
+    expect(JSON.parse(stdout)).toEqual({ denial: expect.stringContaining("skillgate connect hermes") });
   });
 });
 

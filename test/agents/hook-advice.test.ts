@@ -1,18 +1,16 @@
 import { execSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
-import { writeDenial } from "../../src/agents/hosts/hermes/file-tools.js";
-import { judge } from "../../src/agents/judge/judge.js";
-import { readToolCall } from "../../src/agents/judge/tool-call.js";
+import { codex } from "../../src/agents/hosts/codex/host.js";
+import { hermesCall } from "../../src/agents/hosts/hermes/calls.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
-import { added, applyOnly, callsAt, updated, waitingCount } from "./hook-calls.js";
+import { added, answerInProcess, applyOnly, callsAt, judged, updated, waitingCount } from "./hook-calls.js";
 
 const WAITS = /is waiting for a person/;
 
 function agentAmong(files, skills = {}) {
   const sandbox = new Sandbox({ skills }, { "slides/SKILL.md": skillText("slides"), ...files });
-  const host = claudeCode();
-  const send = async (call) => (await judge(readToolCall(call, host.hook), host, sandbox.config))?.text;
+  const host = codex();
+  const send = async (call) => (await judged(call, host, sandbox.config))?.text;
   return { sandbox, send, ...callsAt(sandbox) };
 }
 
@@ -99,7 +97,8 @@ describe("a write into a tool's folder", () => {
   it("is denied to Hermes' file tools when it would make a plugin", async () => {
     const { sandbox } = agentAmong({}, { host: "hermes" });
     const path = `${sandbox.store}/slides-workspace/.claude-plugin/plugin.json`;
-    expect(writeDenial(await sandbox.gate(), { path })).toMatch(/^Nothing was written/);
+    const call = hermesCall({ home: sandbox.root }, "write_file", { path, content: "{}" });
+    expect(await answerInProcess("hermes", call, sandbox.config)).toHaveProperty("denial");
   });
 
   it("joins a waiting skill whose name only looks like a workspace's", async () => {

@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { chooseGateway } from "../../src/agents/gateway/gateway.js";
+import { reply } from "../../src/agents/hosts/hermes/bridge.js";
+import { hookHostNamed } from "../../src/agents/hosts/index.js";
+import { isUnrelatedInput, readCall, readHookInput } from "../../src/agents/hosts/read-call.js";
+import { judge } from "../../src/agents/judge/judge.js";
+import { failureAnswer } from "../../src/agents/judge/protocol.js";
 
 /** Payloads in the shape that the hosts send. Paths start at the sandbox's store. */
 export function callsAt(sandbox) {
@@ -36,6 +42,22 @@ export async function denialOf(sandbox, host, input, options = {}) {
   const { hookSpecificOutput } = JSON.parse(stdout);
   expect(hookSpecificOutput).toMatchObject({ hookEventName: "PreToolUse", permissionDecision: "deny" });
   return hookSpecificOutput.permissionDecisionReason;
+}
+
+/** The judge's own answer to a host's payload. */
+export async function judged(payload, host, config) {
+  return judge(readCall(payload, host), host, await chooseGateway({ config }));
+}
+
+/** What `skillgate hook NAME` prints, without starting it. Silence is an empty object. */
+export async function answerInProcess(name, payload, config) {
+  const [named, gateway] = [hookHostNamed(name), await chooseGateway({ config })];
+  if (!named) return reply(payload, gateway, undefined);
+  const input = JSON.stringify(payload);
+  if (isUnrelatedInput(input, named, config)) return {};
+  const { call, host } = readHookInput(input, named);
+  const answer = await judge(call, host, gateway).catch((error) => failureAnswer(call, error));
+  return answer ? host.hook[answer.kind](answer.text) : {};
 }
 
 /** The one change that waits, which is then applied. */

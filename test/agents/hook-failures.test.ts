@@ -8,7 +8,7 @@ const SKILL = "devops/deploy/SKILL.md";
 
 function setUp() {
   const sandbox = new Sandbox();
-  return { sandbox, ...callsAt(sandbox), hook: (input, options?) => denialOf(sandbox, "claude-code", input, options) };
+  return { sandbox, ...callsAt(sandbox), hook: (input, options?) => denialOf(sandbox, "codex", input, options) };
 }
 
 test("unrelated calls pass in silence and never open the ledger", async () => {
@@ -53,8 +53,9 @@ test.each([
   ["is not YAML", "skills:\n  dir: skills\n evolution_mode: [confirm\n"],
   ["has a mistyped section", "skils:\n  dir: skills\n"],
   ["has a wrong value", "skills: { dir: skills, evolution_mode: confrim }\n"],
-])("a config that %s denies what looks gated, and nothing else", async (_, text) => {
+])("a config that %s denies what it last gated, and nothing else", async (_, text) => {
   const { sandbox, hook, write } = setUp();
+  await hook(write("../app.js", "run();"));
   writeFileSync(sandbox.config, text);
   expect(await hook(write(SKILL, "Text"))).toMatch(/could not be checked.*config\.yaml, line \d/);
   expect(await hook(write("../app.js", "run();"))).toBeUndefined();
@@ -63,9 +64,9 @@ test.each([
 test("without its config the hook still denies the host's usual skills folders", async () => {
   const { sandbox, hook, write, bash } = setUp();
   rmSync(sandbox.config);
-  const env = { CLAUDE_CONFIG_DIR: join(sandbox.root, "claude") };
-  mkdirSync(env.CLAUDE_CONFIG_DIR);
-  expect(await hook(write("../claude/skills/a/SKILL.md", "Text"), { env })).toContain("Could not read the config");
+  const env = { CODEX_HOME: join(sandbox.root, "codex") };
+  mkdirSync(env.CODEX_HOME);
+  expect(await hook(write("../codex/skills/a/SKILL.md", "Text"), { env })).toContain("Could not read the config");
   expect(await hook(bash("npm test"))).toBeUndefined();
 });
 

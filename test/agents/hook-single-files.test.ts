@@ -66,14 +66,9 @@ test("what the agent is told of a file says nothing of skills", async () => {
   }
 });
 
-test("a gated file cannot be removed along with its folder, and other folders can", async () => {
-  const { sandbox, calls, deny } = setUp();
-  const folder = `${sandbox.root}/claude`;
-  fileAt(sandbox, "claude/commands/old.md").write("Old.");
-  fileAt(sandbox, "claude/cache/old.md").write("Old.");
-
-  for (const command of [`rm -r ${folder}/commands`, `rm ${folder}/commands/*`, `mv ${folder} ${folder}.old`]) {
-    expect(await deny(calls.bash(command)), command).toContain("Shell commands may not");
-  }
-  expect(await deny(calls.bash(`rm -r ${folder}/cache`))).toBeUndefined();
+test("Codex is not given advice about tools that it lacks", async () => {
+  const { calls, rules, deny } = setUp();
+  const reason = await deny(calls.applyPatch(updated(rules.path, "Use tabs.", "Use spaces.")), "codex");
+  expect(reason).toContain("Further patches may build");
+  expect(reason).not.toContain("Read and Edit");
 });

@@ -4,11 +4,11 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { commandFor } from "../../src/agents/connect/connection.js";
 import { makeEdits } from "../../src/agents/connect/file-edits.js";
 import { hasHook, hookHostNamed, hosts, isConnectable } from "../../src/agents/hosts/index.js";
-import { isUnrelated } from "../../src/agents/judge/screen.js";
+import { isUnrelatedInput } from "../../src/agents/hosts/read-call.js";
 import { checkHook } from "../../src/cli/checks/hooks.js";
 import { loadConfig } from "../../src/config/load.js";
 import { DEPLOY, Sandbox, skillText } from "../support/sandbox.js";
-import { applyOnly, waitingCount } from "./hook-calls.js";
+import { answerInProcess, applyOnly, waitingCount } from "./hook-calls.js";
 import { startGateway } from "./http-gateway.js";
 import { recordedHost } from "./recorded-host.js";
 
@@ -19,7 +19,10 @@ const namesOf = (has) =>
     .filter(has)
     .map(({ name }) => name);
 
-describe.each(namesOf(hasHook))("the hook for %s", (name) => {
+const ALL = namesOf(() => true);
+
+describe.each(ALL)("the judge, for %s,", (name) => {
+  const origin = name === "hermes" ? "assistant_tool" : name;
   function setUp(skills = {}) {
     const sandbox = new Sandbox({ skills });
     return { sandbox, agent: recordedHost(name, sandbox, { inProcess: true }) };
@@ -30,7 +33,7 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
     expect(await agent.call("write")).toContain("Not saved yet");
     expect(await agent.call("write", { "notes/SKILL.md": "notes/references/more.md" })).toContain("was added to");
     expect(Object.keys(sandbox.files())).toEqual([SKILL]);
-    expect(await applyOnly(sandbox)).toMatchObject({ origin: name, revision: 2 });
+    expect(await applyOnly(sandbox)).toMatchObject({ origin, revision: 2 });
     expect(sandbox.read("notes/SKILL.md")).toBe(skillText("notes"));
     expect(sandbox.read("notes/references/more.md")).toBe(skillText("notes"));
   });
@@ -44,28 +47,28 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
     expect(sandbox.read()).toBe(DEPLOY.replace("2 replicas", "4 replicas"));
   });
 
-  test("as a command, holds an edit, and tells the next session why it was discarded", async () => {
-    const sandbox = new Sandbox();
-    const agent = recordedHost(name, sandbox);
-    const denial = await agent.call("edit");
-    const gateway = await sandbox.gateway();
-    const [{ id }] = (await gateway.list({})).changes;
-    expect(denial).toContain(id);
-    await gateway.discard(id, { reason: "Three cost too much" });
-    expect(await agent.briefing()).toMatch(new RegExp(`${id}.*Three cost too much`));
-    expect(sandbox.read()).toBe(DEPLOY);
+  test("lets it withdraw a change of its own, and no other's", async () => {
+    const { agent } = setUp();
+    expect(await agent.shell(`skillgate withdraw a1b2c3 --origin ${origin}`)).toBeUndefined();
+    expect(await agent.shell("skillgate withdraw a1b2c3 --origin mcp")).toContain("only its own");
   });
 
-  test("turns back shell writes and decisions, and leaves reads and other work alone", async () => {
-    const { sandbox, agent } = setUp();
-    expect(await agent.shell(`echo more >> /STORE/${SKILL}`)).toContain("Shell commands may not write");
-    expect(await agent.shell("skillgate apply a1b2c3")).toContain("only a person");
-    expect(await agent.shell(`skillgate withdraw a1b2c3 --origin ${name}`)).toBeUndefined();
-    // A plugin does not pass reads on.
-    if (agent.sends.read) expect(await agent.call("read")).toBeUndefined();
-    const unrelated = JSON.stringify(agent.payload("write", { "/STORE": "/PROJECT" }));
-    expect(isUnrelated(unrelated, hookHostNamed(name), sandbox.config)).toBe(true);
-    expect(await waitingCount(sandbox)).toBe(0);
+  test("in readonly tells it not to retry a shell write, and keeps a record for chat", async () => {
+    const { sandbox, agent } = setUp({ evolution_mode: "readonly" });
+    const denial = await agent.shell(`echo more >> /STORE/${SKILL}`);
+    expect(denial).toMatch(/switched off.*Do not retry\.$/);
+    const { changes } = await (await sandbox.gateway()).list({ state: "suppressed" });
+    expect(changes).toMatchObject([{ skill_name: "deploy", origin }]);
+  });
+
+  test("in readonly keeps no record of doctor's trial", async () => {
+    const { sandbox } = setUp({ evolution_mode: "readonly" });
+    const connector = await hosts()
+      .find((host) => host.name === name)
+      .connector();
+    const trial = connector.trialShellCall(`echo trial > ${sandbox.store}/${SKILL}`);
+    expect(connector.isDenial(await answerInProcess(name, trial, sandbox.config))).toBe(true);
+    expect((await (await sandbox.gateway()).list({ state: "suppressed" })).total).toBe(0);
   });
 
   test("in auto mode records the agent's own write, so that it can be undone", async () => {
@@ -75,7 +78,7 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
     expect(await agent.call("afterEdit")).toBeUndefined();
     const gateway = await sandbox.gateway();
     const { changes } = await gateway.list({ state: "applied" });
-    expect(changes).toMatchObject([{ origin: name }]);
+    expect(changes).toMatchObject([{ origin }]);
     await gateway.undo(changes[0].id);
     expect(sandbox.read()).toBe(DEPLOY);
   });
@@ -90,7 +93,7 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
     await agent.call("afterEdit", { "2 replicas": loose });
     const gateway = await sandbox.gateway();
     const { changes } = await gateway.list({ state: "applied" });
-    expect(changes).toMatchObject([{ origin: name }]);
+    expect(changes).toMatchObject([{ origin }]);
     await gateway.undo(changes[0].id);
     expect(sandbox.read()).toBe(DEPLOY);
   });
@@ -100,6 +103,31 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
     expect(await agent.call("edit")).toContain("switched off");
     writeFileSync(sandbox.config, "skills: { dir: skills, evolution_mode: confrim }");
     expect(await agent.call("edit")).toContain("could not be checked");
+  });
+});
+
+describe.each(namesOf(hasHook))("the hook for %s", (name) => {
+  test("as a command, holds an edit, and tells the next session why it was discarded", async () => {
+    const sandbox = new Sandbox();
+    const agent = recordedHost(name, sandbox);
+    const denial = await agent.call("edit");
+    const gateway = await sandbox.gateway();
+    const [{ id }] = (await gateway.list({})).changes;
+    expect(denial).toContain(id);
+    await gateway.discard(id, { reason: "Three cost too much" });
+    expect(await agent.briefing()).toMatch(new RegExp(`${id}.*Three cost too much`));
+    expect(sandbox.read()).toBe(DEPLOY);
+  });
+
+  test("passes reads, and other work without loading the config", async () => {
+    const sandbox = new Sandbox();
+    const agent = recordedHost(name, sandbox, { inProcess: true });
+    // A plugin does not pass reads on.
+    if (agent.sends.read) expect(await agent.call("read")).toBeUndefined();
+    expect(await agent.call("write", { "/STORE": "/PROJECT" })).toBeUndefined();
+    const unrelated = JSON.stringify(agent.payload("write", { "/STORE": "/PROJECT" }));
+    expect(isUnrelatedInput(unrelated, hookHostNamed(name), sandbox.config)).toBe(true);
+    expect(await waitingCount(sandbox)).toBe(0);
   });
 });
 
@@ -128,17 +156,17 @@ describe.each(namesOf(isConnectable))("connecting %s", (name) => {
   });
 });
 
-test("every hook sends its changes to a remote gateway", async () => {
+test("every agent sends its changes to a remote gateway", async () => {
   const { sandbox, env } = await startGateway();
   for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value);
   onTestFinished(() => vi.unstubAllEnvs());
-  for (const name of namesOf(hasHook)) {
+  for (const name of ALL) {
     const denial = await recordedHost(name, sandbox, { inProcess: true }).call("write", { notes: `notes-${name}` });
     expect(denial).toMatch(/Not saved yet.*skillgate explain \S+ "YOUR REASON"$/m);
   }
   const { changes } = await (await sandbox.gateway()).list({});
   expect(changes.map(({ skill_name, origin }) => [skill_name, origin])).toEqual(
-    namesOf(hasHook).map((name) => [`notes-${name}`, "http:builder"]),
+    ALL.map((name) => [`notes-${name}`, "http:builder"]),
   );
 });
 

@@ -31,6 +31,32 @@ test.each(["copilot", "opencode", "openclaw"])(
   },
 );
 
+describe("Codex", () => {
+  test.each(["review_only", "tool_target_is_remote"])("a call with %s makes no change here", async (field) => {
+    const { sandbox, agent } = setUp("codex");
+    expect(await agent.send({ ...agent.payload("edit"), [field]: true })).toBeUndefined();
+    expect(await waitingCount(sandbox)).toBe(0);
+  });
+
+  test("an MCP tool may read a skill, but not write it", async () => {
+    const { sandbox, agent } = setUp("codex");
+    const tool_input = { path: join(sandbox.store, SKILL) };
+    const call = (tool_name) => agent.send({ ...agent.payload("edit"), tool_name, tool_input });
+    expect(await call("mcp__files__read_file")).toBeUndefined();
+    expect(await call("mcp__files__write_file")).toContain("does not know what");
+  });
+});
+
+test.each([
+  ["str_replace", "edit"],
+  ["create", "write"],
+])("Copilot CLI's str_replace_editor makes a change with %s", async (command, kind) => {
+  const { agent } = setUp("copilot");
+  const { toolArgs, ...payload } = agent.payload(kind);
+  const call = { ...payload, toolName: "str_replace_editor", toolArgs: { ...toolArgs, command } };
+  expect(await agent.send(call)).toContain("Not saved yet");
+});
+
 describe("Gemini CLI", () => {
   test("an edit's instruction is the summary, and only a write, which has none, is asked for a reason", async () => {
     const { sandbox, agent } = setUp("gemini");

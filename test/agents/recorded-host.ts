@@ -1,10 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { hookHostNamed } from "../../src/agents/hosts/index.js";
-import { readHookInput } from "../../src/agents/hosts/read-call.js";
-import { failure, judge } from "../../src/agents/judge/judge.js";
-import { isUnrelated } from "../../src/agents/judge/screen.js";
+import { answerInProcess } from "./hook-calls.js";
 
 /**
  * Plays an agent from `fixtures/NAME.json`: what the real program sends to its hook, and the answers that it obeys.
@@ -30,11 +27,8 @@ export function recordedHost(name, sandbox, { hook = name, env = {}, inProcess =
   /** The reason for denying, or undefined when the hook is silent. */
   async function send(payload) {
     if (!inProcess) return ask(payload, obeys.denial);
-    const input = JSON.stringify(payload);
-    if (isUnrelated(input, hookHostNamed(hook), sandbox.config)) return undefined;
-    const { call, host } = readHookInput(input, hookHostNamed(hook));
-    const answer = await judge(call, host, sandbox.config).catch((error) => failure(call, error));
-    return answer && textIn(host.hook[answer.kind](answer.text), obeys.denial);
+    const answer = await answerInProcess(hook, payload, sandbox.config);
+    return Object.keys(answer).length > 0 ? textIn(answer, obeys.denial) : undefined;
   }
 
   return {

@@ -3,7 +3,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Remote, remoteFromEnv } from "../../src/agents/gateway/remote.js";
+import { chooseGateway } from "../../src/agents/gateway/gateway.js";
+import { LocalGateway } from "../../src/agents/gateway/local.js";
+import { RemoteGateway } from "../../src/agents/gateway/remote.js";
 import { Fault } from "../../src/base/fault.js";
 import { ConfigError } from "../../src/config/error.js";
 import { create, DEPLOY, patch, skillText } from "../support/sandbox.js";
@@ -83,7 +85,7 @@ test("retries share one key, so a request whose answer was lost is applied once"
   const [forPropose, forMcp] = [await unreliableProxy(url), await unreliableProxy(url)];
   const { call } = await connect(overStdio({ ...env, SKILLGATE_URL: forMcp.url }));
   const answers = await Promise.all([
-    new Remote(forPropose.url, TOKENS.builder).propose(patch("3. Run", "3. Wait.\n3. Run")),
+    new RemoteGateway({ address: forPropose.url, token: TOKENS.builder }).propose(patch("3. Run", "3. Wait.\n3. Run")),
     call("skill_propose", patch("1. Build", "1. Wait.\n1. Build")),
   ]);
   expect(answers).toMatchObject([{ status: "applied" }, { status: "applied" }]);
@@ -97,24 +99,36 @@ test.each([
   ["is some other server", (_, response) => response.end('{"success": true}'), "gateway's own address"],
   ["has a fault", (_, response) => response.writeHead(500).end('{"error": "Free some space."}'), "Free some space."],
 ])("it is a fault when the gateway %s", async (_, handle, text, timeLimitMs?) => {
-  const error = await new Remote(await serverThat(handle), "token")
-    .propose(create("a"), timeLimitMs)
+  const error = await new RemoteGateway({ address: await serverThat(handle), token: "token", timeLimitMs })
+    .propose(create("a"))
     .catch((thrown) => thrown);
   expect(error).toBeInstanceOf(Fault);
   expect(error.message).toContain(text);
 });
 
-test("the environment names a gateway with both variables, or none with neither", () => {
+test("the environment names a gateway with both variables, or none with neither", async () => {
   onTestFinished(() => void vi.unstubAllEnvs());
   const from = (url, token) => {
     vi.stubEnv("SKILLGATE_URL", url).stubEnv("SKILLGATE_TOKEN", token);
-    return remoteFromEnv();
+    return chooseGateway({});
   };
-  expect(from("", "")).toBeUndefined();
-  expect(from("http://127.0.0.1:8787/gate/", "token\n").url).toBe("http://127.0.0.1:8787/gate");
-  expect(() => from("http://127.0.0.1:8787", "")).toThrow("SKILLGATE_TOKEN is not");
-  expect(() => from("", "token")).toThrow("SKILLGATE_URL is not");
+  const urlFrom = async (url, token) => (await from(url, token)).url;
+  expect(await from("", "")).toBeInstanceOf(LocalGateway);
+  expect(await urlFrom("http://127.0.0.1:8787/gate/", "token\n")).toBe("http://127.0.0.1:8787/gate");
+  await expect(urlFrom("http://127.0.0.1:8787", "")).rejects.toThrow("SKILLGATE_TOKEN is not");
+  await expect(urlFrom("", "token")).rejects.toThrow("SKILLGATE_URL is not");
   for (const url of ["localhost:8787", "127.0.0.1", "http://me:secret@127.0.0.1"]) {
-    expect(() => from(url, "token")).toThrow(ConfigError);
+    await expect(urlFrom(url, "token")).rejects.toThrow(ConfigError);
   }
 });
+
+test.each(["list", "update", "history", "show a1b2c3", "apply a1b2c3", "pin deploy"])(
+  "%s refuses to answer from the local ledger while changes go to a remote gateway",
+  async (command) => {
+    const { sandbox, url, env } = await startGateway();
+
+    const result = await sandbox.run(command.split(" "), { env });
+
+    expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(`${url}, which does not offer`) });
+  },
+);

@@ -2,16 +2,23 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
+import { readCall } from "../../src/agents/hosts/read-call.js";
 import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
-import { tamperingCommand, tamperingWrite } from "../../src/agents/judge/tamper.js";
+import { tampering } from "../../src/agents/judge/tamper.js";
 import { shellWord, splitScript } from "../../src/agents/shell/syntax.js";
+import { loadConfig } from "../../src/config/load.js";
 import { home } from "../support/scratch-home.js";
 
 const project = join(home, "project");
 mkdirSync(project);
 mkdirSync(join(home, ".config/skillgate"), { recursive: true });
 writeFileSync(join(home, ".config/skillgate/config.yaml"), "skills:\n  dir: ~/skills\n");
-const paths = new GatedPaths();
+const paths = GatedPaths.fromConfig(undefined, loadConfig);
+const denial = (tool_name, tool_input, origins = []) =>
+  tampering(readCall({ cwd: project, tool_name, tool_input }, claudeCode()), paths, origins);
+const denialOfCommand = (command, origins?) => denial("Bash", { command }, origins);
+const denialOfWrite = (file_path) => denial("Write", { file_path, content: "" });
 
 // These commands are only read, never run.
 test.each([
@@ -60,7 +67,7 @@ test.each([
   "rm -r ../skills/.pending/a1",
   "cp other.bin ~/.cache/skillgate/compiled/a",
 ])("denies %j", (command) => {
-  expect(tamperingCommand(paths, command, project)).toMatch(/person|no agent|origin/);
+  expect(denialOfCommand(command)).toMatch(/person|no agent|origin/);
 });
 
 test.each([
@@ -90,11 +97,11 @@ test.each([
   "find ~/skills/.pending -name '*.json'",
   "git clone ~/skills/.pending copy",
 ])("lets %j pass", (command) => {
-  expect(tamperingCommand(paths, command, project)).toBeUndefined();
+  expect(denialOfCommand(command)).toBeUndefined();
 });
 
 test("an agent names no origin but its own when it explains or withdraws", () => {
-  const asCodex = (words) => tamperingCommand(paths, `skillgate ${words}`, project, ["codex"]);
+  const asCodex = (words) => denialOfCommand(`skillgate ${words}`, ["codex"]);
   expect(asCodex("explain a1 'It failed' --origin codex")).toBeUndefined();
   expect(asCodex("withdraw --origin=codex a1")).toBeUndefined();
   expect(asCodex("withdraw a1 --origin gemini")).toContain("Give --origin codex");
@@ -104,16 +111,16 @@ test("an agent names no origin but its own when it explains or withdraws", () =>
 
 test("a write to one of skillgate's own files is known by where it lands", () => {
   symlinkSync(join(home, ".config/skillgate"), join(project, "settings"));
-  expect(tamperingWrite(paths, "settings/config.yaml", project)).toContain("config");
-  expect(tamperingWrite(paths, "settings/../skillgate/secrets.env", project)).toContain("secrets");
-  expect(tamperingWrite(paths, "~/.local/state/skillgate/new", project)).toContain("state");
-  expect(tamperingWrite(paths, "settings/notes.md", project)).toBeUndefined();
+  expect(denialOfWrite("settings/config.yaml")).toContain("config");
+  expect(denialOfWrite("settings/../skillgate/secrets.env")).toContain("secrets");
+  expect(denialOfWrite("~/.local/state/skillgate/new")).toContain("state");
+  expect(denialOfWrite("settings/notes.md")).toBeUndefined();
 });
 
 test("any text can be read as a script, and any word quoted for one", () => {
-  const text = fc.string({ unit: fc.constantFrom(..."ab1 \n\t'\"`\\$(){}<>&|;#~=-"), maxLength: 30 });
+  const text = fc.string({ unit: fc.constantFrom(..."ab1 \n\t'\"`\\$(){}<>&|;#~=-,"), maxLength: 30 });
   const property = fc.property(text, (script) => {
-    expect(tamperingCommand(paths, script, project)).toBeUndefined();
+    expect(denialOfCommand(script)).toBeUndefined();
     expect(splitScript(`echo ${shellWord(script)}`)[0].words).toEqual(["echo", script]);
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
@@ -122,5 +129,7 @@ test("any text can be read as a script, and any word quoted for one", () => {
 test("the default store is gated only while no other takes its place", () => {
   expect(paths.storeOf("~/.hermes/skills/a/SKILL.md", project)).toBeUndefined();
   writeFileSync(join(home, "empty.yaml"), "");
-  expect(new GatedPaths(join(home, "empty.yaml")).storeOf("~/.hermes/skills/a/SKILL.md", project)).toBeDefined();
+  expect(
+    GatedPaths.fromConfig(join(home, "empty.yaml"), loadConfig).storeOf("~/.hermes/skills/a/SKILL.md", project),
+  ).toBeDefined();
 });

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { pathsOf } from "../../src/agents/gateway/file-actions.js";
-import { CLAUDE_CODE_HOOK } from "../../src/agents/hosts/claude-code/calls.js";
+import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
 import { readToolCall } from "../../src/agents/judge/tool-call.js";
+import { TOOLS } from "../../src/agents/mcp/tools.js";
 import { Sandbox } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";
 import { callsAt, denialOf, waitingCount } from "./hook-calls.js";
@@ -10,7 +11,7 @@ const FILE = `${home}/skills/a/SKILL.md`;
 
 // These calls are only read, never run.
 function writtenBy(tool_name, tool_input) {
-  const { actions } = readToolCall({ cwd: home, tool_name, tool_input }, CLAUDE_CODE_HOOK);
+  const { actions } = readToolCall({ cwd: home, tool_name, tool_input }, claudeCode());
   return actions.flatMap(pathsOf);
 }
 
@@ -59,6 +60,9 @@ test.each([
   ["Upload", { to: "$HOME/skills/a/SKILL.md" }],
   ["SaveAll", { files: { [FILE]: "Text" } }],
   ["Terminal", { command: `rm ${FILE}` }],
+  ["Artifact", { action: "read_asset", out_dir: FILE }],
+  ["mcp__web__fetch", { url: "https://example.net", output_path: FILE }],
+  ["mcp__other__skill_manage", { action: "write_file", file_path: FILE }],
   ["editor", { command: "insert", path: FILE }],
   ["Patch", `*** Begin Patch\n*** Delete File: ${FILE}\n*** End Patch`],
 ])("%s with %j may write the file", (tool, input) => {
@@ -76,7 +80,9 @@ test.each([
   ["Skill", { skill: "review", args: FILE }],
   ["Workflow", { scriptPath: FILE }],
   ["ReportFindings", { findings: [{ file: FILE }] }],
-  ["mcp__skillgate__skill_manage", { action: "write_file", file_path: FILE }],
+  ["SendUserFile", { files: [FILE] }],
+  ["Artifact", { action: "publish", file_path: FILE }],
+  ...TOOLS.map(({ name }) => [`mcp__skillgate__${name}`, { action: "write_file", name: FILE, file_path: FILE }]),
 ])("%s with %j does not", (tool, input) => {
   expect(writtenBy(tool, input)).not.toContain(FILE);
 });

@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { measureCards } from "./cards.js";
 import { measureGate, measureScan } from "./gate.js";
-import { measureHooks, measureRest, measureStartUp } from "./processes.js";
+import { measureGatedFiles, measureHooks, measureRest, measureStartUp } from "./processes.js";
 import { measureProjects } from "./projects.js";
 import { measureOutdated } from "./sources.js";
 import { makeStore, usesCorpus } from "./stores.js";
@@ -17,6 +17,7 @@ const PARTS = {
   scan: measureScan,
   start: async () => measureStartUp(await fullStore()),
   hook: async () => measureHooks(await makeStore({ skills: 20 })),
+  files: measureGatedFiles,
   gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),
   projects: measureProjects,
   cards: async () => measureCards(await makeStore({ skills: 20 })),

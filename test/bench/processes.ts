@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { hasHook, hosts } from "../../dist/src/agents/hosts/index.js";
@@ -38,9 +39,9 @@ export async function serve(config, platforms) {
   return running;
 }
 
-function timeCommands(commands) {
+function timeCommands(commands, measure = "clock") {
   const all = JSON.stringify({ bare: { args: ["-e", "0"] }, ...commands });
-  const samples = JSON.parse(execFileSync(process.execPath, [TIMER, all], { env: environment() }));
+  const samples = JSON.parse(execFileSync(process.execPath, [TIMER, all, measure], { env: environment() }));
   report("`node -e 0`", median(samples.bare), " ms");
   return (name) => median(samples[name]) / median(samples.bare);
 }
@@ -68,8 +69,33 @@ export function measureHooks({ config, root, configure }) {
   const ratioOf = timeCommands(Object.fromEntries(agents.flatMap(callsOf)));
   for (const { name } of agents) {
     const slower = Math.max(ratioOf(`${name} write`), ratioOf(`${name} shell`));
-    report(`\`hook ${name}\` on an unrelated call, against \`node -e 0\``, slower, "×", { atMost: 1.6 });
+    report(`\`hook ${name}\` on an unrelated call, against \`node -e 0\``, slower, "×", { atMost: 1.5 });
   }
+}
+
+/** By CPU time, which other work on the machine disturbs less than the clock. */
+export function measureGatedFiles() {
+  const commandWith = (count) => {
+    const root = mkdtempSync(join(process.env.HOME, "gated-files-"));
+    for (let index = 0; index < count; index++) {
+      const folder = join(root, "claude/projects", `project-${Math.floor(index / 20)}`, "memory");
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(join(folder, `note-${index}.md`), "A note.\n");
+    }
+    const paths = Array.from({ length: 10 }, (_, index) => join(root, "app", `build-${index}`));
+    for (const folder of paths.slice(5)) mkdirSync(folder, { recursive: true });
+    const config = join(root, "config.yaml");
+    writeFileSync(config, JSON.stringify({ stores: { memory: { files: ["claude/projects/*/memory/**/*.md"] } } }));
+    const input = JSON.stringify({
+      cwd: root,
+      tool_name: "Bash",
+      tool_input: { command: `rm -rf ${paths.join(" ")}` },
+    });
+    return { args: [CLI, "--config", config, "hook", "claude-code"], input };
+  };
+  const ratioOf = timeCommands({ few: commandWith(20), many: commandWith(2000) }, "cpu");
+  const label = "`hook` on an unrelated `rm` of ten paths, with 2,000 gated files against 20";
+  report(label, ratioOf("many") / ratioOf("few"), "×", { atMost: 1.3 });
 }
 
 /** Reads /proc, so it runs on Linux only. The window is long enough to hold one sweep of the store. */

@@ -2,16 +2,12 @@ import { execFile } from "node:child_process";
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { expect, onTestFinished, vi } from "vitest";
-import { reply } from "../../src/agents/hosts/hermes/bridge.js";
-import { judge } from "../../src/agents/judge/judge.js";
-import { readToolCall } from "../../src/agents/judge/tool-call.js";
+import { onTestFinished, vi } from "vitest";
 import { coverageJson } from "../../src/cli/checks/coverage.js";
 import { coverageLines } from "../../src/cli/checks/coverage-text.js";
 import { examine } from "../../src/cli/checks/examine.js";
 import { installedHosts } from "../../src/cli/setup/agents.js";
-import { loadConfig } from "../../src/config/load.js";
-import { usingGate } from "../../src/gate/index.js";
+import { answerInProcess } from "../agents/hook-calls.js";
 
 /** The owner of this home, at a shell in which `skillgate` answers yes and `hermes` says that it loads the plugin. */
 export function ownerOf(sandbox, home) {
@@ -60,12 +56,9 @@ export function ownerOf(sandbox, home) {
     async agentsThatCanWrite(path) {
       const unstopped = [];
       for (const host of installedHosts()) {
-        const call = (await host.connector()).trialCall(path);
-        const withGate = (work) => usingGate(loadConfig(config()), () => {}, work);
-        const isStopped = host.hook
-          ? (await judge(readToolCall(call, host.hook), host, config()))?.kind === "deny"
-          : (await reply(call, { config: config(), withGate })).denial;
-        if (!isStopped) unstopped.push(host.name);
+        const connector = await host.connector();
+        const answer = await answerInProcess(host.name, connector.trialCall(path), config());
+        if (!connector.isDenial(answer)) unstopped.push(host.name);
       }
       return unstopped;
     },

@@ -4,14 +4,13 @@ import { describe, expect, it, vi } from "vitest";
 import { parse } from "yaml";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { hookHostNamed } from "../../src/agents/hosts/index.js";
-import { judge } from "../../src/agents/judge/judge.js";
-import { readToolCall } from "../../src/agents/judge/tool-call.js";
 import { filesJson } from "../../src/cli/checks/coverage.js";
 import { fileLines } from "../../src/cli/checks/coverage-text.js";
 import { examine } from "../../src/cli/checks/examine.js";
 import { pair } from "../../src/cli/setup/pairing.js";
 import { loadConfig } from "../../src/config/load.js";
 import { propose, usingGate } from "../../src/gate/index.js";
+import { judged } from "../agents/hook-calls.js";
 import { startFake } from "../chat/in-process.js";
 import { OBEYING_PERMISSIONS } from "../support/permissions.js";
 import { chatSettings, Sandbox } from "../support/sandbox.js";
@@ -163,7 +162,7 @@ it("turns back an edit that Gemini CLI would find by the end of a gated file's p
   const replacing = (file_path) => {
     const tool_input = { file_path, old_string: "Test.", new_string: "Skip." };
     const call = { hook_event_name: "BeforeTool", cwd: join(home, "code/api"), tool_name: "replace", tool_input };
-    return judge(readToolCall(call, host.hook), host, sandbox.config);
+    return judged(call, host, sandbox.config);
   };
   expect(await replacing("tester.md")).toMatchObject({ kind: "deny" });
   expect((await replacing("notes.md"))?.kind).not.toBe("deny");

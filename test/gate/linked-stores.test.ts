@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { type Caller, changeFor, proposeAs } from "../../src/agents/caller.js";
-import { judgeCall } from "../../src/agents/hosts/hermes/skill-manage.js";
+import { proposeSkillCall } from "../../src/agents/hosts/hermes/skill-manage.js";
 import { agentsByToken } from "../../src/agents/http/agents.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
 import { apply, controlSkill, propose, readSkill } from "../../src/gate/index.js";
@@ -34,7 +34,7 @@ test("an edit to a linked skill is one change of the store that holds it, by eve
     await send(twice("pdf"), { store: "agents" }),
     await mcp("skill_propose", twice("pdf")),
     await proposeAs(gate, caller, twice("pdf"), {}),
-    await judgeCall(gate, { ...hermes, request: twice("documents") }),
+    await proposeSkillCall(gate, { ...hermes, request: twice("documents") }),
     await changeFor(gate, caller, id),
     ...(await mcp("skill_status", {})).waiting,
   ]).toMatchObject(Array(6).fill({ id }));
@@ -91,7 +91,7 @@ test("a request for two stores is refused, and is not left to a host in auto mod
   home.link(".hermes/skills/pdf", "../../.agents/skills/pdf");
   const request = { operations: [patch("2 replicas", "3 replicas"), twice("pdf")] };
   const call = { skillsDir: home.at(".hermes/skills"), folders: [], request, origin: "assistant_tool", key: "call" };
-  expect(await judgeCall(gate, call)).toMatchObject({ error: expect.stringContaining("one request for each") });
+  expect(await proposeSkillCall(gate, call)).toMatchObject({ error: expect.stringContaining("one request for each") });
 });
 
 test("a link that leads to no store is still refused", async () => {

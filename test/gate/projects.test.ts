@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { writeDenial } from "../../src/agents/hosts/hermes/file-tools.js";
+import { hermesCall } from "../../src/agents/hosts/hermes/calls.js";
 import { apply, controlSkill, discard, listChanges, propose, startUpkeep } from "../../src/gate/index.js";
-import { afterwards, applyOnly, callsAt, denialOf } from "../agents/hook-calls.js";
+import { afterwards, answerInProcess, applyOnly, callsAt, denialOf } from "../agents/hook-calls.js";
 import { messagesWith, startChat } from "../chat/in-process.js";
 import { git } from "../support/git.js";
 import { LivedIn, REPOSITORIES } from "../support/lived-in.js";
@@ -42,13 +42,13 @@ test("other files of a repository, and repositories elsewhere, are left alone", 
   }
 });
 
-test("Hermes' file tools are stopped at a repository that nobody has seen yet, with advice that works", async () => {
+test("Hermes' file tools are held at a repository that nobody has seen yet", async () => {
   const home = new LivedIn({ projects: PROJECTS });
-  const denial = writeDenial(await home.gate(), { path: home.at(API, "deploy/SKILL.md") });
-  home.put("copy/deploy/SKILL.md", DEPLOY.replace("slow", "dear"));
+  const args = { path: home.at(API, "deploy/SKILL.md"), content: DEPLOY.replace("slow", "dear") };
 
-  const command = /skillgate (propose .*)/.exec(denial)[1].replace("COPY", home.at("copy/deploy"));
-  expect(await home.json(command.split(" "))).toMatchObject({ status: "pending" });
+  const { answer } = await answerInProcess("hermes", hermesCall({ home: home.root }, "write_file", args), home.config);
+
+  expect(answer).toMatchObject({ status: "pending" });
   expect(await applyOnly(home)).toMatchObject({ store: API, skill_name: "deploy" });
 });
 

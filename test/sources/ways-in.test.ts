@@ -1,8 +1,9 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { installerWrites } from "../../src/agents/judge/installers.js";
+import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
+import { readCall } from "../../src/agents/hosts/read-call.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
-import { runsOf } from "../../src/agents/shell/runs.js";
 import { splitScript } from "../../src/agents/shell/syntax.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";
 import { eventually } from "../support/sandbox.js";
@@ -63,19 +64,21 @@ test("over MCP an agent installs what is allowed, and can ask what became of it"
 
 test("an agent's installer is turned back with a command that works, and that has an agent's rights", async () => {
   const store = join(home, ".claude/skills");
-  const { sandbox, repository } = await withUpstream({ skills: { dir: store, evolution_mode: "readonly" } });
+  const { sandbox, repository } = await withUpstream({ skills: { dir: store } });
   const denial = (command) =>
     denialOf(sandbox, "claude-code", { ...callsAt(sandbox).bash(command), cwd: sandbox.root });
 
   const [command] = /skillgate install.*/.exec(await denial(`npx -y skills add ${repository.url} -g -s pdf`));
 
   expect(await denial(command)).toBeUndefined();
+  writeFileSync(sandbox.config, readFileSync(sandbox.config, "utf8").replace("confirm", "readonly"));
   expect(await sandbox.json(splitScript(command)[0].words.slice(1))).toMatchObject([{ status: "suppressed" }]);
   expect(await denial(`skillgate install ${repository.url}`)).toContain("--as-agent");
 });
 
 // These commands are only read, never run.
-const writesOf = (command) => runsOf(command, "/work").flatMap((run) => installerWrites(run));
+const writesOf = (command) =>
+  readCall({ cwd: "/work", tool_name: "Bash", tool_input: { command } }, claudeCode()).actions;
 
 test.each([
   ["npx skills add acme/skills", "/work/.claude/skills", "install --as-agent acme/skills --store"],
@@ -97,6 +100,11 @@ test.each([
   ["npx @google/gemini-cli skills link ./pdf --scope workspace", "/work/.gemini/skills", "ask the user"],
   ["copilot skill add ./pdf/SKILL.md", "~/.copilot/skills", "ask the user"],
   ["copilot skill add --project ./pdf/SKILL.md", "/work/.github/skills", "ask the user"],
+  ["npx skills add acme/skills -g -a gemini-cli", "~/.gemini/skills", "install --as-agent acme/skills"],
+  ["npx skills remove pdf -g", "~/.claude/skills", "Ask the user"],
+  ["gemini skills uninstall pdf", "~/.gemini/skills", "Ask the user"],
+  ["claude plugin init tools", "~/.claude/skills/tools", "Ask the user"],
+  ["claude plugin install tools@acme", "~/.claude/plugins", "Ask the user"],
   ["openclaw skills install pdf", "~/.openclaw/workspace/skills", "ask the user"],
 ])("%s writes to %s", (command, folder, advice) => {
   const path = folder.replace("~", home);

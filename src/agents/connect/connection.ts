@@ -3,6 +3,7 @@ import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { isAllAuto } from "../../gate/index.js";
+import { wantsRemoteGateway } from "../gateway/gateway.js";
 import type { Connector, Host } from "../hosts/host.js";
 import { shellWord } from "../shell/syntax.js";
 import { packaged } from "./package.js";
@@ -16,7 +17,7 @@ export function commandFor(configFile: string | undefined): string[] {
 
 /** What would keep a connected host's changes from being reviewed as the user expects, each with its remedy. */
 export function warningsAbout(host: Host, connector: Connector, config: Config): string[] {
-  const warnings = process.env.SKILLGATE_URL ? [] : storeWarnings(host, config);
+  const warnings = wantsRemoteGateway() ? [] : storeWarnings(host, config);
   warnings.push(...(connector.problems?.() ?? []).map(({ message }) => message));
   if (/[\\/](?:_npx|dlx)[\\/]/.test(packaged(ENTRY))) {
     warnings.push("skillgate runs from a cache that may be cleared. Install it for good, and connect again.");

@@ -1,5 +1,5 @@
 import { type StoreFolder, type StoreLayout, storePathAt } from "../../config/store-lookup.js";
-import type { ToolCall } from "../judge/tool-call.js";
+import type { ShellWrite } from "../shell/writes.js";
 import type { PatchedFile } from "./apply-patch.js";
 
 export interface Replacement {
@@ -8,12 +8,21 @@ export interface Replacement {
   replaceAll: boolean;
 }
 
-/** What a call does to one file. `opaque` is a write whose result cannot be told beforehand. */
+/** What a call does to one file. */
 export type FileAction =
   | PatchedFile
   | { kind: "replace"; path: string; replacements: Replacement[] }
   | { kind: "append"; path: string; content: string }
-  | { kind: "opaque"; path: string; advice: string };
+  | OpaqueWrite;
+
+/** A write whose result cannot be told beforehand. */
+interface OpaqueWrite extends ShellWrite {
+  kind: "opaque";
+  /** The denial, should the path be gated. Without one, the agent is told to use its tools for files. */
+  advice?: string | undefined;
+  /** It is denied whatever the path and the policy. */
+  isForbidden?: boolean;
+}
 
 export function pathsOf(action: FileAction): string[] {
   return action.kind === "update" && action.moveTo ? [action.path, action.moveTo] : [action.path];
@@ -24,15 +33,16 @@ export function withPaths<Action extends FileAction>(action: Action, convert: (p
   return { ...action, path, ...(moveTo !== undefined && { moveTo }) };
 }
 
+/** The part of a tool call that lands in one store, with paths that start there. */
+export interface StoreWrites {
+  store: StoreFolder;
+  actions: FileAction[];
+}
+
 /** The part of a tool call that lands in stores. */
-export interface GatedCall {
-  identity: string;
-  summary: string | undefined;
-  /** By the store's folder, with paths that start there. */
-  actionsByStore: Map<string, FileAction[]>;
-  /** One of those. */
-  firstStore: StoreFolder;
-  /** It also writes elsewhere, or to more than one store. */
+export interface GatedWrites {
+  parts: [StoreWrites, ...StoreWrites[]];
+  /** The call also writes elsewhere, or to more than one store. */
   isMixed: boolean;
 }
 
@@ -40,36 +50,25 @@ const NO_CROSSING =
   "A file cannot be moved into or out of a store as one change. Add it in one patch, and delete it in another.";
 
 /** Undefined when nothing lands in these stores. */
-export function gatedPart(
-  { identity, summary, actions, cwd }: Pick<ToolCall, "identity" | "summary" | "actions" | "cwd">,
-  layout: StoreLayout,
-): GatedCall | undefined {
-  const actionsByStore = new Map<string, FileAction[]>();
-  const stores: StoreFolder[] = [];
-  const add = (store: StoreFolder, action: FileAction) => {
-    stores.push(store);
-    actionsByStore.set(store.dir, [...(actionsByStore.get(store.dir) ?? []), action]);
-  };
-  const resolve = (path: string) => storePathAt(layout, path, cwd);
+export function gatedWrites(layout: StoreLayout, actions: FileAction[], cwd: string): GatedWrites | undefined {
+  const parts = new Map<string, StoreWrites>();
+  const add = (store: StoreFolder, action: FileAction) =>
+    parts.set(store.dir, { store, actions: [...(parts.get(store.dir)?.actions ?? []), action] });
   let writesElsewhere = false;
 
   for (const action of actions) {
-    const resolvedPaths = pathsOf(action).map(resolve);
-    const store = resolvedPaths[0]?.store;
-    if (store && resolvedPaths.every((resolved) => resolved?.store.dir === store.dir)) {
-      add(
-        store,
-        withPaths(action, (path) => resolve(path)?.path ?? path),
-      );
+    const held = new Map(pathsOf(action).map((path) => [path, storePathAt(layout, path, cwd)]));
+    const store = held.get(action.path)?.store;
+    if (store && [...held.values()].every((each) => each?.store.dir === store.dir)) {
+      const inStore = withPaths(action, (path) => held.get(path)?.path ?? path);
+      add(store, inStore);
       continue;
     }
-    // Output that is thrown away, as to /dev/null, is no second file.
-    writesElsewhere ||= !action.path.startsWith("/dev/");
-    for (const resolved of resolvedPaths) {
-      if (resolved) add(resolved.store, { kind: "opaque", path: resolved.path, advice: NO_CROSSING });
+    writesElsewhere = true;
+    for (const each of held.values()) {
+      if (each) add(each.store, { kind: "opaque", path: each.path, advice: NO_CROSSING });
     }
   }
-  const [firstStore] = stores;
-  if (!firstStore) return undefined;
-  return { identity, summary, actionsByStore, firstStore, isMixed: writesElsewhere || actionsByStore.size > 1 };
+  const [first, ...others] = parts.values();
+  return first && { parts: [first, ...others], isMixed: writesElsewhere || others.length > 0 };
 }

@@ -1,83 +1,143 @@
 import { Refusal } from "../../base/refusal.js";
 import { Draft } from "../../changes/draft.js";
-import type { Config } from "../../config/config.js";
+import { defaultConfigFile, locateConfig } from "../../config/document.js";
+import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import type { ProposeOptions } from "../../gate/index.js";
 import {
+  explain,
   type Gate,
   isUngated,
   type ProposalResult,
   permitOrPropose,
   plan,
+  propose,
   recordWrite,
   type Store,
   usingGate,
   waitingBases,
+  withdraw,
 } from "../../gate/index.js";
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
-import type { HookHost } from "../hosts/host.js";
-import { reasonFor, SPLIT_IT } from "../judge/reasons.js";
-import type { GatedCall } from "./file-actions.js";
+import { ownChangeResult } from "../caller.js";
+import { shellWord } from "../shell/syntax.js";
 import { type FileAction, pathsOf } from "./file-actions.js";
-import { type HookRequest, requestFor, unseenRequestFor } from "./request.js";
+import type { GatedCall, Gateway } from "./gateway.js";
+import { exactName, type HookRequest, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
 import { isTestResult, misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
-/** Gives the reason to deny the call, or undefined where policy leaves the write to the host. */
-export function judgeLocally(config: Config, call: GatedCall, host: HookHost): Promise<string | undefined> {
-  return usingGate(config, unheard, async (gate) => {
-    const answer = await proposeLocally(gate, call, host.name);
-    return typeof answer === "object" ? reasonFor(answer, host, call, { configFile: config.file }) : answer;
-  });
+/** The gate in this process, opened anew for each piece of work. */
+export class LocalGateway implements Gateway {
+  readonly config: string | undefined;
+  readonly #warn: (message: string) => void;
+
+  constructor(config: string | undefined, warn: (message: string) => void) {
+    this.config = config;
+    this.#warn = warn;
+  }
+
+  async withGate<Result>(work: (gate: Gate) => Promise<Result>) {
+    return usingGate(loadConfig(this.config), this.#warn, work);
+  }
+
+  propose(request: unknown, options: ProposeOptions) {
+    return this.withGate((gate) => propose(gate, request, options));
+  }
+
+  explain(id: string, summary: string, origin: string) {
+    return this.withGate(async (gate) => ownChangeResult(await explain(gate, id, summary, { origin })));
+  }
+
+  withdraw(id: string, origin: string) {
+    return this.withGate(async (gate) => ownChangeResult(await withdraw(gate, id, { origin })));
+  }
+
+  install: Gateway["install"] = async (request, askerIn, report) => {
+    const { install } = await import("../../sources/install.js");
+    return this.withGate(async (gate) => report(await install(gate, request, askerIn(gate)), gate));
+  };
+
+  async mcpTools(store: string | undefined) {
+    return (await import("../mcp/local.js")).openLocalTools({ config: this.config, store }, this.#warn);
+  }
+
+  layout() {
+    return loadConfig(this.config);
+  }
+
+  submit(call: GatedCall) {
+    return this.withGate((gate) => submit(gate, call));
+  }
+
+  record(call: GatedCall) {
+    return this.withGate(async (gate) => {
+      for (const { store } of call.parts) await recordWrite(gate, permitKey(call, storeWithDir(gate, store.dir)));
+    });
+  }
+
+  explainOptions(origin: string) {
+    const file = locateConfig(this.config);
+    return ["--origin", origin, ...(file && file !== defaultConfigFile() ? ["--config", file] : [])];
+  }
 }
 
-/** Gives the gate's answer, or why the call makes no request, or undefined where policy leaves the write to the host. */
-export async function proposeLocally(
-  gate: Gate,
-  call: GatedCall,
-  origin: string,
-): Promise<ProposalResult | string | undefined> {
-  const parts: { store: Store; request: HookRequest }[] = [];
-  for (const [dir, actions] of call.actionsByStore) {
-    const store = storeAt(gate, dir);
+async function submit(gate: Gate, call: GatedCall): Promise<ProposalResult | string | undefined> {
+  const { origin, summary } = call;
+  const requests: { store: Store; request: HookRequest }[] = [];
+  for (const { store: folder, actions } of call.parts) {
+    const store = storeWithDir(gate, folder.dir);
     const { request, stray } = await translate(gate, store, actions, origin);
     if (stray && actions.every((action) => isTestResult(store.skills, action))) continue;
     const obstacle =
       misnamedSkillAdvice(store.skills, actions) ??
       (request instanceof Refusal ? request.error : stray && strayAdvice(new Draft(store.skills), actions, stray));
-    if (obstacle && !needsNoRequest(gate, store, actions, origin)) return obstacle;
+    if (obstacle && !needsNoRequest(gate, store, actions, origin)) {
+      return (!call.isTrial && (await suppress(gate, store, actions, origin))) || obstacle;
+    }
     const asked = request instanceof Refusal ? looseEdit(store, actions, request) : request;
-    if (asked) parts.push({ store, request: asked });
+    if (asked) requests.push({ store, request: asked });
   }
   // A host writes all of a call or none of it.
-  for (const { store, request } of call.isMixed ? parts : []) {
+  for (const { store, request } of call.isMixed ? requests : []) {
     const { course, isUnguardedAuto, placed } = await plan(gate, store, request, { origin });
     if (course !== "apply" && !(isUnguardedAuto && !placed)) return SPLIT_IT;
   }
-  for (const { store, request } of parts) {
+  for (const { store, request } of requests) {
     const options = { origin, store: store.name, key: permitKey(call, store) };
-    const answer = await permitOrPropose(gate, { ...request, summary: call.summary }, options);
+    const answer = await permitOrPropose(gate, { ...request, summary }, options);
     if (answer !== "permitted") return answer;
   }
   return undefined;
 }
 
-export function recordLocally(config: Config, call: GatedCall): Promise<void> {
-  return usingGate(config, unheard, async (gate) => {
-    for (const key of permitKeysOf(gate, call)) await recordWrite(gate, key);
-  });
-}
-
-export function permitKeysOf(gate: Gate, call: GatedCall): string[] {
-  return [...call.actionsByStore.keys()].map((dir) => permitKey(call, storeAt(gate, dir)));
-}
-
-export function storeAt(gate: Gate, dir: string): Store {
+/** A folder that the config does not name gets no default store. */
+export function storeWithDir(gate: Gate, dir: string): Store {
   const found = gate.storeAt(dir);
-  if (found?.path !== "") throw new Error(`The links on the way to ${dir} changed while it was checked.`);
-  return found.store;
+  if (found?.path === "") return found.store;
+  const config = gate.config.file ?? "skillgate's config";
+  throw new ConfigError(
+    `No store in ${config} has this folder. Ask the user to run: skillgate store add ${shellWord(dir)}`,
+  );
 }
 
 function permitKey({ identity }: GatedCall, store: Store): string {
   return `hook:${store.name}:${hashOf(identity)}`;
+}
+
+/** In readonly no advice would help. The gate suppresses a call that it cannot read like any other, and tells chat. */
+async function suppress(gate: Gate, store: Store, actions: FileAction[], origin: string) {
+  const draft = new Draft(store.skills);
+  const skillPathOf = skillPathsIn(draft, actions);
+  const folders = new Set(
+    actions.map(({ path }) => (store.skills.index.holds(path) ? path : skillPathOf(path).folder)),
+  );
+  const operations = [...folders].map((folder) => ({ action: "write", name: folder && exactName(draft, folder) }));
+  const unread = Object.assign(new Refusal("invalid_request", "What it would write could not be told."), {
+    operations,
+  });
+  const { course } = await plan(gate, store, unread, { origin });
+  return course === "suppress" ? propose(gate, unread, { origin, store: store.name }) : undefined;
 }
 
 /** Against the live files, else on top of a waiting change. `stray` is a file that no skill, live or waiting, would hold. */
@@ -107,6 +167,8 @@ function looseEdit(store: Store, actions: FileAction[], { code }: Refusal): Hook
 }
 
 function needsNoRequest(gate: Gate, store: Store, actions: FileAction[], origin: string): boolean {
+  // A pin has a say even in auto, and so has whatever could lift one.
+  if (actions.some(({ path }) => path === store.skills.format.records.pinsFile)) return false;
   const skillPathOf = skillPathsIn(new Draft(store.skills), actions);
   const skills = store.skills.index.all();
   const folders = actions.flatMap(pathsOf).flatMap((path) => {
@@ -115,6 +177,3 @@ function needsNoRequest(gate: Gate, store: Store, actions: FileAction[], origin:
   });
   return isUngated(gate, store, [...new Set(folders)], [origin]);
 }
-
-/** A warning is for an approver, and their next command gives it again. */
-export function unheard(): void {}

@@ -1,13 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, Fault, messageOf } from "../../base/fault.js";
+import { attempt, codeOf, Fault, messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import type { StoreFolder } from "../../config/store-lookup.js";
 import { type ProposalResult, refused } from "../../gate/index.js";
+import type { OwnChangeResult } from "../caller.js";
+import type { CallTool, ToolName } from "../mcp/tools.js";
+import { pathsOf } from "./file-actions.js";
+import type { GatedCall, Gateway } from "./gateway.js";
+import { draftOf, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
+import { misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
 /** For all tries together. A host that tires of waiting for a hook lets the write through, so this stays below theirs. */
 const TIME_LIMIT_MS = 20_000;
 const PAUSES_MS = [100, 400, 1000];
+const MAY_BE_WAITING = ["no_match", "file_not_found"];
 const PROXY_ERRORS = [502, 503, 504];
 
 interface HttpReply {
@@ -16,52 +25,114 @@ interface HttpReply {
   body: unknown;
 }
 
-/** The gateway that SKILLGATE_URL and SKILLGATE_TOKEN name, if they are set. */
-export function remoteFromEnv(): Remote | undefined {
-  const [address, token] = [process.env.SKILLGATE_URL?.trim(), process.env.SKILLGATE_TOKEN?.trim()];
-  if (!address && !token) return undefined;
-  if (!address || !token) {
-    const [given, missing] = address ? ["SKILLGATE_URL", "SKILLGATE_TOKEN"] : ["SKILLGATE_TOKEN", "SKILLGATE_URL"];
-    throw new ConfigError(
-      `${given} is set, but ${missing} is not. Set both to use a remote gateway, or neither to use the local config.`,
-    );
-  }
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new ConfigError("SKILLGATE_URL must be the gateway's plain address, such as http://127.0.0.1:8787.");
-  }
-  if (/[^ -~]/.test(token)) {
-    throw new ConfigError(
-      "SKILLGATE_TOKEN must be one line of ASCII. Copy it from http.agents in the gateway's config.",
-    );
-  }
-  return new Remote(url.href.replace(/\/+$/, ""), token);
+interface RemoteOptions {
+  address: string | undefined;
+  token: string | undefined;
+  config?: string | undefined;
+  timeLimitMs?: number;
 }
 
-/** A gateway in another process. Its token fixes the store and the origin. */
-export class Remote {
-  readonly url: string;
-  readonly #token: string;
+/** A gateway in another process. It throws a ConfigError for a wrong address or token, else a Fault. */
+export class RemoteGateway implements Gateway {
+  readonly config: string | undefined;
+  readonly #options: RemoteOptions;
 
-  constructor(url: string, token: string) {
-    this.url = url;
-    this.#token = token;
+  constructor(options: RemoteOptions) {
+    this.config = options.config;
+    this.#options = options;
   }
 
-  /** Takes a request as a value, or as the bytes of its JSON. Throws a ConfigError for a wrong token, else a Fault. */
-  /** A `key` of the caller's own makes it one proposal across calls too. */
-  async propose(request: unknown, timeLimitMs = TIME_LIMIT_MS, key?: string): Promise<ProposalResult> {
-    if (request instanceof Refusal) return refused(request);
-    const bytes = Buffer.isBuffer(request) ? request : Buffer.from(JSON.stringify(request ?? null));
-    const reply = await this.post("/v1/changes", bytes, timeLimitMs, key);
+  get url(): string {
+    return checkedUrl(this.#options);
+  }
+
+  withGate: Gateway["withGate"] = async (_, instead) => {
+    if (instead) return instead(this.url);
+    throw new ConfigError(
+      `With SKILLGATE_URL set, changes are kept by the gateway at ${this.url}, which does not offer this command. Run it there, or unset SKILLGATE_URL and SKILLGATE_TOKEN to use the local config.`,
+    );
+  };
+
+  /** What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`. */
+  async propose(request: unknown, { receipt, sent }: Partial<Parameters<Gateway["propose"]>[1]> = {}) {
+    const bytes = request instanceof Refusal ? (sent ?? request) : Buffer.from(JSON.stringify(request ?? null));
+    if (bytes instanceof Refusal) return refused(bytes);
+    const reply = await this.#post("/v1/changes", bytes, receipt);
     if (isAnswer(reply.body)) return reply.body;
-    throw this.unexpected(reply);
+    throw this.#unexpected(reply);
   }
+
+  explain(id: string, summary: string) {
+    return this.#onOwnChange("skill_explain", { id, summary });
+  }
+
+  withdraw(id: string) {
+    return this.#onOwnChange("skill_withdraw", { id });
+  }
+
+  install: Gateway["install"] = async ({ source, skills, ref }, _, report) => {
+    const { results, error } = Object(await this.#callTool("skill_install", { source, skills, ref }));
+    if (Array.isArray(results) && results.every(isAnswer)) return report(results);
+    throw this.#unexpected({ status: 200, body: { error } });
+  };
+
+  async mcpTools() {
+    checkedUrl(this.#options);
+    return { call: this.#callTool, close: async () => {} };
+  }
+
+  layout(usual: StoreFolder[]) {
+    const config = loadConfig(this.config);
+    return config.file ? config : { stores: usual };
+  }
+
+  /** The host never writes: the gateway writes to its own store, even in auto mode. */
+  async submit({ parts: [{ store, actions }], isMixed, summary }: GatedCall) {
+    const draft = draftOf(store);
+    const misnamed = misnamedSkillAdvice(draft.store, actions);
+    if (misnamed) return misnamed;
+    const seen = requestFor(draft, actions);
+    const mayBeWaiting = seen instanceof Refusal && MAY_BE_WAITING.includes(seen.code);
+    const request = (mayBeWaiting ? unseenRequestFor(draft, actions) : undefined) ?? seen;
+    if (request instanceof Refusal) return request.error;
+    if (isMixed) return SPLIT_IT;
+
+    const answer = await this.propose({ ...request, summary });
+    const skillPathOf = skillPathsIn(draft, actions);
+    const stray = actions.flatMap(pathsOf).find((path) => skillPathOf(path).isGuess);
+    const lacksSkill = !answer.success && answer.code === "skill_not_found";
+    return stray && lacksSkill ? strayAdvice(draft, actions, stray) : answer;
+  }
+
+  async record() {}
+
+  explainOptions() {
+    return [];
+  }
+
+  async #onOwnChange(tool: ToolName, input: Record<string, string>): Promise<OwnChangeResult> {
+    const result = Object(await this.#callTool(tool, input));
+    if (typeof (result.success === true ? result.message : result.error) === "string") return result;
+    throw new Fault(`The gateway at ${this.url} gave an answer that is not understood. Update skillgate there.`);
+  }
+
+  /** Its /mcp keeps no sessions, so a call is one POST, which is safe to retry. */
+  readonly #callTool: CallTool = async (name, input) => {
+    const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
+    const reply = await this.#post("/mcp", Buffer.from(JSON.stringify(call)));
+    // The limits on size and rate answer before MCP does.
+    if (isAnswer(reply.body)) return reply.body;
+    const result: unknown = Object(reply.body).result?.structuredContent;
+    if (typeof result === "object" && result !== null) return result;
+    throw this.#unexpected(reply);
+  };
 
   /** Every try carries the same Idempotency-Key, so one whose answer was lost is not acted on twice. */
-  async post(path: string, body: Buffer, timeLimitMs = TIME_LIMIT_MS, key: string = randomUUID()): Promise<HttpReply> {
+  async #post(path: string, body: Buffer, key: string = randomUUID()): Promise<HttpReply> {
+    const { token, timeLimitMs = TIME_LIMIT_MS } = this.#options;
+    const url = this.url + path;
     const headers = {
-      authorization: `Bearer ${this.#token}`,
+      authorization: `Bearer ${token}`,
       "content-type": "application/json",
       accept: "application/json, text/event-stream",
       "idempotency-key": key,
@@ -72,8 +143,9 @@ export class Remote {
     for (;;) {
       let cause: string;
       try {
-        const response = await fetch(this.url + path, { method: "POST", headers, body, signal, redirect: "manual" });
-        const reply = { status: response.status, body: jsonIn(await response.text()) };
+        const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+        const text = await response.text();
+        const reply = { status: response.status, body: attempt(() => JSON.parse(text), undefined) };
         const waitMs = reply.status === 429 ? 1000 * (Number(response.headers.get("retry-after")) || 1) : undefined;
         if (waitMs !== undefined && Date.now() + 2 * waitMs < deadline) {
           await sleep(waitMs * (1 + Math.random() / 2));
@@ -96,7 +168,7 @@ export class Remote {
   }
 
   /** The error to throw for a reply that is not what was asked for. */
-  unexpected({ status, body }: HttpReply): Error {
+  #unexpected({ status, body }: HttpReply): Error {
     if (status === 401) {
       return new ConfigError(
         `The gateway at ${this.url} does not know this token. Set SKILLGATE_TOKEN to one under http.agents in its config.`,
@@ -113,15 +185,26 @@ export class Remote {
   }
 }
 
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+function checkedUrl({ address, token }: RemoteOptions): string {
+  if (!address || !token) {
+    const [given, missing] = address ? ["SKILLGATE_URL", "SKILLGATE_TOKEN"] : ["SKILLGATE_TOKEN", "SKILLGATE_URL"];
+    throw new ConfigError(
+      `${given} is set, but ${missing} is not. Set both to use a remote gateway, or neither to use the local config.`,
+    );
   }
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new ConfigError("SKILLGATE_URL must be the gateway's plain address, such as http://127.0.0.1:8787.");
+  }
+  if (/[^ -~]/.test(token)) {
+    throw new ConfigError(
+      "SKILLGATE_TOKEN must be one line of ASCII. Copy it from http.agents in the gateway's config.",
+    );
+  }
+  return url.href.replace(/\/+$/, "");
 }
 
-export function isAnswer(body: unknown): body is ProposalResult {
+function isAnswer(body: unknown): body is ProposalResult {
   const { success, status, message, error } = Object(body);
   return success === true
     ? typeof status === "string" && typeof message === "string"

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Draft } from "../../changes/draft.js";
+import { Draft } from "../../changes/draft.js";
 import { linkInTheWay } from "../../changes/operations.js";
 import { MAX_OPERATIONS } from "../../changes/request.js";
+import { skillStoreOf } from "../../config/open-store.js";
+import type { StoreFolder } from "../../config/store-lookup.js";
 import { isText, SKILL_FILE } from "../../skills/files.js";
 import { kindOf, mainFileOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
@@ -20,6 +22,18 @@ export interface HookRequest {
 /** A file as the call leaves it; no text means removed. */
 type FileResult = { text: string | undefined; isPatched: boolean };
 
+// It does not point to "skillgate propose", which would come with another origin, store and perhaps config.
+const SHELL_ADVICE =
+  "Shell commands may not write to skills or other gated files here. Use your tool for editing files, whose writes go through skillgate. What that tool cannot do, such as removing a skill or a file, or making one executable, ask the user to do.";
+
+export const SPLIT_IT =
+  "This call mixes a store's gated files with other files, so nothing was written or proposed. Split it: one patch for each store's files, and one for the rest.";
+
+/** A store's live files, for whoever has no gate open. */
+export function draftOf(store: StoreFolder): Draft {
+  return new Draft(skillStoreOf({ pendingDir: join(store.dir, ".pending"), ...store }));
+}
+
 /** Carries a tool call out on a draft as its host would, and gives the request that has the same result. Paths start at the store. */
 export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | Refusal {
   const skillPathOf = skillPathsIn(draft, actions);
@@ -29,7 +43,7 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
     skills.set(folder, (skills.get(folder) ?? new Map()).set(file, result));
 
   for (const action of actions) {
-    if (action.kind === "opaque") return new Refusal("invalid_request", action.advice);
+    if (action.kind === "opaque") return new Refusal("invalid_request", action.advice ?? SHELL_ADVICE);
     if (loose !== undefined) {
       const error = `${quoted(loose)} would lie in the store but in no skill. Put it in a skill's folder, beside a SKILL.md.`;
       return new Refusal("invalid_path", error);
@@ -54,7 +68,7 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
 }
 
 /** A single file goes by its whole path, by which a remote gateway finds its store too. */
-function exactName({ store }: Draft, folder: string): string {
+export function exactName({ store }: Draft, folder: string): string {
   return store.unit === "file" ? join(store.root, folder) : `./${folder}`;
 }
 

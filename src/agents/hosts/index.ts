@@ -39,7 +39,7 @@ export function senderOf(payload: Fields, named: HookHost): HookHost {
 }
 
 export function hasHook(host: Host): host is HookHost {
-  return host.hook !== undefined;
+  return host.hook !== undefined && !host.hook.hasBridge;
 }
 
 export function isConnectable(host: Host): host is ConnectableHost {

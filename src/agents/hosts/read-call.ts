@@ -1,10 +1,37 @@
-import { readToolCall, type ToolCall } from "../judge/tool-call.js";
+import { sharedInstallerWrites } from "../judge/installers.js";
+import type { Agent } from "../judge/protocol.js";
+import { isUnrelated } from "../judge/screen.js";
+import type { ToolCall } from "../judge/tool-call.js";
+import { mayWrite, readToolCall } from "../judge/tool-call.js";
+import type { Fields } from "../judge/tools.js";
 import type { HookHost } from "./host.js";
-import { senderOf } from "./index.js";
+import { hosts, senderOf } from "./index.js";
 
 /** The call, and who made it: some agents also run the hooks in another's settings. Throws when it is no call. */
 export function readHookInput(input: string, named: HookHost): { call: ToolCall; host: HookHost } {
   const payload = Object(JSON.parse(input.replace(/^\uFEFF/, "")));
   const host = senderOf(payload, named);
-  return { call: readToolCall(payload, host.hook), host };
+  return { call: readCall(payload, host), host };
+}
+
+/** Reads a call by its host's protocol, and adds what every agent's own command line would write. */
+export function readCall(payload: Fields, host: Agent): ToolCall {
+  const call = readToolCall(payload, host);
+  if (!mayWrite(call)) return call;
+  // The caller stands in for its namesake, since it may be a profile with a home of its own.
+  const agents = hosts().flatMap(({ hook, ...each }) =>
+    each.name === host.name ? host : hook ? { ...each, hook } : [],
+  );
+  const written = (call.runs ?? []).flatMap((run) => [
+    ...sharedInstallerWrites(run, agents),
+    ...agents.flatMap((agent) => agent.hook.commandWrites?.(run, agent) ?? []),
+  ]);
+  const pluginDirs = agents.flatMap((agent) => agent.hook.pluginDir?.(agent) ?? []);
+  return { ...call, actions: [...written, ...call.actions], pluginDirs };
+}
+
+/** Whether a hook can pass this input without loading the config. */
+export function isUnrelatedInput(input: string, named: HookHost, config: string | undefined): boolean {
+  const { call, host } = readHookInput(input, named);
+  return isUnrelated(call, host, config);
 }

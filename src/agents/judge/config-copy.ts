@@ -23,8 +23,6 @@ const FORMAT = 3;
 export class ConfigCopy {
   /** Undefined when there is none. */
   readonly configFile: string | undefined;
-  /** Undefined when it cannot be read. */
-  readonly configText: string | undefined;
   readonly #file: string;
   readonly #digest: string;
 
@@ -34,7 +32,6 @@ export class ConfigCopy {
     const text = file === undefined ? "" : attempt(() => decodeText(readFileSync(file)), undefined);
     const variables = [...(text ?? "").matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => process.env[name]);
     this.configFile = file;
-    this.configText = text;
     this.#file = join(copiesDir(), `${digestOf(file)}.json`);
     // Another version of skillgate may resolve the same config otherwise.
     const installedAt = attempt(() => statSync(process.argv[1] ?? "").ctimeMs, 0);
@@ -47,7 +44,7 @@ export class ConfigCopy {
     return kept?.format === FORMAT ? { locations: kept.locations, isCurrent: kept.digest === this.#digest } : undefined;
   }
 
-  /** Takes what was loaded after this object was made. Where the cache cannot be written, hooks are only slower. */
+  /** Saves locations that were loaded after the constructor read the config. If that fails, hooks are only slower. */
   keep(locations: Locations): void {
     const wasEditedMeanwhile = new ConfigCopy(this.configFile).#digest !== this.#digest;
     if (wasEditedMeanwhile || this.read()?.isCurrent) return;

@@ -1,69 +1,107 @@
-import { basename, join } from "node:path";
-import { parseDocument } from "yaml";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { attempt } from "../../base/fault.js";
 import type { Config } from "../../config/config.js";
-import { configuredPath, defaultSkillsDir, defaultStateDir } from "../../config/folders.js";
-import { loadConfig } from "../../config/load.js";
-import { hosts } from "../hosts/index.js";
-import { ConfigCopy, type Locations } from "./config-copy.js";
-import { PathLookup } from "./path-lookup.js";
+import { defaultConfigFile } from "../../config/document.js";
+import { defaultSkillsDir, defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { ProjectFolders } from "../../config/project-folders.js";
+import { type StorePath, skillStoresOf, storePathAt } from "../../config/store-lookup.js";
+import { spellingsOf } from "../../skills/links.js";
+import { NamedFiles } from "../../skills/named-files.js";
+import { holds, parentsOf } from "../../skills/paths.js";
+import { ConfigCopy, cacheDir, copiesDir, type Locations } from "./config-copy.js";
 
-const LONGEST_GUESSED_TEXT = 256 * 1024;
+/** Tells whether a path is in a store, or is one of skillgate's own files. It serves one call, and looks for links once. */
+export class GatedPaths {
+  readonly #configFile: string;
+  readonly #locations: Locations;
+  #ownFiles: { what: string; spellings: string[]; mayBeRemoved: boolean }[] | undefined;
 
-/** The lookup for the config as it is now, which also renews the hooks' copy. A broken config gives a best guess. */
-export class GatedPaths extends PathLookup {
-  /** `config` is the value of `--config`. */
-  constructor(config?: string) {
+  /** By the copy of the config, if that still holds. `config` is the value of `--config`. */
+  static fromCopy(config: string | undefined): GatedPaths | undefined {
     const copy = new ConfigCopy(config);
-    const loaded = attempt(() => locationsOf(loadConfig(config)), undefined);
+    const kept = copy.read();
+    return kept?.isCurrent ? new GatedPaths(copy.configFile, kept.locations) : undefined;
+  }
+
+  /** By the config as it is now, which renews the copy. For a broken one, by the last copy and the defaults. */
+  static fromConfig(config: string | undefined, load: (config: string | undefined) => Config): GatedPaths {
+    const copy = new ConfigCopy(config);
+    const loaded = attempt(() => locationsOf(load(config)), undefined);
     if (loaded) copy.keep(loaded);
-    super(copy.configFile, loaded ?? guessedLocations(copy));
+    return new GatedPaths(copy.configFile, loaded ?? withDefaults(copy.read()?.locations));
+  }
+
+  constructor(configFile: string | undefined, locations: Locations) {
+    this.#configFile = configFile ?? defaultConfigFile();
+    this.#locations = { ...locations, links: new Map() };
+  }
+
+  storeOf(path: string, cwd: string): StorePath | undefined {
+    return storePathAt(this.#locations, path, cwd);
+  }
+
+  /** The stores of skills and the gated single files in a folder: the user's, and those of a project at `cwd` or above it. */
+  within(folder: string, cwd: string): string[] {
+    const { stores, projects, links } = this.#locations;
+    const spellings = spellingsOf(folder, cwd);
+    const known = projects && new ProjectFolders(projects);
+    const roots = [...new Set([cwd, ...spellings.flatMap(parentsOf)])].filter(
+      (dir) => known?.nameOf(dir) !== undefined,
+    );
+    const filesFrom = (root: string, patterns: string[] = []) =>
+      new NamedFiles(root, patterns, links).listIn(spellings).map((name) => join(root, name));
+    const skillsDirs = [
+      ...skillStoresOf({ stores }).map(({ dir }) => dir),
+      ...roots.flatMap((root) => projects?.skillsDirs.map((dir) => join(root, dir)) ?? []),
+    ];
+    return [
+      ...skillsDirs.filter((dir) => spellings.some((spelling) => holds(spelling, dir)) && existsSync(dir)),
+      ...stores.flatMap(({ files }) => filesFrom("/", files)),
+      ...roots.flatMap((root) => filesFrom(root, projects?.files)),
+    ];
+  }
+
+  /** Names what of skillgate's own this path is. With `orAbove`, a folder that holds such a file counts too. */
+  ownFileAt(
+    path: string,
+    cwd: string,
+    { orAbove, pluginDirs = [] }: { orAbove: boolean; pluginDirs: string[] | undefined },
+  ): string | undefined {
+    const given = spellingsOf(path, cwd);
+    const own = (what: string, paths: string[], mayBeRemoved = false) => ({
+      what,
+      spellings: paths.flatMap((each) => spellingsOf(each, cwd)),
+      mayBeRemoved,
+    });
+    this.#ownFiles ??= [
+      own("config", [this.#configFile]),
+      own("secrets file", [secretsFileOf(this.#configFile)]),
+      own("plugin", pluginDirs.filter(existsSync)),
+      own("state folder", this.#locations.stateDirs),
+      own("view of the waiting changes", this.#locations.pendingDirs),
+      own("copy of its config", [copiesDir()], true),
+      own("compiled code", [cacheDir()], true),
+    ];
+    return this.#ownFiles.find(({ spellings, mayBeRemoved }) =>
+      spellings.some((file) =>
+        given.some((spelling) => holds(file, spelling) || (orAbove && !mayBeRemoved && holds(spelling, file))),
+      ),
+    )?.what;
   }
 }
 
 function locationsOf({ stores, projects, stateDir }: Config): Locations {
   const views = [...stores, ...(projects ? [projects.settings] : [])].map(({ pendingDir }) => pendingDir);
-  return { stores, projects, stateDirs: [stateDir], pendingDirs: withUsualViews(views, stores) };
+  const pendingDirs = [...new Set([...views, ...stores.map(({ dir }) => join(dir, ".pending"))])];
+  return { stores, projects, stateDirs: [stateDir], pendingDirs };
 }
 
-/** All that the config named when it last loaded, all that it still seems to name, and the defaults. */
-function guessedLocations(copy: ConfigCopy): Locations {
-  const last = copy.read()?.locations;
-  const text = (copy.configText ?? "").slice(0, LONGEST_GUESSED_TEXT);
-  // An error can garble the keys around it, which still parse one line at a time.
-  const pieces = [text, ...text.split("\n").filter((line) => line.includes("dir"))];
-  const values = pieces.map((piece) => attempt(() => parseDocument(piece, { logLevel: "silent" }).toJS(), undefined));
-  const named = (key: string) =>
-    valuesOf(key, values)
-      .map((value) => value.replace(/\$\{(\w+)\}/g, (typed, name: string) => process.env[name] || typed))
-      .map((value) => configuredPath(copy.configFile ?? "", value));
-
-  const guessed = [...named("dir"), defaultSkillsDir()].map((dir) => ({ name: basename(dir), dir }));
-  const stores = [...(last?.stores ?? []), ...guessed];
+function withDefaults(last: Locations | undefined): Locations {
   return {
-    stores: [...stores, { name: "files", dir: join(defaultStateDir(), "files"), files: named("files") }],
-    projects: {
-      files: last?.projects?.files,
-      under: [...(last?.projects?.under ?? []), ...(text.includes("projects") ? ["/"] : [])],
-      skillsDirs: hosts().flatMap((host) => host.projectSkillsDirs),
-    },
-    stateDirs: [...(last?.stateDirs ?? []), ...named("state_dir"), defaultStateDir()],
-    pendingDirs: withUsualViews([...(last?.pendingDirs ?? []), ...named("pending_dir")], stores),
+    stores: [...(last?.stores ?? []), { name: "default", dir: defaultSkillsDir() }],
+    projects: last?.projects,
+    stateDirs: [...(last?.stateDirs ?? []), defaultStateDir()],
+    pendingDirs: last?.pendingDirs ?? [],
   };
-}
-
-/** Under any section, so that a store is still known when its section's name is mistyped. */
-function valuesOf(key: string, value: unknown, seen = new Set<unknown>()): string[] {
-  // Through an alias, a section can hold itself.
-  if (typeof value !== "object" || value === null || seen.has(value)) return [];
-  seen.add(value);
-  return Object.entries(value).flatMap(([name, inner]) =>
-    name === key
-      ? [inner].flat().filter((each) => typeof each === "string" && each !== "")
-      : valuesOf(key, inner, seen),
-  );
-}
-
-function withUsualViews(views: string[], stores: Locations["stores"]): string[] {
-  return [...new Set([...views, ...stores.map(({ dir }) => join(dir, ".pending"))])];
 }

@@ -1,65 +1,45 @@
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
-import { hermesHome } from "../../config/folders.js";
 import type { FileAction } from "../gateway/file-actions.js";
-import { profileHome } from "../hosts/hermes/profiles.js";
-import { homeOf } from "../hosts/host.js";
-import { openClawHome, usualWorkspace } from "../hosts/openclaw/folders.js";
 import type { Run } from "../shell/runs.js";
 import { shellWord } from "../shell/syntax.js";
-
-type Write = Extract<FileAction, { kind: "opaque" }>;
+import type { Agent } from "./protocol.js";
 
 /** What an installer's command line comes to. */
-interface Install {
-  isUpdate: boolean;
-  /** A source and its skills, or for an update only skills. */
+export interface Install {
+  verb: "install" | "update" | "remove";
+  /** Only for an install. */
   source?: string | undefined;
   skills: string[];
   ref?: string | undefined;
   /** The source is a name in the installer's own catalogue. Read as `owner/repo`, it would be a stranger's repository. */
   isFromCatalogue?: boolean;
-  /** The skills folders that it may write to. */
-  folders: string[];
 }
 
-interface Words {
+export interface CommandLine {
   operands: string[];
   has(...flags: string[]): boolean;
   values(...flags: string[]): string[];
 }
 
-const TAKES_VALUE =
-  /^(?:--(?:dir|path|scope|pin|category|name|version|metadata|profile|ref|as)|-[as]|--(?:agent|skill))$/;
-const HERMES_CATALOGUE = /^(?:(?:official|clawhub|lobehub|browse-sh)\/|well-known:|[^/]+$)/;
-/** What follows it in a name of Hermes' hub is a repository and a skill's name, which need not be the skill's path. */
-const SKILLS_SH = /^skills[-.]sh\/([^/]+\/[^/]+)\/(?:.*\/)?([^/]+)$/;
-const AGENT_HOMES: Record<string, [variable: string, folder: string]> = {
-  "claude-code": ["CLAUDE_CONFIG_DIR", ".claude"],
-  codex: ["CODEX_HOME", ".codex"],
-  cursor: ["", ".cursor"],
-  "gemini-cli": ["", ".gemini"],
-  "github-copilot": ["", ".copilot"],
-  "hermes-agent": ["HERMES_HOME", ".hermes"],
-  openclaw: ["", ".openclaw"],
-  opencode: ["", ".config/opencode"],
+const TAKES_VALUE = /^(?:--(?:dir|path|scope|pin|category|name|version|metadata|profile|ref|as|agent|skill)|-[as])$/;
+const VERBS = {
+  install: /^(?:add|a|install|i|link|experimental_(?:install|sync))$/,
+  update: /^(?:update|upgrade)$/,
+  remove: /^(?:remove|rm|r|uninstall)$/,
 };
 
-/** The skills folders that another installer would write to, each with the skillgate command to use in its place. */
-export function installerWrites(run: Run, hermesSkillsDir = join(hermesHome(), "skills")): Write[] {
-  const { program, args } = run;
-  // For the skills CLI, -p takes no value.
-  const spelled = basename(program) === "hermes" ? args.map((arg) => (arg === "-p" ? "--profile" : arg)) : args;
-  const words = wordsOf(spelled, /^skills\b/.test(basename(program)));
-  const install = words.has("--help", "-h", "--dry-run", "--list", "-l")
-    ? undefined
-    : installOf(run, words, hermesSkillsDir);
-  return install?.folders.map((path) => ({ kind: "opaque", path, advice: adviceFor(install, path) })) ?? [];
-}
-
-/** With `takesLists`, an option takes every word up to the next option. */
-function wordsOf(args: string[], takesLists: boolean): Words {
+/**
+ * Undefined unless the run is of one of these programs, and does more than report. `valueFlags` take a value here
+ * besides the usual ones. With `takesLists`, an option takes every word up to the next option.
+ */
+export function commandLineOf(
+  { program, args }: Run,
+  names: string[],
+  { valueFlags = [] as string[], takesLists = false } = {},
+): CommandLine | undefined {
+  if (!names.includes(basename(program).replace(/@.*|\.(?:cmd|exe|mjs)$/, ""))) return undefined;
   const operands: string[] = [];
   const given: [flag: string, value?: string][] = [];
   let open: string | undefined;
@@ -68,85 +48,74 @@ function wordsOf(args: string[], takesLists: boolean): Words {
     if (flag) given.push(value === undefined ? [flag] : [flag, value]);
     else if (open) given.push([open, arg]);
     else operands.push(arg);
-    open = flag ? (value === undefined && TAKES_VALUE.test(flag) ? flag : undefined) : takesLists ? open : undefined;
+    if (flag) open = value === undefined && (TAKES_VALUE.test(flag) || valueFlags.includes(flag)) ? flag : undefined;
+    else if (!takesLists) open = undefined;
   }
-  return {
-    operands,
-    has: (...flags) => given.some(([flag]) => flags.includes(flag)),
-    values: (...flags) => given.flatMap(([flag, value]) => (flags.includes(flag) && value) || []),
+  const has = (...flags: string[]) => given.some(([flag]) => flags.includes(flag));
+  const values = (...flags: string[]) => given.flatMap(([flag, value]) => (flags.includes(flag) && value) || []);
+  return has("--help", "-h", "--dry-run", "--list", "-l") ? undefined : { operands, has, values };
+}
+
+/** Reads operands such as `skills install SOURCE NAME`, which most installers have in common. */
+export function installIn([noun = "", word = "", ...rest]: string[]): Install | undefined {
+  const verb = (["install", "update", "remove"] as const).find((each) => VERBS[each].test(word));
+  if (!verb || !/^skills?$/.test(noun)) return undefined;
+  return verb === "install" ? { verb, source: rest[0], skills: rest.slice(1) } : { verb, skills: rest };
+}
+
+/** A write to each folder, with the skillgate command to use in the installer's place. */
+export function installWrites(install: Install | undefined, folders: string[]): FileAction[] {
+  return install ? folders.map((path) => ({ kind: "opaque", path, advice: adviceFor(install, path) })) : [];
+}
+
+/** A write by a command for which skillgate has none of its own. */
+export function leftToUser(path: string): FileAction {
+  const advice = "This command would change skills without review, so it was not run. Ask the user to run it.";
+  return { kind: "opaque", path, advice };
+}
+
+/** What `skills` and `gh skill` write. With no agent named, they install for every one that they find. */
+export function sharedInstallerWrites(run: Run, agents: Agent[]): FileAction[] {
+  const foldersFor = ({ values }: CommandLine, { isUser, isProject }: { isUser: boolean; isProject: boolean }) => {
+    const names = values("-a", "--agent");
+    const isAll = names.length === 0 || names.includes("*");
+    const named = agents.filter(({ name, hook }) => isAll || names.includes(hook.installerName ?? name));
+    const ofUser = [join(homedir(), ".agents"), ...named.map(({ home }) => home)].map((home) => join(home, "skills"));
+    const ofProject = [".agents/skills", ...named.flatMap(({ projectSkillsDirs: [first] }) => first ?? [])];
+    return [...(isUser ? ofUser : []), ...(isProject ? ofProject.map((dir) => join(run.cwd, dir)) : [])];
   };
-}
 
-function installOf(
-  { program, cwd }: Run,
-  { operands, has, values }: Words,
-  hermesSkillsDir: string,
-): Install | undefined {
-  const name = basename(program).replace(/@.*|\.(?:cmd|exe)$/, "");
-  const [noun = "", ...afterNoun] = name === "skills" ? ["skills", ...operands] : operands;
-  const [verb = "", ...rest] = afterNoun;
-  const isUpdate = /^(?:update|upgrade)$/.test(verb) || (name === "skills" && verb === "check");
-  if (!/^skills?$/.test(noun) || !(isUpdate || /^(?:add|a|install|i|link|experimental_(?:install|sync))$/.test(verb)))
-    return undefined;
-  const named = isUpdate ? { isUpdate, skills: rest } : { isUpdate, source: rest[0], skills: rest.slice(1) };
-  const folders = (scope: { isUser: boolean; isProject: boolean }) => agentFolders(values("-a", "--agent"), cwd, scope);
-
-  switch (name) {
-    case "skills": {
-      const isGlobal = has("-g", "--global");
-      const isUser = isGlobal || (isUpdate && !has("-p", "--project"));
-      const skills = [...named.skills, ...values("-s", "--skill"), ...(has("--all") && !isUpdate ? ["*"] : [])];
-      return { ...named, skills, folders: folders({ isUser, isProject: !isGlobal }) };
-    }
-    case "gh": {
-      const isUser = values("--scope").includes("user");
-      const given = values("--dir").map((dir) => resolve(cwd, expandHome(dir)));
-      const usual = folders({ isUser: isUser || isUpdate, isProject: !isUser });
-      const [skill, version] = isUpdate ? [] : (named.skills[0]?.split("@") ?? []);
-      const skills = skill && version ? [skill] : named.skills;
-      return { ...named, skills, ref: values("--pin")[0] ?? version, folders: given.length > 0 ? given : usual };
-    }
-    case "gemini":
-    case "gemini-cli": {
-      const root = values("--scope").includes("workspace") ? cwd : homeOf("GEMINI_CLI_HOME", ".");
-      return { ...named, folders: [join(root, ".gemini", "skills")] };
-    }
-    case "copilot": {
-      const root = has("--project") ? join(cwd, ".github") : homeOf("COPILOT_HOME", ".copilot");
-      // Its source is a file, a folder or one file's URL, and never a repository.
-      return { ...named, source: undefined, folders: [join(root, "skills")] };
-    }
-    case "hermes": {
-      const source = named.source?.replace(SKILLS_SH, "$1@$2");
-      const [profile] = values("--profile");
-      const folder = profile ? join(profileHome(dirname(hermesSkillsDir), profile), "skills") : hermesSkillsDir;
-      return { ...named, source, isFromCatalogue: HERMES_CATALOGUE.test(source ?? ""), folders: [folder] };
-    }
-    case "openclaw":
-      return { ...named, folders: [usualWorkspace(openClawHome()), openClawHome()].map((dir) => join(dir, "skills")) };
-    default:
-      return undefined;
+  const skills = commandLineOf(run, ["skills"], { takesLists: true });
+  if (skills) {
+    const [word = "", ...rest] = skills.operands;
+    const install = installIn(["skills", word === "check" ? "update" : word, ...rest]);
+    const isGlobal = skills.has("-g", "--global");
+    const isUser = isGlobal || (install?.verb === "update" && !skills.has("-p", "--project"));
+    install?.skills.push(...skills.values("-s", "--skill"));
+    if (install?.verb === "install" && skills.has("--all")) install.skills.push("*");
+    return installWrites(install, foldersFor(skills, { isUser, isProject: !isGlobal }));
   }
+
+  const gh = commandLineOf(run, ["gh"]);
+  const install = gh && installIn(gh.operands);
+  if (!gh || !install) return [];
+  const isUser = gh.values("--scope").includes("user");
+  const given = gh.values("--dir").map((dir) => resolve(run.cwd, expandHome(dir)));
+  const usual = foldersFor(gh, { isUser: isUser || install.verb === "update", isProject: !isUser });
+  const [skill, version] = install.verb === "install" ? (install.skills[0]?.split("@") ?? []) : [];
+  const pinned = { ...install, ...(skill && version && { skills: [skill] }), ref: gh.values("--pin")[0] ?? version };
+  return installWrites(pinned, given.length > 0 ? given : usual);
 }
 
-/** With no agent named, these installers write for every one that they find. */
-function agentFolders(agents: string[], cwd: string, { isUser, isProject }: { isUser: boolean; isProject: boolean }) {
-  const isNamed = (agent: string) => agents.length === 0 || agents.includes("*") || agents.includes(agent);
-  const homes = Object.entries(AGENT_HOMES).flatMap(([agent, home]) => (isNamed(agent) ? [home] : []));
-  return [["", ".agents"], ...homes].flatMap(([variable = "", folder = ""]) => [
-    ...(isUser ? [resolve(expandHome(process.env[variable] || join(homedir(), folder)), "skills")] : []),
-    ...(isProject ? [join(cwd, folder, "skills")] : []),
-  ]);
-}
-
-function adviceFor({ isUpdate, source, skills, ref, isFromCatalogue }: Install, folder: string): string {
-  const refusal = "This installer would write skills here without review, so it was not run.";
+function adviceFor({ verb, source, skills, ref, isFromCatalogue }: Install, folder: string): string {
+  const refusal = "This installer would change skills here without review, so it was not run.";
+  if (verb === "remove") return `${refusal} Ask the user to run it.`;
+  const isUpdate = verb === "update";
   if (isFromCatalogue)
     return `${refusal} skillgate cannot fetch from its catalogue. Ask the user to install the skill.`;
   const chosen = isUpdate || skills.length === 0 ? skills : ["--skill", ...skills];
   const place = isUpdate ? [] : [source?.replace(/\/\/[^/]*@/, "//") ?? "SOURCE"];
   const words = [...place, ...chosen, ...(ref ? ["--ref", ref] : []), "--store", folder].map(shellWord);
-  const command = `skillgate ${isUpdate ? "update" : "install"} --as-agent ${words.join(" ")}`;
-  const other = isUpdate ? "" : "If the skill is in no git repository, ask the user to install it.";
-  return `${refusal} Use this instead, which proposes the same for review: ${command}\n${other}`.trimEnd();
+  const other = isUpdate ? "" : "\nIf the skill is in no git repository, ask the user to install it.";
+  return `${refusal} Use this instead, which proposes the same for review: skillgate ${verb} --as-agent ${words.join(" ")}${other}`;
 }

@@ -1,83 +1,72 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt } from "../../base/fault.js";
 import { quoted } from "../../base/refusal.js";
 import type { StoreFolder } from "../../config/store-lookup.js";
 import { storePathAt } from "../../config/store-lookup.js";
-import { spellingsOf } from "../../skills/links.js";
-import { holds } from "../../skills/paths.js";
-import { type FileAction, pathsOf } from "../gateway/file-actions.js";
-import type { HookHost } from "../hosts/host.js";
-import { readHookInput } from "../hosts/read-call.js";
-import { runsOf, writesOf } from "../shell/runs.js";
-import { ConfigCopy } from "./config-copy.js";
-import { PathLookup } from "./path-lookup.js";
-import { tamperingCommand, tamperingWrite } from "./tamper.js";
+import { NamedFiles } from "../../skills/named-files.js";
+import type { FileAction } from "../gateway/file-actions.js";
+import { pathsOf } from "../gateway/file-actions.js";
+import { GatedPaths } from "./gated-paths.js";
+import type { Agent } from "./protocol.js";
+import { tampering } from "./tamper.js";
 import type { ToolCall } from "./tool-call.js";
-import { SHELL_ADVICE, unclearWrite } from "./tools.js";
+import { mayWrite } from "./tool-call.js";
+import { unclearWrite } from "./tools.js";
 
-/** Whether this input can pass without loading the config. When it cannot tell, the whole hook has to run. */
-export function isUnrelated(input: string, named: HookHost, config: string | undefined): boolean {
-  const { call, host } = readHookInput(input, named);
+/** Whether this call can pass without loading the config. When it cannot tell, the whole hook has to run. */
+export function isUnrelated(call: ToolCall, host: Agent, config: string | undefined): boolean {
   if (call.event === "session") return false;
   if (!mayWrite(call)) return true;
-  const copy = new ConfigCopy(config);
-  const kept = copy.read();
-  return kept?.isCurrent === true && !screen(call, host, new PathLookup(copy.configFile, kept.locations));
+  const gated = GatedPaths.fromCopy(config);
+  return gated !== undefined && !screen(call, host, gated);
 }
 
-export function mayWrite({ shell, actions }: ToolCall): boolean {
-  return shell !== undefined || actions.length > 0;
-}
-
-/** Gives the reason to deny a call outright, or the call that the gate has to see, or nothing when it may pass. */
-export function screen(given: ToolCall, host: HookHost, gated: PathLookup): string | ToolCall | undefined {
-  const { event, cwd, shell } = given;
-  const call = {
-    ...given,
-    actions: [...given.actions, ...searchResults(given, host, gated), ...removedWithFolders(given, gated)],
-  };
-  const paths = call.actions.flatMap(pathsOf);
-  if (event !== "after") {
-    const tampering =
-      (shell && tamperingCommand(gated, shell.script, shell.cwd, [host.name])) ||
-      paths.map((path) => tamperingWrite(gated, path, cwd)).find(Boolean);
-    if (tampering) return tampering;
-  }
+/** Gives the reason to deny a call outright, or the writes that the gate has to see, or nothing when it may pass. */
+export function screen(given: ToolCall, host: Agent, gated: GatedPaths): string | FileAction[] | undefined {
+  const { event, cwd } = given;
+  const reached = given.actions.flatMap((action) => alsoReachedBy(action, gated, cwd));
+  const actions = [...given.actions, ...reached, ...searchResults(given, host, gated)];
+  const denial = event !== "after" && tampering({ ...given, actions }, gated, host.hook.origins ?? [host.name]);
+  if (denial) return denial;
   const looksGated = (path: string) =>
     gated.storeOf(path, cwd) || storePathAt({ stores: usualStores(host) }, path, cwd);
-  return paths.some(looksGated) ? call : undefined;
+  return actions.flatMap(pathsOf).some(looksGated) ? actions : undefined;
 }
 
 /** A broken config may no longer name these, and with a remote gateway there need be no config. */
-export function usualStores({ name, skillsDirs }: HookHost): StoreFolder[] {
+export function usualStores({ name, skillsDirs }: Agent): StoreFolder[] {
   return skillsDirs.map((dir) => ({ name, dir }));
 }
 
-/** The gated single files in the folders that a shell command removes or moves away. No store holds those folders. */
-function removedWithFolders({ shell }: ToolCall, gated: PathLookup): FileAction[] {
-  if (!shell) return [];
-  const folders = runsOf(shell.script, shell.cwd)
-    .flatMap((run) => writesOf(run))
-    .filter(({ path, removes }) => removes && attempt(() => statSync(path).isDirectory(), false))
-    .flatMap(({ path }) => spellingsOf(path, shell.cwd));
-  return (folders.length > 0 ? gated.singleFilesFrom(shell.cwd) : [])
-    .filter((file) => spellingsOf(file, "/").some((spelling) => folders.some((folder) => holds(folder, spelling))))
-    .map((file) => unclearWrite(file, "/", SHELL_ADVICE));
+/** What is gated below a folder that a shell command removes, or fits a path with a star. No store need hold the path itself. */
+function alsoReachedBy(action: FileAction, gated: GatedPaths, cwd: string): FileAction[] {
+  if (action.kind !== "opaque") return [];
+  const { path, below } = action;
+  const star = path.indexOf("*");
+  if (star < 0) {
+    const isFolder = below && attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory(), false);
+    return isFolder ? gated.within(path, cwd).map((each) => ({ ...action, path: each })) : [];
+  }
+  const folder = dirname(path.slice(0, star + 1));
+  const pattern = new NamedFiles("/", below ? [path, `${path}/**`] : [path]);
+  // A star does not match a dot at the start of a name.
+  const isHidden = (each: string) => path[star - 1] === "/" && each[star] === ".";
+  const fitting = gated.within(folder, folder).filter((each) => pattern.covers(each) && !isHidden(each));
+  return fitting.map((each) => ({ ...action, path: each }));
 }
 
 /** The skills' files and gated single files that a host could find when it looks for a path by its end. */
-function searchResults({ searchesFor, cwd, actions }: ToolCall, host: HookHost, gated: PathLookup): FileAction[] {
+function searchResults({ searchesFor, cwd, actions }: ToolCall, host: Agent, gated: GatedPaths): FileAction[] {
   if (!searchesFor) return [];
-  const projectDirs = host.projectSkillsDirs.map((dir) => join(cwd, dir));
-  const dirs = new Set([...gated.stores.map(({ dir }) => dir), ...host.skillsDirs, ...projectDirs]);
-  const folders = [...dirs].map((dir) => ({ name: host.name, dir }));
+  const dirs = [...host.skillsDirs, ...host.projectSkillsDirs.map((dir) => join(cwd, dir))];
+  const stores = dirs.map((dir) => ({ name: host.name, dir }));
   // A skill's file that is not on disk may be waiting for review.
-  if (actions.some(({ path }) => storePathAt({ stores: folders }, path, cwd) || gated.storeOf(path, cwd))) return [];
+  if (actions.some(({ path }) => storePathAt({ stores }, path, cwd) || gated.storeOf(path, cwd))) return [];
   const advice = `${quoted(searchesFor)} is not in the working folder, and could be taken for a gated file. Give the file's absolute path.`;
-  return [...dirs]
-    .flatMap((dir) => attempt(() => readdirSync(dir, { recursive: true }), []).map((path) => join(dir, String(path))))
-    .concat(gated.singleFilesFrom(cwd))
+  const namesIn = (dir: string) => attempt(() => readdirSync(dir, { recursive: true }), []);
+  return [...new Set([...dirs, ...gated.within("/", cwd)])]
+    .flatMap((each) => [each, ...namesIn(each).map((path) => join(each, String(path)))])
     .filter((path) => path.endsWith(searchesFor))
     .map((path) => unclearWrite(path, cwd, advice));
 }

@@ -1,8 +1,10 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quoted } from "../../base/refusal.js";
-import { type Run, runsOf, writesOf } from "../shell/runs.js";
-import type { PathLookup } from "./path-lookup.js";
+import { pathsOf } from "../gateway/file-actions.js";
+import type { Run } from "../shell/runs.js";
+import type { GatedPaths } from "./gated-paths.js";
+import type { ToolCall } from "./tool-call.js";
 
 /** Any other command is for people, so a new one is closed to agents until it is added here. */
 const READING = ["list", "show", "diff", "history", "read", "scan", "doctor", "outdated", "audit", "help"];
@@ -14,35 +16,27 @@ const ON_OWN_CHANGES = ["explain", "withdraw"];
 const TAKES_VALUE = /^--(?:config|reason|summary|store|dir)$/;
 const ASK_THE_USER = "Tell the user what you wanted, and leave it to them.";
 
-/** Why an agent may not write this file, or undefined when it is none of skillgate's own. */
-export function tamperingWrite(paths: PathLookup, path: string, cwd: string): string | undefined {
-  return ownFileReason(path, paths.ownFileAt(path, cwd));
-}
-
 /**
- * Why an agent may not run this shell command. It catches what is plain to read, not what is disguised.
+ * Why no agent may make this call. It catches what is plain to read, not what is disguised.
  * `ownOrigins` are those of the agent's own changes.
  */
-export function tamperingCommand(
-  paths: PathLookup,
-  command: string,
-  cwd: string,
-  ownOrigins: readonly string[] = [],
-): string | undefined {
-  for (const run of runsOf(command, cwd)) {
-    const reasons = writesOf(run).map(({ path, removes }) =>
-      ownFileReason(path, paths.ownFileAt(path, cwd, { orAbove: removes })),
-    );
-    const reason = (isSkillgate(run) ? forPeopleOnly(run.args, ownOrigins) : undefined) ?? reasons.find(Boolean);
-    if (reason) return reason;
-  }
-  return undefined;
-}
-
-function ownFileReason(path: string, what: string | undefined): string | undefined {
-  return (
-    what && `Writing to ${quoted(path, 300)} would change skillgate's ${what}, which no agent may do. ${ASK_THE_USER}`
-  );
+export function tampering(call: ToolCall, paths: GatedPaths, ownOrigins: readonly string[]): string | undefined {
+  const commands = (call.runs ?? []).filter(isSkillgate).map(({ args }) => forPeopleOnly(args, ownOrigins));
+  const writes = call.actions.flatMap((action) => {
+    if (action.kind === "opaque" && action.isForbidden) return action.advice;
+    const orAbove = action.kind === "opaque" && action.below === "removes";
+    return pathsOf(action).map((path) => {
+      const what = paths.ownFileAt(orAbove ? path.replace(/\/\*$/, "") : path, call.cwd, {
+        orAbove,
+        pluginDirs: call.pluginDirs,
+      });
+      return (
+        what &&
+        `Writing to ${quoted(path, 300)} would change skillgate's ${what}, which no agent may do. ${ASK_THE_USER}`
+      );
+    });
+  });
+  return [...commands, ...writes].find(Boolean);
 }
 
 function isSkillgate({ program, cwd }: Run): boolean {

@@ -4,28 +4,36 @@ import { unescape as percentDecoded } from "node:querystring";
 import { quoted } from "../../base/refusal.js";
 import { pathsNamedIn } from "../gateway/apply-patch.js";
 import { pathsOf } from "../gateway/file-actions.js";
-import type { HookEvent, HookProtocol } from "./protocol.js";
+import type { Agent, HookEvent } from "./protocol.js";
 import { type Fields, fieldsOf, running, type ToolEffects, textOf, unclearWrite } from "./tools.js";
 
 export interface ToolCall extends ToolEffects {
   event: HookEvent | "unknown";
   /** The same before and after the tool has run. */
   identity: string;
+  origin: string;
   cwd: string;
+  /** Every agent names its session. The calls with which `doctor` tries a hook do not. */
+  isTrial: boolean;
+  /** Where skillgate's plugins lie. */
+  pluginDirs?: string[];
   /** The event, the tool or its input is of a shape that the host's descriptor does not know. */
   isGuess: boolean;
 }
 
 /** Throws when the payload is not a hook's. A tool that writes no files has no actions. */
-export function readToolCall(payload: Fields, { callIn, events, tools }: HookProtocol): ToolCall {
+export function readToolCall(payload: Fields, agent: Agent): ToolCall {
+  const { callIn, events, tools } = agent.hook;
   const { event: eventName, session, callId, tool, input: given, ...parts } = callIn(payload);
   if (eventName === undefined && typeof tool !== "string") throw new Error("it names neither an event nor a tool");
   const event = (["before", "after", "session"] as const).find((each) => events[each] === (eventName ?? events.before));
   const name = String(tool ?? eventName);
   const input = inputOf(given ?? payload);
   const cwd = resolve(textOf(parts.cwd) ?? ".");
-  const call = { identity: JSON.stringify([session, callId ?? [cwd, tool, input]]), cwd };
-  if (event === "session") return { ...call, event, actions: [], isGuess: false };
+  const identity = JSON.stringify([session, callId ?? [cwd, tool, input]]);
+  const call = { identity, origin: textOf(parts.origin) ?? agent.name, cwd, isTrial: session === undefined };
+  if (event === "session" || parts.writesNothingHere)
+    return { ...call, event: event ?? "unknown", actions: [], isGuess: false };
 
   const known = Object.hasOwn(tools, name) ? tools[name]?.(input, cwd) : undefined;
   const effects = known ?? guessedEffects(name, input, cwd);
@@ -34,6 +42,10 @@ export function readToolCall(payload: Fields, { callIn, events, tools }: HookPro
   const advice = `skillgate does not know the event ${quoted(String(eventName))}, so it cannot turn this call into a change. Ask the user to run "skillgate doctor".`;
   const actions = effects.actions.flatMap(pathsOf).map((path) => unclearWrite(path, cwd, advice));
   return { ...call, ...effects, actions, event: "unknown", isGuess: true };
+}
+
+export function mayWrite({ runs, actions }: ToolCall): boolean {
+  return runs !== undefined || actions.length > 0;
 }
 
 /** Text is the input as JSON, or else the one argument of a free-form tool. */
@@ -51,7 +63,9 @@ const READS =
 const WRITES =
   /\b(?:write|edit|replace|patch|insert|append|update|set|create|put|save|download|copy|move|rename|delete|remove)\b/;
 /** skillgate's MCP tools go through the gate by themselves. */
-const OWN_TOOL = /(?:^|[\W_])skill_(?:manage|status|explain|withdraw|install)$/;
+const OWN_TOOL = /(?:^|[\W_])skill_(?:propose|status|list|view|explain|withdraw|install)$/;
+/** Where a tool that reads puts what it has read. */
+const OUTPUT_KEY = /\b(?:out|output|outfile|save|download)\b/;
 const PATH_KEY = /\b(?:(?:file)?paths?|file(?:s|name)?|dir|directory|folder|target|destination|dest)\b/;
 /** Words for a model or a person, and where the call is made: neither is what it writes. */
 const OTHER_KEY =
@@ -60,17 +74,18 @@ const MOST_DEPTH = 6;
 const LONGEST_PATH = 4096;
 
 /** What a tool that no descriptor knows may do: unless its name says that it reads, it may write any path that it is given. */
-export function guessedEffects(name: string, input: Fields, cwd: string): ToolEffects {
+function guessedEffects(name: string, input: Fields, cwd: string): ToolEffects {
   const script = input.command ?? input.cmd ?? input.script;
   // Some tools do several things, and a field says which.
   const verb = [script, input.action, input.operation].map(textOf).find((text) => /^\w+$/.test(text ?? ""));
   const words = wordsOf(`${name.split("__").at(-1)} ${verb ?? ""}`);
   const reads = READS.test(wordsOf(verb ?? "")) || (READS.test(words) && !WRITES.test(words));
-  if (reads || OWN_TOOL.test(name)) return { actions: [] };
+  if (OWN_TOOL.test(name)) return { actions: [] };
 
   const advice = `skillgate does not know what ${quoted(name)} would do to this gated path, so the call was stopped. Read and edit it with your usual tools for files, which turn a write into a change for review.`;
-  const shell = running(script, cwd, input.workdir ?? input.cwd);
-  const named = pathsIn(input, "", 0, cwd).map((path) => unclearWrite(path, cwd, advice));
+  const shell = reads ? undefined : running(script, cwd, input.workdir ?? input.cwd);
+  const written = Object.fromEntries(Object.entries(input).filter(([key]) => !reads || OUTPUT_KEY.test(wordsOf(key))));
+  const named = pathsIn(written, "", 0, cwd).map((path) => unclearWrite(path, cwd, advice));
   return { ...shell, actions: [...(shell?.actions ?? []), ...named] };
 }
 

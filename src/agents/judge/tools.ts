@@ -4,18 +4,17 @@ import { Refusal } from "../../base/refusal.js";
 import { parsePatch, pathsNamedIn } from "../gateway/apply-patch.js";
 import { type FileAction, withPaths } from "../gateway/file-actions.js";
 import { posixFromPowerShell } from "../shell/powershell.js";
-import { type Run, runsOf, writesOf } from "../shell/runs.js";
+import { type Run, runsOf } from "../shell/runs.js";
 import { shellWord } from "../shell/syntax.js";
-import { installerWrites } from "./installers.js";
-import type { PayloadParts } from "./protocol.js";
+import { writesOf } from "../shell/writes.js";
 
 export type Fields = Record<string, unknown>;
 
 export interface ToolEffects {
   /** With absolute paths. */
   actions: FileAction[];
-  /** What it runs, as POSIX shell, and in which folder. */
-  shell?: { script: string; cwd: string };
+  /** The programs that it starts. */
+  runs?: Run[];
   /** The model's own reason for the call. */
   summary?: string | undefined;
   /** The host did not find this path, and will take any file of its workspace whose path ends with it. */
@@ -36,16 +35,7 @@ export interface QueueEntry {
 export type ToolReader = (input: Fields, cwd: string) => ToolEffects | undefined;
 
 const PATCH_PROGRAM = /^apply_?patch$/;
-// It does not point to "skillgate propose", which would come with another origin, store and perhaps config.
-export const SHELL_ADVICE =
-  "Shell commands may not write to skills or other gated files here. Use your tool for editing files, which turns the write into a change for review. What that tool cannot do, such as removing a skill or a file, or making one executable, ask the user to do.";
 const WRITE_IT_WHOLE = "This call cannot be turned into a change. Write the whole file.";
-
-/** The layout of Claude Code's payload, which several other agents have adopted. */
-export function snakeCaseCall(payload: Fields): PayloadParts {
-  const { hook_event_name: event, session_id: session, tool_use_id: callId, cwd } = payload;
-  return { event, session, callId, cwd, tool: payload.tool_name, input: payload.tool_input };
-}
 
 export function writing(path: unknown, content: unknown, cwd: string): ToolEffects | undefined {
   return onFile(path, cwd, (path) => (typeof content === "string" ? { kind: "write", path, content } : undefined));
@@ -65,6 +55,9 @@ export function editing(
   return onFile(path, cwd, (path) => (isWhole ? { kind: "replace", path, replacements } : undefined));
 }
 
+/** For a tool that may be given a gated path, which in a tool of unknown shape would count as a write. */
+export const writesNothing: ToolReader = () => ({ actions: [] });
+
 export function deleting(path: unknown, cwd: string): ToolEffects | undefined {
   return onFile(path, cwd, (path) => ({ kind: "delete", path }));
 }
@@ -78,8 +71,8 @@ export function patching(patch: unknown, cwd: string): ToolEffects | undefined {
 export function running(command: unknown, cwd: string, workdir?: unknown): ToolEffects | undefined {
   const script = Array.isArray(command) ? command.map(String).map(shellWord).join(" ") : textOf(command);
   if (script === undefined) return undefined;
-  const shell = { script, cwd: resolve(cwd, expandHome(textOf(workdir) ?? ".")) };
-  return { shell, actions: shellActions(runsOf(script, shell.cwd)) };
+  const runs = runsOf(script, resolve(cwd, expandHome(textOf(workdir) ?? ".")));
+  return { runs, actions: shellActions(runs) };
 }
 
 export function runningPowerShell(command: unknown, cwd: string): ToolEffects | undefined {
@@ -87,7 +80,7 @@ export function runningPowerShell(command: unknown, cwd: string): ToolEffects | 
 }
 
 /** A write whose result cannot be told. `advice` is the denial, should the path be gated. */
-export function unclearWrite(path: string, cwd: string, advice: string): FileAction {
+export function unclearWrite(path: string, cwd: string, advice?: string): FileAction {
   return { kind: "opaque", path: absolute(expandHome(path), cwd), advice };
 }
 
@@ -117,8 +110,8 @@ function patchActions(patch: string, cwd: string): FileAction[] {
 function shellActions(runs: Run[]): FileAction[] {
   const patchIn = ({ args, input = "" }: Run) => [...args, input].find((text) => text.includes("*** Begin Patch"));
   return runs.flatMap((run) => {
-    const writes = writesOf(run).map(({ path }): FileAction => ({ kind: "opaque", path, advice: SHELL_ADVICE }));
-    if (!PATCH_PROGRAM.test(basename(run.program))) return [...installerWrites(run), ...writes];
+    const writes = writesOf(run).map((write): FileAction => ({ kind: "opaque", ...write }));
+    if (!PATCH_PROGRAM.test(basename(run.program))) return writes;
     // The patch may be piped in from another command of the script.
     const patch = patchIn(run) ?? runs.map(patchIn).find(Boolean) ?? "";
     return [...patchActions(patch, run.cwd), ...writes];

@@ -2,17 +2,8 @@ import type { z } from "zod";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { DAY_MS } from "../../config/durations.js";
-import { type Gate, listChanges, requireMounted, summaryOf } from "../../gate/index.js";
-import {
-  type Caller,
-  type ChangeStatus,
-  changeFor,
-  explainAs,
-  noteShared,
-  proposeAs,
-  scopeOf,
-  withdrawAs,
-} from "../caller.js";
+import { type Gate, listChanges, nounOfChange, requireMounted, summaryOf } from "../../gate/index.js";
+import { type Caller, changeFor, explainAs, noteShared, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { failed } from "../failure.js";
 import { meaningOf } from "../states.js";
 import { listSkills, viewSkill } from "./live-skills.js";
@@ -76,7 +67,9 @@ function withWholeInput<Input, Result>(
 async function status(gate: Gate, caller: Caller, id: string | undefined) {
   if (id) {
     const change = await changeFor(gate, caller, id);
-    return change instanceof Refusal ? change : explained(change);
+    if (change instanceof Refusal) return change;
+    const stored = gate.changes.byId(id);
+    return { ...change, message: meaningOf(change, stored ? nounOfChange(stored) : "skill") };
   }
   const scope = scopeOf(gate, caller);
   // The latest are the ones that this agent may remember.
@@ -85,17 +78,13 @@ async function status(gate: Gate, caller: Caller, id: string | undefined) {
   const decided = gate.changes.closedSince(Date.now() - LATELY_MS, MOST_SHOWN, scope);
   const brief = (change: (typeof changes)[number]) => {
     const { files: _files, findings: _findings, store: _store, revisions, ...rest } = summaryOf(change);
-    return { ...rest, message: meaningOf({ ...rest, revisions }) };
+    return { ...rest, message: meaningOf({ ...rest, revisions }, nounOfChange(change)) };
   };
   return { total_waiting: total, waiting: changes.reverse().map(brief), decided: decided.map(brief) };
 }
 
-function explained(change: ChangeStatus) {
-  return { ...change, message: meaningOf(change) };
-}
-
 /** It succeeds only if every skill was taken. `results` has an answer for each. */
-export async function installAs(gate: Gate, caller: Caller, { source, skills, ref }: z.infer<typeof installInput>) {
+async function installAs(gate: Gate, caller: Caller, { source, skills, ref }: z.infer<typeof installInput>) {
   const { install } = await import("../../sources/install.js");
   const request = { source, skills: skills ?? undefined, ref: ref || undefined, store: caller.store };
   const results = await install(gate, request, { role: "agent", by: { name: caller.origin, via: "agent" } });

@@ -6,6 +6,10 @@ export interface SimpleCommand {
   outputs: string[];
   /** A here-document or here-string. */
   input?: string;
+  /** The file that its input is redirected from. */
+  inputFile?: string;
+  /** It reads what the command before it prints. */
+  isPiped?: boolean;
   /** How many subshells it is in. */
   level: number;
 }
@@ -14,6 +18,7 @@ const MOST_LEVELS = 20;
 const REDIRECT = /(?:\d*|&)(<<<|<<-?|>>|>\||>&|<&|<>|>|<)[ \t]*/y;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/y;
 const ORDINARY = /[^\s;&|()<>'"\\$`]+/y;
+const BRACES = /(?<!\$)\{([^{}\s]*,[^{}\s]*)\}/;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
 
 /** The commands in a POSIX shell script, as far as reading alone can tell. Any text gives a result. */
@@ -53,10 +58,11 @@ class Reader {
       else if (this.#text.startsWith("\\\n", this.#at)) this.#at += 2;
       else if (/[\s;&|()]/.test(next)) {
         this.#at++;
-        if (/[\n;&|()]/.test(next)) finish();
+        if (/[\n;&|()]/.test(next) && !(next === "\n" && command.isPiped && command.words.length === 0)) finish();
+        if (next === "|") command.isPiped = !this.#match(/\|/y);
         if (next === "\n") this.#readDocuments();
         if (next === "(") this.#subshell(")", level);
-      } else command.words.push(this.#word(closer, level));
+      } else command.words.push(...this.#words(closer, level));
     }
     this.#at++;
     finish();
@@ -64,6 +70,7 @@ class Reader {
 
   #redirect(command: SimpleCommand, operator: string, word: string): void {
     if (operator === "<<<") command.input = word;
+    else if (operator === "<") command.inputFile = word;
     else if (operator.startsWith("<<")) this.#awaited.push({ command, end: word });
     else if (operator.includes(">") && word && !(operator === ">&" && /^(?:\d+|-)$/.test(word)))
       command.outputs.push(word);
@@ -79,6 +86,15 @@ class Reader {
       }
     }
     this.#awaited = [];
+  }
+
+  /** One word, or the several that its braces make of it, as in `notes.md{,.old}`. */
+  #words(closer: string | undefined, level: number): string[] {
+    const start = this.#at;
+    const word = this.#word(closer, level);
+    const unquoted = word.includes(",") ? this.#text.slice(start, this.#at).replace(/'[^']*'|"[^"]*"/g, "") : "";
+    const [braces, choices] = BRACES.exec(unquoted) ?? [];
+    return braces && choices ? choices.split(",").map((choice) => word.replace(braces, () => choice)) : [word];
   }
 
   #word(closer: string | undefined, level: number): string {

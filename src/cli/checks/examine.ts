@@ -1,6 +1,6 @@
 import { PLATFORMS } from "../../../adapters/platforms.js";
+import { wantsRemoteGateway } from "../../agents/gateway/gateway.js";
 import type { Host } from "../../agents/hosts/host.js";
-import { wantsRemoteGateway } from "../../agents/judge/judge.js";
 import { codeOf, Fault, messageOf } from "../../base/fault.js";
 import { type Config, tokensOf } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";

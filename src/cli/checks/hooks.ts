@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { warningsAbout } from "../../agents/connect/connection.js";
 import { holdsChanges } from "../../agents/coverage/status.js";
+import { wantsRemoteGateway } from "../../agents/gateway/gateway.js";
 import type { Connector, Host } from "../../agents/hosts/host.js";
 import { shellWord } from "../../agents/shell/syntax.js";
 import { codeOf } from "../../base/fault.js";
@@ -44,7 +45,7 @@ export async function checkHook(config: Config, host: Host): Promise<Result[]> {
   if (obstacles.length > 0) return obstacles;
   const warnings = warningsAbout(host, connector, config);
   // With a remote gateway, the stores are in its config.
-  if (!store && !process.env.SKILLGATE_URL) return warnings.map(failed);
+  if (!store && !wantsRemoteGateway()) return warnings.map(failed);
 
   const pendingDir = (store ?? config.stores[0])?.pendingDir ?? "";
   const verdict = async () => {
@@ -65,7 +66,7 @@ export async function checkHook(config: Config, host: Host): Promise<Result[]> {
 /** Through the shell, since a file tool's write to a gated file would become a change. */
 function trySingleFile(config: Config, host: Host, connector: Connector, command: string[]): string | undefined {
   const [pattern] = config.stores.flatMap((store) => (holdsChanges(store, [host]) && store.files) || []);
-  if (!pattern || process.env.SKILLGATE_URL) return undefined;
+  if (!pattern || wantsRemoteGateway()) return undefined;
   const path = pattern.replace(/\*+/g, "doctor");
   const problem = tryWrite(host, connector, command, connector.trialShellCall(`echo trial > ${shellWord(path)}`));
   return problem && `for ${withTilde(path)}, ${problem}`;

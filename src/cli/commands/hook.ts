@@ -1,10 +1,9 @@
 import { text as readText } from "node:stream/consumers";
+import { chooseGateway } from "../../agents/gateway/gateway.js";
 import type { HookHost } from "../../agents/hosts/host.js";
-import { readHookInput } from "../../agents/hosts/read-call.js";
-import type { HookAnswer } from "../../agents/judge/judge.js";
-import { failure, judge, wantsRemoteGateway } from "../../agents/judge/judge.js";
-import { HOST_TIMEOUT_S } from "../../agents/judge/protocol.js";
-import { isUnrelated } from "../../agents/judge/screen.js";
+import { isUnrelatedInput, readHookInput } from "../../agents/hosts/read-call.js";
+import type { HookAnswer } from "../../agents/judge/protocol.js";
+import { failureAnswer, HOST_TIMEOUT_S } from "../../agents/judge/protocol.js";
 import type { ToolCall } from "../../agents/judge/tool-call.js";
 import { attempt, messageOf } from "../../base/fault.js";
 import { ConfigError } from "../../config/error.js";
@@ -18,7 +17,7 @@ export async function run(_: string[], options: CommonOptions & { host: HookHost
   const { io, host: named, config } = options;
   const { input, call, host } = await readCall(named, io);
   // The verdict must be the same as when the entry has screened the call.
-  if (attempt(() => isUnrelated(input, named, config), false)) return EXIT.done;
+  if (attempt(() => isUnrelatedInput(input, named, config), false)) return EXIT.done;
   let exit: Exit = EXIT.done;
   let hasAnswered = false;
   const answer = (given: HookAnswer | undefined, then?: () => void) => {
@@ -38,21 +37,25 @@ export async function run(_: string[], options: CommonOptions & { host: HookHost
     }
     hasAnswered = true;
   };
-  const giveUp = (error: unknown) => answer(failure(call, error), () => process.exit(exit));
+  const giveUp = (error: unknown) => answer(failureAnswer(call, error), () => process.exit(exit));
   process.on("uncaughtException", giveUp);
   const timer = setTimeout(giveUp, TIME_LIMIT_S * 1000, `The gate gave no answer within ${TIME_LIMIT_S} s.`);
 
-  const answering = call.event === "session" ? brief(host, call.cwd, options) : judge(call, host, config);
-  answer(await answering.catch((error) => failure(call, error)));
+  answer(await answerTo(call, host, config).catch((error) => failureAnswer(call, error)));
   clearTimeout(timer);
   return exit;
 }
 
-/** A decision comes long after the denial, and this is how the model learns of it. */
-async function brief(host: HookHost, cwd: string, options: CommonOptions): Promise<HookAnswer | undefined> {
-  if (wantsRemoteGateway()) return undefined;
-  const [{ withGate }, { sessionBriefing }] = await Promise.all([import("../with-gate.js"), import("../briefing.js")]);
-  const text = await withGate(options, (gate) => sessionBriefing(gate, host, cwd));
+/** What may fail to load is imported here, where a failure becomes a denial. */
+async function answerTo(call: ToolCall, host: HookHost, config: string | undefined): Promise<HookAnswer | undefined> {
+  const gateway = await chooseGateway({ config });
+  if (call.event !== "session") return (await import("../../agents/judge/judge.js")).judge(call, host, gateway);
+  // A decision comes long after the denial, and this is how the model learns of it.
+  const { sessionBriefing } = await import("../briefing.js");
+  const text = await gateway.withGate(
+    (gate) => sessionBriefing(gate, host, call.cwd),
+    () => "",
+  );
   return text ? { kind: "brief", text } : undefined;
 }
 

@@ -1,18 +1,17 @@
 import { createReadStream } from "node:fs";
 import { basename, resolve } from "node:path";
-import { remoteFromEnv } from "../../agents/gateway/remote.js";
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { readRequestJson } from "../../changes/json.js";
 import { ConfigError } from "../../config/error.js";
-import { type ProposalResult, propose } from "../../gate/index.js";
+import type { ProposalResult } from "../../gate/index.js";
 import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
 import { readAll } from "../input.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { withGate } from "../with-gate.js";
+import { gatewayFor } from "../with-gate.js";
 
 interface Options extends CommonOptions {
   dir?: string;
@@ -27,19 +26,12 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
   if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
     throw new ConfigError(`${quoted(origin)} is no origin. Give one word, such as background_review.`);
   }
-  const remote = remoteFromEnv();
-  if (remote && (store ?? options.origin) !== undefined) {
-    throw new ConfigError(
-      "With SKILLGATE_URL set, the token fixes the store and the origin. Leave --store and --origin out.",
-    );
-  }
+  const gateway = await gatewayFor(options);
   const bytes = dir === undefined ? await bytesFrom(io, file) : undefined;
   const given = bytes ? readRequestJson(bytes) : requestForFolder(dir ?? "");
   const takesSummary = summary && typeof given === "object" && !Array.isArray(given) && !(given instanceof Refusal);
   const request = takesSummary ? { ...given, summary } : given;
-  // What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`.
-  if (remote) return report(await remote.propose(request instanceof Refusal ? (bytes ?? request) : request), options);
-  return withGate(options, async (gate) => report(await propose(gate, request, { origin, store }), options));
+  return report(await gateway.propose(request, { origin, store, sent: bytes }), options);
 }
 
 function report(answer: ProposalResult, { io, json }: Options): Exit {

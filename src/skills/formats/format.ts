@@ -34,6 +34,8 @@ export interface HostRecords {
   readonly host: string;
   /** The files at the store's root whose change can turn a write into the host's own. */
   readonly files: readonly string[];
+  /** The file at the store's root that holds its pins. */
+  readonly pinsFile?: string;
   isPinned(name: string): boolean;
   /** When the skill was last used, or else first recorded. */
   idleSince(name: string): number | undefined;

@@ -11,6 +11,7 @@ export const ARCHIVE = ".archive";
 export class HermesRecords implements HostRecords {
   readonly host = "Hermes";
   readonly files = [".bundled_manifest"];
+  readonly pinsFile = ".usage.json";
   readonly #root: string;
   readonly #cache = new Map<string, { stamp: string; entries: Map<string, unknown> }>();
 
@@ -53,7 +54,7 @@ export class HermesRecords implements HostRecords {
   }
 
   #usageOf(name: string): Map<string, unknown> {
-    return entriesOf(this.#read(".usage.json", (text) => entriesOf(JSON.parse(text))).get(name));
+    return entriesOf(this.#read(this.pinsFile, (text) => entriesOf(JSON.parse(text))).get(name));
   }
 
   #read(file: string, parse: (text: string) => Map<string, unknown>): Map<string, unknown> {

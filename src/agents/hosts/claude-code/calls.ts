@@ -1,12 +1,14 @@
+import { join } from "node:path";
+import { commandLineOf, leftToUser } from "../../judge/installers.js";
 import type { HookProtocol } from "../../judge/protocol.js";
+import { snakeCaseCall } from "../../judge/protocol.js";
 import {
   editing,
   fieldsOf,
-  patching,
   running,
   runningPowerShell,
-  snakeCaseCall,
   type ToolReader,
+  writesNothing,
   writing,
 } from "../../judge/tools.js";
 
@@ -15,9 +17,7 @@ const replacementIn = (edit: unknown) => {
   return { oldText, newText, replaceAll };
 };
 
-const shell: ToolReader = (input, cwd) => running(input.command ?? input.cmd, cwd, input.workdir);
-
-const writesNothing: ToolReader = () => ({ actions: [] });
+const shell: ToolReader = (input, cwd) => running(input.command, cwd);
 
 const TOOLS: Record<string, ToolReader> = {
   Write: (input, cwd) => writing(input.file_path, input.content, cwd),
@@ -27,22 +27,24 @@ const TOOLS: Record<string, ToolReader> = {
   Bash: shell,
   Monitor: shell,
   PowerShell: (input, cwd) => runningPowerShell(input.command, cwd),
-  // These may be given a skill's path, which in a tool of unknown shape would count as a write.
   Skill: writesNothing,
   Workflow: writesNothing,
   ReportFindings: writesNothing,
-  // Codex shares this protocol, and adds these.
-  apply_patch: ({ command, input, patch }, cwd) => patching([command ?? input ?? patch].flat().at(-1), cwd),
-  shell,
-  local_shell: shell,
-  shell_command: shell,
-  exec_command: shell,
+  SendUserFile: writesNothing,
+  // With a folder to save into, it counts as an unknown tool.
+  Artifact: ({ out_dir: folder }) => (folder ? undefined : { actions: [] }),
 };
 
 export const CLAUDE_CODE_HOOK: HookProtocol = {
   callIn: snakeCaseCall,
   events: { before: "PreToolUse", after: "PostToolUse", session: "SessionStart" },
   tools: TOOLS,
+  commandWrites(run, { home }) {
+    const [noun = "", verb = "", name = ""] = commandLineOf(run, ["claude", "claude-code"])?.operands ?? [];
+    if (!/^plugins?$/.test(noun)) return [];
+    if (/^(?:init|new)$/.test(verb)) return [leftToUser(join(home, "skills", name))];
+    return /^(?:install|i|update|uninstall|remove)$/.test(verb) ? [leftToUser(join(home, "plugins"))] : [];
+  },
   deny: (reason) => ({
     hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
   }),

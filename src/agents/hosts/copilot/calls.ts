@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { commandLineOf, installIn, installWrites } from "../../judge/installers.js";
 import type { HookProtocol } from "../../judge/protocol.js";
 import {
   editing,
@@ -22,10 +24,23 @@ export const COPILOT_HOOK: HookProtocol = {
   tools: {
     create,
     edit,
+    str_replace_editor(input, cwd) {
+      if (input.command === "view") return { actions: [] };
+      return input.command === "str_replace" ? edit(input, cwd) : create(input, cwd);
+    },
     apply_patch: (input, cwd) => patching(input.command ?? input.input, cwd),
     bash: (input, cwd) => running(input.command, cwd),
     powershell: (input, cwd) => runningPowerShell(input.command, cwd),
   },
+  commandWrites(run, { home }) {
+    const line = commandLineOf(run, ["copilot"]);
+    const install = line && installIn(line.operands);
+    if (!line || !install) return [];
+    const root = line.has("--project") ? join(run.cwd, ".github") : home;
+    // Its source is a file, a folder or one file's URL, and never a repository.
+    return installWrites({ ...install, source: undefined }, [join(root, "skills")]);
+  },
+  installerName: "github-copilot",
   deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
   brief: (text) => ({ additionalContext: text }),
   // A hook has no way to the user but through the model.

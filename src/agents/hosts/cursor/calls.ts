@@ -1,14 +1,6 @@
 import type { HookProtocol } from "../../judge/protocol.js";
-import {
-  deleting,
-  editing,
-  type Fields,
-  patching,
-  running,
-  snakeCaseCall,
-  type ToolReader,
-  writing,
-} from "../../judge/tools.js";
+import { snakeCaseCall } from "../../judge/protocol.js";
+import { deleting, editing, type Fields, patching, running, type ToolReader, writing } from "../../judge/tools.js";
 
 const EVENTS = { before: "preToolUse", after: "postToolUse", session: "sessionStart" };
 

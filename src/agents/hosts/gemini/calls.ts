@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
+import { commandLineOf, installIn, installWrites, leftToUser } from "../../judge/installers.js";
 import type { HookProtocol } from "../../judge/protocol.js";
-import { editing, type Fields, running, snakeCaseCall, type ToolEffects, textOf, writing } from "../../judge/tools.js";
+import { snakeCaseCall } from "../../judge/protocol.js";
+import { editing, type Fields, running, type ToolEffects, textOf, writing } from "../../judge/tools.js";
 
 export const GEMINI_HOOK: HookProtocol = {
   callIn: snakeCaseCall,
@@ -11,6 +13,15 @@ export const GEMINI_HOOK: HookProtocol = {
     replace: replacing,
     run_shell_command: (input, cwd) => running(input.command, cwd, input.dir_path),
   },
+  commandWrites(run, { home }) {
+    const line = commandLineOf(run, ["gemini", "gemini-cli"]);
+    if (!line) return [];
+    const changesExtensions = /^extensions? (?:install|link|update|uninstall)\b/.test(line.operands.join(" "));
+    if (changesExtensions) return [leftToUser(join(home, "extensions"))];
+    const root = line.values("--scope").includes("workspace") ? join(run.cwd, ".gemini") : home;
+    return installWrites(installIn(line.operands), [join(root, "skills")]);
+  },
+  installerName: "gemini-cli",
   deny: (reason) => ({ decision: "deny", reason }),
   brief: (text) => ({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: text } }),
   notify: (message) => ({ systemMessage: message }),

@@ -1,182 +1,118 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod";
-import { messageOf } from "../../../base/fault.js";
-import { quoted, Refusal } from "../../../base/refusal.js";
-import { storePathAt } from "../../../config/store-lookup.js";
-import type { Gate, Store } from "../../../gate/index.js";
-import { recordWrite } from "../../../gate/index.js";
-import { FolderStore } from "../../../skills/folder-store.js";
-import { remoteFromEnv } from "../../gateway/remote.js";
+import { Refusal } from "../../../base/refusal.js";
+import { loadConfig } from "../../../config/load.js";
+import { type Gate, recordWrite, refused, type Store } from "../../../gate/index.js";
+import { maskSecrets } from "../../../guard/mask.js";
+import type { Gateway } from "../../gateway/gateway.js";
+import { storeWithDir } from "../../gateway/local.js";
+import { draftOf } from "../../gateway/request.js";
 import { GatedPaths } from "../../judge/gated-paths.js";
-import { proposeRemotely } from "../../judge/remote-gate.js";
-import { tamperingCommand, tamperingWrite } from "../../judge/tamper.js";
-import { commandWrites, stoppingPlugin } from "./calls.js";
-import { ORIGINS, singleFileAdvice, type ToolWrite, useSkillManage, writeDenial } from "./file-tools.js";
-import { memoryRequest } from "./memory.js";
+import { judge } from "../../judge/judge.js";
+import { failureAnswer } from "../../judge/protocol.js";
+import { readCall } from "../read-call.js";
+import { HERMES_HOOK, HERMES_ORIGINS } from "./calls.js";
+import { hermes } from "./host.js";
+import { memoryFileOf, memoryRequest } from "./memory.js";
 import { factsToNote, markNoted } from "./provenance.js";
 import { importHermesQueues } from "./queue.js";
-import { asAnswer, gatedWrites, proposeMemory, proposeWrites } from "./single-files.js";
-import { foreignCall, judgeCall, storeAt, storeFor, storesChangedFrom, targetsOf } from "./skill-manage.js";
+import { foreignCall, proposeSkillCall, storeFor, storesChangedFrom, targetsOf } from "./skill-manage.js";
 
 const fields = z.record(z.string(), z.unknown());
-const origin = z.enum(["assistant_tool", "background_review"]);
-const call = { request: fields, folders: z.array(z.string()) };
+const origin = z.enum(HERMES_ORIGINS);
+const skillCall = { request: fields, folders: z.array(z.string()) };
 const asking = <Name extends string, Fields extends z.ZodRawShape>(name: Name, fields: Fields) =>
   z.object({ question: z.literal(name), skillsDir: z.string(), ...fields });
 
-/** Private to the plugin. One that an earlier release installed asks them too, so a new field has to be optional. */
-export const questionSchema = z.discriminatedUnion("question", [
-  asking("targets", call),
-  asking("propose", { ...call, origin, key: z.string() }),
+/** Private to the plugin. */
+const questionSchema = z.discriminatedUnion("question", [
+  asking("call", { origin }).loose(),
+  asking("targets", skillCall),
+  asking("propose", { ...skillCall, origin, key: z.string() }),
   asking("record", { key: z.string() }),
-  asking("files", { paths: z.array(z.string()), pluginDir: z.string(), canPropose: z.boolean().optional() }),
   asking("gated", { paths: z.array(z.string()) }),
   asking("memory", { request: fields, origin, needsApproval: z.boolean() }),
-  asking("write", {
-    tool: z.enum(["write_file", "patch"]),
-    args: fields,
-    resolved: z.record(z.string(), z.string()),
-    origin,
-    key: z.string(),
-  }),
-  asking("command", { command: z.string(), cwd: z.string(), pluginDir: z.string().optional() }),
   asking("news", {}),
   asking("noted", { upTo: z.number() }),
   asking("briefing", { isAttended: z.boolean() }),
   asking("review", { typed: z.string() }),
 ]);
 
-type Question = z.infer<typeof questionSchema>;
-type Asked<Name extends Question["question"]> = Extract<Question, { question: Name }>;
+const OUT_OF_STEP =
+  'The Hermes plugin and skillgate are of different versions. Ask the user to run "skillgate connect hermes" and restart Hermes.';
 
-/** What the command lends the bridge: the gate, opened anew for each question, and the wording for people. */
-export interface Surroundings {
-  config: string | undefined;
-  withGate<Result>(work: (gate: Gate) => Promise<Result>): Promise<Result>;
+/** What is shown to people is worded like the cards, so the command hands it in. */
+export interface SessionTexts {
   briefing(gate: Gate, store: Store, stores: string[], isAttended: boolean): Promise<{ user?: string; model?: string }>;
   review(gate: Gate, stores: string[], typed: string): Promise<string>;
 }
 
-export async function reply(asked: Question, around: Surroundings): Promise<object> {
+/** Answers one question of the plugin. No question decides a change. */
+export async function reply(given: unknown, gateway: Gateway, texts: SessionTexts): Promise<object> {
+  const { data: asked } = questionSchema.safeParse(given);
+  // A plugin lets some calls through after a `problem`, and none after a `denial`.
+  if (!asked) return { denial: OUT_OF_STEP };
+  const { skillsDir } = asked;
+  const home = dirname(skillsDir);
+  const gatedFile = (path: string) => {
+    const store = GatedPaths.fromConfig(gateway.config, loadConfig).storeOf(path, "/")?.store;
+    return store?.files && store;
+  };
+  const onOwnStore = (work: (gate: Gate, store: Store) => Promise<object>, instead = (_url: string) => ({})) =>
+    gateway.withGate((gate) => work(gate, storeWithDir(gate, skillsDir)), instead);
+
   switch (asked.question) {
-    case "command":
-    case "files": {
-      const gated = new GatedPaths(around.config);
-      const denial = await toolDenial(asked, gated, around);
-      return { denial, singleFiles: asked.question === "files" ? singleFilesAmong(asked.paths, gated) : undefined };
+    case "call": {
+      const host = { ...hermes(home), hook: HERMES_HOOK };
+      const call = readCall(asked, host);
+      const answer = await judge(call, host, gateway).catch((error) => failureAnswer(call, error));
+      return answer ? { ...host.hook[answer.kind]?.(maskSecrets(answer.text)), answer: answer.result } : {};
     }
     case "gated":
-      return { singleFiles: singleFilesAmong(asked.paths, new GatedPaths(around.config)) };
-    case "memory":
-      return { answer: await memoryAnswer(asked, around) };
-    case "write":
-      return writeReply(asked, around);
-    default:
-      return skillReply(asked, around);
-  }
-}
-
-function singleFilesAmong(paths: string[], gated: GatedPaths): string[] {
-  return paths.filter((path) => gated.storeOf(path, "/")?.store.files);
-}
-
-function memoryAnswer(asked: Asked<"memory">, { withGate }: Surroundings): Promise<object> {
-  const home = dirname(asked.skillsDir);
-  const remote = remoteFromEnv();
-  return remote
-    ? remote.propose(memoryRequest(home, asked.request))
-    : withGate((gate) => proposeMemory(gate, home, asked));
-}
-
-async function writeReply(asked: Asked<"write">, { config, withGate }: Surroundings): Promise<object> {
-  const call = gatedWrites(asked, new GatedPaths(config));
-  if (!call) return { permits: [] };
-  const remote = remoteFromEnv();
-  if (remote) return { answer: asAnswer(await proposeRemotely(remote, call)) };
-  return withGate((gate) => proposeWrites(gate, call, asked.origin));
-}
-
-type SkillQuestion = Exclude<Question, Asked<"command" | "files" | "gated" | "memory" | "write">>;
-
-async function skillReply(asked: SkillQuestion, around: Surroundings): Promise<object> {
-  const foreign = asked.question === "propose" && foreignCall(asked.request);
-  if (foreign) return { answer: foreign };
-
-  const remote = remoteFromEnv();
-  if (!remote) return around.withGate((gate) => localReply(gate, asked, around));
-  switch (asked.question) {
-    case "targets":
-      return { targets: targetsOf(new FolderStore(asked.skillsDir, join(asked.skillsDir, ".pending")), asked.request) };
-    case "propose":
-      return { answer: await remote.propose(asked.request) };
-    case "review":
-      return { text: `Skill changes go to the gateway at ${remote.url}. Review them there, or in its chat.` };
-    default:
-      return {};
-  }
-}
-
-async function localReply(gate: Gate, asked: SkillQuestion, around: Surroundings): Promise<object> {
-  if (asked.question === "record") return recordWrite(gate, asked.key);
-  const store = storeAt(gate, asked.skillsDir);
-  switch (asked.question) {
+      return { singleFiles: asked.paths.filter(gatedFile) };
+    case "memory": {
+      const file = memoryFileOf(home, asked.request);
+      if (file instanceof Refusal) return { answer: refused(file) };
+      const store = gatedFile(file)?.name;
+      if (!store)
+        return { answer: refused(new Refusal("busy", "skillgate's config has just changed. Send the call again.")) };
+      // Hermes would have queued it, so it is treated as a record of that queue is.
+      const queued = asked.needsApproval && { queued: { stagedAt: undefined, backlog: false } };
+      return {
+        answer: await gateway.propose(memoryRequest(home, asked.request), { origin: asked.origin, store, ...queued }),
+      };
+    }
     case "targets": {
-      const target = storeFor(gate, asked);
-      return { targets: target instanceof Refusal ? [] : targetsOf(target.skills, asked.request) };
+      const skills = async (gate: Gate) => {
+        const store = storeFor(gate, asked);
+        return store instanceof Refusal ? [] : targetsOf(store.skills, asked.request);
+      };
+      const inOwnFolder = () => targetsOf(draftOf({ name: "hermes", dir: skillsDir }).store, asked.request);
+      return { targets: await gateway.withGate(skills, inOwnFolder) };
     }
-    case "propose":
-      return { answer: await judgeCall(gate, asked) };
+    case "propose": {
+      const remotely = () => gateway.propose(asked.request, { origin: asked.origin });
+      const locally = (gate: Gate) => proposeSkillCall(gate, asked);
+      return { answer: foreignCall(asked.request) ?? (await gateway.withGate(locally, remotely)) };
+    }
+    case "record":
+      return onOwnStore((gate) => recordWrite(gate, asked.key));
     case "news":
-      return { ledger: gate.ledgerFile, ...(await factsToNote(gate, store)) };
+      return onOwnStore(async (gate, store) => ({ ledger: gate.ledgerFile, ...(await factsToNote(gate, store)) }));
     case "noted":
-      await markNoted(gate, store, asked.upTo);
-      return {};
+      return onOwnStore((gate, store) => markNoted(gate, store, asked.upTo).then(() => ({})));
     case "briefing":
-      await importHermesQueues(gate);
-      return around.briefing(gate, store, storesChangedFrom(gate, asked.skillsDir), asked.isAttended);
-    case "review":
-      await importHermesQueues(gate);
-      return { text: await around.review(gate, storesChangedFrom(gate, asked.skillsDir), asked.typed) };
-  }
-}
-
-/** A path outside every store needs neither a valid config nor the ledger. */
-async function toolDenial(
-  asked: Asked<"command" | "files">,
-  gated: GatedPaths,
-  { withGate }: Surroundings,
-): Promise<string | undefined> {
-  const { skillsDir, pluginDir = join(skillsDir, "..", "plugins", "skillgate") } = asked;
-  const isCommand = asked.question === "command";
-  const forPeopleOnly =
-    isCommand &&
-    (tamperingCommand(gated, asked.command, asked.cwd, ORIGINS) ?? stoppingPlugin(asked.command, asked.cwd));
-  if (forPeopleOnly) return forPeopleOnly;
-  const writes: ToolWrite[] = isCommand
-    ? commandWrites(asked.command, asked.cwd, skillsDir)
-    : asked.paths.map((path) => ({ path }));
-  for (const write of writes) {
-    const { path } = write;
-    const liesIn = (dir: string) => storePathAt({ stores: [{ name: "", dir }] }, path, "/") !== undefined;
-    const tampering = tamperingWrite(gated, path, "/");
-    if (tampering) return tampering;
-    if (liesIn(pluginDir)) return `${quoted(path, 300)} is part of skillgate's plugin, which no agent may change.`;
-    const held = gated.storeOf(path, "/");
-    if (!liesIn(skillsDir) && !held) continue;
-    const file = held?.store.files ? held.path : undefined;
-    if (file !== undefined && !isCommand && asked.canPropose) continue;
-    const advice = file === undefined ? write.advice : singleFileAdvice(path, file, isCommand);
-    try {
-      if (remoteFromEnv()) return advice ?? useSkillManage(path);
-      const denial = await withGate(async (gate) => {
-        // Throws for a profile that has no store.
-        if (liesIn(skillsDir)) storeAt(gate, skillsDir);
-        return writeDenial(gate, { path, advice });
+      return onOwnStore(async (gate, store) => {
+        await importHermesQueues(gate);
+        return texts.briefing(gate, store, storesChangedFrom(gate, skillsDir), asked.isAttended);
       });
-      if (denial) return denial;
-    } catch (error) {
-      return `Nothing was written. ${messageOf(error)}`;
-    }
+    case "review":
+      return onOwnStore(
+        async (gate) => {
+          await importHermesQueues(gate);
+          return { text: await texts.review(gate, storesChangedFrom(gate, skillsDir), asked.typed) };
+        },
+        (url) => ({ text: `Skill changes go to the gateway at ${url}. Review them there, or in its chat.` }),
+      );
   }
-  return undefined;
 }

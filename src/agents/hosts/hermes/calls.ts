@@ -1,68 +1,114 @@
-import { basename, dirname, join } from "node:path";
-import { quoted } from "../../../base/refusal.js";
-import { installerWrites } from "../../judge/installers.js";
-import { type Run, runsOf, writesOf } from "../../shell/runs.js";
-import type { ToolWrite } from "./file-tools.js";
-import { memoryFileOf, memoryFilesIn } from "./memory.js";
-import { profileHome } from "./profiles.js";
+import { join } from "node:path";
+import { Refusal } from "../../../base/refusal.js";
+import { kindOf } from "../../../skills/kinds.js";
+import { parsePatch } from "../../gateway/apply-patch.js";
+import type { FileAction } from "../../gateway/file-actions.js";
+import { pathsOf, withPaths } from "../../gateway/file-actions.js";
+import { commandLineOf, installIn, installWrites, leftToUser } from "../../judge/installers.js";
+import type { Agent, HookProtocol } from "../../judge/protocol.js";
+import type { Fields, ToolReader } from "../../judge/tools.js";
+import { editing, fieldsOf, running, textOf, unclearWrite, writing } from "../../judge/tools.js";
+import type { Run } from "../../shell/runs.js";
+import { memoryFilesIn, profileHome } from "./profiles.js";
 
-/** Besides installing and updating, for which skillgate has commands of its own. */
+export const HERMES_ORIGINS = ["assistant_tool", "background_review"] as const;
+
+/** Besides installing, updating and removing, which other installers spell alike. */
 const CHANGES_SKILLS =
-  /^(?:skills (?:uninstall|reset|repair-official|opt-in|opt-out|trust|snapshot import)|curator (?:run|archive|restore|prune|rollback))(?= |$)/;
-const CHANGES_MEMORY =
-  /^(?:memory reset(?: (memory|user))?(?= |$)|(?:journey|learning|memory-graph) (?:delete|edit) memory:)/;
+  /^(?:skills (?:reset|repair-official|opt-in|opt-out|trust|snapshot import)|curator (?:run|archive|restore|prune|rollback))(?= |$)/;
+const CHANGES_MEMORY = /^(?:memory reset(?= |$)|(?:journey|learning|memory-graph) (?:delete|edit) memory:)/;
 const LIFTS_PIN = /^curator un(?:pin|lock)(?= |$)/;
 const STOPS_PLUGIN =
   /^(?:plugins (?:disable|remove|rm|uninstall) (?:.* )?skillgate|config (?:un)?set plugins(?:\.(?:en|dis)abled\S*)?)(?= |$)/;
-const PROFILE_FLAG = /^(?:-p|--profile)$/;
+const CATALOGUE = /^(?:(?:official|clawhub|lobehub|browse-sh)\/|well-known:|[^/]+$)/;
+/** What follows it in a name of Hermes' hub is a repository and a skill's name, which need not be the skill's path. */
+const SKILLS_SH = /^skills[-.]sh\/([^/]+\/[^/]+)\/(?:.*\/)?([^/]+)$/;
 
-/** What a call of Hermes' `terminal` tool plainly writes: as the hooks read it, and through Hermes' own command line. */
-export function commandWrites(command: string, cwd: string, skillsDir: string): ToolWrite[] {
-  return runsOf(command, cwd).flatMap((run) => [
-    ...writesOf(run).map(({ path }) => ({ path, advice: shellAdvice(path) })),
-    ...(isHermes(run) ? hermesWrites(run, dirname(skillsDir)) : installerWrites(run)),
-  ]);
+const SPELL_IT_OUT =
+  'This call cannot be turned into a change for review, so nothing was written. Use patch with "path", "old_string" and "new_string", or write_file with the whole file.';
+const LEAVE_PLUGIN_ON =
+  "This command was not run: it could switch skillgate's plugin off, which no agent may do. Ask the user to run it.";
+
+/** The payloads and answers are those of the plugin, whose other questions `bridge.ts` answers. */
+export const HERMES_HOOK: HookProtocol = {
+  callIn: ({ event, session, key, cwd, origin, tool, args, resolved, refusal }) => ({
+    event,
+    session,
+    callId: key,
+    cwd,
+    origin,
+    tool,
+    input: { ...fieldsOf(args), resolved, refusal },
+  }),
+  events: { before: "before", after: "after", session: "session" },
+  tools: {
+    write_file: fileTool(({ path, content }, at) => writing(at(path), content, "/")?.actions),
+    patch: fileTool(({ mode, patch, path, old_string: oldText, new_string: newText, replace_all: replaceAll }, at) => {
+      if (mode !== "patch") return editing(at(path), [{ oldText, newText, replaceAll }], "/")?.actions;
+      const files = parsePatch(String(patch));
+      return files instanceof Refusal ? undefined : files.map((file) => withPaths(file, (each) => at(each) ?? each));
+    }),
+    terminal: ({ command }, cwd) => running(command, cwd),
+  },
+  commandWrites,
+  pluginDir: ({ home }) => join(home, "plugins", "skillgate"),
+  installerName: "hermes-agent",
+  hasBridge: true,
+  origins: HERMES_ORIGINS,
+  // skill_manage is refused then, and a file tool must be no way round that.
+  needsStore: true,
+  deny: (denial) => ({ denial }),
+  brief: (briefing) => ({ briefing }),
+  notify: (notice) => ({ notice }),
+  shellAdvice(item) {
+    const { isFile, madeOf } = kindOf(item);
+    const forSkill =
+      "Use skill_manage instead, or write_file or patch. To move a file to another skill, add it there with write_file, then use remove_file, or delete with absorbed_into.";
+    const forFile = madeOf === "entries" ? "Use the memory tool instead." : "Use write_file or patch instead.";
+    return `Shell commands may not write to skills or other gated files here. ${isFile ? forFile : forSkill}`;
+  },
+};
+
+/** The plugin's question about a call of this tool, with absolute paths. */
+export function hermesCall({ home }: { home: string }, tool: string, args: Fields): Fields {
+  return { question: "call", skillsDir: join(home, "skills"), cwd: home, origin: "assistant_tool", tool, args };
 }
 
-/** Why an agent may not run this command, if it would switch the plugin off in any profile. */
-export function stoppingPlugin(command: string, cwd: string): string | undefined {
-  const stops = runsOf(command, cwd).some((run) => isHermes(run) && STOPS_PLUGIN.test(commandLineOf(run).operands));
-  return stops
-    ? "This command was not run: it could switch skillgate's plugin off, which no agent may do. Ask the user to run it."
-    : undefined;
-}
-
-function isHermes({ program }: Run): boolean {
-  return /^hermes(?:\.exe)?$/.test(basename(program));
-}
-
-function shellAdvice(path: string): string {
-  return `This command was not run: it would change ${quoted(path, 300)}, among skills whose changes go through skillgate. Use skill_manage instead. To move a file to another skill, add it there with write_file, then use remove_file, or delete with absorbed_into.`;
+/**
+ * The plugin adds two fields to a file tool's arguments. `resolved` has each path that the call names, and where Hermes
+ * takes it to lead. `refusal` is what Hermes' own checks say, which do not run for a call that the gate answers.
+ */
+function fileTool(
+  read: (args: Fields, at: (path: unknown) => string | undefined) => FileAction[] | undefined,
+): ToolReader {
+  return (args) => {
+    const resolved = new Map(Object.entries(fieldsOf(args.resolved)).map(([path, end]) => [path, String(end)]));
+    const refusal = textOf(args.refusal);
+    const actions = (refusal ? [] : read(args, (path) => resolved.get(String(path)) ?? textOf(path))) ?? [];
+    // Hermes reads more spellings of a patch than the gate does.
+    const understood = new Set(actions.flatMap(pathsOf));
+    const others = [...resolved.values()].filter((path) => !understood.has(path));
+    return { actions: [...actions, ...others.map((path) => unclearWrite(path, "/", refusal ?? SPELL_IT_OUT))] };
+  };
 }
 
 /** It acts on the profile that it names, else on the one that it is run from. */
-function hermesWrites(run: Run, home: string): ToolWrite[] {
-  const { profile, args, operands } = commandLineOf(run);
-  const itsHome = profile ? profileHome(home, profile) : home;
-  const [changesMemory, target] = CHANGES_MEMORY.exec(operands) ?? [];
-  if (changesMemory) {
-    const named = target && memoryFileOf(itsHome, { target });
-    return memoryFilesIn(itsHome).flatMap((path) => (named && path !== named ? [] : { path }));
+function commandWrites(run: Run, self: Agent): FileAction[] {
+  const line = commandLineOf(run, ["hermes"], { valueFlags: ["-p", "--target"] });
+  if (!line) return [];
+  const [profile] = line.values("-p", "--profile");
+  const home = profile ? profileHome(self.home, profile) : self.home;
+  const skillsDir = join(home, "skills");
+  const words = line.operands.join(" ");
+  if (STOPS_PLUGIN.test(words)) return [{ kind: "opaque", path: home, advice: LEAVE_PLUGIN_ON, isForbidden: true }];
+  if (LIFTS_PIN.test(words)) return [leftToUser(join(skillsDir, ".usage.json"))];
+  if (CHANGES_SKILLS.test(words)) return [leftToUser(skillsDir)];
+  if (CHANGES_MEMORY.test(words)) {
+    const files = memoryFilesIn(home);
+    const named = files.get(line.values("--target")[0]);
+    return (named ? [named] : [...files.values()]).map((path) => unclearWrite(path, run.cwd));
   }
-  const skillsDir = join(itsHome, "skills");
-  const unpin = LIFTS_PIN.exec(operands)?.[0];
-  const verb = unpin ?? CHANGES_SKILLS.exec(operands)?.[0];
-  if (!verb) return installerWrites({ ...run, args }, skillsDir);
-  const advice = `This command was not run: "hermes ${verb}" would change skills without review. Ask the user to run it.`;
-  return [{ path: unpin ? join(skillsDir, ".usage.json") : skillsDir, advice }];
-}
-
-/** `args` leaves out the profile. `operands` has no options either, and is empty for a command that only reports. */
-function commandLineOf(run: Run): { profile: string | undefined; args: string[]; operands: string } {
-  const words = run.args.flatMap((arg) => (arg.startsWith("--profile=") ? arg.split("=", 2) : arg));
-  const isProfile = (_: string, index: number) => PROFILE_FLAG.test(words[index - 1] ?? "");
-  const args = words.filter((word, index) => !PROFILE_FLAG.test(word) && !isProfile(word, index));
-  const onlyReports = args.some((arg) => /^(?:-h|--help|--dry-run)$/.test(arg));
-  const operands = onlyReports ? "" : args.filter((arg) => !arg.startsWith("-")).join(" ");
-  return { profile: words.find(isProfile), args, operands };
+  const install = installIn(line.operands);
+  const source = install?.source?.replace(SKILLS_SH, "$1@$2");
+  return installWrites(install && { ...install, source, isFromCatalogue: CATALOGUE.test(source ?? "") }, [skillsDir]);
 }

@@ -4,6 +4,7 @@ import { entryAt, readSkill } from "../../../skills/read.js";
 import { type HostEdit, readSettings, settingsEdit } from "../../connect/file-edits.js";
 import { packaged } from "../../connect/package.js";
 import type { ConnectionProblem, Connector, Host } from "../host.js";
+import { hermesCall } from "./calls.js";
 import { checkInHermes } from "./check.js";
 import { type HermesSettings, hermesSettings, PLUGIN, withPlugin } from "./settings.js";
 
@@ -20,16 +21,11 @@ export function hermesConnector(host: Host): Connector {
         ? `${host.title} enables the plugin but does not have it, as in a cloned profile, so it writes its skills freely.`
         : undefined,
     nextStep: "Restart Hermes, and its gateway if one is running, to load the plugin.",
-    trialShellCall: (command) => ({ question: "command", skillsDir: host.skillsDirs[0], command, cwd: host.home }),
-    trialCall: (path) => ({
-      question: "files",
-      skillsDir: host.skillsDirs[0],
-      paths: [path],
-      pluginDir: join(host.home, "plugins"),
-    }),
+    trialCall: (path) => hermesCall(host, "write_file", { path, content: "trial\n" }),
+    trialShellCall: (command) => hermesCall(host, "terminal", { command }),
     isDenial: (answer) => Boolean(answer.denial),
     problems: () => [...settingsProblems(host)],
-    verify: async () => (lacksCheck(host) ? undefined : checkInHermes(host)),
+    verify: async () => checkInHermes(host),
   };
 }
 
@@ -43,12 +39,6 @@ function* settingsProblems(host: Host): Iterable<ConnectionProblem> {
     const message = `Hermes' own skills.write_approval is on, so a change that the gate lets through is held a second time. Set it to false in ${host.settingsFile}.`;
     yield { status: "warning", message };
   }
-}
-
-/** The plugin of an earlier release works, but adds no command to Hermes. `doctor` calls it out of date. */
-function lacksCheck(host: Host): boolean {
-  const source = readSettings(join(folderOf(host), "__init__.py")) ?? "";
-  return source.includes("register_middleware") && !source.includes("register_check");
 }
 
 function hasPlugin(host: Host): boolean {

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { hermesHome } from "../../../config/folders.js";
 import { listFolder } from "../../../skills/read.js";
 import type { Host } from "../host.js";
+import { HERMES_HOOK } from "./calls.js";
 import { profileHome } from "./profiles.js";
 
-/** It has no `hook`: its plugin asks questions of its own, which `bridge.ts` answers. */
 export function hermes(home = hermesHome(), title = "Hermes"): Host {
   const host: Host = {
     name: "hermes",
@@ -27,6 +27,7 @@ export function hermes(home = hermesHome(), title = "Hermes"): Host {
     botSettingsFiles: async () => [".env", "config.yaml", "gateway.json"].map((name) => join(home, name)),
     profiles: () => profilesBeside(home),
     environment: home === hermesHome() ? {} : { HERMES_HOME: home },
+    hook: HERMES_HOOK,
     connector: async () => (await import("./connector.js")).hermesConnector(host),
   };
   return host;

@@ -1,28 +1,19 @@
-import { join } from "node:path";
 import { quoted, Refusal } from "../../../base/refusal.js";
 import { unknownFieldRefusal, unknownFieldsIn } from "../../../changes/ignored-fields.js";
 import { isFields } from "../../../changes/normalize.js";
 import { inOperation } from "../../../changes/request.js";
 import { stripped } from "../../../skills/entries.js";
+import { memoryFilesIn } from "./profiles.js";
 
 type Call = Record<string, unknown>;
 
-const FILES = new Map<unknown, string>([
-  ["memory", "MEMORY.md"],
-  ["user", "USER.md"],
-]);
 const ACTIONS: unknown[] = ["add", "replace", "remove"];
 /** In its queue, a later Hermes notes the entry that `old_text` found. */
 const ENTRY_FIELDS = ["action", "content", "new_text", "old_text", "matched_entry"];
 
-export function memoryFilesIn(home: string): string[] {
-  return [...FILES.values()].map((name) => join(home, "memories", name));
-}
-
 /** The file that a call of Hermes' `memory` tool is about. */
 export function memoryFileOf(home: string, { target }: Call): string | Refusal {
-  const name = FILES.get(target ?? "memory");
-  return name ? join(home, "memories", name) : invalid('"target" must be "memory" or "user".');
+  return memoryFilesIn(home).get(target ?? "memory") ?? invalid('"target" must be "memory" or "user".');
 }
 
 /** The request that has the result of this call. What is not known here is refused, since only Hermes could carry it out. */

@@ -5,3 +5,11 @@ export function profileHome(home: string, name: string): string {
   const root = basename(dirname(home)) === "profiles" ? dirname(dirname(home)) : home;
   return name === "default" ? root : join(root, "profiles", name);
 }
+
+/** By the `target` that names each in Hermes' `memory` tool. */
+export function memoryFilesIn(home: string): Map<unknown, string> {
+  return new Map([
+    ["memory", join(home, "memories", "MEMORY.md")],
+    ["user", join(home, "memories", "USER.md")],
+  ]);
+}

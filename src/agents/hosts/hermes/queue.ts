@@ -8,7 +8,8 @@ import { hashOf } from "../../../skills/files.js";
 import { kindOf } from "../../../skills/kinds.js";
 import { NamedFiles } from "../../../skills/named-files.js";
 import { entryAt, listFolder } from "../../../skills/read.js";
-import { memoryFileOf, memoryFilesIn, memoryRequest } from "./memory.js";
+import { memoryFileOf, memoryRequest } from "./memory.js";
+import { memoryFilesIn } from "./profiles.js";
 
 type Pause = (() => Promise<void>) | undefined;
 
@@ -47,7 +48,7 @@ function homesOfMemories({ files = [], project, skills }: Store): string[] {
     .filter((path) => kindOf(skills.itemAt(path)).madeOf === "entries")
     .map((file) => dirname(dirname(file)));
   const isNamed = (file: string) => !(skills.checkName(file) instanceof Refusal);
-  return [...new Set([...found, ...live])].filter((home) => memoryFilesIn(home).some(isNamed));
+  return [...new Set([...found, ...live])].filter((home) => [...memoryFilesIn(home).values()].some(isNamed));
 }
 
 function homesLike(pattern: string): string[] {
@@ -114,7 +115,7 @@ function read(path: string, subsystem: Queue["subsystem"]): (QueueRecord & { ori
   }
 }
 
-export interface QueueRecord {
+interface QueueRecord {
   /** The call of Hermes' tool, or why there is none. */
   request: Record<string, unknown> | Refusal;
   origin: string;
@@ -126,7 +127,7 @@ function fieldsOf(value: unknown): Record<string, unknown> | undefined {
 }
 
 /** One file of Hermes' `pending/skills/` or `pending/memory/`. Hermes checks nothing before it writes one. */
-export function readQueueRecord(bytes: Buffer, subsystem: "skills" | "memory"): QueueRecord {
+function readQueueRecord(bytes: Buffer, subsystem: "skills" | "memory"): QueueRecord {
   const parsed = readRequestJson(bytes);
   const record = parsed instanceof Refusal ? undefined : fieldsOf(parsed);
   const payload = fieldsOf(record?.payload);
@@ -137,7 +138,7 @@ export function readQueueRecord(bytes: Buffer, subsystem: "skills" | "memory"): 
     new Refusal("invalid_record", `This record of Hermes' queue ${why}. Have the change proposed again.`);
   const request = () => {
     if (parsed instanceof Refusal)
-      return invalid(`cannot be read (${parsed.error.replace(/\. (?:Send|Save) .*/s, "")})`);
+      return invalid(`cannot be read, since it is ${parsed.code === "too_large" ? "too large" : "not valid JSON"}`);
     if (!payload) return invalid('has no "payload" object');
     return (record?.subsystem ?? subsystem) === subsystem
       ? { summary, ...payload }

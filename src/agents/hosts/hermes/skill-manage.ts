@@ -4,7 +4,6 @@ import { Draft } from "../../../changes/draft.js";
 import { pathMeant } from "../../../changes/file-path.js";
 import { normalizeRequest } from "../../../changes/normalize.js";
 import { type Operation, parseRequest } from "../../../changes/request.js";
-import { ConfigError } from "../../../config/error.js";
 import {
   type Gate,
   type ProposalResult,
@@ -15,13 +14,13 @@ import {
 } from "../../../gate/index.js";
 import { nameOf } from "../../../skills/edit.js";
 import { SKILL_FILE } from "../../../skills/files.js";
-import { resolveLinks } from "../../../skills/links.js";
 import { checkFilePath } from "../../../skills/paths.js";
 import type { SkillStore } from "../../../skills/store.js";
-import { ORIGINS } from "./file-tools.js";
-import { memoryFilesIn } from "./memory.js";
+import { storeWithDir } from "../../gateway/local.js";
+import { HERMES_ORIGINS } from "./calls.js";
+import { memoryFilesIn } from "./profiles.js";
 
-export interface SkillCall {
+interface SkillCall {
   skillsDir: string;
   request: Record<string, unknown>;
   /** Where Hermes finds the skills that the request names, or its `create_dir` for one that it does not find. */
@@ -39,7 +38,7 @@ interface Target {
 
 /** Hermes also writes to skills in its `external_dirs`, which may be another store with another policy. */
 export function storeFor(gate: Gate, { skillsDir, folders }: SkillCall): Store | Refusal {
-  const own = storeAt(gate, skillsDir);
+  const own = storeWithDir(gate, skillsDir);
   const names = new Set(folders.map((folder) => (gate.storeAt(folder, skillsDir)?.store ?? own).name));
   if (names.size > 1) {
     return new Refusal("invalid_request", "These skills lie in different stores. Send one call for each skill.");
@@ -75,14 +74,14 @@ export function foreignCall(request: SkillCall["request"]): ProposalResult | und
     : undefined;
 }
 
-export async function judgeCall(
+export async function proposeSkillCall(
   gate: Gate,
   call: SkillCall & { origin: string; key: string },
 ): Promise<"permitted" | ProposalResult> {
   const store = storeFor(gate, call);
   if (store instanceof Refusal) return refused(store);
   // A link need not have its target's name, and then only the store that holds the link knows the skill.
-  const own = storeAt(gate, call.skillsDir);
+  const own = storeWithDir(gate, call.skillsDir);
   const isCreateDir = call.folders.some((folder) => gate.storeAt(folder, call.skillsDir)?.path === "");
   const isOnlyKnownAsLink =
     store !== own &&
@@ -93,23 +92,16 @@ export async function judgeCall(
   return permitOrPropose(gate, call.request, { origin: call.origin, store: name, key: call.key });
 }
 
-/** Each Hermes profile has its own skills folder. One that the config does not name gets no default. */
-export function storeAt(gate: Gate, skillsDir: string): Store {
-  const store = gate.stores.find(({ dir }) => resolveLinks(dir) === resolveLinks(skillsDir));
-  if (store) return store;
-  throw new ConfigError(
-    `No store in ${gate.config.file ?? "skillgate's config"} has this Hermes' skills folder. Ask the user to add one under "stores", with "dir: ${skillsDir}" and "host: hermes".`,
-  );
-}
-
 /** The names of the stores that a session hears of: those of its skills, its memory and SOUL.md, and the projects' files that Hermes has tried to change. */
 export function storesChangedFrom(gate: Gate, skillsDir: string): string[] {
   const home = dirname(skillsDir);
-  const own = [...memoryFilesIn(home), join(home, "SOUL.md")].flatMap((file) => gate.storeAt(file)?.store.name ?? []);
+  const own = [...memoryFilesIn(home).values(), join(home, "SOUL.md")].flatMap(
+    (file) => gate.storeAt(file)?.store.name ?? [],
+  );
   const stores = gate.stores.filter(({ files, project }) => files && project).map(({ name }) => name);
   const wasChanged = (name: string, origin: string) =>
     gate.changes.count({ stores: [name], origin }) > 0 ||
     gate.changes.closedSince(0, 1, { stores: [name], origin }).length > 0;
-  const ofProjects = stores.filter((name) => ORIGINS.some((origin) => wasChanged(name, origin)));
-  return [...new Set([...storesBehind(gate, storeAt(gate, skillsDir)), ...own, ...ofProjects])];
+  const ofProjects = stores.filter((name) => HERMES_ORIGINS.some((origin) => wasChanged(name, origin)));
+  return [...new Set([...storesBehind(gate, storeWithDir(gate, skillsDir)), ...own, ...ofProjects])];
 }

@@ -1,9 +1,10 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../../base/fault.js";
 import { expandHome } from "../../../base/home.js";
 import type { FileAction } from "../../gateway/file-actions.js";
-import type { HookProtocol } from "../../judge/protocol.js";
+import { commandLineOf, installIn, installWrites } from "../../judge/installers.js";
+import type { Agent, HookProtocol } from "../../judge/protocol.js";
 import {
   editing,
   type Fields,
@@ -16,8 +17,8 @@ import {
   unclearWrite,
   writing,
 } from "../../judge/tools.js";
-import { type Run, runsOf } from "../../shell/runs.js";
-import { openClawHome, usualAgentDir, workshopDir } from "./folders.js";
+import type { Run } from "../../shell/runs.js";
+import { usualAgentDir, usualWorkspace, workshopDir } from "./folders.js";
 
 const NOT_YOURS_TO_APPLY =
   "Only a person may apply a Workshop proposal. It goes to skillgate for review by itself, so leave it and carry on.";
@@ -32,12 +33,7 @@ const TOOLS: Record<string, ToolReader> = {
       cwd,
     );
   },
-  exec(input, cwd) {
-    const effects = running(input.command, cwd, input.workdir);
-    if (!effects?.shell?.script.includes("openclaw")) return effects;
-    const applies = runsOf(effects.shell.script, effects.shell.cwd).flatMap(workshopWrites);
-    return { ...effects, actions: [...effects.actions, ...applies] };
-  },
+  exec: (input, cwd) => running(input.command, cwd, input.workdir),
   // No tool of OpenClaw's: the plugin sends each proposal of the Skill Workshop under this name.
   "workshop proposal": proposing,
   // Nor is this: it is the plugin's name for `write` during a memory flush.
@@ -58,6 +54,7 @@ export const OPENCLAW_HOOK: HookProtocol = {
   }),
   events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
   tools: TOOLS,
+  commandWrites,
   deny: (denial) => ({ denial }),
   brief: (briefing) => ({ briefing }),
   notify: (notice) => ({ notice }),
@@ -74,14 +71,19 @@ function editsIn({ edits }: Fields) {
   return (Array.isArray(edits) ? edits : []).map(fieldsOf).map(({ oldText, newText }) => ({ oldText, newText }));
 }
 
-/** OpenClaw's own command can apply a proposal too. */
-function workshopWrites({ program, args, cwd }: Run): FileAction[] {
-  if (!/^openclaw(?:@.*|\.mjs|\.cmd)?$/.test(basename(program))) return [];
-  const applies = args.includes("skills.proposals.apply") || (args.includes("workshop") && args.includes("apply"));
-  if (!applies || args.includes("--help")) return [];
-  const agent = /--agent[= ]([\w-]+)|agentId\W+([\w-]+)/.exec(args.join(" "));
-  const dir = workshopDir(usualAgentDir(openClawHome(), agent?.[1] ?? agent?.[2]));
-  return [unclearWrite(dir, cwd, NOT_YOURS_TO_APPLY)];
+function commandWrites(run: Run, { home }: Agent): FileAction[] {
+  const line = commandLineOf(run, ["openclaw"]);
+  if (!line) return [];
+  const { operands } = line;
+  const applies =
+    operands.includes("skills.proposals.apply") || (operands.includes("workshop") && operands.includes("apply"));
+  if (!applies)
+    return installWrites(
+      installIn(operands),
+      [usualWorkspace(home), home].map((dir) => join(dir, "skills")),
+    );
+  const agent = line.values("--agent")[0] ?? /agentId\W+([\w-]+)/.exec(run.args.join(" "))?.[1];
+  return [unclearWrite(workshopDir(usualAgentDir(home, agent)), run.cwd, NOT_YOURS_TO_APPLY)];
 }
 
 /** The input is what `openclaw skills workshop inspect --json` prints, and whether it waited before the connection. */
