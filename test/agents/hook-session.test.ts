@@ -44,7 +44,8 @@ describe.each(["claude-code", "codex"])("as a session of %s starts", (host) => {
     const sandbox = new Sandbox();
     await (await sandbox.gateway()).propose(create("notes"), { origin: host });
     expect(await start(sandbox, { SKILLGATE_URL: "http://127.0.0.1:9", SKILLGATE_TOKEN: "unused" })).toBe("");
-    expect(await start(sandbox, { SKILLGATE_TOKEN: "unused" })).toBe("");
+    const half = await start(sandbox, { SKILLGATE_TOKEN: "unused" });
+    expect(half).toEqual({ systemMessage: expect.stringContaining("SKILLGATE_URL is not") });
   });
 
   test("the user is told of a broken config, and the session goes on", async () => {
