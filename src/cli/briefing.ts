@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Host } from "../agents/hosts/host.js";
 import { headingsFor } from "../agents/states.js";
 import { visible, whereItLies } from "../chat/text.js";
-import { pendingTitle } from "../chat/wording.js";
+import { changeNoun, pendingTitle } from "../chat/wording.js";
 import { DAY_MS } from "../config/durations.js";
 import {
   type Change,
@@ -78,8 +78,7 @@ export async function userBriefing(gate: Gate, store: Store, stores: string[]): 
   if (latest) await gate.transaction(() => told.set(store.id, latest.since));
   const total = gate.changes.count({ stores });
   const waiting = gate.changes.list({ stores, limit: MOST_CHECKED });
-  const that = (were: string, changes: Change[]) =>
-    sectionOn(`${["These", nounOf(changes), "changes"].filter(Boolean).join(" ")} were ${were}:`, changes);
+  const that = (were: string, changes: Change[]) => sectionOn(`These ${changeNoun(changes)}s were ${were}:`, changes);
   return [
     ...(total > 0 ? [`${pendingTitle(total, waiting)}. /skill-review lists ${total === 1 ? "it" : "them"}.`] : []),
     ...that("sent back", waiting.filter(isSentBack)),

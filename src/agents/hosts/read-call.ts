@@ -2,9 +2,9 @@ import { sharedInstallerWrites } from "../judge/installers.js";
 import type { Agent } from "../judge/protocol.js";
 import { isUnrelated } from "../judge/screen.js";
 import type { ToolCall } from "../judge/tool-call.js";
-import { mayWrite, readToolCall } from "../judge/tool-call.js";
+import { readToolCall } from "../judge/tool-call.js";
 import type { Fields } from "../judge/tools.js";
-import type { HookHost } from "./host.js";
+import type { HookHost, Host } from "./host.js";
 import { hosts, senderOf } from "./index.js";
 
 /** The call, and who made it: some agents also run the hooks in another's settings. Throws when it is no call. */
@@ -17,16 +17,20 @@ export function readHookInput(input: string, named: HookHost): { call: ToolCall;
 /** Reads a call by its host's protocol, and adds what every agent's own command line would write. */
 export function readCall(payload: Fields, host: Agent): ToolCall {
   const call = readToolCall(payload, host);
-  if (!mayWrite(call)) return call;
+  let all: Agent[] | undefined;
   // The caller stands in for its namesake, since it may be a profile with a home of its own.
-  const agents = hosts().flatMap(({ hook, ...each }) =>
-    each.name === host.name ? host : hook ? { ...each, hook } : [],
-  );
-  const written = (call.runs ?? []).flatMap((run) => [
-    ...sharedInstallerWrites(run, agents),
-    ...agents.flatMap((agent) => agent.hook.commandWrites?.(run, agent) ?? []),
-  ]);
-  const pluginDirs = agents.flatMap((agent) => agent.hook.pluginDir?.(agent) ?? []);
+  const asAgent = ({ hook, ...each }: Host) => (each.name === host.name ? host : hook ? { ...each, hook } : []);
+  const agents = () => {
+    all ??= hosts().flatMap(asAgent);
+    return all;
+  };
+  const written = (call.runs ?? [])
+    .filter(({ args }) => args.length > 0)
+    .flatMap((run) => [
+      ...sharedInstallerWrites(run, agents()),
+      ...agents().flatMap((agent) => agent.hook.commandWrites?.(run, agent) ?? []),
+    ]);
+  const pluginDirs = () => agents().flatMap((agent) => agent.hook.pluginDir?.(agent) ?? []);
   return { ...call, actions: [...written, ...call.actions], pluginDirs };
 }
 

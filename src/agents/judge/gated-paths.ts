@@ -63,11 +63,7 @@ export class GatedPaths {
   }
 
   /** Names what of skillgate's own this path is. With `orAbove`, a folder that holds such a file counts too. */
-  ownFileAt(
-    path: string,
-    cwd: string,
-    { orAbove, pluginDirs = [] }: { orAbove: boolean; pluginDirs: string[] | undefined },
-  ): string | undefined {
+  ownFileAt(path: string, cwd: string, orAbove: boolean, pluginDirs?: () => string[]): string | undefined {
     const given = spellingsOf(path, cwd);
     const own = (what: string, paths: string[], mayBeRemoved = false) => ({
       what,
@@ -77,13 +73,14 @@ export class GatedPaths {
     this.#ownFiles ??= [
       own("config", [this.#configFile]),
       own("secrets file", [secretsFileOf(this.#configFile)]),
-      own("plugin", pluginDirs.filter(existsSync)),
       own("state folder", this.#locations.stateDirs),
       own("view of the waiting changes", this.#locations.pendingDirs),
       own("copy of its config", [copiesDir()], true),
       own("compiled code", [cacheDir()], true),
     ];
-    return this.#ownFiles.find(({ spellings, mayBeRemoved }) =>
+    const mayBePlugin = orAbove || given.some((spelling) => /skillgate/i.test(spelling));
+    const plugins = own("plugin", (mayBePlugin && pluginDirs?.().filter(existsSync)) || []);
+    return [...this.#ownFiles, plugins].find(({ spellings, mayBeRemoved }) =>
       spellings.some((file) =>
         given.some((spelling) => holds(file, spelling) || (orAbove && !mayBeRemoved && holds(spelling, file))),
       ),

@@ -43,7 +43,7 @@ export interface HookProtocol {
   tools: Record<string, ToolReader>;
   /** What the agent's own command line writes. It is asked about every command, whichever agent runs it. */
   commandWrites?(run: Run, self: Agent): FileAction[];
-  /** Where skillgate's plugin for it lies, which no agent may change. */
+  /** The folder, named "skillgate", that holds its plugin. No agent may change that. */
   pluginDir?(self: Agent): string;
   /** What `skills` and `gh skill` call it, if not by its name. */
   installerName?: string;

@@ -15,8 +15,8 @@ export interface ToolCall extends ToolEffects {
   cwd: string;
   /** Every agent names its session. The calls with which `doctor` tries a hook do not. */
   isTrial: boolean;
-  /** Where skillgate's plugins lie. */
-  pluginDirs?: string[];
+  /** Where skillgate's plugins lie. It takes every agent's descriptor, which most calls can do without. */
+  pluginDirs?(): string[];
   /** The event, the tool or its input is of a shape that the host's descriptor does not know. */
   isGuess: boolean;
 }
