@@ -18,8 +18,8 @@ interface Pattern {
 }
 
 /**
- * The files that some patterns name. Patterns and names start with a slash, at `root`. Only `*` and `**` are special, so
- * that no other character of a real path needs escaping, and a hook has no glob library to load.
+ * The files that some patterns name. Patterns and names start with a slash, at `root`. Only `*` and `**` are special,
+ * so that no other character of a real path needs escaping, and a hook has no glob library to load.
  */
 export class NamedFiles {
   readonly #root: string;
@@ -38,7 +38,10 @@ export class NamedFiles {
     return this.#patterns.some(({ base, fits }) => name.startsWith(`${base}/`) && fits.test(name.slice(base.length)));
   }
 
-  /** Where a file's bytes are, or would be. A link is followed even while it leads nowhere, so that it is never replaced. */
+  /**
+   * Where a file's bytes are, or would be. A link is followed even while it leads nowhere, so that it is never
+   * replaced.
+   */
   realPathOf(name: string): string {
     return destinationOf(join(this.#root, name));
   }
@@ -137,7 +140,9 @@ function expressionFor(segments: readonly string[]): RegExp {
   return new RegExp(`^${parts.join("")}$`, process.platform === "darwin" ? "i" : "");
 }
 
-/** Every link that the segments could pass through. A folder's listing tells links from files, so no file is touched. */
+/**
+ * Every link that the segments could pass through. A folder's listing tells links from files, so no file is touched.
+ */
 function linksIn(folder: string, segments: readonly string[], level = 0): string[] {
   const [segment, ...rest] = segments;
   if (segment === undefined || level > MOST_LEVELS) return [];

@@ -140,7 +140,10 @@ async function suppress(gate: Gate, store: Store, actions: FileAction[], origin:
   return course === "suppress" ? propose(gate, unread, { origin, store: store.name }) : undefined;
 }
 
-/** Against the live files, else on top of a waiting change. `stray` is a file that no skill, live or waiting, would hold. */
+/**
+ * Against the live files, else on top of a waiting change. `stray` is a file that no skill, live or waiting, would
+ * hold.
+ */
 async function translate(gate: Gate, store: Store, actions: FileAction[], origin: string) {
   const paths = actions.flatMap(pathsOf);
   const attempt = (draft: Draft) => {

@@ -13,7 +13,9 @@ import type { GatedCall, Gateway } from "./gateway.js";
 import { draftOf, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
 import { misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
-/** For all tries together. A host that tires of waiting for a hook lets the write through, so this stays below theirs. */
+/**
+ * For all tries together. A host that tires of waiting for a hook lets the write through, so this stays below theirs.
+ */
 const TIME_LIMIT_MS = 20_000;
 const PAUSES_MS = [100, 400, 1000];
 const MAY_BE_WAITING = ["no_match", "file_not_found"];

@@ -34,7 +34,10 @@ export function draftOf(store: StoreFolder): Draft {
   return new Draft(skillStoreOf({ pendingDir: join(store.dir, ".pending"), ...store }));
 }
 
-/** Carries a tool call out on a draft as its host would, and gives the request that has the same result. Paths start at the store. */
+/**
+ * Carries a tool call out on a draft as its host would, and gives the request that has the same result. Paths start at
+ * the store.
+ */
 export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | Refusal {
   const skillPathOf = skillPathsIn(draft, actions);
   const loose = actions.flatMap(pathsOf).find((path) => skillPathOf(path).folder === "");
@@ -129,7 +132,10 @@ function callsFor(draft: Draft, folder: string, results: Map<string, FileResult>
     });
 }
 
-/** The edits as they were typed, for text that was not found here: it may wait at a remote gateway, or match only loosely. */
+/**
+ * The edits as they were typed, for text that was not found here: it may wait at a remote gateway, or match only
+ * loosely.
+ */
 export function unseenRequestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | undefined {
   const skillPathOf = skillPathsIn(draft, actions);
   const operations: Call[] = [];

@@ -59,7 +59,9 @@ export function isTestResult(store: SkillStore, action: FileAction): boolean {
   );
 }
 
-/** No change can be made to a folder whose SKILL.md is misspelt, since the right name would collide with the wrong one. */
+/**
+ * No change can be made to a folder whose SKILL.md is misspelt, since the right name would collide with the wrong one.
+ */
 export function misnamedSkillAdvice(
   { root, index, unit }: SkillStore,
   actions: readonly FileAction[],

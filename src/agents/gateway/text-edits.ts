@@ -6,7 +6,10 @@ import type { Replacement } from "./file-actions.js";
 
 const CONTEXT_LINES = 3;
 
-/** Claude Code's Edit: the text must be there exactly, but for line ends and curly quotes. `original` is undefined for a new file. */
+/**
+ * Claude Code's Edit: the text must be there exactly, but for line ends and curly quotes. `original` is undefined for a
+ * new file.
+ */
 export function applyReplacements(
   path: string,
   original: string | undefined,

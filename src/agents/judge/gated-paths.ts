@@ -11,7 +11,9 @@ import { NamedFiles } from "../../skills/named-files.js";
 import { holds, parentsOf } from "../../skills/paths.js";
 import { ConfigCopy, cacheDir, copiesDir, type Locations } from "./config-copy.js";
 
-/** Tells whether a path is in a store, or is one of skillgate's own files. It serves one call, and looks for links once. */
+/**
+ * Tells whether a path is in a store, or is one of skillgate's own files. It serves one call, and looks for links once.
+ */
 export class GatedPaths {
   readonly #configFile: string;
   readonly #locations: Locations;
@@ -41,7 +43,10 @@ export class GatedPaths {
     return storePathAt(this.#locations, path, cwd);
   }
 
-  /** The stores of skills and the gated single files in a folder: the user's, and those of a project at `cwd` or above it. */
+  /**
+   * The stores of skills and the gated single files in a folder: the user's, and those of a project at `cwd` or above
+   * it.
+   */
   within(folder: string, cwd: string): string[] {
     const { stores, projects, links } = this.#locations;
     const spellings = spellingsOf(folder, cwd);

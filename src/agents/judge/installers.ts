@@ -13,7 +13,9 @@ export interface Install {
   source?: string | undefined;
   skills: string[];
   ref?: string | undefined;
-  /** The source is a name in the installer's own catalogue. Read as `owner/repo`, it would be a stranger's repository. */
+  /**
+   * The source is a name in the installer's own catalogue. Read as `owner/repo`, it would be a stranger's repository.
+   */
   isFromCatalogue?: boolean;
 }
 

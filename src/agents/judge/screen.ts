@@ -39,7 +39,10 @@ export function usualStores({ name, skillsDirs }: Agent): StoreFolder[] {
   return skillsDirs.map((dir) => ({ name, dir }));
 }
 
-/** What is gated below a folder that a shell command removes, or fits a path with a star. No store need hold the path itself. */
+/**
+ * What is gated below a folder that a shell command removes, or fits a path with a star. No store need hold the path
+ * itself.
+ */
 function alsoReachedBy(action: FileAction, gated: GatedPaths, cwd: string): FileAction[] {
   if (action.kind !== "opaque") return [];
   const { path, below } = action;

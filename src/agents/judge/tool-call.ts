@@ -73,7 +73,10 @@ const OTHER_KEY =
 const MOST_DEPTH = 6;
 const LONGEST_PATH = 4096;
 
-/** What a tool that no descriptor knows may do: unless its name says that it reads, it may write any path that it is given. */
+/**
+ * What a tool that no descriptor knows may do: unless its name says that it reads, it may write any path that it is
+ * given.
+ */
 function guessedEffects(name: string, input: Fields, cwd: string): ToolEffects {
   const script = input.command ?? input.cmd ?? input.script;
   // Some tools do several things, and a field says which.

@@ -31,7 +31,10 @@ export interface QueueEntry {
   isBacklog: boolean;
 }
 
-/** Gives undefined for an input that is not of the shape that it knows. The functions below take the input's fields unchecked. */
+/**
+ * Gives undefined for an input that is not of the shape that it knows. The functions below take the input's fields
+ * unchecked.
+ */
 export type ToolReader = (input: Fields, cwd: string) => ToolEffects | undefined;
 
 const PATCH_PROGRAM = /^apply_?patch$/;

@@ -16,7 +16,10 @@ export function memoryFileOf(home: string, { target }: Call): string | Refusal {
   return memoryFilesIn(home).get(target ?? "memory") ?? invalid('"target" must be "memory" or "user".');
 }
 
-/** The request that has the result of this call. What is not known here is refused, since only Hermes could carry it out. */
+/**
+ * The request that has the result of this call. What is not known here is refused, since only Hermes could carry it
+ * out.
+ */
 export function memoryRequest(home: string, call: Call): Call | Refusal {
   const name = memoryFileOf(home, call);
   if (name instanceof Refusal) return name;

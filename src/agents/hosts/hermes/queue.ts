@@ -20,7 +20,10 @@ interface Queue {
   folder: string;
 }
 
-/** Turns each record of Hermes' own approval queue into a change. Trouble is a warning, and the record stays for next time. */
+/**
+ * Turns each record of Hermes' own approval queue into a change. Trouble is a warning, and the record stays for next
+ * time.
+ */
 export async function importHermesQueues(gate: Gate, pause?: Pause): Promise<void> {
   for (const queue of gate.stores.filter(({ hermesQueue }) => hermesQueue).flatMap(queuesOf)) {
     try {

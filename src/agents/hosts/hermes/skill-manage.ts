@@ -92,7 +92,10 @@ export async function proposeSkillCall(
   return permitOrPropose(gate, call.request, { origin: call.origin, store: name, key: call.key });
 }
 
-/** The names of the stores that a session hears of: those of its skills, its memory and SOUL.md, and the projects' files that Hermes has tried to change. */
+/**
+ * The names of the stores that a session hears of: those of its skills, its memory and SOUL.md, and the projects' files
+ * that Hermes has tried to change.
+ */
 export function storesChangedFrom(gate: Gate, skillsDir: string): string[] {
   const home = dirname(skillsDir);
   const own = [...memoryFilesIn(home).values(), join(home, "SOUL.md")].flatMap(
