@@ -77,7 +77,7 @@ class Middleware:
                 logger.warning("skillgate could not record what Hermes wrote. %s", problem)
 
     def _remember(self, args, task_id, tool_call_id):
-        """The gate writes in every mode. Were Hermes to, what another session wrote meanwhile would be recorded with it."""
+        """The gate writes in every mode, so that another session's write is never recorded as this one's."""
         try:
             origin = hermes_checks.current_origin(self._ctx)
             call = MemoryCall(args)
@@ -127,7 +127,8 @@ class Middleware:
             home, own = self._bridge.home, self._own_files.last_gated()
             guarded = [os.path.realpath(path) for path in (home / "skills", PLUGIN_DIR, *(home / name for name in own))]
             command = str(call["args"].get("command") or "")
-            names_guarded = any(Path(path).is_relative_to(each) for path in call["resolved"].values() for each in guarded)
+            paths = map(Path, call["resolved"].values())
+            names_guarded = any(path.is_relative_to(each) for path in paths for each in guarded)
             if names_guarded or mentions_skills(command, home) or mentions_any(command, own):
                 raise
             return None

@@ -17,7 +17,7 @@ export interface SkillPath {
   isGuess: boolean;
 }
 
-export const SUPPORT_FOLDER = /^(?:references?|templates|scripts|assets|examples)$/;
+const SUPPORT_FOLDER = /^(?:references?|templates|scripts|assets|examples)$/;
 
 /** Tells which skill a path in the store belongs to: one that is in the draft, or that these actions create. */
 export function skillPathsIn(draft: Draft, actions: readonly FileAction[]): (path: string) => SkillPath {
