@@ -145,7 +145,7 @@ describe("over stdio", () => {
 
     const unknown = await sandbox.run(["mcp", "--store", "nowhere"]);
     expect(unknown).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("default, docs") });
-    expect(await sandbox.run(["mcp"])).toEqual({ code: 0, stdout: "", stderr: "" });
+    expect(await sandbox.runBuilt(["mcp"])).toEqual({ code: 0, stdout: "", stderr: "" });
   });
 
   test("a message above the SDK's usual limit gets an answer", async () => {
