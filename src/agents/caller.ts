@@ -1,4 +1,6 @@
+import { diskFault, Fault, isSystemError } from "../base/fault.js";
 import { quoted, Refusal } from "../base/refusal.js";
+import { ConfigError } from "../config/error.js";
 import { isAmong } from "../config/store-lookup.js";
 import type { DecisionResult, State } from "../gate/index.js";
 import {
@@ -14,8 +16,8 @@ import {
   summaryOf,
   withdraw,
 } from "../gate/index.js";
+import { maskSecrets } from "../guard/mask.js";
 import { hashOf } from "../skills/files.js";
-import { type Failure, failed } from "./failure.js";
 
 /** An agent on MCP or HTTP. The way in fixes all of this; nothing that the agent sends can. */
 export interface Caller {
@@ -123,4 +125,29 @@ export function ownChangeResult({ success, id, state, code = "", error = "" }: D
       ? `Change ${id} is withdrawn, and no longer waits. Nothing live was changed.`
       : `The reviewer of change ${id} will see that. It is still not saved: carry on.`;
   return { success, id, state, message };
+}
+
+/** A "no" over MCP or HTTP that is not the gate's answer to a proposal. */
+export interface Failure {
+  success: false;
+  code: string;
+  error: string;
+}
+
+export function failed({ code, error }: Refusal): Failure {
+  return { success: false, code, error };
+}
+
+/** Logs what was thrown, and gives what the agent is told of it. A stack trace stays in the log. */
+export function failureOf(thrown: unknown, logError: (message: string) => void): Failure {
+  const error = isSystemError(thrown) ? diskFault("use the store", thrown) : thrown;
+  if (error instanceof Fault || error instanceof ConfigError) {
+    logError(error.message);
+    return failed({ code: error instanceof Fault ? "fault" : "bad_config", error: maskSecrets(error.message) });
+  }
+  logError(`Unexpected: ${error instanceof Error ? error.stack : error}`);
+  return failed({
+    code: "fault",
+    error: "Something went wrong inside skillgate. Ask its operator to report the error in its log.",
+  });
 }

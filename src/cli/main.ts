@@ -8,7 +8,7 @@ import { isUnrelatedInput } from "../agents/hosts/read-call.js";
 import { fstatSync, mkdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { hookHostNamed } from "../agents/hosts/index.js";
-import { cacheDir } from "../agents/judge/config-copy.js";
+import { cacheDir } from "../agents/judge/gated-paths.js";
 import { attempt, codeOf } from "../base/fault.js";
 import type { EXIT } from "./io.js";
 

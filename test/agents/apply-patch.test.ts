@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyChunks, parsePatch } from "../../src/agents/gateway/apply-patch.js";
-import { applyReplacements, patchBetween } from "../../src/agents/gateway/text-edits.js";
+import { applyReplacements, patchBetween } from "../../src/agents/gateway/request.js";
 import { applyPatch } from "../../src/changes/patch.js";
 import { envelope } from "./hook-calls.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
 import { isUnrelatedInput } from "../../src/agents/hosts/read-call.js";
-import { copiesDir } from "../../src/agents/judge/config-copy.js";
+import { copiesDir } from "../../src/agents/judge/gated-paths.js";
 import { Sandbox } from "../support/sandbox.js";
 import { judged as judgedBy } from "./hook-calls.js";
 

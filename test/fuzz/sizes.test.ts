@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { applyChunks, parsePatch } from "../../src/agents/gateway/apply-patch.js";
-import { applyReplacements } from "../../src/agents/gateway/text-edits.js";
+import { applyReplacements } from "../../src/agents/gateway/request.js";
 import { readRequestJson } from "../../src/changes/json.js";
 import { applyPatch } from "../../src/changes/patch.js";
 import { parseCommand } from "../../src/chat/interaction/commands.js";

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { CAUSES, type ChangeSummary, KINDS, type ProposalResult } from "../../gate/index.js";
-import type { ChangeStatus, OwnChangeResult } from "../caller.js";
-import type { Failure } from "../failure.js";
+import type { ChangeStatus, Failure, OwnChangeResult } from "../caller.js";
 import { STATE_MEANINGS } from "../states.js";
 import type { Health } from "./monitoring.js";
 

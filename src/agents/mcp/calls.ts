@@ -3,8 +3,7 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { DAY_MS } from "../../config/durations.js";
 import { type Gate, listChanges, nounOfChange, requireMounted, summaryOf } from "../../gate/index.js";
-import { type Caller, changeFor, explainAs, noteShared, proposeAs, scopeOf, withdrawAs } from "../caller.js";
-import { failed } from "../failure.js";
+import { type Caller, changeFor, explainAs, failed, noteShared, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { meaningOf } from "../states.js";
 import { listSkills, viewSkill } from "./live-skills.js";
 import {

@@ -1,6 +1,6 @@
 import { type CallToolResult, McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { quoted } from "../../base/refusal.js";
-import { failureOf } from "../failure.js";
+import { failureOf } from "../caller.js";
 import { VERSION } from "../version.js";
 import { type CallTool, INSTRUCTIONS, TOOLS } from "./tools.js";
 
