@@ -7,6 +7,7 @@ import { eventually, Sandbox } from "../support/sandbox.js";
 
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
