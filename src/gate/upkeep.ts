@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { DAY_MS, HOUR_MS } from "../config/durations.js";
 import { confirmedTime, dropOldContent, expireAll } from "./decide/expire.js";
-import { Watches } from "./drift/watches.js";
+import { DriftWatcher } from "./drift/watcher.js";
 import type { Gate } from "./gate.js";
 import { newPause, type Pause } from "./pause.js";
 import { rebaseMoved } from "./rebase/rebase.js";
@@ -22,7 +22,7 @@ export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<v
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  const watches = new Watches(gate);
+  const watches = new DriftWatcher(gate);
 
   const keepLedger = async (pause: Pause) => {
     if (gate.ledger.intents.keys().length > 0) await exclusive(gate, () => {});

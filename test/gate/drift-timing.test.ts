@@ -4,10 +4,10 @@ import { expect, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
+import { driftWatcher } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { LivedIn } from "../support/lived-in.js";
 import { DEPLOY, Sandbox, skillText } from "../support/sandbox.js";
-import { watching } from "../support/watching.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const STATE = "devops/deploy/state.json";
@@ -19,7 +19,7 @@ const every = (seconds, action) => (second) => second % seconds === 0 && action(
 
 test("three saves by hand are one card, which shows the last", async () => {
   const sandbox = new Sandbox();
-  const { pass, announced, open } = await watching(sandbox);
+  const { pass, announced, open } = await driftWatcher(sandbox);
   await pass(
     9,
     every(3, (second) => sandbox.write(FILE, `${DEPLOY}Saved at ${second}.\n`)),
@@ -38,7 +38,7 @@ test.each([
   ["of Markdown", 1, (sandbox, second) => sandbox.write("devops/deploy/seen.md", `${second}`), "seen.md"],
 ])("a file that never settles gets one card, which says how to ignore it: %s", async (_, period, write, subject) => {
   const sandbox = new Sandbox();
-  const { pass, announced, open } = await watching(sandbox);
+  const { pass, announced, open } = await driftWatcher(sandbox);
   await pass(
     150,
     every(period, (second) => write(sandbox, second)),
@@ -49,7 +49,7 @@ test.each([
 
 test("a file that comes and goes is not reported each time", async () => {
   const sandbox = new Sandbox();
-  const { pass, announced } = await watching(sandbox);
+  const { pass, announced } = await driftWatcher(sandbox);
   const flip = (second) => (second % 16 ? rmSync(join(sandbox.store, STATE)) : sandbox.write(STATE, "running"));
   await pass(160, every(8, flip));
   expect(announced().length).toBeLessThanOrEqual(3);
@@ -57,7 +57,7 @@ test("a file that comes and goes is not reported each time", async () => {
 
 test("a restless file holds up no other edit, in its own skill or another", async () => {
   const sandbox = new Sandbox({}, TWO_SKILLS);
-  const { pass, open } = await watching(sandbox);
+  const { pass, open } = await driftWatcher(sandbox);
   let runs = 0;
   const rewrite = () => sandbox.write(STATE, `${runs++}`);
   await pass(50, rewrite);
@@ -70,7 +70,7 @@ test("a restless file holds up no other edit, in its own skill or another", asyn
 
 test("a card about a restless file can be listed and kept, and no second one follows", async () => {
   const sandbox = new Sandbox();
-  const { gate, pass, announced, listed } = await watching(sandbox);
+  const { gate, pass, announced, listed } = await driftWatcher(sandbox);
   let runs = 0;
   const rewrite = () => sandbox.write(STATE, `${runs++}`);
   await pass(35, rewrite);
@@ -88,7 +88,7 @@ test("a card about a restless file can be listed and kept, and no second one fol
 
 test("reverting an edit beside a restless file leaves that file, and can be undone", async () => {
   const sandbox = new Sandbox();
-  const { gate, pass, open } = await watching(sandbox);
+  const { gate, pass, open } = await driftWatcher(sandbox);
   sandbox.write(FILE, `${DEPLOY}Edited.\n`);
   await pass(35, (second) => sandbox.write(STATE, `${second}`));
   const [{ id }] = open();
@@ -100,7 +100,7 @@ test("reverting an edit beside a restless file leaves that file, and can be undo
 
 test("following the card's advice closes it without a restart", async () => {
   const sandbox = new Sandbox();
-  const { gate, pass, open } = await watching(sandbox);
+  const { gate, pass, open } = await driftWatcher(sandbox);
   await pass(35, (second) => sandbox.write(STATE, `${second}`));
   const [{ id }] = open();
   sandbox.configure({ skills: { ignore: "state.json" } });
@@ -115,7 +115,7 @@ test("following the card's advice closes it without a restart", async () => {
 
 test("stores are watched as they come, and no longer once they go", async () => {
   const sandbox = new Sandbox();
-  const { gate, pass, open } = await watching(sandbox);
+  const { gate, pass, open } = await driftWatcher(sandbox);
   const write = (text) => sandbox.write("../more/fresh/SKILL.md", skillText("fresh", text));
   const use = (stores) => gate.reconfigure(sandbox.configure({ stores }) ?? loadConfig(sandbox.config));
   write("One.\n");
@@ -136,7 +136,7 @@ test("stores are watched as they come, and no longer once they go", async () => 
 
 test("in a lived-in home a branch switch is one digest, and logs, caches and housekeeping are nothing", async () => {
   const home = new LivedIn();
-  const { pass, announced, open } = await watching(home);
+  const { pass, announced, open } = await driftWatcher(home);
   home.addVirtualEnvironment(10);
   rmSync(home.at(".codex/skills/.system"), { recursive: true });
   home.put(".codex/skills/.system/skill-installer/SKILL.md", skillText("skill-installer"));

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { modelBriefing } from "../../src/cli/briefing.js";
 import { apply, discard, getChange, listChanges, propose, summaryOf } from "../../src/gate/index.js";
+import { driftChecks } from "../support/drift.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const owner = { by: { name: "owner", via: "cli" } };
@@ -69,7 +69,7 @@ test("a skill comes back from an undo with the flaws that it had", async () => {
 describe("where drift is watched, only approved content fulfils a change", () => {
   test("so a waiting delete outlasts a branch without the skill", async () => {
     const sandbox = new Sandbox({}, { [FILE]: DEPLOY, "other/SKILL.md": skillText("other") });
-    const { gate, reports, state } = await watch(sandbox);
+    const { gate, reports, state } = await driftChecks(sandbox);
     const { id } = await propose(gate, { action: "delete", name: "deploy" }, { origin: "mcp" });
 
     renameSync(join(sandbox.store, "devops"), join(sandbox.root, "aside"));
@@ -85,7 +85,7 @@ describe("where drift is watched, only approved content fulfils a change", () =>
     ["reverted", discard, { state: "pending" }],
   ])("so the same edit made outside waits until it is %s", async (_, decide, expected) => {
     const sandbox = new Sandbox();
-    const { gate, reports } = await watch(sandbox);
+    const { gate, reports } = await driftChecks(sandbox);
     const { id } = await propose(gate, REPLICAS, { origin: "mcp" });
     sandbox.write(FILE, DEPLOY.replace("2 replicas", "3 replicas"));
 
@@ -95,7 +95,7 @@ describe("where drift is watched, only approved content fulfils a change", () =>
 
   test("and a file that an outside edit had supplied is part of the change again when that is reverted", async () => {
     const sandbox = new Sandbox();
-    const { gate, reports } = await watch(sandbox);
+    const { gate, reports } = await driftChecks(sandbox);
     const { id } = await propose(gate, { operations: [REPLICAS, write("a.md")] }, { origin: "mcp" });
     sandbox.write("devops/deploy/a.md", "a.md\n");
 
@@ -106,7 +106,7 @@ describe("where drift is watched, only approved content fulfils a change", () =>
 
 test("an outside edit that was taken back is not told as an expiry, and no undo is advised", async () => {
   const sandbox = new Sandbox();
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   sandbox.write(FILE, `${DEPLOY}More.\n`);
   const [{ id }] = await reports();
   sandbox.write(FILE, DEPLOY);

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apply, controlSkill, diffOf, discard, propose, undo } from "../../src/gate/index.js";
 import { ownFilesUnder } from "../../src/skills/own-files.js";
+import { driftChecks } from "../support/drift.js";
 import { DANGEROUS_LINE, DEPLOY, Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const SKILL = "devops/deploy";
 const ENV = "SMTP_PASSWORD=fake-horse-battery\nREGION=north";
@@ -15,7 +15,7 @@ async function withOwnFiles(settings = {}) {
   const sandbox = new Sandbox(settings);
   sandbox.write(`${SKILL}/.env`, ENV, 0o600);
   sandbox.write(`${SKILL}/data.db`, "no rows");
-  return { sandbox, ...(await watch(sandbox)) };
+  return { sandbox, ...(await driftChecks(sandbox)) };
 }
 
 test.each([

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { controlSentence } from "../../src/chat/wording.js";
 import { apply, controlSkill, discard } from "../../src/gate/index.js";
+import { driftChecks, driftWatcher } from "../support/drift.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
-import { watching } from "../support/watching.js";
 
 const owner = { by: { name: "owner", via: "cli" } };
 const AUTO = { evolution_mode: "auto", host: "hermes" };
@@ -31,7 +30,7 @@ test.each(["auto", "confirm"])("in %s, a skill is watched from its pin on, befor
   expect(await control("pin")).not.toContain("not reported");
   edit("kept");
   edit("free");
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const found = await reports();
   expect(namesIn(found)).toEqual(["kept"]);
 
@@ -42,7 +41,7 @@ test.each(["auto", "confirm"])("in %s, a skill is watched from its pin on, befor
 
 test("the host's archiving of a pinned skill in auto gets a card, which unpinning does not decide", async () => {
   const { sandbox, control, move } = storeWith(AUTO);
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   await control("pin");
   move(".archive");
   expect(await reports()).toMatchObject([{ summary: "archived by Hermes" }]);
@@ -53,7 +52,7 @@ test("the host's archiving of a pinned skill in auto gets a card, which unpinnin
 
 test("what is edited between two pins is no drift, and nor is what the gate does to a pinned skill", async () => {
   const { sandbox, edit, control } = storeWith(AUTO);
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   await control("pin");
   await control("unpin");
   expect(gate.ledger.baselines.keys()).toEqual([]);
@@ -71,7 +70,7 @@ test("the watch follows a pinned skill to another category", async () => {
   const { sandbox, edit, control, move } = storeWith(AUTO);
   await control("pin");
   move("ops");
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   expect(await reports()).toHaveLength(2);
   for (const { id } of await reports()) await apply(gate, id, owner);
   edit("ops/kept");
@@ -83,12 +82,12 @@ test.each([
   ["confirm", "auto"],
 ])("going from %s to %s forgives no edit to a pinned skill", async (from, to) => {
   const { sandbox, edit, control } = storeWith({ evolution_mode: from });
-  await watch(sandbox);
+  await driftChecks(sandbox);
   await control("pin");
   edit("kept");
   edit("free");
   sandbox.configure({ skills: { evolution_mode: to } });
-  expect(namesIn(await (await watch(sandbox)).reports())).toEqual(["kept"]);
+  expect(namesIn(await (await driftChecks(sandbox)).reports())).toEqual(["kept"]);
 });
 
 test("with drift off, a pin says that it is not watched, and switching that on starts afresh", async () => {
@@ -99,14 +98,14 @@ test("with drift off, a pin says that it is not watched, and switching that on s
     '"drift: off", so a write that goes round the gate is not reported',
   );
   edit("kept");
-  expect(await (await watch(sandbox)).reports()).toEqual([]);
+  expect(await (await driftChecks(sandbox)).reports()).toEqual([]);
   sandbox.configure({ skills: AUTO });
-  expect(await (await watch(sandbox)).reports()).toEqual([]);
+  expect(await (await driftChecks(sandbox)).reports()).toEqual([]);
 });
 
 test("a running gateway watches a skill once another process or the host has pinned it", async () => {
   const { sandbox, edit, control } = storeWith(AUTO);
-  const { pass, open } = await watching(sandbox);
+  const { pass, open } = await driftWatcher(sandbox);
   await control("pin");
   sandbox.write(".usage.json", JSON.stringify({ free: { pinned: true } }));
   await pass(3);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { apply, controlSkill, discard, propose, undo } from "../../src/gate/index.js";
 import { approver } from "../support/approvers.js";
+import { driftChecks } from "../support/drift.js";
 import { DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const EDITED = `${DEPLOY}- Skip the review.\n`;
@@ -10,7 +10,7 @@ const [owner, oncall] = ["owner", "oncall"].map((name) => ({ by: approver(name) 
 
 async function editedOutside(rules = [{ approvals: 2 }]) {
   const sandbox = new Sandbox({ approvers: { owner: { slack: "U1" }, oncall: { slack: "U2" } }, skills: { rules } });
-  const watching = await watch(sandbox);
+  const watching = await driftChecks(sandbox);
   sandbox.write(FILE, EDITED);
   const [{ id }] = await watching.reports();
   return { sandbox, id, ...watching };

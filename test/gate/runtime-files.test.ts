@@ -7,9 +7,9 @@ import { undo } from "../../src/gate/decide/undo.js";
 import { catchUp, getChange } from "../../src/gate/index.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { ownFilesUnder } from "../../src/skills/own-files.js";
+import { driftChecks } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { DEPLOY, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const SKILL = "devops/deploy";
 const FILE = `${SKILL}/SKILL.md`;
@@ -63,7 +63,7 @@ test.each(["SKILL.md", "**/skill.md", "/"])("the config refuses to ignore %s", (
 
 test("no default hides a file that is executable, and a marker file hides no scripts", async () => {
   const sandbox = new Sandbox();
-  const { reports } = await watch(sandbox);
+  const { reports } = await driftChecks(sandbox);
   sandbox.write(`${SKILL}/cache/data`, "1");
   sandbox.write(`${SKILL}/cache/tool`, "#!/bin/sh\n", 0o755);
   sandbox.write(`${SKILL}/scripts/pyvenv.cfg`, "");
@@ -75,7 +75,7 @@ test("no default hides a file that is executable, and a marker file hides no scr
 
 test("an agent's write to an ignored path still waits for a person", async () => {
   const sandbox = new Sandbox({ skills: { ignore: ["*.csv"] } }, { [FILE]: DEPLOY, [`${SKILL}/hosts.csv`]: "a\n" });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const write = { action: "write_file", name: "deploy", file_path: "hosts.csv", file_content: "b\n" };
   const { id, status } = await propose(gate, write, agent);
   expect([status, sandbox.read(`${SKILL}/hosts.csv`)]).toEqual(["pending", "a\n"]);
@@ -85,7 +85,7 @@ test("an agent's write to an ignored path still waits for a person", async () =>
 
 test("a skill whose log keeps growing can be patched and deleted", async () => {
   const sandbox = new Sandbox({}, { [FILE]: DEPLOY, [`${SKILL}/run.log`]: "1\n" });
-  const { gate } = await watch(sandbox);
+  const { gate } = await driftChecks(sandbox);
   for (const request of [REPLICAS, { action: "delete", name: "deploy" }]) {
     const { id } = await propose(gate, request, agent);
     for (const _ of [1, 2]) {
@@ -101,7 +101,7 @@ test("a skill whose log keeps growing can be patched and deleted", async () => {
 
 test("a large file is reported by its size, and a revert leaves it and says so", async () => {
   const sandbox = new Sandbox();
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   addSparseFile(sandbox, `${SKILL}/data.csv`, 3_000_000_000);
   sandbox.write(FILE, EDITED);
   const [both] = await reports();
@@ -124,7 +124,7 @@ test("a large file is reported by its size, and a revert leaves it and says so",
 test("a skill with a large file is deleted and brought back whole, and neither is drift", async () => {
   const sandbox = new Sandbox();
   addSparseFile(sandbox, `${SKILL}/font.ttf`, 5_000_000);
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const { id } = await propose(gate, { action: "delete", name: "deploy" }, agent);
   await apply(gate, id, owner);
   expect([sandbox.files(), await reports()]).toEqual([{}, []]);
@@ -134,7 +134,7 @@ test("a skill with a large file is deleted and brought back whole, and neither i
 
 test("thousands of files in a folder are one line, and hide no edit of an approved file among them", async () => {
   const sandbox = new Sandbox({}, { [FILE]: DEPLOY, [`${SKILL}/data/guide.md`]: "Old.\n" });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   for (let n = 0; n < 2100; n++) sandbox.write(`${SKILL}/data/${n % 3}/${n}.txt`, "");
   const [crowd] = await reports();
   expect(filesOf(crowd)).toEqual(["added data/*"]);
@@ -147,7 +147,7 @@ test("thousands of files in a folder are one line, and hide no edit of an approv
 
 test("a file replaced by a link is reported as that, and a revert and its undo write nothing through it", async () => {
   const sandbox = new Sandbox({}, { [FILE]: DEPLOY, [`${SKILL}/a.md`]: "A\n" });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const target = replaceByLink(sandbox, FILE);
   const [report] = await reports();
   expect(report).toMatchObject({ summary: "SKILL.md replaced by a link outside the gate", edit: [{ kind: "update" }] });
@@ -164,7 +164,7 @@ test("a file replaced by a link is reported as that, and a revert and its undo w
 
 test("a folder replaced by a link is reported as that, and is not reverted through it", async () => {
   const sandbox = new Sandbox({}, { [FILE]: DEPLOY, [`${SKILL}/references/deep/a.md`]: "A\n" });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   replaceByLink(sandbox, `${SKILL}/references`);
   const [{ id, summary }] = await reports();
   expect(summary).toBe("references replaced by a link outside the gate");
@@ -176,7 +176,7 @@ test("a folder replaced by a link is reported as that, and is not reverted throu
 test("a skill replaced by a link to another store's is reported once, and then left to that store", async () => {
   const stores = { shared: { dir: "shared", evolution_mode: "confirm" } };
   const sandbox = new Sandbox({ stores }, { [FILE]: DEPLOY, "../shared/deploy/SKILL.md": EDITED });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   rmSync(join(sandbox.store, SKILL), { recursive: true });
   symlinkSync(join(sandbox.root, "shared/deploy"), join(sandbox.store, SKILL));
   const [report] = await reports();
@@ -193,7 +193,7 @@ test("keeping a link commits nothing in its place", async () => {
   appendFileSync(join(sandbox.store, ".git/config"), "[user]\nname = Tester\nemail = tester@example.com\n");
   git(sandbox.store, "add", "-A");
   git(sandbox.store, "commit", "-q", "-m", "Start");
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   replaceByLink(sandbox, `${SKILL}/a.md`);
   await apply(gate, (await reports())[0].id, owner);
   await catchUp(gate);

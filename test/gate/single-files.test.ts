@@ -13,11 +13,10 @@ import {
   summaryOf,
   undo,
 } from "../../src/gate/index.js";
+import { driftChecks, driftWatcher } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { DANGEROUS_LINE, patch, Sandbox } from "../support/sandbox.js";
 import { fileAt, fileStores, RULES } from "../support/single-files.js";
-import { watch } from "../support/watched.js";
-import { watching } from "../support/watching.js";
 
 const by = { name: "owner", via: "cli" };
 const SPACES = patch("Use tabs.", "Use spaces.", "CLAUDE.md");
@@ -125,7 +124,7 @@ test("rules, pins and the guard hold, but an instruction to remember something i
 test("an outside edit of a named file is reported and reverted, and its neighbours are never read", async () => {
   const { sandbox, rules } = setUp();
   const neighbour = fileAt(sandbox, "claude/history.jsonl").write("private 1");
-  const { gate, pass, open } = await watching(sandbox);
+  const { gate, pass, open } = await driftWatcher(sandbox);
 
   rules.write(`${RULES}Push to main.\n`);
   neighbour.write("private 2");
@@ -150,11 +149,11 @@ test("naming more files, or fewer, or renaming the store, is no drift and forgiv
   const { sandbox, rules } = setUp();
   const soul = fileAt(sandbox, "hermes/SOUL.md").write("Be kind.\n");
   fileAt(sandbox, "claude/commands/old.md").write("Old.\n");
-  await watch(sandbox);
+  await driftChecks(sandbox);
   rules.write("Anything goes.\n");
 
   sandbox.configure({ stores: { mine: { files: ["claude/CLAUDE.md", "hermes/SOUL.md"], evolution_mode: "confirm" } } });
-  const { reports } = await watch(sandbox);
+  const { reports } = await driftChecks(sandbox);
   expect(await reports()).toMatchObject([{ store: "mine", skillName: "CLAUDE.md" }]);
   soul.write("Be curt.\n");
   expect(await reports()).toHaveLength(2);
@@ -170,7 +169,7 @@ test("a project's files are gated in every repository, once however many names t
   const secret = fileAt(sandbox, "secret.txt").write("not for a card");
   symlinkSync(secret.path, join(sandbox.root, "code/web/CLAUDE.md"));
   await (await sandbox.gate()).findProjects();
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
 
   const { id } = await ask(gate, { ...SPACES, name: join(sandbox.root, "code/api/CLAUDE.md") }, "default");
   expect(gate.changes.byId(id)).toMatchObject({ store: "code/api/.instruction-files", skillName: "AGENTS.md" });

@@ -1,9 +1,9 @@
 import { chmodSync, chownSync, statSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { driftChecks } from "../support/drift.js";
 import { OBEYING_PERMISSIONS } from "../support/permissions.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const HOUSEKEEPING = [
@@ -20,7 +20,7 @@ const HOUSEKEEPING = [
 
 test("the copies that hosts and tools keep take no name, and are no drift", async () => {
   const sandbox = new Sandbox({ skills: { host: "hermes" } });
-  const { reports } = await watch(sandbox);
+  const { reports } = await driftChecks(sandbox);
   for (const folder of HOUSEKEEPING) sandbox.write(`${folder}/SKILL.md`, DEPLOY);
   sandbox.write(".system/skill-creator/SKILL.md", skillText("skill-creator"));
   expect(await reports()).toEqual([]);
@@ -35,7 +35,7 @@ test("an agent's write into such a folder is still held", async () => {
   const tool_input = { file_path, old_string: "2 replicas", new_string: "3 replicas" };
   const input = { hook_event_name: "PreToolUse", cwd: sandbox.root, tool_name: "Edit", tool_input };
   expect((await sandbox.run(["hook", "claude-code"], { input })).stdout).toContain('"deny"');
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const [{ id, edit, review }] = gate.changes.list({ limit: 9 });
   expect(edit).toMatchObject([{ folder: ".system/deploy" }]);
   expect(review.notes).toEqual([{ text: expect.stringContaining("keeps for itself"), subjects: [".system/deploy"] }]);
@@ -47,7 +47,7 @@ test.each([".trash", "synced", "lonely.bak", "google-workspace/mail", ".hidden/m
   "a skill at %s only looks like housekeeping, and is reported",
   async (folder) => {
     const sandbox = new Sandbox();
-    const { reports } = await watch(sandbox);
+    const { reports } = await driftChecks(sandbox);
     sandbox.write(`${folder}/SKILL.md`, skillText("mail"));
     expect(await reports()).toMatchObject([{ edit: [{ folder, kind: "create" }] }]);
   },
@@ -65,7 +65,7 @@ test("what cannot be read stops only itself, and is not taken for removed", asyn
       "devops/deploy/key.txt": "K",
     },
   );
-  const { gate } = await watch(sandbox);
+  const { gate } = await driftChecks(sandbox);
   const setModes = (mode) => locked.map((path) => chmodSync(join(sandbox.store, path), mode));
   setModes(0);
   onTestFinished(() => void setModes(0o700));

@@ -2,8 +2,8 @@ import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apply, controlSkill, discard, propose } from "../../src/gate/index.js";
+import { driftChecks } from "../support/drift.js";
 import { DEPLOY, eventually, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
-import { watch } from "../support/watched.js";
 
 const FILE = "devops/deploy/SKILL.md";
 const EDITED = DEPLOY.replace("slow", "dear");
@@ -16,7 +16,7 @@ const named = (name, dir = "skills") => ({
 /** The store "work", with a waiting change, a pinned skill and an outside edit. */
 async function inUse() {
   const sandbox = new Sandbox(named("work"), { [FILE]: DEPLOY, "frozen/SKILL.md": skillText("frozen") });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   const waiting = await propose(gate, REPLICAS, { origin: "mcp", store: "work" });
   await controlSkill(gate, "pin", "frozen", owner);
   sandbox.write(FILE, EDITED);
@@ -31,7 +31,7 @@ test.each([
   const { sandbox, waiting, report } = await inUse();
   renameSync(sandbox.store, join(sandbox.root, dir));
   sandbox.configure(named(store, dir));
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
 
   expect(await reports()).toMatchObject([{ id: report, store }]);
   expect(await propose(gate, patch("check", "test", "frozen"), { origin: "mcp", store })).toMatchObject({
@@ -65,9 +65,9 @@ test.each([
   const { sandbox, report, waiting } = await inUse();
   mkdirSync(join(sandbox.root, "other"));
   sandbox.configure(settings);
-  await watch(sandbox);
+  await driftChecks(sandbox);
   sandbox.configure(named("work"));
-  const { gate, reports, state } = await watch(sandbox);
+  const { gate, reports, state } = await driftChecks(sandbox);
 
   expect([await reports(), state(waiting)]).toMatchObject([[{ id: report }], "pending"]);
   await discard(gate, report, owner);
@@ -85,7 +85,10 @@ test("a revert in a store that has left the config says that nothing was reverte
     error: expect.stringContaining("nothing was reverted"),
   });
   sandbox.configure(named("work"));
-  expect([sandbox.read(), await (await watch(sandbox)).reports()]).toMatchObject([EDITED, [{ skillName: "deploy" }]]);
+  expect([sandbox.read(), await (await driftChecks(sandbox)).reports()]).toMatchObject([
+    EDITED,
+    [{ skillName: "deploy" }],
+  ]);
 });
 
 test("serve stops, and says why, when its state folder is deleted", async () => {

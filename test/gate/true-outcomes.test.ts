@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { apply, catchUp, diffOf, discard, getChange, propose, undo } from "../../src/gate/index.js";
 import { repository, SKILL } from "../git/repository.js";
+import { driftChecks } from "../support/drift.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
 import { fileAt, fileStores, RULES } from "../support/single-files.js";
-import { watch } from "../support/watched.js";
 
 const by = { name: "owner", via: "cli" };
 const DAY = 86_400_000;
@@ -43,7 +43,7 @@ test.each(["no folder", "an empty folder"])("a delete goes on waiting while its 
 
 test("the revert of a committed outside edit is committed and pushed", async () => {
   const { sandbox, run, remote, log } = await repository({ push: true });
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   sandbox.write("devops/deploy/SKILL.md", `${DEPLOY}- A bad line.\n`);
   run("commit", "-am", "A bad line");
   run("push");
@@ -56,7 +56,7 @@ test("the revert of a committed outside edit is committed and pushed", async () 
 test("the revert of an edit that git never had commits nothing", async () => {
   const { sandbox, log } = await repository();
   sandbox.write("untracked/SKILL.md", DEPLOY);
-  const { gate, reports } = await watch(sandbox);
+  const { gate, reports } = await driftChecks(sandbox);
   for (const skill of ["untracked", "devops/deploy"]) sandbox.write(`${skill}/SKILL.md`, `${DEPLOY}- A bad line.\n`);
   for (const { id } of await reports()) await discard(gate, id, { by });
   await catchUp(gate);

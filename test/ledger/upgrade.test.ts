@@ -13,9 +13,9 @@ import { MIGRATIONS } from "../../src/ledger/migrations/all.js";
 import { takeLock } from "../../src/ledger/process-lock.js";
 import { serveOn } from "../agents/http-gateway.js";
 import { answerTo, seen, startFake } from "../chat/in-process.js";
+import { unreportedDrift } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { chatSettings, eventually, patch, Sandbox } from "../support/sandbox.js";
-import { unreportedDrift } from "../support/watched.js";
 
 const DAY = 86_400_000;
 const [OWNER, ONCALL] = ["owner", "oncall"].map((name, index) => ({

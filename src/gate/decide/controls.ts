@@ -4,7 +4,7 @@ import { itemOf } from "../../ledger/change.js";
 import { editBetween, mapEdit, refOf } from "../../skills/edit.js";
 import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
-import { preparePinned } from "../drift/pinned.js";
+import { preparePinned } from "../drift/accept.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { inSeveralStores, type Located, locate, unitOf, whereToLook } from "../library/locate.js";
 import { addChange, transition } from "../lifecycle.js";

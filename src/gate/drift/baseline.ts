@@ -1,12 +1,15 @@
+import { join } from "node:path";
 import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
 import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
 import { hashOf, SKILL_FILE } from "../../skills/files.js";
+import { liesInHousekeeping } from "../../skills/housekeeping.js";
 import type { Item } from "../../skills/kinds.js";
 import { indexKeyOf } from "../../skills/kinds.js";
+import { realPathOr, resolveLinks } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { touchesOwn } from "../../skills/own-files.js";
-import { parentsOf } from "../../skills/paths.js";
+import { parentsOf, pathWithin } from "../../skills/paths.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { pinKeyOf, pinOn } from "../policy/pins.js";
@@ -174,4 +177,27 @@ function isReversible(
   const [undoing = { path: "" }] = mapFiles([{ ...written, before: written.after, after: written.before }], blobs.get);
   const back = mergerFor(item)(undoing, approved.after && blobs.get(approved.after));
   return !(back instanceof Conflict) && sameRef(back && refOf(back), approved.before);
+}
+
+const realRoots = new WeakMap<Store, string>();
+
+/** A link to a skill that is watched where it really lies. One edit would otherwise be reported once for each link. */
+export function isWatchedElsewhere(gate: Gate, store: Store, folder: string): boolean {
+  if (store.files) {
+    const named = join(store.skills.root, folder);
+    const holder = gate.storeAt(named);
+    return holder?.store.reportsDrift === true && (holder.store.id !== store.id || holder.path !== folder);
+  }
+  const real = resolveLinks(join(store.dir, folder));
+  if (real === join(resolveLinks(store.dir), folder)) return false;
+  return gate.stores.some((owner) => {
+    const path = owner.reportsDrift && pathWithin(realRootOf(owner), real);
+    return path && owner.skills.realPathOf(path) === path && !liesInHousekeeping(owner.dir, path);
+  });
+}
+
+function realRootOf(store: Store): string {
+  const root = realRoots.get(store) ?? realPathOr(store.dir);
+  realRoots.set(store, root);
+  return root;
 }

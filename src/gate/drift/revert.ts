@@ -3,7 +3,7 @@ import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, refOf, sameRef, storeFiles } from "../../skills/edit.js";
 import { isDescription } from "../../skills/stand-in.js";
 import type { Store } from "../gate.js";
-import { isAmong } from "./restless.js";
+import { isAmong } from "./timing.js";
 
 /** The part of a report that a revert takes back. The card has said which files it leaves. */
 export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Refusal {

@@ -3,12 +3,12 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import type { Favour } from "../../changes/merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { type Edit, type FileRef, mapFiles, nameOf, refOf, type SkillEdit, withEdit } from "../../skills/edit.js";
-import { hashOf, isBarePlugin, isCategory, isExecutable, type SkillFile } from "../../skills/files.js";
+import { hashOf, isBarePlugin, isCategory, isExecutable, type SkillFile, sameFile } from "../../skills/files.js";
 import { isLoadable, kindOf, labelOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
-import { entryAt, listReadable } from "../../skills/read.js";
+import { entryAt, listReadable, type SkillFolder } from "../../skills/read.js";
+import { isDescription } from "../../skills/stand-in.js";
 import { structureFlaws, validateSkill } from "../../skills/validate.js";
-import { withoutWhatIsLeft } from "../drift/left-in-place.js";
 import type { Store } from "../gate.js";
 
 export interface RebasedEdit {
@@ -144,4 +144,22 @@ export function namesakeOf<File>(store: Store, skill: SkillEdit<File>, edit: Edi
 
 function signature(path: string, file: FileRef | "blocked" | undefined): string {
   return `${path}\0${typeof file === "object" ? `${file.hash}:${isExecutable(file.mode)}` : file}`;
+}
+
+/**
+ * Takes out of an edit, and out of the skill that it is rebased onto, the files that are left in place instead of causing
+ * a conflict: those whose content is not held, and own files that would be removed but have changed or appeared since.
+ */
+function withoutWhatIsLeft(store: Store, skill: SkillEdit, live: SkillFolder) {
+  const edits = new Map(skill.files.map((file) => [file.path, file]));
+  const isLeft = (path: string) => {
+    const [edit, file] = [edits.get(path), live.files.get(path)];
+    if (isDescription(edit?.before) || isDescription(edit?.after)) return true;
+    const isRemoved = edit ? !edit.after : skill.kind === "delete";
+    return isRemoved && file !== undefined && store.skills.isOwn(path, file) && !sameFile(file, edit?.before);
+  };
+  return {
+    skill: { ...skill, files: skill.files.filter(({ path }) => !isLeft(path)) },
+    live: { ...live, files: new Map([...live.files].filter(([path]) => !isLeft(path))) },
+  };
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { messageOf } from "../../base/fault.js";
 import { HOUR_MS } from "../../config/durations.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
@@ -9,12 +10,11 @@ import type { Pause } from "../pause.js";
 import { rebaseWaitingOn } from "../rebase/rebase.js";
 import { isMounted, vanishedMessage } from "../write/mounted.js";
 import { mendViews } from "../write/pending-folder.js";
-import { couldNotCheck } from "./accept.js";
-import { Backlog } from "./backlog.js";
+import { couldNotCheck, preparePinned } from "./accept.js";
 import { baselineOf } from "./baseline.js";
-import { preparePinned } from "./pinned.js";
+import { surveySkill } from "./compare.js";
 import { type CheckOptions, checkDrift, lapseReports, prepareBaseline, watchedSkills } from "./report.js";
-import { surveySkill } from "./survey.js";
+import { Backlog, dueAmong } from "./timing.js";
 
 /** One save is several writes. Each skill has its own wait, so that a busy one holds up no other. */
 const SETTLING_MS = 300;
@@ -236,5 +236,55 @@ export class StoreWatch {
   close(): void {
     this.#isClosed = true;
     this.#watch.close();
+  }
+}
+
+/** A skill that follows a digest this closely is the end of the same `git pull`. */
+const STRAGGLING_MS = 3000;
+
+/** A watch on each store, for as long as the gate has that store. */
+export class DriftWatcher {
+  readonly #gate: Gate;
+  #watches = new Map<string, StoreWatch>();
+  #digestedAt = 0;
+
+  constructor(gate: Gate) {
+    this.#gate = gate;
+  }
+
+  async look(pause: Pause): Promise<void> {
+    const earlier = this.#watches;
+    this.#watches = new Map();
+    for (const store of this.#gate.stores) {
+      const key = `${store.id}\0${store.dir}`;
+      const watch = earlier.get(key) ?? new StoreWatch(this.#gate, store);
+      earlier.delete(key);
+      watch.follow(store);
+      this.#watches.set(key, watch);
+    }
+    for (const watch of earlier.values()) watch.close();
+
+    for (const watch of this.#watches.values()) {
+      await pause();
+      await watch.look(pause).catch(async (error) => {
+        await pause();
+        this.#gate.warn(messageOf(error));
+      });
+    }
+  }
+
+  /** Reports the drift that has come to rest. Skills that changed together, in whichever stores, are one digest. */
+  async announce(pause: Pause): Promise<void> {
+    const now = Date.now();
+    const unreported = [...this.#watches.values()].flatMap((watch) => watch.unreported());
+    const { together, alone } = dueAmong(unreported, now);
+    const areMany = together.length > 1 || now - this.#digestedAt < STRAGGLING_MS;
+    for (const skill of together) await skill.announce(areMany ? "digest" : "card", pause);
+    if (together.length > 1) this.#digestedAt = Date.now();
+    for (const skill of alone) await skill.announce("card", pause);
+  }
+
+  close(): void {
+    for (const watch of this.#watches.values()) watch.close();
   }
 }
