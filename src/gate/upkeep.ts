@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { DAY_MS, HOUR_MS } from "../config/durations.js";
 import { confirmedTime, dropOldContent, expireAll } from "./decide/expire.js";
+import type { Clock } from "./drift/timing.js";
 import { DriftWatcher } from "./drift/watcher.js";
 import type { Gate } from "./gate.js";
 import { newPause, type Pause } from "./pause.js";
@@ -18,11 +19,11 @@ const FIND_PROJECTS_EVERY_MS = 10_000;
 const GRACE_MS = 1500;
 
 /** What a long-running gate does by itself. Each chore has its own loop, so a slow push holds up nothing. Returns its stop. */
-export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<void> {
+export function startUpkeep(gate: Gate, more: readonly Chore[], clock: Clock = Date.now): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  const watches = new DriftWatcher(gate);
+  const drift = new DriftWatcher(gate, clock);
 
   const keepLedger = async (pause: Pause) => {
     if (gate.ledger.intents.keys().length > 0) await exclusive(gate, () => {});
@@ -53,8 +54,7 @@ export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<v
   }
 
   const chores: Chore[] = [
-    { everyMs: 500, run: (pause) => watches.look(pause) },
-    { everyMs: 500, run: (pause) => watches.announce(pause) },
+    { everyMs: 500, run: (pause) => drift.look(pause) },
     { everyMs: 1000, run: keepLedger },
     { everyMs: 1000, run: () => gate.stores.some(({ git }) => git.commit) && publish(gate, { patient: true }) },
     { everyMs: FIND_PROJECTS_EVERY_MS, run: (pause) => gate.findProjects(pause) },
@@ -65,6 +65,6 @@ export function startUpkeep(gate: Gate, more: readonly Chore[]): () => Promise<v
   return async () => {
     stopping.abort();
     await Promise.race([loops, sleep(GRACE_MS, undefined, { ref: false })]);
-    watches.close();
+    drift.close();
   };
 }

@@ -25,7 +25,7 @@ const HOST =
   /:\/\/(?<=(?:https?|wss?|s?ftp|ssh|git):\/\/)(?:[^\s/\\?#"'`<>]{0,256}@)?(\[[\da-f:.]{2,45}\]|[\w.\u00c0-\u052f-]{1,253})/gi;
 const NOT_OUTSIDE = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$|(?:^|\.)(?:localhost|example(?:\.(?:com|org|net))?)$/;
 
-function note(text: string, subjects: readonly string[]): Note[] {
+export function note(text: string, subjects: readonly string[]): Note[] {
   if (subjects.length === 0) return [];
   const total = subjects.length;
   return [{ text, subjects: subjects.slice(0, MOST_SUBJECTS), ...(total > MOST_SUBJECTS && { total }) }];

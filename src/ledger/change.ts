@@ -86,6 +86,9 @@ interface SendBack {
   revision: number;
 }
 
+/** How often each file's outside edits have been announced, and when last. A key is a path in a skill, or a pattern. */
+export type Announced = Record<string, { times: number; at: number }>;
+
 /** What is stored as a change's JSON: a field can be added, but never renamed without a migration. */
 export interface StoredChange {
   id: string;
@@ -130,6 +133,8 @@ export interface StoredChange {
   comparison?: { revision: number; lines: string[]; more: number } | undefined;
   /** What this revision lacks of a reviewer's edit to an earlier one, since the agent has changed the same lines. */
   unmergedEdit?: { by: string; lines: string[]; more: number } | undefined;
+  /** On a report of drift. */
+  announced?: Announced | undefined;
   /** When its card comes again, after Later. */
   putOffUntil?: number | undefined;
   /** Where the edits were saved that somebody made to its copy in the pending folder. */

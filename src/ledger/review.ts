@@ -34,8 +34,5 @@ export interface Review extends Traits {
   /** Masked parts of the diff: plain lines for a tiny change, and from earlier releases. Dropped when a person decides. */
   preview?: Preview | string[] | undefined;
   masked?: boolean | undefined;
-
-  /** On a report of drift: the files of its skill that keep changing, by path or by pattern. */
-  restless?: string[] | undefined;
   linesKey: string;
 }

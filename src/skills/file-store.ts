@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { attempt } from "../base/fault.js";
 import { expandHome, withTilde } from "../base/home.js";
 import { quoted, Refusal } from "../base/refusal.js";
 import type { FileEdit } from "./edit.js";
@@ -12,7 +13,7 @@ import { kindNameAt, kindOf } from "./kinds.js";
 import { realPathOr } from "./links.js";
 import type { Listing } from "./listing.js";
 import { NamedFiles } from "./named-files.js";
-import { readableEntryAt, readStoreFile, type SkillFolder, stampOf } from "./read.js";
+import { entryAt, readableEntryAt, readStoreFile, type SkillFolder } from "./read.js";
 import type { FileWrite } from "./replace.js";
 import type { SkillStore } from "./store.js";
 import { type Standard, sizeFlaws } from "./validate.js";
@@ -25,7 +26,7 @@ export class FileStore implements SkillStore {
   readonly format: StoreFormat = NO_HOST;
   readonly isOwn = () => false;
   readonly index: SkillStore["index"];
-  readonly #patterns: readonly string[];
+  readonly patterns: readonly string[];
   readonly #files: NamedFiles;
   readonly #kinds: readonly KindRule[];
   readonly #stagingDir: string;
@@ -34,7 +35,7 @@ export class FileStore implements SkillStore {
   constructor(root: string, patterns: readonly string[], stagingDir: string, kinds: readonly KindRule[]) {
     this.root = root;
     this.#kinds = kinds;
-    this.#patterns = patterns;
+    this.patterns = patterns;
     this.#files = new NamedFiles(root, patterns);
     this.#stagingDir = stagingDir;
     const holds = (folder: string) => !this.whyUnwatched(folder) && this.#entryOf(folder) !== undefined;
@@ -56,7 +57,7 @@ export class FileStore implements SkillStore {
     if (isAbsolute(path)) return this.realPathOf(path);
     const ending = `/${name.replace(/^\.\//, "")}`;
     // A file that the config spells out can be named before it exists.
-    const spelled = this.#patterns.filter((pattern) => pattern.endsWith(ending) && !pattern.includes("*"));
+    const spelled = this.patterns.filter((pattern) => pattern.endsWith(ending) && !pattern.includes("*"));
     const [only, another] = new Set([...this.candidates(ending.slice(1)), ...spelled]);
     if (only && !another) return this.realPathOf(only);
     return this.#files.covers(ending) ? this.realPathOf(ending) : ending.slice(1);
@@ -77,7 +78,7 @@ export class FileStore implements SkillStore {
       : [realPathOr(folder), folder];
     const found = isAbsolute(folder) ? this.#files.at(spellings) : undefined;
     if (found) return found;
-    const named = this.#patterns.map((pattern) => withTilde(join(this.root, pattern))).join(", ");
+    const named = this.patterns.map((pattern) => withTilde(join(this.root, pattern))).join(", ");
     return new Refusal(
       "skill_not_found",
       `${quoted(folder, 300)} is none of this store's files. Give a path that fits ${named}.`,
@@ -87,6 +88,15 @@ export class FileStore implements SkillStore {
   whyUnwatched(folder: string): string | undefined {
     if (!this.#files.covers(folder)) return "The config no longer names this file.";
     return this.#files.staysInside(folder) ? undefined : "It is a link that leaves its project.";
+  }
+
+  isLive(path: string): boolean {
+    return !this.whyUnwatched(path);
+  }
+
+  fitsPatterns(patterns: readonly string[], folder?: string): boolean {
+    if (this.patterns.every((pattern) => patterns.includes(pattern))) return true;
+    return folder !== undefined && new NamedFiles(this.root, patterns).covers(folder);
   }
 
   standardOf(folder: string): Standard {
@@ -141,13 +151,14 @@ export class FileStore implements SkillStore {
     return false;
   }
 
-  /** A watch on their folders would hear of every neighbour. */
-  poll(): Map<string, string> {
-    const markOf = (folder: string) => {
-      const entry = this.#entryOf(folder);
-      return typeof entry === "object" ? stampOf(entry) : String(entry);
-    };
-    return new Map(this.#files.list().map((folder) => [folder, markOf(folder)]));
+  parentFolders(): string[] {
+    return this.#files.folders();
+  }
+
+  mayHold(path: string): boolean {
+    if (this.#files.covers(path)) return true;
+    const isFile = () => entryAt(join(this.root, path))?.isFile();
+    return this.#files.leadsOn(path) && !attempt(isFile, false);
   }
 
   locked<Result>(paths: readonly string[], work: () => Result): Result {

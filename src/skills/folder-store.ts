@@ -26,6 +26,7 @@ import { sweepInterrupted, writeFiles } from "./write.js";
 export class FolderStore implements SkillStore {
   readonly unit = "skill";
   readonly root: string;
+  readonly patterns: readonly string[];
   readonly index: SkillIndex;
   readonly format: StoreFormat;
   readonly isOwn: IsOwn;
@@ -34,6 +35,7 @@ export class FolderStore implements SkillStore {
   constructor(root: string, pendingDir: string, format: FormatName = "generic", ignore: readonly string[] = []) {
     this.isOwn = ownFilesUnder(ignore);
     this.root = root;
+    this.patterns = [root];
     this.#pendingDir = pendingDir;
     this.index = new SkillIndex(root, pendingDir);
     this.format = FORMATS[format](root);
@@ -84,8 +86,7 @@ export class FolderStore implements SkillStore {
         `${quoted(path)} is reached through a link that leaves the store (to ${quoted(target)}), and nothing is written through such a link. Replace the link with the folder itself, or gate the folder that holds the target as a store of its own.`,
       );
     }
-    const isHidden = pathWithin(resolveLinks(this.#pendingDir), target) !== undefined;
-    if (isHidden || inside.split("/").some((segment) => UNLOADED_FOLDERS.has(segment))) {
+    if (this.#isUnloaded(inside, target)) {
       return new Refusal("invalid_path", `${quoted(path)} lies in a folder that holds no live skills. Choose another.`);
     }
     const obstacle = [inside, ...parentsOf(inside)].find(
@@ -96,6 +97,28 @@ export class FolderStore implements SkillStore {
       "invalid_path",
       `${quoted(obstacle)} is a file or a broken link, not a folder. Choose another name.`,
     );
+  }
+
+  #isUnloaded(path: string, realPath: string): boolean {
+    const isPending = pathWithin(resolveLinks(this.#pendingDir), realPath) !== undefined;
+    return isPending || path.split("/").some((segment) => UNLOADED_FOLDERS.has(segment));
+  }
+
+  isLive(path: string): boolean {
+    return !this.#isUnloaded(path, resolveLinks(join(this.root, path))) && !this.whyUnwatched(path);
+  }
+
+  /** It is the same store wherever its folder has been moved to. */
+  fitsPatterns(): boolean {
+    return true;
+  }
+
+  parentFolders(): string[] {
+    return this.index.categories();
+  }
+
+  mayHold(): boolean {
+    return true;
   }
 
   read(path: string): SkillFolder {

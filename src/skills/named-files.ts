@@ -2,7 +2,7 @@ import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { attempt } from "../base/fault.js";
 import { destinationOf, realPathOr, spellingsOf } from "./links.js";
-import { holds, isScratchFile, pathWithin, TOOL_FOLDERS } from "./paths.js";
+import { holds, isScratchFile, parentsOf, pathWithin, TOOL_FOLDERS } from "./paths.js";
 import { entryAt, readableEntryAt } from "./read.js";
 
 const MOST_LEVELS = 10;
@@ -54,7 +54,11 @@ export class NamedFiles {
   /** The files that are there, and the links. Of several names for one file, the one that is no link stands for all. */
   list(patterns = this.#patterns): string[] {
     const found = new Set(patterns.flatMap(({ base, segments }) => this.#expand(base, segments)));
-    const names = [...found].filter((name) => this.covers(name) && this.staysInside(name));
+    const isFile = (name: string) => {
+      const entry = readableEntryAt(join(this.#root, name));
+      return entry === "denied" || (entry !== undefined && !entry.isDirectory());
+    };
+    const names = [...found].filter((name) => this.covers(name) && isFile(name) && this.staysInside(name));
     const byRealPath = new Map<string, string>();
     for (const name of names) {
       const real = this.realPathOf(name);
@@ -71,6 +75,27 @@ export class NamedFiles {
       [...spellingsOf(join(this.#root, pattern.base), "/"), ...this.#linkTargets(pattern)].some(overlaps);
     const names = this.list(this.#patterns.filter(reaches));
     return names.filter((name) => spellingsOf(join(this.#root, name), "/").some(isInside));
+  }
+
+  /** The folders in which a named file, or a folder on the way to one, can appear. */
+  folders(): string[] {
+    const isFolder = (name: string) => existsSync(`${join(this.#root, name)}/.`);
+    const nearest = (base: string) => [base, ...parentsOf(base), "/"].find((name) => name && isFolder(name)) ?? [];
+    const below = ({ base, segments }: Pattern) =>
+      segments.flatMap((segment, index) => {
+        const leading = segments.slice(0, segment === "**" ? index + 1 : index);
+        return leading.length > 0 ? this.#expand(base, leading).filter(isFolder) : [];
+      });
+    return [...new Set(this.#patterns.flatMap((pattern) => [nearest(pattern.base), below(pattern)].flat()))];
+  }
+
+  /** By the name alone: whether a folder of this name could hold a named file. */
+  leadsOn(name: string): boolean {
+    return this.#patterns.some(({ base, segments }) =>
+      name.startsWith(`${base}/`)
+        ? segments.some((_, index) => expressionFor(segments.slice(0, index)).test(name.slice(base.length)))
+        : `${base}/`.startsWith(`${name}/`),
+    );
   }
 
   /** The file that a write lands in. `spellings` are where its path ends, and then the links on the way there. */
@@ -102,12 +127,10 @@ export class NamedFiles {
     return undefined;
   }
 
+  /** The names that fit. One that no wildcard has found need not exist. */
   #expand(folder: string, segments: readonly string[], level = 0): string[] {
     const [segment, ...rest] = segments;
-    if (segment === undefined) {
-      const entry = readableEntryAt(join(this.#root, folder));
-      return entry === "denied" || (entry && !entry.isDirectory()) ? [folder] : [];
-    }
+    if (segment === undefined) return [folder];
     if (!segment.includes("*")) return this.#expand(`${folder}/${segment}`, rest, level);
     const names = level < MOST_LEVELS ? entriesIn(join(this.#root, folder)).map(({ name }) => name) : [];
     if (segment === "**") {

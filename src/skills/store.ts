@@ -19,6 +19,8 @@ export interface SkillStore {
   /** What it holds one of for each name. */
   readonly unit: "skill" | "file";
   readonly root: string;
+  /** What the config says that it holds: its folder, or the patterns of its files. */
+  readonly patterns: readonly string[];
   readonly index: Pick<SkillIndex, "all" | "categories" | "named" | "holds" | "forget">;
   readonly format: StoreFormat;
   readonly isOwn: IsOwn;
@@ -36,6 +38,10 @@ export interface SkillStore {
   realPathOf(folder: string): string | Refusal;
   /** Why this folder is none of the gate's business, although it may have been. */
   whyUnwatched(folder: string): string | undefined;
+  /** Whether a host would load what lies at this path, on which no link is left. */
+  isLive(path: string): boolean;
+  /** Whether `patterns` of an earlier config covered this skill or, without one, all that today's do. */
+  fitsPatterns(patterns: readonly string[], folder?: string): boolean;
   standardOf(folder: string, hostRules?: HostRules): Standard;
 
   read(folder: string): SkillFolder;
@@ -49,8 +55,10 @@ export interface SkillStore {
   /** As `readFile`, but such a link at the path itself is given as its stand-in. */
   readFileOrLink(path: string): SkillFile | "blocked" | undefined;
   isBehindLink(path: string): boolean;
-  /** For a store whose folders are not to be watched: each skill, with a mark that differs whenever it does. */
-  poll?(): Map<string, string>;
+  /** The folders in which a skill can appear or go. */
+  parentFolders(): string[];
+  /** Whether an entry of such a folder could be a skill, or lead to one. */
+  mayHold(path: string): boolean;
 
   /** Runs `work` while no host can write these files, where hosts have a lock for them. */
   locked<Result>(paths: readonly string[], work: () => Result): Result;

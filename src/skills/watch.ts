@@ -1,14 +1,13 @@
-import { type FSWatcher, watch } from "node:fs";
-import { join } from "node:path";
-import { codeOf, isAbsent, isDenied, messageOf } from "../base/fault.js";
+import { type FSWatcher, statSync, watch } from "node:fs";
+import { join, posix } from "node:path";
+import { attempt, codeOf, isAbsent, isDenied, messageOf } from "../base/fault.js";
 import { isScratchFile } from "./paths.js";
-import { readableEntryAt } from "./read.js";
 
 function isLimit(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EMFILE";
 }
 
-/** Watches folders, not files: a store has far fewer of them, and a file that is replaced by a rename is not lost. */
+/** Watches folders, since a store has far fewer of them than files. A single file can take a folder's place. */
 export class FolderWatch {
   readonly #root: string;
   readonly #onProblem: (problem: string) => void;
@@ -25,8 +24,8 @@ export class FolderWatch {
     const earlier = this.#groups.get(group);
     const current: NonNullable<typeof earlier> = new Map();
     for (const folder of folders) {
-      const entry = readableEntryAt(join(this.#root, folder));
-      if (entry === "denied") continue;
+      // A watch follows a link, so it is the target that must still be the same.
+      const entry = attempt(() => statSync(join(this.#root, folder), { throwIfNoEntry: false }), undefined);
       const inode = `${entry?.ino}:${entry?.birthtimeMs}`;
       const kept = earlier?.get(folder);
       const watcher = kept?.inode === inode ? kept.watcher : entry && this.#watch(folder, onChange);
@@ -41,7 +40,7 @@ export class FolderWatch {
   #watch(folder: string, onChange: (path: string) => void): FSWatcher | undefined {
     try {
       const watcher = watch(join(this.#root, folder), { persistent: false }, (_, name) => {
-        if (!name || !isScratchFile(name)) onChange([folder, name].filter(Boolean).join("/"));
+        if (!name || !isScratchFile(name)) onChange(name ? posix.join(folder, name) : folder);
       });
       return watcher.on("error", (error) => {
         // macOS reports its limit only now, and for every watcher at once.

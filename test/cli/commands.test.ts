@@ -1,7 +1,8 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkDrift, prepareBaseline } from "../../src/gate/drift/report.js";
+import { prepareBaseline } from "../../src/gate/drift/accept.js";
+import { checkDrift } from "../../src/gate/drift/report.js";
 import { asText, gitApply } from "../support/git.js";
 import {
   CAUTION_LINE,

@@ -4,11 +4,14 @@ import { expect, onTestFinished, test } from "vitest";
 import { allOpen, decideAll } from "../../src/gate/decide/bulk.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
-import { checkDrift, prepareBaseline, watchedSkills } from "../../src/gate/drift/report.js";
+import { prepareBaseline } from "../../src/gate/drift/accept.js";
+import { watchedSkills } from "../../src/gate/drift/baseline.js";
+import { checkDrift } from "../../src/gate/drift/report.js";
 import { permitOrPropose } from "../../src/gate/propose/permit-issue.js";
 import { recordWrite } from "../../src/gate/propose/permit-record.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { startUpkeep } from "../../src/gate/upkeep.js";
+import { fastClock } from "../support/drift.js";
 import { create, DEPLOY, eventually, patch, Sandbox, skillText } from "../support/sandbox.js";
 
 const FILE = "devops/deploy/SKILL.md";
@@ -118,7 +121,7 @@ test("the gate's writes, permitted writes, Hermes' housekeeping and scratch file
 test("a running gate notices edits, new folders and conflicts, and a vanished store is no deletion", async () => {
   const { sandbox, gate, open } = await watched();
   const { id } = await propose(gate, patch("slow", "cheap"), { origin: "mcp" });
-  onTestFinished(startUpkeep(gate, []));
+  onTestFinished(startUpkeep(gate, [], fastClock()));
   sandbox.write(FILE, EDITED);
   await eventually(() => expect(gate.ledger.changes.byId(id).state).toBe("conflict"));
   sandbox.write("new/category/fresh/SKILL.md", skillText("fresh"));

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { discard } from "../../src/gate/decide/decide.js";
-import { checkDrift, prepareBaseline } from "../../src/gate/drift/report.js";
+import { prepareBaseline } from "../../src/gate/drift/accept.js";
+import { checkDrift } from "../../src/gate/drift/report.js";
 import { DEPLOY, REPLICAS, Sandbox } from "../support/sandbox.js";
 
 /** Moves the category out of the store and leaves a link in its place. Returns where its skill is now. */

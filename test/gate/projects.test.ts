@@ -5,6 +5,7 @@ import { hermesCall } from "../../src/agents/hosts/hermes/calls.js";
 import { apply, controlSkill, discard, listChanges, propose, startUpkeep } from "../../src/gate/index.js";
 import { afterwards, answerInProcess, applyOnly, callsAt, denialOf } from "../agents/hook-calls.js";
 import { messagesWith, startChat } from "../chat/in-process.js";
+import { fastClock } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { LivedIn, REPOSITORIES } from "../support/lived-in.js";
 import { create, DEPLOY, eventually, REPLICAS, skillText } from "../support/sandbox.js";
@@ -160,7 +161,7 @@ test("a deleted repository raises no alert, closes its reports, and is not made 
   const home = new LivedIn({ projects: PROJECTS });
   const gate = await home.gate();
   const waiting = await proposeIn(gate, API, create("notes"));
-  onTestFinished(startUpkeep(gate, []));
+  onTestFinished(startUpkeep(gate, [], fastClock()));
   await eventually(() =>
     expect(gate.ledger.baselinedStores.get(gate.store("code/web/.claude/skills").id)).toBeDefined(),
   );

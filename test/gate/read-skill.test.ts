@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { parseTime } from "../../src/base/dates.js";
-import { checkDrift, prepareBaseline } from "../../src/gate/drift/report.js";
+import { prepareBaseline } from "../../src/gate/drift/accept.js";
+import { checkDrift } from "../../src/gate/drift/report.js";
 import { apply, fileIn, propose, readSkill, undo } from "../../src/gate/index.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
 

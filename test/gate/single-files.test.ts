@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
@@ -13,6 +13,7 @@ import {
   summaryOf,
   undo,
 } from "../../src/gate/index.js";
+import { parentsOf } from "../../src/skills/paths.js";
 import { driftChecks, driftWatcher } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { DANGEROUS_LINE, patch, Sandbox } from "../support/sandbox.js";
@@ -212,3 +213,31 @@ test.each(["\n", "\r\n"])(
     expect(memory.read()).toBe(notes("fish", "git"));
   },
 );
+
+test.each([
+  ["in a folder that did not exist", "notes/a/memory/new.md"],
+  ["deep in a folder that did not exist", "rules/a/b/new.md"],
+])("a named file that appears %s is reported without a sweep", async (_, name) => {
+  const files = ["notes/*/memory/*.md", "rules/**/*.md"];
+  const sandbox = new Sandbox({ stores: { mine: { files, evolution_mode: "confirm" } } });
+  const { pass, open } = await driftWatcher(sandbox);
+  for (const folder of parentsOf(name).reverse()) {
+    mkdirSync(join(sandbox.root, folder));
+    await pass(1);
+  }
+  fileAt(sandbox, name).write("New.\n");
+  await pass(7);
+  expect(open()).toMatchObject([{ skillName: "new.md", kind: "drift" }]);
+});
+
+test("each save of the file that a named link leads to is noticed without a sweep", async () => {
+  const sandbox = new Sandbox({ stores: { mine: { files: ["AGENTS.md"], evolution_mode: "confirm" } } });
+  const target = fileAt(sandbox, "dotfiles/agents.md").write(RULES);
+  symlinkSync(target.path, join(sandbox.root, "AGENTS.md"));
+  const { gate, pass, open } = await driftWatcher(sandbox);
+  for (const text of ["One.\n", "Two.\n"]) {
+    renameSync(fileAt(sandbox, "dotfiles/saved").write(text).path, target.path);
+    await pass(7);
+    expect(await apply(gate, open()[0].id, { by })).toMatchObject({ success: true });
+  }
+});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { startGateway } from "../../src/cli/gateway.js";
-import { apply, diffOf, getChange, propose, STATES, undo } from "../../src/gate/index.js";
+import { apply, diffOf, discard, getChange, propose, STATES, undo } from "../../src/gate/index.js";
 import { seen, startFake } from "../chat/in-process.js";
 import { chatSettings, create, eventually, Sandbox } from "../support/sandbox.js";
 import { fileAt, fileStores } from "../support/single-files.js";
@@ -13,7 +13,7 @@ const fixture = (name, root) =>
   readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8").replaceAll("{root}", root);
 
 /** Each skill is named for what happened to it, and has a .env whose value is "zebrahorse". The memory is about a quokka. */
-async function openSchema2(settings = {}) {
+async function openSchema2(settings = {}, sql = "") {
   const keep = { pending_ttl_days: 0 };
   const sandbox = new Sandbox(
     { ...fileStores(keep, keep), skills: { ...keep, rules: [{ skill: "voted", approvals: 2 }] }, ...settings },
@@ -22,7 +22,7 @@ async function openSchema2(settings = {}) {
   const { files, buttons } = JSON.parse(fixture("schema-2-home.json", sandbox.root));
   for (const [path, text] of Object.entries(files)) fileAt(sandbox, path).write(text);
   mkdirSync(join(sandbox.root, "state"), { recursive: true });
-  new Sqlite(join(sandbox.root, "state/ledger.sqlite")).exec(fixture("schema-2.sql", sandbox.root)).close();
+  new Sqlite(join(sandbox.root, "state/ledger.sqlite")).exec(fixture("schema-2.sql", sandbox.root)).exec(sql).close();
   const gate = await sandbox.gate();
   const changeTo = (name) =>
     STATES.flatMap((state) => gate.changes.list({ state, limit: -1 })).find(({ skillName }) => skillName === name);
@@ -103,4 +103,15 @@ test("its cards lose what was private, and their buttons still decide", async ()
     ).toEqual([]),
   );
   expect(fileAt(sandbox, "hermes/memories/MEMORY.md").read()).toBe("Has a quokka.\n§\nWalks the quokka.");
+});
+
+test("a file that schema 2 knew to keep changing is still left alone by a revert", async () => {
+  const named = `UPDATE changes SET body = json_set(body, '$.review.restless', json('["*.json"]'), '$.since', ${Date.now()})
+    WHERE open AND origin = 'drift'`;
+  const { sandbox, gate, changeTo } = await openSchema2({}, named);
+  sandbox.write("drifted/state.json", "earlier");
+  const report = await getChange(gate, changeTo("drifted").id);
+  sandbox.write("drifted/state.json", "later");
+  expect(await discard(gate, report.id, { by })).toMatchObject({ success: true });
+  expect(sandbox.read("drifted/state.json")).toBe("later");
 });

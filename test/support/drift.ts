@@ -1,6 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFinished, vi } from "vitest";
-import { checkDrift, prepareBaseline, watchedSkills } from "../../src/gate/drift/report.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { onTestFinished } from "vitest";
+import { prepareBaseline } from "../../src/gate/drift/accept.js";
+import { watchedSkills } from "../../src/gate/drift/baseline.js";
+import { checkDrift } from "../../src/gate/drift/report.js";
 import { DriftWatcher } from "../../src/gate/drift/watcher.js";
 import { listChanges } from "../../src/gate/index.js";
 import { newPause } from "../../src/gate/pause.js";
@@ -24,42 +26,50 @@ export async function driftChecks(sandbox) {
 export async function unreportedDrift(gate, store) {
   const skills = [];
   for (const folder of watchedSkills(gate, store)) {
-    const left = await checkDrift(gate, store, folder, { as: "later" });
-    if (left === "busy" || left.news.size > 0) skills.push(folder);
+    const left = await checkDrift(gate, store, folder, { as: "question" });
+    if (left === "busy" || left.hasNews || left.heldUntil) skills.push(folder);
   }
   return skills;
 }
 
 /** What `serve` does about outside edits, on real file events, but by a clock that the test moves on. */
-export async function driftWatcher(sandbox) {
+export async function driftWatcher(sandbox, start = Date.now()) {
   const gate = await sandbox.gate();
-  const watches = new DriftWatcher(gate);
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => {
-    watches.close();
-    vi.useRealTimers();
-  });
+  let now = start;
+  const watcher = new DriftWatcher(gate, () => now);
+  onTestFinished(() => watcher.close());
 
   /** `each` is called at the start of every second, with its number. */
   async function pass(seconds, each = (_second) => {}) {
     for (let second = 0; second < seconds; second++) {
       each(second);
-      await sleep(2);
-      for (const _half of [1, 2]) {
-        vi.setSystemTime(Date.now() + 500);
-        await watches.look(newPause());
-        await watches.announce(newPause());
-      }
+      // File events arrive in the next turn of the event loop.
+      await nextTurn();
+      await nextTurn();
+      now += 1000;
+      await watcher.look(newPause());
       await rebaseMoved(gate);
     }
   }
-  await pass(1);
+  await pass(6);
   return {
     gate,
     pass,
+    now: () => now,
+    /** Lets time go by in which nothing is written. */
+    async skip(minutes) {
+      now += minutes * 60_000;
+      await pass(1);
+    },
     /** The kind of each announcement so far. */
     announced: () => gate.ledger.database.values("SELECT kind FROM announcements ORDER BY seq"),
     open: () => gate.changes.list({ limit: -1 }),
     listed: async () => (await listChanges(gate, { limit: 99 })).changes,
   };
+}
+
+/** For a running gate. It goes so fast that a quiet period passes between any two looks. */
+export function fastClock() {
+  const start = Date.now();
+  return () => start + (Date.now() - start) * 20;
 }

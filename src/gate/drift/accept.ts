@@ -6,6 +6,7 @@ import { kindOf } from "../../skills/kinds.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
 import type { Pause } from "../pause.js";
+import { newPause } from "../pause.js";
 import { pinnedFolders, pinOn } from "../policy/pins.js";
 import { exclusive } from "../write/journal.js";
 import { isMounted, rememberMounted } from "../write/mounted.js";
@@ -27,11 +28,17 @@ const BYTES_AT_ONCE = 1024 * 1024;
 const MOST_PASSES = 5;
 const STAGED = "staged-drift";
 
+/** Makes what drift is measured against fit the store's settings and its pins. */
+export async function prepareBaseline(gate: Gate, store: Store, pause = newPause()): Promise<void> {
+  await preparePinned(gate, store, pause);
+  await prepareStore(gate, store, pause);
+}
+
 /**
  * The first start takes the store as it is. Switching drift off forgets that, so that switching it on
  * starts afresh. Neither decides an open report.
  */
-export async function prepareStore(gate: Gate, store: Store, pause: Pause): Promise<void> {
+async function prepareStore(gate: Gate, store: Store, pause: Pause): Promise<void> {
   const { reportsDrift } = store;
   const isAsWanted = reportsDrift ? hasBaseline(gate, store) : !gate.ledger.baselinedStores.get(store.id);
   if (!isMounted(gate, store) || isAsWanted) return;

@@ -3,13 +3,10 @@ import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
 import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
 import { hashOf, SKILL_FILE } from "../../skills/files.js";
-import { liesInHousekeeping } from "../../skills/housekeeping.js";
 import type { Item } from "../../skills/kinds.js";
 import { indexKeyOf } from "../../skills/kinds.js";
-import { realPathOr, resolveLinks } from "../../skills/links.js";
-import { NamedFiles } from "../../skills/named-files.js";
 import { touchesOwn } from "../../skills/own-files.js";
-import { parentsOf, pathWithin } from "../../skills/paths.js";
+import { parentsOf } from "../../skills/paths.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { pinKeyOf, pinOn } from "../policy/pins.js";
@@ -20,14 +17,13 @@ import { pinKeyOf, pinOn } from "../policy/pins.js";
  */
 export function hasBaseline(gate: Gate, store: Store, folder?: string): boolean {
   const taken = gate.ledger.baselinedStores.get(store.id)?.split("\n");
-  if (!taken || !store.files || store.files.every((pattern) => taken.includes(pattern))) return taken !== undefined;
-  return folder !== undefined && new NamedFiles(store.skills.root, taken).covers(folder);
+  return taken !== undefined && store.skills.fitsPatterns(taken, folder);
 }
 
 /** Within a transaction. A file that is no longer named keeps its baseline, or a mistyped path would forgive its edits. */
-export function markBaselined(gate: Gate, { id, dir, files }: Store): void {
+export function markBaselined(gate: Gate, { id, skills }: Store): void {
   const taken = gate.ledger.baselinedStores.get(id)?.split("\n") ?? [];
-  gate.ledger.baselinedStores.set(id, files ? [...new Set([...taken, ...files])].join("\n") : dir);
+  gate.ledger.baselinedStores.set(id, [...new Set([...taken, ...skills.patterns])].join("\n"));
 }
 
 /** Whether the skill has been taken as approved for its pin, which follows it to another category. */
@@ -179,25 +175,9 @@ function isReversible(
   return !(back instanceof Conflict) && sameRef(back && refOf(back), approved.before);
 }
 
-const realRoots = new WeakMap<Store, string>();
-
 /** A link to a skill that is watched where it really lies. One edit would otherwise be reported once for each link. */
 export function isWatchedElsewhere(gate: Gate, store: Store, folder: string): boolean {
-  if (store.files) {
-    const named = join(store.skills.root, folder);
-    const holder = gate.storeAt(named);
-    return holder?.store.reportsDrift === true && (holder.store.id !== store.id || holder.path !== folder);
-  }
-  const real = resolveLinks(join(store.dir, folder));
-  if (real === join(resolveLinks(store.dir), folder)) return false;
-  return gate.stores.some((owner) => {
-    const path = owner.reportsDrift && pathWithin(realRootOf(owner), real);
-    return path && owner.skills.realPathOf(path) === path && !liesInHousekeeping(owner.dir, path);
-  });
-}
-
-function realRootOf(store: Store): string {
-  const root = realRoots.get(store) ?? realPathOr(store.dir);
-  realRoots.set(store, root);
-  return root;
+  const holder = gate.storeHolding(join(store.skills.root, folder));
+  if (!holder?.path || (holder.store.id === store.id && holder.path === folder)) return false;
+  return holder.store.reportsDrift && holder.store.skills.isLive(holder.path);
 }

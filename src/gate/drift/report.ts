@@ -1,12 +1,11 @@
 import { diffEdit, type FileDiff } from "../../changes/diff.js";
 import { sectionNameOf } from "../../config/store.js";
-import type { Note } from "../../guard/notes.js";
-import type { Change } from "../../ledger/change.js";
+import { note } from "../../guard/notes.js";
+import type { Announced, Change } from "../../ledger/change.js";
 import { nounOfChange } from "../../ledger/change.js";
 import type { Review } from "../../ledger/review.js";
 import type { SkillEdit } from "../../skills/edit.js";
-import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
-import { SKILL_FILE } from "../../skills/files.js";
+import { type Edit, type FileEdit, type FileRef, nameOf, refOf, sameRef } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { isDescription, isLink } from "../../skills/stand-in.js";
@@ -18,45 +17,38 @@ import { recordUnreportedWrites } from "../propose/permit-record.js";
 import { exclusive } from "../write/journal.js";
 import { isMounted } from "../write/mounted.js";
 import { contentOf } from "../write/pending-folder.js";
-import { accept, lapse, preparePinned, prepareStore, withContentStored } from "./accept.js";
+import { accept, lapse, withContentStored } from "./accept.js";
 import { baselineOf, isWatched, isWatchedElsewhere, openReportOn } from "./baseline.js";
-import { type Comparison, compareSkill } from "./compare.js";
+import type { Survey } from "./compare.js";
+import { compareSkill } from "./compare.js";
 import { hostWriteOf, recordHostWrite } from "./host-writes.js";
-import { isAmong, isStillMoving, knownAsRestless, STILL_ENOUGH_MS } from "./timing.js";
-
-export { watchedSkills } from "./baseline.js";
+import { backOffEnd, backOffMs, isData, keepsChanging, recentOf, repeatedIn, withAnnounced } from "./timing.js";
 
 const MOST_TRIES = 3;
 
 export interface CheckOptions {
-  /** How news is announced. With "later" it is only returned. Default: "card". */
-  as?: "card" | "digest" | "later";
-  /** Paths and patterns of the files that the caller has seen to keep changing. */
-  restless?: readonly string[];
-  /** How long a restless file must have held still for its change to be news. */
-  stillMs?: number;
+  /**
+   * The watcher asks whether there is news, and then has it announced as a card or in a digest. It leaves alone what the
+   * back-off holds. The default is for a person who is reading or deciding, and has to see the files as they are.
+   */
+  as?: "question" | "card" | "digest" | "review";
+  now?: number;
   pause?: Pause;
 }
 
-/** What a check has left unreported. */
-export interface Unreported {
-  /** The files that are not as the open report has them, each with a mark that differs whenever the file does. */
-  news: Map<string, string>;
-  report?: Change | undefined;
-  /** Restless files have changed too, which is news once they hold still. */
-  isPostponed?: boolean;
+export interface Checked {
+  /** The skill differs from its report, or from what was approved, and that is due to be announced. */
+  hasNews: boolean;
+  /** Otherwise, when a change that the back-off holds will be due. */
+  heldUntil?: number | undefined;
 }
+
+const NO_NEWS: Checked = { hasNews: false };
 
 interface Check extends Required<CheckOptions> {
   gate: Gate;
   store: Store;
   folder: string;
-}
-
-/** Makes what drift is measured against fit the store's settings and its pins. */
-export async function prepareBaseline(gate: Gate, store: Store, pause = newPause()): Promise<void> {
-  await preparePinned(gate, store, pause);
-  await prepareStore(gate, store, pause);
 }
 
 /**
@@ -67,105 +59,98 @@ export async function checkDrift(
   gate: Gate,
   store: Store,
   folder: string,
-  { as = "card", restless = [], stillMs = STILL_ENOUGH_MS, pause = newPause() }: CheckOptions = {},
-): Promise<Unreported | "busy"> {
+  { as = "review", now = Date.now(), pause = newPause() }: CheckOptions = {},
+): Promise<Checked | "busy"> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
-    if (!isWatched(gate, store, folder) || !isMounted(gate, store)) return nothing();
+    if (!isWatched(gate, store, folder) || !isMounted(gate, store)) return NO_NEWS;
     if (await recordUnreportedWrites(gate, store, folder)) break;
-    const result = await checkOnce({ gate, store, folder, as, restless, stillMs, pause });
+    const result = await checkOnce({ gate, store, folder, as, now, pause });
     if (result) return result;
   }
   return "busy";
 }
 
-function nothing(): Unreported {
-  return { news: new Map() };
-}
-
 /** Undefined when something else got in first. */
-async function checkOnce(check: Check): Promise<Unreported | undefined> {
-  const { gate, store, folder, as, pause } = check;
+async function checkOnce(check: Check): Promise<Checked | undefined> {
+  const { gate, store, folder, as, now, pause } = check;
   const report = openReportOn(gate, store, folder);
-  const forget = (reason: string) =>
-    exclusive(gate, () => accept(gate, store, folder, undefined, reason)).then(nothing);
   const unwatched = store.skills.whyUnwatched(folder);
-  if (unwatched && !store.files) return forget(unwatched);
   if (unwatched) {
-    // What was approved is kept, so the edit is reported again if the file comes back.
+    // What was approved is kept, so the edit is reported again if the skill is watched again.
     await exclusive(gate, () => lapse(gate, openReportOn(gate, store, folder), unwatched));
-    return nothing();
+    return NO_NEWS;
   }
   const isElsewhere = isWatchedElsewhere(gate, store, folder);
-  if (isElsewhere && !report && baselineOf(gate, store, folder).size === 0) return nothing();
+  if (isElsewhere && !report && baselineOf(gate, store, folder).size === 0) return NO_NEWS;
 
-  const comparison = await compareSkill(gate, store, folder, pause);
-  if (isElsewhere && (comparison.edit.length === 0 || comparison.approved.size === 0))
-    return forget("It is a link, and the skill is watched where it really lies.");
+  const { edit, approved, survey } = await compareSkill(gate, store, folder, pause);
+  const [skill] = edit;
+  if (isElsewhere && (!skill || approved.size === 0)) {
+    const reason = "It is a link, and the skill is watched where it really lies.";
+    await exclusive(gate, () => accept(gate, store, folder, undefined, reason));
+    return NO_NEWS;
+  }
   // The files may have moved on since. The report says what was read, and every decision checks again.
-  const commit = async (edit: Edit, work: () => unknown, left = nothing()) => {
+  const commit = async (work: () => unknown) => {
     if (await recordUnreportedWrites(gate, store, folder)) return undefined;
     return withContentStored(gate, edit, pause, () => {
       const isCurrent =
         openReportOn(gate, store, folder)?.version === report?.version &&
-        JSON.stringify([...baselineOf(gate, store, folder)]) === JSON.stringify([...comparison.approved]);
+        JSON.stringify([...baselineOf(gate, store, folder)]) === JSON.stringify([...approved]);
       if (!isCurrent || !isMounted(gate, store)) return undefined;
       work();
-      return left;
+      return NO_NEWS;
     });
   };
 
-  const hostWrite = hostWriteOf(gate, store, folder, comparison.edit);
+  const hostWrite = hostWriteOf(gate, store, folder, edit);
   if (hostWrite && !hostWrite.needsReview) {
-    const assessment = await assess(gate.config, store, comparison.edit, { thorough: false });
-    return commit(comparison.edit, () => {
+    const assessment = await assess(gate.config, store, edit, { thorough: false });
+    return commit(() => {
       recordHostWrite(gate, store, hostWrite, assessment);
-      accept(gate, store, folder, comparison.edit, "Its host recorded this as a write of its own.");
+      accept(gate, store, folder, edit, "Its host recorded this as a write of its own.");
     });
   }
+  if (!skill) return report ? commit(() => close(gate, store, report)) : NO_NEWS;
 
-  const { edit, restless, noted, ...left } = sortOut(check, comparison, report);
-  const [skill] = edit;
-  if (!skill) return report ? commit([], () => close(gate, store, report), { ...left, news: new Map() }) : left;
-  if (as === "later" || left.news.size === 0) {
-    if (!report || restless.length === (report.review.restless?.length ?? 0)) return { ...left, report };
-    const details = { review: withRestlessNote({ ...report.review, restless }, store, noted) };
-    return commit([], () => amend(gate, report, details), { ...left, report });
-  }
+  const history = report ?? lastReportOn(gate, store, folder);
+  const earlier = recentOf(history?.announced ?? {}, now);
+  const onCard = new Map(report?.edit[0]?.files.map((file) => [file.path, file]));
+  const changed = skill.files.filter((file) => !isShownAs(onCard.get(file.path), file));
+  const cardShowsMore = onCard.size > skill.files.filter(({ path }) => onCard.has(path)).length;
+  const dueAt = (file: FileEdit) => {
+    const isBusyData = keepsChanging(earlier, file) && isData(skill, file.path, file.after ?? file.before);
+    // Otherwise a card about a script's state would be outdated at every tap, and could never be decided.
+    if (as === "review") return report && isBusyData ? writtenAt(survey, file.path, now) + backOffMs(1) : now;
+    // After a decision nobody has a card before them, so only what they were told keeps changing can wait.
+    return report || isBusyData ? backOffEnd(earlier, file, now) : now;
+  };
+  const heldUntil = changed.reduce((first, file) => Math.min(first, dueAt(file)), Number.POSITIVE_INFINITY);
+  if (heldUntil > now && !cardShowsMore) return changed.length > 0 ? { hasNews: false, heldUntil } : NO_NEWS;
+  if (as === "question") return { hasNews: true };
 
+  const announced = withAnnounced(earlier, changed, now);
   const warnings = approvedLinesIn(gate, store, edit);
   const assessment = await assess(gate.config, store, edit, { thorough: true, warnings });
-  assessment.review = withRestlessNote(withStandInNotes({ ...assessment.review, restless }, skill), store, noted);
-  const details = { summary: hostWrite?.summary ?? summaryOf(skill) };
-  return commit(edit, () => announce(check, as, assessment, details, report), { ...left, news: new Map() });
+  assessment.review = withNotes(assessment.review, store, skill, announced);
+  const details = { summary: hostWrite?.summary ?? summaryOf(skill), announced };
+  return commit(() => announce(check, assessment, details, report));
 }
 
-/** Tells the news from what is on a card already, and from the changes of files that a card has called restless. */
-function sortOut(check: Check, { edit: whole, survey }: Comparison, report: Change | undefined) {
-  const { gate, store, folder, stillMs } = check;
-  const marksOf = (files: FileEdit<FileRef>[] = []) => new Map(files.map((file) => [file.path, file]));
-  const shown = marksOf(report?.edit[0]?.files);
-  const found = marksOf(whole[0] && mapFiles(whole[0].files, refOf));
-  const known = found.size > 0 ? knownAsRestless(gate, store, folder, report) : [];
-  const isPostponed = (path: string) =>
-    (isAmong(known, path) || (shown.has(path) && isAmong(check.restless, path))) &&
-    isStillMoving(survey, path, stillMs);
+function isShownAs(shown: FileEdit<FileRef> | undefined, { before, after }: FileEdit): boolean {
+  return sameRef(shown?.before, before && refOf(before)) && sameRef(shown?.after, after && refOf(after));
+}
 
-  const changed = [...new Set([...found.keys(), ...shown.keys()])].filter((path) => {
-    const [is, was] = [found.get(path), shown.get(path)];
-    return !sameRef(is?.before, was?.before) || !sameRef(is?.after, was?.after);
-  });
-  const news = changed.filter((path) => !found.has(path) || !isPostponed(path));
-  const files = (whole[0]?.files ?? []).filter(({ path }) => shown.has(path) || !isPostponed(path));
-  const onCard = check.as === "later" || news.length === 0 ? [...shown.keys()] : files.map(({ path }) => path);
-  const isOnCard = (each: string) => onCard.some((path) => isAmong([each], path));
-  const restless = [...new Set([...known, ...check.restless.filter(isOnCard)])];
-  return {
-    edit: whole.map((skill) => ({ ...skill, files })).filter(() => files.length > 0),
-    news: new Map(news.map((path) => [path, JSON.stringify(found.get(path) ?? null)])),
-    isPostponed: news.length < changed.length,
-    restless,
-    noted: restless.filter(isOnCard),
-  };
+/** 0 for a file that is gone. A file system's clock can be ahead of `now`. */
+function writtenAt({ found }: Survey, path: string, now: number): number {
+  const entry = found.get(path);
+  return typeof entry === "object" && entry.isFile() ? Math.min(entry.ctimeMs, now) : 0;
+}
+
+function lastReportOn(gate: Gate, store: Store, folder: string): Change | undefined {
+  return gate.changes
+    .ofSkill(store.name, indexKeyOf(store.skills.itemAt(folder)), { open: false, limit: 20, origin: "drift" })
+    .find(({ effects, announced }) => announced && effects[0]?.folder === folder);
 }
 
 /** For a store that is gone. What was approved is kept, so its edits are reported again if it comes back. */
@@ -188,72 +173,53 @@ function close(gate: Gate, store: Store, report: Change): void {
 }
 
 function announce(
-  { gate, store, folder }: Check,
-  as: "card" | "digest",
+  { gate, store, folder, as }: Check,
   assessment: Assessment,
-  details: { summary: string },
+  details: { summary: string; announced: Announced },
   report: Change | undefined,
 ): void {
   const { changes, announcements } = gate.ledger;
   const { summary } = details;
   const by = { name: "drift", via: "store" };
+  const form = as === "digest" ? as : "card";
   changes.markMoved(store.name, nameOf(folder));
   if (!report) {
     const effects = [{ ...store.skills.itemAt(folder), action: "drift", origin: "drift" }];
     const fields = { kind: "drift", origin: "drift", by, effects, summary, assessment, details } as const;
-    announcements.add(as, addChange(gate, store, fields));
+    announcements.add(form, addChange(gate, store, fields));
   } else if (assessment.review.linesKey === report.review.linesKey) {
     amend(gate, report, details, assessment);
   } else {
-    announcements.add(as, transition(gate, report, "revise", { by, reason: summary, details, assessment }));
+    announcements.add(form, transition(gate, report, "revise", { by, reason: summary, details, assessment }));
   }
 }
 
-const MOST_SUBJECTS = 5;
-const KEEPS_CHANGING = "Keeps changing";
-
-export function summaryOf({ kind, files }: SkillEdit): string {
+function summaryOf({ kind, files }: SkillEdit): string {
   const links = files.filter(({ after }) => isLink(after)).map(({ path }) => path);
   const isOnlyLinks = files.every(({ path }) => links.some((link) => `${path}/`.startsWith(`${link}/`)));
   const replaced = links.length === 1 ? `${links[0]} replaced by a link` : "files replaced by links";
   return `${isOnlyLinks ? replaced : { create: "added", update: "edited", delete: "removed" }[kind]} outside the gate`;
 }
 
-/** Adds what a person needs to know of the files whose content the report does not hold. */
-export function withStandInNotes(review: Review, { files }: SkillEdit): Review {
-  const where = (test: (file: FileEdit) => boolean) => files.filter(test).map(({ path }) => path);
+/** Adds what a person needs to know of the files that keep changing, and of those whose content is not held. */
+function withNotes(review: Review, store: Store, skill: SkillEdit, announced: Announced): Review {
+  const where = (test: (file: FileEdit) => boolean) => skill.files.filter(test).map(({ path }) => path);
+  const data = skill.files.filter(({ path, before, after }) => isData(skill, path, after ?? before));
+  const advice = `If a script writes it, add it to ${sectionNameOf(store)}.ignore in the config`;
+  const links = where(({ after }) => isLink(after));
+  const described = where(({ before, after }) => isDescription(before) || isDescription(after));
   const notes = [
-    ...note(
-      "Now a link, and what it leads to is not watched",
-      where(({ after }) => isLink(after)),
-    ),
-    ...note(
-      "Its content is not held, so Revert leaves it as it is",
-      where(({ before, after }) => isDescription(before) || isDescription(after)),
-    ),
+    ...note(`Keeps changing, so Revert may leave it. ${advice}`, repeatedIn(announced, data)),
+    ...note("Now a link, and what it leads to is not watched", links),
+    ...note("Its content is not held, so Revert leaves it as it is", described),
   ];
   const [unread] = where(({ after }) => isLink(after) || isDescription(after));
   const unscanned = review.unscanned ?? (unread && "a link, or what is too large or cannot be read");
   return { ...review, notes: [...notes, ...review.notes], unscanned };
 }
 
-/** `restless` are the report's own files, or patterns for them. */
-export function withRestlessNote(review: Review, store: Store, restless: readonly string[]): Review {
-  const text = `${KEEPS_CHANGING}, so Revert may leave it. If a script writes it, add it to ${sectionNameOf(store)}.ignore in the config`;
-  const others = review.notes.filter((each) => !each.text.startsWith(KEEPS_CHANGING));
-  const ignorable = restless.filter((path) => !store.files && nameOf(path) !== SKILL_FILE);
-  return { ...review, notes: [...note(text, ignorable), ...others] };
-}
-
-function note(text: string, subjects: readonly string[]): Note[] {
-  const total = subjects.length;
-  return total > 0
-    ? [{ text, subjects: subjects.slice(0, MOST_SUBJECTS), ...(total > MOST_SUBJECTS && { total }) }]
-    : [];
-}
-
 /** A change that was applied to the very lines of an outside edit cannot be told apart from it, and a revert takes both. */
-export function approvedLinesIn(gate: Gate, store: Store, edit: Edit): string[] {
+function approvedLinesIn(gate: Gate, store: Store, edit: Edit): string[] {
   const addedBy = (diffs: FileDiff[]) =>
     diffs
       .flatMap(({ hunks, newLines }) => hunks.flatMap(({ newFrom, newTo }) => newLines.slice(newFrom, newTo)))

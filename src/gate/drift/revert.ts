@@ -1,9 +1,10 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, refOf, sameRef, storeFiles } from "../../skills/edit.js";
+import type { Item } from "../../skills/kinds.js";
 import { isDescription } from "../../skills/stand-in.js";
 import type { Store } from "../gate.js";
-import { isAmong } from "./timing.js";
+import { isData, keepsChanging } from "./timing.js";
 
 /** The part of a report that a revert takes back. The card has said which files it leaves. */
 export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Refusal {
@@ -15,13 +16,14 @@ export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Re
     return new Refusal("link_leaves_store", error);
   }
 
-  const isLeft = (folder: string, { path, before, after }: FileEdit<FileRef>) => {
+  const isLeft = (item: Item, file: FileEdit<FileRef>) => {
+    const { path, before, after } = file;
     if (isDescription(before) || isDescription(after)) return true;
-    const live = isAmong(report.review.restless ?? [], path) && store.skills.readFile(`${folder}/${path}`);
-    return typeof live === "object" && !sameRef(refOf(live), after);
+    const live = keepsChanging(report.announced ?? {}, file) && store.skills.readFile(`${item.folder}/${path}`);
+    return typeof live === "object" && isData(item, path, live) && !sameRef(refOf(live), after);
   };
   const edit = report.edit
-    .map((skill) => ({ ...skill, files: skill.files.filter((file) => !isLeft(skill.folder, file)) }))
+    .map((skill) => ({ ...skill, files: skill.files.filter((file) => !isLeft(skill, file)) }))
     .filter(({ files }) => files.length > 0);
   if (edit.length > 0) return edit;
   return new Refusal(

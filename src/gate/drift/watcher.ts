@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { messageOf } from "../../base/fault.js";
-import { HOUR_MS } from "../../config/durations.js";
+import { attempt, messageOf } from "../../base/fault.js";
+import { MINUTE_MS } from "../../config/durations.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import { readableEntryAt, unreadFile } from "../../skills/read.js";
@@ -10,43 +10,91 @@ import type { Pause } from "../pause.js";
 import { rebaseWaitingOn } from "../rebase/rebase.js";
 import { isMounted, vanishedMessage } from "../write/mounted.js";
 import { mendViews } from "../write/pending-folder.js";
-import { couldNotCheck, preparePinned } from "./accept.js";
-import { baselineOf } from "./baseline.js";
+import { couldNotCheck, prepareBaseline, preparePinned } from "./accept.js";
+import { baselineOf, watchedSkills } from "./baseline.js";
 import { surveySkill } from "./compare.js";
-import { type CheckOptions, checkDrift, lapseReports, prepareBaseline, watchedSkills } from "./report.js";
-import { Backlog, dueAmong } from "./timing.js";
+import { checkDrift, lapseReports } from "./report.js";
+import { type Clock, dueAmong, QUIET_MS, type Timed } from "./timing.js";
 
-/** One save is several writes. Each skill has its own wait, so that a busy one holds up no other. */
-const SETTLING_MS = 300;
-const LONGEST_SETTLING_MS = 2000;
-/** No event says that the store's own folder has been replaced or has come back. Single files are looked at as often. */
-const ROOT_EVERY_MS = 2000;
 /** Network file systems send no events. */
-const SWEEP_EVERY_MS = 120_000;
-const CATEGORIES = "/";
-/** In place of a stamp, for a skill that the next sweep is to check whether it has changed or not. */
-const UNSETTLED = "";
+const SWEEP_EVERY_MS = 2 * MINUTE_MS;
+/** Names the group of watched folders that belongs to no skill. */
+const PARENT_FOLDERS = "/";
 
-/** Notices writes to a store that the gate did not make: it collects drift, and merges the changes that wait. */
-export class StoreWatch {
+/** Notices writes that the gate did not make, in all its stores. It reports them, and merges the changes that wait. */
+export class DriftWatcher {
+  readonly #gate: Gate;
+  readonly #clock: Clock;
+  #stores = new Map<string, StoreWatcher>();
+
+  constructor(gate: Gate, clock: Clock) {
+    this.#gate = gate;
+    this.#clock = clock;
+  }
+
+  /** Call it often: it costs next to nothing when nothing has happened. */
+  async look(pause: Pause): Promise<void> {
+    const stores = this.#followStores();
+    for (const store of stores) {
+      await pause();
+      await store.notice(pause).catch(async (error) => {
+        await pause();
+        this.#gate.warn(messageOf(error));
+      });
+    }
+    const waiting = stores.flatMap((store) => [...store.waiting.values()]);
+    const withNews: WaitingSkill[] = [];
+    for (const skill of dueAmong(waiting, this.#clock()))
+      if (await skill.check("question", pause)) withNews.push(skill);
+    for (const skill of withNews) await skill.check(withNews.length > 1 ? "digest" : "card", pause);
+  }
+
+  #followStores(): StoreWatcher[] {
+    const earlier = this.#stores;
+    this.#stores = new Map();
+    for (const store of this.#gate.stores) {
+      const key = `${store.id}\0${store.dir}`;
+      const watcher = earlier.get(key) ?? new StoreWatcher(this.#gate, store, this.#clock);
+      earlier.delete(key);
+      watcher.follow(store);
+      this.#stores.set(key, watcher);
+    }
+    for (const watcher of earlier.values()) watcher.close();
+    return [...this.#stores.values()];
+  }
+
+  close(): void {
+    for (const watcher of this.#stores.values()) watcher.close();
+  }
+}
+
+/** A skill that is to be compared with what was approved, when its time comes. */
+interface WaitingSkill extends Timed {
+  /** True when it has news that is still to be announced. */
+  check(as: "question" | "card" | "digest", pause: Pause): Promise<boolean>;
+}
+
+/** Finds out which skills of one store have changed, from file events and `stat` alone. */
+class StoreWatcher {
+  readonly waiting = new Map<string, WaitingSkill>();
   #store: Store;
   readonly #gate: Gate;
-  readonly #watch: FolderWatch;
-  readonly #stamps = new Map<string, string>();
-  readonly #backlogs = new Map<string, Backlog>();
-  /** Skills, and entries of category folders, that an event has named. */
-  readonly #touched = new Map<string, { firstAt: number; lastAt: number }>();
-  #polled = new Map<string, string>();
+  readonly #clock: Clock;
+  readonly #folders: FolderWatch;
+  /** Each skill that is known. One without a stamp counts as changed at the next sweep. */
+  readonly #stamps = new Map<string, string | undefined>();
+  /** Skills, and entries of their parent folders, that an event has named. */
+  #touched = new Set<string>();
   #sweptAt = 0;
-  #root: string | undefined;
-  #rootSeenAt = 0;
+  #root = { identity: "", seenAt: 0 };
   #isGone = false;
   #isClosed = false;
 
-  constructor(gate: Gate, store: Store) {
+  constructor(gate: Gate, store: Store, clock: Clock) {
     this.#gate = gate;
     this.#store = store;
-    this.#watch = new FolderWatch(store.skills.root, (problem) => gate.warn(problem));
+    this.#clock = clock;
+    this.#folders = new FolderWatch(store.skills.root, (problem) => gate.warn(problem));
   }
 
   /** Goes on with the same folder under a reloaded config. Only new settings make it look at every skill again. */
@@ -58,233 +106,154 @@ export class StoreWatch {
   }
 
   #forgetStamps(): void {
-    for (const skill of this.#stamps.keys()) this.#stamps.set(skill, UNSETTLED);
+    for (const skill of this.#stamps.keys()) this.#stamps.set(skill, undefined);
     this.#sweptAt = 0;
   }
 
-  /** Call it often: it costs next to nothing when nothing has happened. */
-  async look(pause: Pause): Promise<void> {
-    const now = Date.now();
-    const sweeps = this.#isSweepDue(now);
-    const touched = this.#takeSettled(now);
-    if (!sweeps && touched.size === 0) return;
+  async notice(pause: Pause): Promise<void> {
+    const touched = this.#touched;
+    if (!this.#isSweepDue() && touched.size === 0) return;
+    this.#touched = new Set();
     if (!(await this.#isThere())) return;
-    if (sweeps) this.#sweptAt = now;
-
-    const [gate, store] = [this.#gate, this.#store];
-    const { index, format } = store.skills;
-    if (sweeps) await prepareBaseline(gate, store, pause);
-    // A host keeps its own pins in a file at the store's root.
-    else if ([...touched].some((path) => path.startsWith("."))) await preparePinned(gate, store, pause);
-    if (sweeps || [...touched].some((path) => nameOf(path) === nameOf(store.pendingDir)))
-      await mendViews(gate, store, pause);
-    if (sweeps) index.forget();
-    for (const path of touched) if (this.#stamps.has(path) && !index.holds(path)) index.forget(path);
-    this.#watchFolders(CATEGORIES, index.categories(), (path) => this.#touch(path));
-
-    // The host's records at the store's root say which writes are its own.
-    const looksAtAll = sweeps || format.records.files.some((path) => touched.has(path));
-    const named = new Set([...touched].flatMap((path) => [path, ...parentsOf(path)]));
-    const isAffected = (skill: string) =>
-      named.has(skill) || !this.#stamps.has(skill) || parentsOf(skill).some((parent) => touched.has(parent));
-    for (const skill of new Set([...(sweeps ? watchedSkills(gate, store) : index.all()), ...this.#stamps.keys()])) {
-      const isDue = (looksAtAll || isAffected(skill)) && !this.#touched.has(skill);
-      if (isDue) await this.#guarded(skill, pause, () => this.#examine(skill, pause));
-    }
-    if (sweeps) for (const [skill, backlog] of this.#backlogs) if (backlog.isSpent(now)) this.#backlogs.delete(skill);
+    const isSweep = this.#isSweepDue();
+    const skills = await (isSweep ? this.#sweep(pause) : this.#affectedBy(touched, pause));
+    for (const skill of skills) await this.#guarded(skill, pause, () => this.#survey(skill, isSweep, pause));
   }
 
-  /** The skills with drift that nobody has been told of. */
-  unreported(): { backlog: Backlog; announce(as: "card" | "digest", pause: Pause): Promise<void> }[] {
-    return [...(this.#isGone ? [] : this.#backlogs)]
-      .filter(([skill, backlog]) => backlog.hasNews && !this.#isAboutToChange(skill, backlog))
-      .map(([skill, backlog]) => ({
-        backlog,
-        announce: (as, pause) =>
-          this.#guarded(skill, pause, () => {
-            // Stands if the check fails.
-            backlog.postpone(SWEEP_EVERY_MS);
-            return this.#check(skill, { as, pause });
-          }),
-      }));
-  }
-
-  /** A save that has not been looked at yet ends the quiet, unless the skill is never without one. */
-  #isAboutToChange(skill: string, backlog: Backlog): boolean {
-    return this.#touched.has(skill) && !backlog.isOverdue(Date.now());
-  }
-
-  #isSweepDue(now: number): boolean {
-    if (Math.abs(now - this.#rootSeenAt) >= ROOT_EVERY_MS) {
-      this.#rootSeenAt = now;
-      this.#poll();
+  #isSweepDue(): boolean {
+    const now = this.#clock();
+    // No event says that the store's own folder has been replaced or has come back.
+    if (Math.abs(now - this.#root.seenAt) >= QUIET_MS) {
       const entry = readableEntryAt(this.#store.skills.root);
-      const root = typeof entry === "object" ? `${entry.dev}:${entry.ino}` : entry;
-      if (root !== this.#root || this.#isGone) this.#sweptAt = 0;
-      this.#root = root;
+      const identity = typeof entry === "object" ? `${entry.dev}:${entry.ino}` : String(entry);
+      if (identity !== this.#root.identity || this.#isGone) this.#sweptAt = 0;
+      this.#root = { identity, seenAt: now };
     }
-    return Math.abs(now - this.#sweptAt) > SWEEP_EVERY_MS;
-  }
-
-  #poll(): void {
-    const [earlier, now] = [this.#polled, this.#store.skills.poll?.()];
-    if (!now) return;
-    this.#polled = now;
-    for (const skill of new Set([...earlier.keys(), ...now.keys()])) {
-      if (earlier.get(skill) !== now.get(skill) && this.#sweptAt > 0) this.#touch(skill);
-    }
-  }
-
-  #touch(path: string): void {
-    const now = Date.now();
-    this.#touched.set(path, { firstAt: this.#touched.get(path)?.firstAt ?? now, lastAt: now });
-  }
-
-  #takeSettled(now: number): Set<string> {
-    const settled = new Set<string>();
-    for (const [path, { firstAt, lastAt }] of this.#touched) {
-      if (now - lastAt <= SETTLING_MS && now - firstAt <= LONGEST_SETTLING_MS) continue;
-      settled.add(path);
-      this.#touched.delete(path);
-    }
-    return settled;
+    return Math.abs(now - this.#sweptAt) >= SWEEP_EVERY_MS;
   }
 
   async #isThere(): Promise<boolean> {
-    const wasGone = this.#isGone;
-    this.#isGone = !isMounted(this.#gate, this.#store);
-    if (wasGone && !this.#isGone) this.#forgetStamps();
-    if (this.#isGone) this.#sweptAt = Date.now();
-    // People delete and move repositories all the time.
-    if (this.#isGone && !wasGone && this.#store.project) await lapseReports(this.#gate, this.#store);
-    else if (this.#isGone && !wasGone) {
-      const problem = vanishedMessage(this.#store);
-      this.#gate.warn(problem);
-      await this.#gate.alert(problem, this.#store);
+    const [gate, store, wasGone] = [this.#gate, this.#store, this.#isGone];
+    this.#isGone = !isMounted(gate, store);
+    if (!this.#isGone) {
+      if (wasGone) this.#forgetStamps();
+      return true;
     }
-    return !this.#isGone;
+    this.#sweptAt = this.#clock();
+    if (wasGone) return false;
+    // People delete and move repositories all the time.
+    if (store.project) await lapseReports(gate, store);
+    else {
+      gate.warn(vanishedMessage(store));
+      await gate.alert(vanishedMessage(store), store);
+    }
+    return false;
   }
 
-  async #examine(skill: string, pause: Pause): Promise<void> {
+  /** Gives every skill. */
+  async #sweep(pause: Pause): Promise<Set<string>> {
+    const [gate, store] = [this.#gate, this.#store];
+    this.#sweptAt = this.#clock();
+    await prepareBaseline(gate, store, pause);
+    await mendViews(gate, store, pause);
+    store.skills.index.forget();
+    this.#watchParentFolders();
+    return new Set([...watchedSkills(gate, store), ...this.#stamps.keys()]);
+  }
+
+  async #affectedBy(touched: Set<string>, pause: Pause): Promise<Set<string>> {
+    const [gate, store, paths] = [this.#gate, this.#store, [...touched]];
+    const { index, format } = store.skills;
+    const others = paths.filter((path) => !this.#stamps.has(path) || !index.holds(path));
+    if (others.length === 0) return touched;
+
+    // A host keeps its own pins in a file at the store's root.
+    if (others.some((path) => path.startsWith("."))) await preparePinned(gate, store, pause);
+    if (others.some((path) => nameOf(path) === nameOf(store.pendingDir))) await mendViews(gate, store, pause);
+    for (const path of others) if (this.#stamps.has(path)) index.forget(path);
+    this.#watchParentFolders();
+    // The host's records there say which writes are its own.
+    const affectsAll = format.records.files.some((path) => touched.has(path));
+    const named = new Set(paths.flatMap((path) => [path, ...parentsOf(path)]));
+    const isAffected = (skill: string) =>
+      affectsAll || named.has(skill) || !this.#stamps.has(skill) || parentsOf(skill).some((path) => touched.has(path));
+    return new Set([...index.all(), ...this.#stamps.keys()].filter(isAffected));
+  }
+
+  #watchParentFolders(): void {
+    this.#watch(PARENT_FOLDERS, this.#store.skills.parentFolders(), (path) => {
+      if (this.#store.skills.mayHold(path)) this.#touched.add(path);
+    });
+  }
+
+  async #survey(skill: string, isSweep: boolean, pause: Pause): Promise<void> {
     const [gate, store] = [this.#gate, this.#store];
     const known = this.#stamps.get(skill);
-    this.#stamps.set(skill, UNSETTLED);
-    const survey = () => surveySkill(store, skill, baselineOf(gate, store, skill), pause);
-    const { folders, stamp: files } = await survey();
-    const watched = folders.filter((folder) => !store.skills.isOwn(`${folder}/*.md`));
-    const hasNewFolders = this.#watchFolders(
-      skill,
-      store.skills.poll ? [] : [skill, ...watched.map((folder) => `${skill}/${folder}`)],
-      (path) => {
-        if (!this.#isIgnoredEvent(skill, path)) this.#touch(skill);
-      },
-    );
-    const stamp = files + (store.skills.format.records.supplierOf(nameOf(skill))?.version ?? "");
+    const survey = await surveySkill(store, skill, baselineOf(gate, store, skill), pause);
+    const inside = survey.folders.filter((folder) => !store.skills.isOwn(`${folder}/*.md`));
+    const hasNewFolders = this.#watch(skill, [skill, ...inside.map((folder) => `${skill}/${folder}`)], (path) => {
+      if (!this.#isOwnFile(skill, path)) this.#touched.add(skill);
+    });
     // What was written between the listing and the watching has sent no event.
-    if (hasNewFolders && known !== undefined) this.#touch(skill);
-    if (known !== stamp) {
-      const isSettled = await this.#check(skill, { as: "later", pause });
-      await rebaseWaitingOn(gate, store.name, nameOf(skill), pause);
-      if (!isSettled) return;
-    }
-    if (store.skills.index.holds(skill)) this.#stamps.set(skill, stamp);
-    else this.#stamps.delete(skill);
+    if (hasNewFolders && !isSweep) this.#touched.add(skill);
+    const stamp = survey.stamp + (store.skills.format.records.supplierOf(nameOf(skill))?.version ?? "");
+    this.#stamps.set(skill, stamp);
+    if (stamp !== known) this.#noteWrite(skill);
   }
 
-  /** Whether nothing is left to do until a file changes or the backlog is due. */
-  async #check(skill: string, options: CheckOptions): Promise<boolean> {
-    const backlog = this.#backlogs.get(skill) ?? new Backlog();
-    const { restless } = backlog;
-    const left = await checkDrift(this.#gate, this.#store, skill, { ...options, restless, stillMs: HOUR_MS });
-    if (left === "busy") this.#touch(skill);
-    else backlog.note(left);
-    if (backlog.hasNews) this.#backlogs.set(skill, backlog);
-    const isSettled = left !== "busy" && !left.isPostponed;
-    if (!isSettled) this.#stamps.set(skill, UNSETTLED);
-    return isSettled;
+  #noteWrite(skill: string): void {
+    const now = this.#clock();
+    this.#wait(skill, { writes: { firstAt: this.waiting.get(skill)?.writes?.firstAt ?? now, lastAt: now } });
+  }
+
+  #wait(skill: string, timed: Timed): void {
+    const check: WaitingSkill["check"] = async (as, pause) =>
+      (await this.#guarded(skill, pause, () => this.#check(skill, as, pause))) ?? false;
+    this.waiting.set(skill, { ...timed, check });
+  }
+
+  async #check(skill: string, as: "question" | "card" | "digest", pause: Pause): Promise<boolean> {
+    const [gate, store] = [this.#gate, this.#store];
+    this.waiting.delete(skill);
+    const checked = await checkDrift(gate, store, skill, { as, now: this.#clock(), pause });
+    if (checked === "busy") this.#noteWrite(skill);
+    else if (checked.heldUntil !== undefined) this.#wait(skill, { heldUntil: checked.heldUntil });
+    else if (!store.skills.index.holds(skill)) this.#stamps.delete(skill);
+    if (as === "question") await rebaseWaitingOn(gate, store.name, nameOf(skill), pause);
+    return checked !== "busy" && checked.hasNews;
   }
 
   /** A log that grows every second then costs one `stat` a write. */
-  #isIgnoredEvent(skill: string, path: string): boolean {
+  #isOwnFile(skill: string, path: string): boolean {
     const inSkill = path.slice(skill.length + 1);
-    const { isOwn } = this.#store.skills;
-    if (!isOwn(inSkill)) return false;
-    try {
-      const file = join(this.#store.dir, path);
+    const { skills } = this.#store;
+    const isOwnStill = () => {
+      const file = join(skills.root, path);
       const entry = readableEntryAt(file);
-      return typeof entry !== "object" || (entry.isFile() && isOwn(inSkill, unreadFile(file, entry)));
-    } catch {
-      return false;
-    }
+      return typeof entry !== "object" || (entry.isFile() && skills.isOwn(inSkill, unreadFile(file, entry)));
+    };
+    return skills.isOwn(inSkill) && attempt(isOwnStill, false);
   }
 
-  #watchFolders(group: string, folders: string[], onChange: (path: string) => void): boolean {
-    return !this.#isClosed && this.#watch.set(group, folders, onChange);
+  #watch(group: string, folders: string[], onChange: (path: string) => void): boolean {
+    return !this.#isClosed && this.#folders.set(group, folders, onChange);
   }
 
-  /** One skill that cannot be read must not hide what happens to the others. */
-  async #guarded(skill: string, pause: Pause, work: () => unknown): Promise<void> {
+  /** One skill that cannot be read must not hide what happens to the others. The next sweep tries it again. */
+  async #guarded<Result>(skill: string, pause: Pause, work: () => Promise<Result>): Promise<Result | undefined> {
     await pause();
     try {
-      if (!this.#isClosed) await work();
+      return this.#isClosed ? undefined : await work();
     } catch (error) {
       await pause();
+      this.#stamps.set(skill, undefined);
       this.#gate.warn(couldNotCheck(this.#store, skill, error));
+      return undefined;
     }
   }
 
   close(): void {
     this.#isClosed = true;
-    this.#watch.close();
-  }
-}
-
-/** A skill that follows a digest this closely is the end of the same `git pull`. */
-const STRAGGLING_MS = 3000;
-
-/** A watch on each store, for as long as the gate has that store. */
-export class DriftWatcher {
-  readonly #gate: Gate;
-  #watches = new Map<string, StoreWatch>();
-  #digestedAt = 0;
-
-  constructor(gate: Gate) {
-    this.#gate = gate;
-  }
-
-  async look(pause: Pause): Promise<void> {
-    const earlier = this.#watches;
-    this.#watches = new Map();
-    for (const store of this.#gate.stores) {
-      const key = `${store.id}\0${store.dir}`;
-      const watch = earlier.get(key) ?? new StoreWatch(this.#gate, store);
-      earlier.delete(key);
-      watch.follow(store);
-      this.#watches.set(key, watch);
-    }
-    for (const watch of earlier.values()) watch.close();
-
-    for (const watch of this.#watches.values()) {
-      await pause();
-      await watch.look(pause).catch(async (error) => {
-        await pause();
-        this.#gate.warn(messageOf(error));
-      });
-    }
-  }
-
-  /** Reports the drift that has come to rest. Skills that changed together, in whichever stores, are one digest. */
-  async announce(pause: Pause): Promise<void> {
-    const now = Date.now();
-    const unreported = [...this.#watches.values()].flatMap((watch) => watch.unreported());
-    const { together, alone } = dueAmong(unreported, now);
-    const areMany = together.length > 1 || now - this.#digestedAt < STRAGGLING_MS;
-    for (const skill of together) await skill.announce(areMany ? "digest" : "card", pause);
-    if (together.length > 1) this.#digestedAt = Date.now();
-    for (const skill of alone) await skill.announce("card", pause);
-  }
-
-  close(): void {
-    for (const watch of this.#watches.values()) watch.close();
+    this.#folders.close();
   }
 }

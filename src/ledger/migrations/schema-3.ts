@@ -34,7 +34,9 @@ function itemKindOf(folder: string): string {
 
 /** As much of a change, a revision or a permit of schema 2 as the migration reads. */
 interface Old extends Partial<Record<"edit" | "proposed" | "effects", { folder: string; itemKind?: string }[]>> {
-  review?: { notes: { text: string; total?: number }[] };
+  review?: { notes: { text: string; total?: number }[]; restless?: string[] };
+  since?: number;
+  announced?: Record<string, { times: number; at: number }>;
 }
 
 function upgraded(json: string): string {
@@ -46,6 +48,11 @@ function upgraded(json: string): string {
     const [, text, total] = /^(.*) \(\d+ of (\d+)\)$/.exec(note.text) ?? [];
     if (text) Object.assign(note, { text, total: Number(total) });
   }
+  // Schema 2 listed the files that kept changing. Those are now the ones that have been announced more than once.
+  const { since: at, review } = body;
+  if (at && review?.restless?.length)
+    body.announced = Object.fromEntries(review.restless.map((key) => [key, { times: 2, at }]));
+  delete review?.restless;
   return JSON.stringify(body);
 }
 
