@@ -10,10 +10,15 @@ export async function timed(work) {
   return { ms: performance.now() - start, result };
 }
 
-/** One row of the table. `target` is `{ atMost }` or `{ atLeast }`; without one the figure is only context. */
-export function report(measure, value, unit, { atMost, atLeast } = {}) {
-  const target = atMost ? `≤ ${atMost}${unit}` : atLeast ? `≥ ${atLeast}${unit}` : "";
-  const verdict = target && (value <= (atMost ?? Infinity) && value >= (atLeast ?? 0) ? "met" : "MISSED");
+/** One row of the table. Without a target the figure is only context. */
+export function report(measure, value, unit, { atMost, atLeast, below } = {}) {
+  const [sign, limit, isMet] =
+    [
+      ["≤", atMost, value <= atMost],
+      ["≥", atLeast, value >= atLeast],
+      ["<", below, value < below],
+    ].find(([, given]) => given !== undefined) ?? [];
+  const [target, verdict] = sign ? [`${sign} ${limit}${unit}`, isMet ? "met" : "MISSED"] : ["", ""];
   console.log(`| ${measure} | ${Number(value.toPrecision(3))}${unit} | ${target} | ${verdict} |`);
 }
 

@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { scanFiles } from "../../dist/src/guard/scan.js";
 import { openGateway } from "../../dist/src/index.js";
 import { insist, median, report, timed } from "./figures.js";
-import { newSkill, patchOf, SKILLS } from "./stores.js";
+import { makeStore, newSkill, patchOf, SKILLS, typicalSkill } from "./stores.js";
 
 const ROUNDS = 300;
 const WARM_UP = 50;
@@ -42,6 +43,33 @@ export async function measureGate(small, large) {
     report(`${name}, full store against near-empty`, median(full[name]) / median(near[name]), "×", { atMost: 1.5 });
   }
   for (const { gateway } of sides) await gateway.close();
+}
+
+/** Each file is a follow-up to the waiting change, and so one more revision of it. */
+async function writeFileByFile(count) {
+  const { root, config } = await makeStore({});
+  const kiB = () => Number.parseInt(execFileSync("du", ["-sk", root], { encoding: "utf8" }), 10);
+  const empty = kiB();
+  const gateway = await openGateway({ config });
+  const { ms } = await timed(async () => {
+    const { id } = await gateway.propose(newSkill("growing", 0));
+    for (let index = 1; index < count; index++) {
+      const file = { file_path: `references/part-${index}.md`, file_content: typicalSkill(`part-${index}`, index) };
+      insist(await gateway.propose({ action: "write_file", name: "growing", ...file }), "id", id);
+    }
+    await gateway.close();
+  });
+  return { ms, kiB: kiB() - empty };
+}
+
+export async function measureGrowth() {
+  // The first run only warms the code up, which would flatter the ratio.
+  await writeFileByFile(30);
+  const [few, many] = [await writeFileByFile(30), await writeFileByFile(300)];
+  const measure = "a skill written file by file, 300 files against 30";
+  report("a skill of 300 files written file by file", many.ms / 1000, " s");
+  report(`${measure}: time`, many.ms / few.ms, "×", { atMost: 12 });
+  report(`${measure}: disk`, many.kiB / few.kiB, "×", { atMost: 12 });
 }
 
 export async function measureScan() {

@@ -1,7 +1,8 @@
 import { cpus } from "node:os";
+import { fakes } from "../fakes/all.js";
 import { measureCards } from "./cards.js";
-import { measureGate, measureScan } from "./gate.js";
-import { measureGatedFiles, measureHooks, measureRest, measureStartUp } from "./processes.js";
+import { measureGate, measureGrowth, measureScan } from "./gate.js";
+import { measureHooks, measureListingAll, measureRemoval, measureRest, measureStartUp } from "./processes.js";
 import { measureProjects } from "./projects.js";
 import { measureOutdated } from "./sources.js";
 import { makeStore, usesCorpus } from "./stores.js";
@@ -16,8 +17,10 @@ const fullStore = () => {
 const PARTS = {
   scan: measureScan,
   start: async () => measureStartUp(await fullStore()),
+  library: async () => measureListingAll(await makeStore({ skills: 2000, waiting: 10_000 })),
+  rm: async () => measureRemoval(await makeStore({ files: 2000 }), await makeStore({ files: 20 })),
+  growth: measureGrowth,
   hook: async () => measureHooks(await makeStore({ skills: 20 })),
-  files: measureGatedFiles,
   gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),
   projects: measureProjects,
   cards: async () => measureCards(await makeStore({ skills: 20 })),
@@ -25,7 +28,9 @@ const PARTS = {
   taps: measureAcknowledgements,
   redraw: measureRedraws,
   outdated: measureOutdated,
-  rest: async () => measureRest(await makeStore({ skills: 2000 })),
+  rest: async () => measureRest(await makeStore({ skills: 2000 }), "2,000 skills", ["telegram"], 110),
+  "rest-three": async () => measureRest(await makeStore({ skills: 2000 }), "2,000 skills", Object.keys(fakes), 170),
+  "rest-files": async () => measureRest(await makeStore({ files: 2000 }), "2,000 gated files", ["telegram"], 110),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

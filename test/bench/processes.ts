@@ -1,14 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { hasHook, hosts } from "../../dist/src/agents/hosts/index.js";
 import { fakes } from "../fakes/all.js";
-import { median, report } from "./figures.js";
+import { report } from "./figures.js";
 
-const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+const LIBRARY = new URL("../../dist/src/index.js", import.meta.url).href;
 const TIMER = fileURLToPath(new URL("time-commands.mjs", import.meta.url));
 const { NODE_EXTRA_CA_CERTS: _certificates, NODE_OPTIONS: _options, ...inherited } = process.env;
 const environment = () => ({ ...inherited, HOME: process.env.HOME });
@@ -39,16 +39,47 @@ export async function serve(config, platforms) {
   return running;
 }
 
-function timeCommands(commands, measure = "clock") {
-  const all = JSON.stringify({ bare: { args: ["-e", "0"] }, ...commands });
-  const samples = JSON.parse(execFileSync(process.execPath, [TIMER, all, measure], { env: environment() }));
-  report("`node -e 0`", median(samples.bare), " ms");
-  return (name) => median(samples[name]) / median(samples.bare);
+/** The milliseconds that each command typically takes. They take turns. */
+export function timeCommands(commands, rounds = 40) {
+  const args = [TIMER, JSON.stringify(commands), String(rounds)];
+  return JSON.parse(execFileSync(process.execPath, args, { env: environment() }));
+}
+
+function againstNode(commands, rounds?) {
+  const times = timeCommands({ bare: { args: ["-e", "0"] }, ...commands }, rounds);
+  report("`node -e 0`", times.bare, " ms");
+  return (name) => times[name] / times.bare;
 }
 
 export function measureStartUp({ config }) {
-  const ratioOf = timeCommands({ list: { args: [CLI, "list", "--config", config] } });
-  report("`list` with 10,000 waiting, against `node -e 0`", ratioOf("list"), "×", { atMost: 4 });
+  const ratioOf = againstNode({ list: { args: [CLI, "list", "--config", config] } });
+  // Node 20 has no cache of compiled code.
+  const atMost = process.versions.node.startsWith("20.") ? 6 : 4;
+  report("`list` with 10,000 waiting, against `node -e 0`", ratioOf("list"), "×", { atMost });
+}
+
+/** A whole process: it loads the library, opens the gateway, lists and closes. */
+export function measureListingAll({ config }) {
+  const script = `
+    const gateway = await (await import(${JSON.stringify(LIBRARY)})).openGateway({ config: ${JSON.stringify(config)} });
+    const { changes } = await gateway.list({ limit: Infinity });
+    await gateway.close();
+    if (changes.length < 10_000) throw new Error(\`Listed \${changes.length}.\`);`;
+  const ratioOf = againstNode({ all: { args: ["--input-type=module", "-e", script] } }, 15);
+  report("all of 10,000 waiting changes through the library, against `node -e 0`", ratioOf("all"), "×", { atMost: 12 });
+}
+
+export function measureRemoval(many, few) {
+  const hookIn = ({ root, config }) => {
+    const paths = Array.from({ length: 10 }, (_, index) => `${root}/build/output-${index}`);
+    for (const folder of paths.slice(5)) mkdirSync(folder, { recursive: true });
+    const call = { hook_event_name: "PreToolUse", tool_name: "Bash", cwd: root };
+    const input = JSON.stringify({ ...call, tool_input: { command: `rm -rf ${paths.join(" ")}` } });
+    return { args: [CLI, "--config", config, "hook", "claude-code"], input };
+  };
+  const times = timeCommands({ many: hookIn(many), few: hookIn(few) });
+  const measure = "`hook` on an unrelated `rm` of ten paths with 2,000 gated files, against 20";
+  report(measure, times.many / times.few, "×", { atMost: 1.3 });
 }
 
 /** Each agent's recorded calls: a write to a project's source, and a command whose output goes to a file there. */
@@ -66,65 +97,31 @@ export function measureHooks({ config, root, configure }) {
       return [`${name} ${kind}`, { args: [CLI, "--config", config, "hook", name], input }];
     });
   };
-  const ratioOf = timeCommands(Object.fromEntries(agents.flatMap(callsOf)));
+  const ratioOf = againstNode(Object.fromEntries(agents.flatMap(callsOf)));
   for (const { name } of agents) {
     const slower = Math.max(ratioOf(`${name} write`), ratioOf(`${name} shell`));
     report(`\`hook ${name}\` on an unrelated call, against \`node -e 0\``, slower, "×", { atMost: 1.5 });
   }
 }
 
-/** By CPU time, which other work on the machine disturbs less than the clock. */
-export function measureGatedFiles() {
-  const commandWith = (count) => {
-    const root = mkdtempSync(join(process.env.HOME, "gated-files-"));
-    for (let index = 0; index < count; index++) {
-      const folder = join(root, "claude/projects", `project-${Math.floor(index / 20)}`, "memory");
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(join(folder, `note-${index}.md`), "A note.\n");
-    }
-    const paths = Array.from({ length: 10 }, (_, index) => join(root, "app", `build-${index}`));
-    for (const folder of paths.slice(5)) mkdirSync(folder, { recursive: true });
-    const config = join(root, "config.yaml");
-    writeFileSync(config, JSON.stringify({ stores: { memory: { files: ["claude/projects/*/memory/**/*.md"] } } }));
-    const input = JSON.stringify({
-      cwd: root,
-      tool_name: "Bash",
-      tool_input: { command: `rm -rf ${paths.join(" ")}` },
-    });
-    return { args: [CLI, "--config", config, "hook", "claude-code"], input };
-  };
-  const ratioOf = timeCommands({ few: commandWith(20), many: commandWith(2000) }, "cpu");
-  const label = "`hook` on an unrelated `rm` of ten paths, with 2,000 gated files against 20";
-  report(label, ratioOf("many") / ratioOf("few"), "×", { atMost: 1.3 });
-}
-
 /** Reads /proc, so it runs on Linux only. The window is long enough to hold one sweep of the store. */
-export async function measureRest({ config, configure }) {
+export async function measureRest({ config, configure }, holding, names, mostMiB) {
   const ticksASecond = Number(execFileSync("getconf", ["CLK_TCK"]));
-  for (const [names, atMost] of [
-    [["telegram"], 110],
-    [["telegram", "discord", "slack"], 170],
-  ]) {
-    const platforms = await Promise.all(names.map((name) => fakes[name]()));
-    configure(chatSettings(platforms));
-    const { pid, stop } = await serve(config, platforms);
-    const ticks = () =>
-      readFileSync(`/proc/${pid}/stat`, "utf8")
-        .split(" ")
-        .slice(13, 15)
-        .reduce((sum, part) => sum + Number(part), 0);
-    await sleep(30_000);
-    const before = ticks();
-    await sleep(120_000);
-    const label = `\`serve\` at rest with 2,000 skills, ${names.length === 1 ? "Telegram" : "all three"}`;
-    report(
-      `${label}: memory`,
-      Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024,
-      " MiB",
-      { atMost },
-    );
-    report(`${label}: share of a core`, ((ticks() - before) / ticksASecond / 120) * 100, "%", { atMost: 1 });
-    await stop();
-    await Promise.all(platforms.map((fake) => fake.close()));
-  }
+  const platforms = await Promise.all(names.map((name) => fakes[name]()));
+  configure(chatSettings(platforms));
+  const { pid, stop } = await serve(config, platforms);
+  const ticks = () =>
+    readFileSync(`/proc/${pid}/stat`, "utf8")
+      .split(" ")
+      .slice(13, 15)
+      .reduce((sum, part) => sum + Number(part), 0);
+  await sleep(30_000);
+  const before = ticks();
+  await sleep(120_000);
+  const label = `\`serve\` at rest with ${holding}, ${names.length === 1 ? "Telegram" : "all three"}`;
+  const kiB = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+  report(`${label}: memory`, kiB / 1024, " MiB", { atMost: mostMiB });
+  report(`${label}: share of a core`, ((ticks() - before) / ticksASecond / 120) * 100, "%", { below: 1 });
+  await stop();
+  await Promise.all(platforms.map((fake) => fake.close()));
 }

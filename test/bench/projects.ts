@@ -1,14 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { loadConfig } from "../../dist/src/config/load.js";
 import { openGate, propose } from "../../dist/src/gate/index.js";
-import { insist, median, report } from "./figures.js";
+import { insist, report } from "./figures.js";
+import { CLI, timeCommands } from "./processes.js";
 import { makeStore, patchOf, typicalSkill } from "./stores.js";
 
-const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
-const TIMER = fileURLToPath(new URL("time-commands.mjs", import.meta.url));
 const WAITING = 400;
 
 /** Repositories with one skill each, all known to the ledger. The same number of changes waits, spread over them. */
@@ -46,11 +44,9 @@ async function makeRepositories(count, { asStores = false } = {}) {
   };
 }
 
-/** The median time of `many`, divided by that of `few`. They take turns. */
 function ratioOf(many, few) {
-  const { NODE_EXTRA_CA_CERTS: _certificates, NODE_OPTIONS: _options, ...env } = process.env;
-  const samples = JSON.parse(execFileSync(process.execPath, [TIMER, JSON.stringify({ many, few })], { env }));
-  return median(samples.many) / median(samples.few);
+  const times = timeCommands({ many, few });
+  return times.many / times.few;
 }
 
 export async function measureProjects() {

@@ -55,8 +55,8 @@ export const patchOf = (skill) => ({
   new_string: `${randomUUID()}\n\nLast line of skill-${skill}.`,
 });
 
-/** A store in confirm mode, with its skills in twenty categories. */
-export async function makeStore({ skills, waiting = 0, closed = 0 }) {
+/** A store in confirm mode, with its skills in twenty categories, and one of single files in memory folders of twenty. */
+export async function makeStore({ skills = 0, files = 0, waiting = 0, closed = 0 }) {
   const root = mkdtempSync(join(scratch, "store-"));
   const config = join(root, "config.yaml");
   const configure = (settings = {}) =>
@@ -65,14 +65,21 @@ export async function makeStore({ skills, waiting = 0, closed = 0 }) {
       stringify({
         state_dir: "state",
         skills: { dir: "skills", evolution_mode: "confirm", max_pending: 100_000 },
+        ...(files > 0 && { stores: { notes: { files: ["projects/*/memory/**/*.md"], evolution_mode: "confirm" } } }),
         ...settings,
       }),
     );
   configure();
+  mkdirSync(join(root, "skills"));
   for (let index = 0; index < skills; index++) {
     const folder = join(root, "skills", `category-${index % 20}`, `skill-${index}`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "SKILL.md"), typicalSkill(`skill-${index}`, index));
+  }
+  for (let index = 0; index < files; index++) {
+    const folder = join(root, "projects", `project-${Math.floor(index / 20)}`, "memory");
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `note-${index}.md`), `Note ${index}.\n`);
   }
 
   const order = JSON.stringify({ config, skills, waiting, closed });
