@@ -4,6 +4,7 @@ import { indexKeyOf } from "../skills/kinds.js";
 import type { Blobs } from "./blobs.js";
 import { type Change, isOpen, type RevisionContent, type State, type StoredChange } from "./change.js";
 import type { Database } from "./database.js";
+import { addRevision, readRevision } from "./revisions.js";
 import { contentOfSource } from "./source.js";
 import type { StoreNames } from "./store-names.js";
 
@@ -81,7 +82,7 @@ export class Changes {
         origin: change.origin,
       },
     );
-    this.#addRevision({ ...change, seq });
+    addRevision(this.#database, { ...change, seq });
     return this.#index({ ...change, seq });
   }
 
@@ -93,7 +94,7 @@ export class Changes {
         closed_at = :closedAt, body = :body, version = version + 1 WHERE seq = :seq`,
       { ...columnsOf(change), seq },
     );
-    if (change.revision !== before.revision) this.#addRevision(change);
+    if (change.revision !== before.revision) addRevision(this.#database, change);
     this.#database.run(
       "UPDATE cards SET outdated = outdated + 1 WHERE change = ? AND revision >= ?",
       seq,
@@ -103,17 +104,9 @@ export class Changes {
     return this.#index({ ...change, version: change.version + 1 });
   }
 
-  #addRevision({ seq, revision, revisions, edit, summary, review }: Change): void {
-    const content: RevisionContent = { edit, summary, review: { ...review, preview: undefined, quotes: undefined } };
-    const row = [seq, revision, JSON.stringify(revisions.at(-1)), JSON.stringify(content)];
-    this.#database.run("INSERT INTO revisions VALUES (?, ?, ?, ?)", ...row);
-  }
-
   /** Undefined for one that does not exist, or that was written over before revisions were kept. */
   revisionOf({ seq }: Change, revision: number): RevisionContent | undefined {
-    const sql = "SELECT content FROM revisions WHERE change = ? AND revision = ?";
-    const [content] = this.#database.values<string | null>(sql, seq, revision);
-    return content ? this.#database.parsed(content) : undefined;
+    return readRevision(this.#database, seq, revision);
   }
 
   #index(change: Change): Change {

@@ -45,16 +45,17 @@ export async function measureGate(small, large) {
   for (const { gateway } of sides) await gateway.close();
 }
 
-/** Each file is a follow-up to the waiting change, and so one more revision of it. */
+/** Each file of 1 KB is a follow-up to the waiting change, and so one more revision of it. */
 async function writeFileByFile(count) {
   const { root, config } = await makeStore({});
   const kiB = () => Number.parseInt(execFileSync("du", ["-sk", root], { encoding: "utf8" }), 10);
+  const content = (index) => `${typicalSkill("part", index).slice(-1000)}Part ${index}.\n`;
   const empty = kiB();
   const gateway = await openGateway({ config });
   const { ms } = await timed(async () => {
     const { id } = await gateway.propose(newSkill("growing", 0));
     for (let index = 1; index < count; index++) {
-      const file = { file_path: `references/part-${index}.md`, file_content: typicalSkill(`part-${index}`, index) };
+      const file = { file_path: `references/part-${index}.md`, file_content: content(index) };
       insist(await gateway.propose({ action: "write_file", name: "growing", ...file }), "id", id);
     }
     await gateway.close();
