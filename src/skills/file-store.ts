@@ -38,8 +38,8 @@ export class FileStore implements SkillStore {
     this.patterns = patterns;
     this.#files = new NamedFiles(root, patterns);
     this.#stagingDir = stagingDir;
-    const holds = (folder: string) => !this.whyUnwatched(folder) && this.#entryOf(folder) !== undefined;
-    const all = () => this.#files.list().filter(holds);
+    const holds = (folder: string) => !this.whyUnwatched(folder) && this.#isThere(folder);
+    const all = () => this.#files.list().filter((folder) => this.#isThere(folder));
     // Two files of one name have nothing to do with each other.
     this.index = { all, holds, categories: () => [], named: () => [], forget: () => {} };
   }
@@ -194,8 +194,10 @@ export class FileStore implements SkillStore {
     return groups;
   }
 
-  #entryOf(folder: string) {
-    const entry = readableEntryAt(this.#files.realPathOf(folder));
-    return typeof entry === "object" && entry.isDirectory() ? undefined : entry;
+  #isThere(folder: string): boolean {
+    const named = readableEntryAt(join(this.root, folder));
+    const isLink = typeof named === "object" && named.isSymbolicLink();
+    const entry = isLink ? readableEntryAt(this.#files.realPathOf(folder)) : named;
+    return entry === "denied" || (entry !== undefined && !entry.isDirectory());
   }
 }

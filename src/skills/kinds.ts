@@ -62,9 +62,14 @@ export interface KindRule {
   beside?: string;
 }
 
+const compiled = new WeakMap<KindRule, NamedFiles>();
+
 export function kindNameAt(rules: readonly KindRule[], path: string): KindName {
-  const fits = ({ files, beside }: KindRule) =>
-    new NamedFiles("/", files).covers(path) && (!beside || existsSync(join(dirname(path), beside)));
+  const fits = (rule: KindRule) => {
+    const files = compiled.get(rule) ?? new NamedFiles("/", rule.files);
+    compiled.set(rule, files);
+    return files.covers(path) && (!rule.beside || existsSync(join(dirname(path), rule.beside)));
+  };
   return rules.find(fits)?.kind ?? "instructions";
 }
 

@@ -29,6 +29,7 @@ export function realPathOr(path: string): string {
 
 /** Where a path ends, even through a link that leads nowhere yet. */
 export function destinationOf(path: string): string {
+  if (isAbsolute(path) && isTidy(path) && existsSync(path)) return attempt(() => resolveLinks(path), path);
   return spellingsOf(path, "/")[0] ?? path;
 }
 

@@ -41,12 +41,11 @@ export async function surveySkill(
   approved: Map<string, FileRef>,
   pause: Pause,
 ): Promise<Survey> {
-  const onDisk = (path: string) => store.skills.diskPathOf(`${folder}/${path}`);
+  const mainFile = mainFileOf(store.skills.itemAt(folder));
+  const mainPath = store.skills.diskPathOf(`${folder}/${mainFile}`);
+  if (readableEntryAt(mainPath) === "denied")
+    throw new Fault(`${mainPath} cannot be read. Give the user that runs skillgate permission to.`);
   const { files, folders, unlisted } = store.skills.list(folder);
-  if (readableEntryAt(onDisk(mainFileOf(store.skills.itemAt(folder)))) === "denied")
-    throw new Fault(
-      `${onDisk(mainFileOf(store.skills.itemAt(folder)))} cannot be read. Give the user that runs skillgate permission to.`,
-    );
   // Without its SKILL.md a folder is no skill. It may be a category now, whose skills are watched by themselves.
   const isSkill = store.skills.index.holds(folder);
   const approvedFolders = new Set([...approved.keys()].flatMap(parentsOf));
@@ -64,8 +63,9 @@ export async function surveySkill(
     if (survey.found.has(path)) continue;
     // What was approved stays watched, however many files are put beside it.
     const why = listed.has(path) ? undefined : whyUnlisted(path);
-    const entry = listed.has(path) || (why && why !== "unreadable") ? readableEntryAt(onDisk(path)) : undefined;
-    const live = typeof entry === "object" && entry.isFile() ? unreadFile(onDisk(path), entry) : undefined;
+    const onDisk = path === mainFile ? mainPath : store.skills.diskPathOf(`${folder}/${path}`);
+    const entry = listed.has(path) || (why && why !== "unreadable") ? readableEntryAt(onDisk) : undefined;
+    const live = typeof entry === "object" && entry.isFile() ? unreadFile(onDisk, entry) : undefined;
     const isOwn = store.skills.isOwn(path, approved.get(path)) && store.skills.isOwn(path, live);
     if (why === "unreadable" || isOwn) survey.unseen.add(path);
     else if (entry === "denied" || entry?.isFile()) survey.found.set(path, entry);
