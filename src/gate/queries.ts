@@ -12,16 +12,18 @@ import { CONTENT_KEPT_DAYS, expireAll } from "./decide/expire.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
 import { reread } from "./lifecycle.js";
-import { rebase } from "./rebase/rebase.js";
+import { baseKeyOf, rebase } from "./rebase/rebase.js";
 import { contentOf, drawView, hasView } from "./write/pending-folder.js";
 
 const CHECKED_AT_ONCE = 25;
 
 /** Up to date where that can be done. A store that cannot be read is no reason to hide what waits for it. */
-async function current(gate: Gate, known: Change): Promise<Change> {
+async function current(gate: Gate, known: Change, unmoved = new Set<string>()): Promise<Change> {
   if (!isOpen(known.state)) return known;
   try {
-    const change = await rebase(gate, known);
+    const base = baseKeyOf(known);
+    const change = unmoved.has(base) ? known : await rebase(gate, known);
+    if (change.version === known.version) unmoved.add(base);
     const store = gate.storeOf(change);
     if (isOpen(change.state) && !(store instanceof Refusal) && !hasView(store, change)) {
       await gate.ledger.write(() => drawView(gate, reread(gate, change)));
@@ -42,11 +44,13 @@ export async function getChange(gate: Gate, id: string, stores?: readonly string
 export async function listChanges(gate: Gate, query: Query): Promise<{ total: number; changes: Change[] }> {
   const { changes } = gate.ledger;
   await expireAll(gate);
+  // The files under several changes are read once.
+  const unmoved = new Set<string>();
   // Any open change can be in conflict, or out of it, without anyone having looked yet.
   if (query.state && isOpen(query.state)) {
     for (const [index, id] of changes.openIds(query).entries()) {
       const change = changes.byId(id);
-      if (change) await current(gate, change);
+      if (change) await current(gate, change, unmoved);
       if (index % CHECKED_AT_ONCE === CHECKED_AT_ONCE - 1) await nextTurn();
     }
   }
@@ -56,7 +60,7 @@ export async function listChanges(gate: Gate, query: Query): Promise<{ total: nu
     let hasMoved = false;
     for (const change of page.filter(({ seq }) => !checked.has(seq))) {
       checked.add(change.seq);
-      hasMoved = (await current(gate, change)).version !== change.version || hasMoved;
+      hasMoved = (await current(gate, change, unmoved)).version !== change.version || hasMoved;
     }
     if (hasMoved) page = changes.list(query);
   }

@@ -58,6 +58,16 @@ function hasMoved(gate: Gate, store: Store, change: Change): boolean {
   return !change.conflict && !isUpToDate(store, change.edit);
 }
 
+/** The same for changes that were made against the same files and branch, so that if one has not moved, none has. */
+export function baseKeyOf(change: Change): string {
+  if (change.conflict || change.rebasedOn !== undefined || waitsInStore(change)) return change.id;
+  const bases = change.edit.map(({ folder, kind, underHostRules, files }) => [
+    [folder, kind, underHostRules],
+    files.map(({ path, before, after }) => [path, before?.hash, before?.mode, after?.mode]),
+  ]);
+  return JSON.stringify([change.storeId, change.branch, change.otherBranch, bases]);
+}
+
 /** Differs whenever anything that a rebase of this change depends on has changed. */
 export function rebaseStampOf(
   gate: Gate,
