@@ -52,6 +52,7 @@ async function writeFileByFile(count) {
   const content = (index) => `${typicalSkill("part", index).slice(-1000)}Part ${index}.\n`;
   const empty = kiB();
   const gateway = await openGateway({ config });
+  const cpuAtStart = process.cpuUsage();
   const { ms } = await timed(async () => {
     const { id } = await gateway.propose(newSkill("growing", 0));
     for (let index = 1; index < count; index++) {
@@ -60,7 +61,8 @@ async function writeFileByFile(count) {
     }
     await gateway.close();
   });
-  return { ms, kiB: kiB() - empty };
+  const { user, system } = process.cpuUsage(cpuAtStart);
+  return { ms: process.env.BENCH_CPU ? (user + system) / 1000 : ms, kiB: kiB() - empty };
 }
 
 export async function measureGrowth() {

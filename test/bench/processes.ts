@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { hasHook, hosts } from "../../dist/src/agents/hosts/index.js";
 import { fakes } from "../fakes/all.js";
-import { report } from "./figures.js";
+import { median, report } from "./figures.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 const LIBRARY = new URL("../../dist/src/index.js", import.meta.url).href;
@@ -39,10 +39,11 @@ export async function serve(config, platforms) {
   return running;
 }
 
-/** The milliseconds that each command typically takes. They take turns. */
+/** The milliseconds that each command takes, as a median. They take turns. */
 export function timeCommands(commands, rounds = 40) {
   const args = [TIMER, JSON.stringify(commands), String(rounds)];
-  return JSON.parse(execFileSync(process.execPath, args, { env: environment() }));
+  const samples = JSON.parse(execFileSync(process.execPath, args, { env: environment() }));
+  return Object.fromEntries(Object.entries(samples).map(([name, times]) => [name, median(times)]));
 }
 
 function againstNode(commands, rounds?) {
