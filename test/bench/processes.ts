@@ -62,7 +62,8 @@ export function measureStartUp({ config }) {
 /** A whole process: it loads the library, opens the gateway, lists and closes. */
 export function measureListingAll({ config }) {
   const script = `
-    const gateway = await (await import(${JSON.stringify(LIBRARY)})).openGateway({ config: ${JSON.stringify(config)} });
+    const { openGateway } = await import(${JSON.stringify(LIBRARY)});
+    const gateway = await openGateway({ config: ${JSON.stringify(config)} });
     const { changes } = await gateway.list({ limit: Infinity });
     await gateway.close();
     if (changes.length < 10_000) throw new Error(\`Listed \${changes.length}.\`);`;

@@ -55,7 +55,9 @@ export const patchOf = (skill) => ({
   new_string: `${randomUUID()}\n\nLast line of skill-${skill}.`,
 });
 
-/** A store in confirm mode, with its skills in twenty categories, and one of single files in memory folders of twenty. */
+/**
+ * A store in confirm mode, with its skills in twenty categories, and one of single files in memory folders of twenty.
+ */
 export async function makeStore({ skills = 0, files = 0, waiting = 0, closed = 0 }) {
   const root = mkdtempSync(join(scratch, "store-"));
   const config = join(root, "config.yaml");

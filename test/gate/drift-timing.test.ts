@@ -125,7 +125,7 @@ test("a file that comes and goes is not reported each time", async () => {
   expect(announced().length).toBeLessThanOrEqual(3);
 });
 
-test("a file that keeps changing holds up an edit in another skill for seconds, and in its own for a minute", async () => {
+test("a file that keeps changing holds up no other edit for more than a minute", async () => {
   const sandbox = new Sandbox({}, TWO_SKILLS);
   const { pass, open } = await driftWatcher(sandbox);
   let runs = 0;

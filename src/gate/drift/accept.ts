@@ -91,7 +91,8 @@ async function takeAsTheyAre(gate: Gate, store: Store, folders: string[], pause:
 }
 
 export function couldNotCheck(store: Store, folder: string, error: unknown): string {
-  return `Could not check the ${kindOf(store.skills.itemAt(folder)).noun} ${folder} in the store "${store.name}": ${messageOf(error)}`;
+  const { noun } = kindOf(store.skills.itemAt(folder));
+  return `Could not check the ${noun} ${folder} in the store "${store.name}": ${messageOf(error)}`;
 }
 
 /** Within a transaction: makes the edit part of what is approved. Without one, the skill is forgotten. */
@@ -108,7 +109,9 @@ export function lapse(gate: Gate, report: Change | undefined, reason: string | u
   if (report) transition(gate, report, "lapse", { by: GATE_ITSELF, reason, details: { edit: [] } });
 }
 
-/** As `exclusive`, but much content goes into the ledger beforehand, a little at a time, so that no tap waits for it. */
+/**
+ * As `exclusive`, but much content goes into the ledger beforehand, a little at a time, so that no tap waits for it.
+ */
 export async function withContentStored<Result>(gate: Gate, edit: Edit, pause: Pause, work: () => Result) {
   const { ledger } = gate;
   const files = contentOf(edit);

@@ -20,7 +20,9 @@ export function hasBaseline(gate: Gate, store: Store, folder?: string): boolean 
   return taken !== undefined && store.skills.fitsPatterns(taken, folder);
 }
 
-/** Within a transaction. A file that is no longer named keeps its baseline, or a mistyped path would forgive its edits. */
+/**
+ * Within a transaction. A file that is no longer named keeps its baseline, or a mistyped path would forgive its edits.
+ */
 export function markBaselined(gate: Gate, { id, skills }: Store): void {
   const taken = gate.ledger.baselinedStores.get(id)?.split("\n") ?? [];
   gate.ledger.baselinedStores.set(id, [...new Set([...taken, ...skills.patterns])].join("\n"));
@@ -63,7 +65,9 @@ export function watchedSkills(gate: Gate, store: Store): string[] {
   return [...new Set([...store.skills.index.all(), ...approved, ...reported.map(({ folder }) => folder)])];
 }
 
-/** A skill with an open report stays watched when drift is switched off, so that no setting stands in for a decision. */
+/**
+ * A skill with an open report stays watched when drift is switched off, so that no setting stands in for a decision.
+ */
 export function isWatched(gate: Gate, store: Store, folder: string): boolean {
   const isInScope =
     (store.reportsDrift && hasBaseline(gate, store, folder)) ||

@@ -23,12 +23,15 @@ import type { Pause } from "../pause.js";
 import { baselineOf } from "./baseline.js";
 
 /** "denied" is a file that cannot be read. The other two are about a folder, under the path `folder/*`. */
-export type Found = Stats | "denied" | Exclude<Unlisted, "environment">;
+type Found = Stats | "denied" | Exclude<Unlisted, "environment">;
 
 /** What a skill holds that could be drift, by names and `stat` alone. Paths start at the skill. */
 export interface Survey {
   found: Map<string, Found>;
-  /** Approved files of which nothing can be said, because they are the skill's own or lie in a folder that cannot be read. */
+  /**
+   * Approved files of which nothing can be said, because they are the skill's own or lie in a folder that cannot be
+   * read.
+   */
   unseen: Set<string>;
   folders: string[];
   /** Differs whenever anything in `found` does. */

@@ -28,8 +28,8 @@ const MOST_TRIES = 3;
 
 export interface CheckOptions {
   /**
-   * The watcher asks whether there is news, and then has it announced as a card or in a digest. It leaves alone what the
-   * back-off holds. The default is for a person who is reading or deciding, and has to see the files as they are.
+   * The watcher asks whether there is news, and then has it announced as a card or in a digest. It leaves alone what
+   * the back-off holds. The default is for a person who is reading or deciding, and has to see the files as they are.
    */
   as?: "question" | "card" | "digest" | "review";
   now?: number;
@@ -52,8 +52,8 @@ interface Check extends Required<CheckOptions> {
 }
 
 /**
- * Compares one skill with what was last approved, and opens, revises or closes its report. It never writes to the store.
- * It gives "busy" while a host writes the skill with the gate's leave, or other processes keep getting in first.
+ * Compares one skill with what was last approved, and opens, revises or closes its report. It never writes to the
+ * store. It gives "busy" while a host writes the skill with the gate's leave, or other processes keep getting in first.
  */
 export async function checkDrift(
   gate: Gate,
@@ -218,7 +218,9 @@ function withNotes(review: Review, store: Store, skill: SkillEdit, announced: An
   return { ...review, notes: [...notes, ...review.notes], unscanned };
 }
 
-/** A change that was applied to the very lines of an outside edit cannot be told apart from it, and a revert takes both. */
+/**
+ * A change that was applied to the very lines of an outside edit cannot be told apart from it, and a revert takes both.
+ */
 function approvedLinesIn(gate: Gate, store: Store, edit: Edit): string[] {
   const addedBy = (diffs: FileDiff[]) =>
     diffs

@@ -12,8 +12,8 @@ export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Re
     report.edit.find(({ folder }) => store.skills.realPathOf(folder) !== folder)?.folder ??
     storeFiles(report.edit).find(({ path }) => store.skills.isBehindLink(path))?.path;
   if (blocked) {
-    const error = `${blocked} is reached through a link, and nothing is written through one. Restore it by hand, or keep the change.`;
-    return new Refusal("link_leaves_store", error);
+    const error = `${blocked} is reached through a link, and nothing is written through one.`;
+    return new Refusal("link_leaves_store", `${error} Restore it by hand, or keep the change.`);
   }
 
   const isLeft = (item: Item, file: FileEdit<FileRef>) => {
@@ -26,8 +26,8 @@ export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Re
     .map((skill) => ({ ...skill, files: skill.files.filter((file) => !isLeft(skill, file)) }))
     .filter(({ files }) => files.length > 0);
   if (edit.length > 0) return edit;
-  return new Refusal(
-    "conflict",
-    `${quoted(storeFiles(report.edit)[0]?.path ?? "")} keeps changing, or its content is not held, so nothing was reverted. Keep the change, restore the file by hand, or add it to "ignore" in the config.`,
-  );
+  const path = quoted(storeFiles(report.edit)[0]?.path ?? "");
+  const error = `${path} keeps changing, or its content is not held, so nothing was reverted.`;
+  const remedy = 'Keep the change, restore the file by hand, or add it to "ignore" in the config.';
+  return new Refusal("conflict", `${error} ${remedy}`);
 }

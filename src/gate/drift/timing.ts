@@ -6,9 +6,10 @@ import { type Item, mainFileOf } from "../../skills/kinds.js";
 import { type ClassedFile, canBeLoaded } from "../../skills/own-files.js";
 
 /*
- * Two rules say when people are told of drift. A skill is looked at once it has been still for the quiet period, so that
- * an editor's saves or a `git pull` are one report. And each time a file is announced, its next announcement has to
- * wait longer: that is the back-off. A report stores how often its files have been announced, so a restart resets nothing.
+ * Two rules say when people are told of drift. A skill is looked at once it has been still for the quiet period, so
+ * that an editor's saves or a `git pull` are one report. And each time a file is announced, its next announcement has
+ * to wait longer: that is the back-off. A report stores how often its files have been announced, so a restart resets
+ * nothing.
  */
 
 export type Clock = () => number;
@@ -21,7 +22,7 @@ export function backOffMs(times: number): number {
 }
 
 /** When a skill's files began to change, and when they last did. */
-export interface Writes {
+interface Writes {
   firstAt: number;
   lastAt: number;
 }
