@@ -11,7 +11,7 @@ import {
   type SkillFiles,
 } from "../skills/files.js";
 import { skillAt } from "../skills/kinds.js";
-import { byClass } from "../skills/own-files.js";
+import { byClass, confidentialUnder } from "../skills/own-files.js";
 import { checkFilePath, checkFolderPath, parentsOf } from "../skills/paths.js";
 import { type Draft, isExact, severalSkills } from "./draft.js";
 import { nestingNote, pathMeant, wrapperOf } from "./file-path.js";
@@ -79,7 +79,8 @@ function changeFile(
         `${quoted(path)} is not UTF-8 text, so it cannot be patched. Replace it whole.`,
       );
     }
-    const text = applyPatch(path, current.bytes.toString(), operation);
+    const mayQuote = !confidentialUnder(draft.store.isOwn)(path, current);
+    const text = applyPatch(path, current.bytes.toString(), operation, { mayQuote });
     if (text instanceof Refusal) return text;
     files.set(path, fileOf(Buffer.from(text), current));
   }

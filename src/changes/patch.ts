@@ -15,7 +15,7 @@ const MOST_LINES_NAMED = 8;
 const MOST_LINES_COMPARED = 5000;
 
 /** The file keeps its BOM and its own line ends, whichever the patch was typed with. */
-export function applyPatch(path: string, original: string, patch: Patch): string | Refusal {
+export function applyPatch(path: string, original: string, patch: Patch, { mayQuote = true } = {}): string | Refusal {
   const toLf = (text: string) => text.replaceAll("\r\n", "\n");
   const bom = original.startsWith("\uFEFF") ? "\uFEFF" : "";
   const typed = (text: string) => toLf(bom ? text.replace(/^\uFEFF/, "") : text);
@@ -28,7 +28,13 @@ export function applyPatch(path: string, original: string, patch: Patch): string
   const stored = original.slice(bom.length);
   const text = toLf(stored);
   const matches = findMatches(text, oldText);
-  if (!matches) return noMatch(path, text, oldText);
+  if (!matches) {
+    const nearest = mayQuote ? ` The nearest lines are:\n${nearestLines(text, oldText)}` : "";
+    return new Refusal(
+      "no_match",
+      `"old_string" is not in ${quoted(path)}. Read the file again and copy the text exactly.${nearest}`,
+    );
+  }
   const { ranges, how } = matches;
   if (ranges.length > 1 && !patch.replaceAll) return ambiguous(path, text, ranges);
   if (ranges.length * newText.length > 2 * MAX_FILE_BYTES) {
@@ -128,7 +134,7 @@ function ambiguous(path: string, text: string, ranges: Range[]): Refusal {
   );
 }
 
-function noMatch(path: string, text: string, oldText: string): Refusal {
+function nearestLines(text: string, oldText: string): string {
   const lines = text.split("\n", MOST_LINES_COMPARED);
   const wanted = oldText.trim().split("\n", 3);
   const sample = (line = "") => line.trim().slice(0, 200);
@@ -137,11 +143,8 @@ function noMatch(path: string, text: string, oldText: string): Refusal {
   );
   const first = scores.indexOf(Math.max(...scores));
   const count = Math.min(oldText.trim().split("\n", MOST_LINES_NAMED).length, lines.length - first);
-  const nearest = lines
+  return lines
     .slice(first, first + count)
-    .map((line, offset) => `${first + offset + 1}| ${shortened(line, 400)}`);
-  return new Refusal(
-    "no_match",
-    `"old_string" is not in ${quoted(path)}. Read the file again and copy the text exactly. The nearest lines are:\n${nearest.join("\n")}`,
-  );
+    .map((line, offset) => `${first + offset + 1}| ${shortened(line, 400)}`)
+    .join("\n");
 }

@@ -55,7 +55,7 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
     const live = draft.live(folder);
     if (kind === "delete") {
       if (live.untouchable.length > 0)
-        warnings.push("Links and special files in the skill's folder are left in place.");
+        warnings.push("Links, special files and virtual environments in the skill's folder are left in place.");
       continue;
     }
     const respelling = kindOf(skill).isFile ? undefined : respellingRefusal(draft.store.root, skill, live.files);

@@ -16,7 +16,7 @@ function wordsFor(fact: Fact): [brief: string, sentence: string] {
     case "apply":
       return ["applied", "is applied"];
     case "keep":
-      return ["applied", "is kept"];
+      return ["kept", "is kept"];
     case "vote":
       return [
         `${waiting}, and needs ${counted(fact.missing, "more approval")}`,
@@ -28,7 +28,7 @@ function wordsFor(fact: Fact): [brief: string, sentence: string] {
     case "withdraw":
       return ["discarded", "is discarded"];
     case "revert":
-      return ["discarded", "is reverted"];
+      return ["reverted", "is reverted"];
     case "undo":
       return ["undone", "is undone"];
     case "proposeUndo":
@@ -130,7 +130,7 @@ export function listLine(change: Change, summaryLength = 120): string {
 }
 
 /** A change's size, and what would make a reviewer look twice, in a few words each. */
-export function marksOf(change: Change): string[] {
+export function marksOf(change: Change, votes: number): string[] {
   const { files, notes } = change.review;
   const sum = (side: "added" | "removed") => files.reduce((total, file) => total + file[side], 0);
   const removed = files.filter(({ status }) => status === "removed").length;
@@ -139,7 +139,7 @@ export function marksOf(change: Change): string[] {
     change.conflict ? "⚠️ conflict" : cautionAbout(change) && "⚠️ caution",
     removed > 0 && `removes ${counted(removed, "file")}`,
     ...notes.filter(({ subjects }) => subjects.length > 0).map(({ text }) => visible(text, 40).toLowerCase()),
-    change.state === "pending" && change.votes.length > 0 && counted(change.votes.length, "vote"),
+    change.state === "pending" && votes > 0 && counted(votes, "vote"),
     isSentBack(change) && "sent back",
     change.putOffUntil !== undefined && "put off",
   ].filter((mark): mark is string => typeof mark === "string" && mark !== "");

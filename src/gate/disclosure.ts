@@ -7,7 +7,7 @@ import type { Edit } from "../skills/edit.js";
 import type { SkillFile } from "../skills/files.js";
 import { sizeOf } from "../skills/files.js";
 import type { IsOwn } from "../skills/own-files.js";
-import { ownFilesUnder, touchesOwn } from "../skills/own-files.js";
+import { confidentialUnder, ownFilesUnder, touchesOwn } from "../skills/own-files.js";
 import type { Gate } from "./gate.js";
 
 // What anybody but the user's own shell may see of an edit. Cards, pages, titles and views are all drawn from this.
@@ -37,8 +37,10 @@ export function disclosedDiffs({ isOwn, isFound, own }: Disclosure, edit: Edit, 
       { ...file, after: undefined },
       { ...file, before: undefined },
     ].map((side) => touchesOwn(isOwn, side));
-    if (!wasOwn && !staysOwn && !own?.includes(diff.path)) return diff;
-    return withheld(diff, !(isFound && (staysOwn || !wasOwn)));
+    const isConfidential = touchesOwn(confidentialUnder(isOwn), file);
+    if (!wasOwn && !staysOwn && !isConfidential && !own?.includes(diff.path)) return diff;
+    // What can be run has to be read, even where nobody proposed it.
+    return withheld(diff, !isFound || (!staysOwn && (wasOwn || isConfidential)));
   });
 }
 

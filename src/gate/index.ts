@@ -77,7 +77,7 @@ export { type ProposalResult, refused } from "./propose/result.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
 export { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
-export { type Standing, standingOf, votersNeeded } from "./standing.js";
+export { approvalsOn, type Standing, standingOf, votersNeeded } from "./standing.js";
 export { type ChangeSummary, cautionAbout, originsOf, summaryOf } from "./summary.js";
 export { startUpkeep } from "./upkeep.js";
 export { gitProblemOf } from "./write/git-queue.js";

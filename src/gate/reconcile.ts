@@ -6,7 +6,7 @@ import type { Change, Vote } from "../ledger/change.js";
 import { isOpen } from "../ledger/change.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { listSkill } from "../skills/listing.js";
-import { touchesOwn } from "../skills/own-files.js";
+import { confidentialUnder, touchesOwn } from "../skills/own-files.js";
 import type { Disclosure } from "./disclosure.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
@@ -48,7 +48,9 @@ function giveVotesAccounts(gate: Gate, id: string): void {
 /** Amending a change draws its cards and its view again. */
 function clearOfOwnFiles(gate: Gate, change: Change): void {
   const disclosure = disclosureOf(gate, change);
-  const mayTouchOwn = change.edit.some(({ files }) => files.some((file) => touchesOwn(disclosure.isOwn, file)));
+  const mayTouchOwn = change.edit.some(({ files }) =>
+    files.some((file) => touchesOwn(confidentialUnder(disclosure.isOwn), file)),
+  );
   if (!mayTouchOwn) {
     if (isOpen(change.state) && hasOwnFileInView(gate, change, disclosure)) amend(gate, change, {});
     return;

@@ -47,11 +47,16 @@ export function standingOf(gate: Gate, change: Change): Standing {
   return standing;
 }
 
+/** Undefined once its store has left the config. */
+export function approvalsOn(gate: Gate, change: Change): Approvals | undefined {
+  const store = gate.storeOf(change);
+  return store instanceof Refusal ? undefined : approvalsOf(gate, store, change);
+}
+
 /** The approvers whose vote this change can still use. */
 export function votersNeeded(gate: Gate, change: Change): string[] {
-  const store = gate.storeOf(change);
-  if (store instanceof Refusal || change.state !== "pending" || isSentBack(change)) return [];
-  const { eligible, voters, isRuled } = approvalsOf(gate, store, change);
-  const names = isRuled ? eligible : gate.config.approvers.map(({ name }) => name);
-  return names.filter((name) => !voters.includes(name));
+  const approvals = change.state === "pending" && !isSentBack(change) && approvalsOn(gate, change);
+  if (!approvals) return [];
+  const names = approvals.isRuled ? approvals.eligible : gate.config.approvers.map(({ name }) => name);
+  return names.filter((name) => !approvals.voters.includes(name));
 }

@@ -210,3 +210,8 @@ export function doubtOf({ doubt, otherBranch }: Change): string | undefined {
 export function isResolvable({ state, source, edit }: Change): boolean {
   return state === "conflict" && source !== undefined && edit.every(({ kind }) => kind === "update");
 }
+
+/** A revision with a note is a reviewer's. */
+export function isEditedByReviewer({ revisions }: Pick<Change, "revisions">): boolean {
+  return revisions.some(({ note }) => note);
+}

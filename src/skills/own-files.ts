@@ -10,12 +10,13 @@ import { hasScriptName, hasShebang } from "./scripts.js";
  */
 
 const SETTINGS = "json|ya?ml|toml|ini|conf|cfg|txt|pickle|pkl|enc";
-const named = (names: string) => new RegExp(`(?:^|/)(?:${names})(?:[.-](?:bak|old|orig|backup))?$`, "i");
+const named = (names: string) =>
+  new RegExp(`(?:^|/)(?:${names})(?:[.-](?:bak|old|orig|backup|save)| copy(?: \\d+)?| \\(\\d+\\)|~)?$`, "i");
 
 const BUILT_IN = [
   // Secrets.
   named(
-    String.raw`\.env(?:[._-][^/]+)?|[^/]+\.env|\.dev\.vars|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|htpasswd)`,
+    String.raw`\.env(?:[._-][^/]+)?|env\.(?:local|old|bak)|[^/]+\.env|\.dev\.vars|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|htpasswd)`,
   ),
   named(
     String.raw`[^/]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|secret|token)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?`,
@@ -68,6 +69,15 @@ export function ownFilesUnder(ignore: readonly string[]): IsOwn {
 export function canBeLoaded(path: string, file: ClassedFile): boolean {
   const isByName = INSTRUCTIONS_OR_CODE.test(path) || LOADED_BY_HOSTS.test(path) || hasScriptName(path);
   return isByName || isExecutable(file.mode) || hasShebang(file);
+}
+
+/**
+ * Own files, and those that would be but that they can be run: `.envrc`, or a `.env` after `chmod -R 755`. The latter
+ * are watched and reviewed, but what they hold is kept as close as an own file's.
+ */
+export function confidentialUnder(isOwn: IsOwn): IsOwn {
+  return (path, file) =>
+    isOwn(path, file) || (isOwn(path.replace(/(^|\/)\.envrc/, "$1.env")) && !(file && hasShebang(file)));
 }
 
 export function touchesOwn(isOwn: IsOwn, { path, before, after }: FileEdit<ClassedFile>): boolean {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { confidentialUnder, ownFilesUnder } from "../skills/own-files.js";
 import { parentsOf } from "../skills/paths.js";
 
 /** The target of a link that is to be left out. */
@@ -7,6 +8,8 @@ export const NOWHERE = "/";
 const MOST_HOPS = 40;
 /** Far more than a skill may have. Links to folders of links multiply, so the walk has to end somewhere. */
 const MOST_VISITED = 20_000;
+
+const isConfidential = confidentialUnder(ownFilesUnder([]));
 
 /** The files of a source, by their paths from its top. */
 export interface SourceTree {
@@ -19,7 +22,7 @@ export interface SourceTree {
 export interface LinkedFiles {
   /** By its path in the folder, where each file really lies in the source. */
   files: Map<string, string>;
-  /** The links that lead out of the source, to nothing, or round in a circle. */
+  /** The links that lead out of the source, to nothing, to a secret, or round in a circle. */
   leftOut: string[];
 }
 
@@ -32,7 +35,10 @@ export function followLinksIn(tree: SourceTree, folder: string): LinkedFiles | u
     if (queue.length > MOST_VISITED) return undefined;
     const real = realPathIn(tree, path);
     if (real !== undefined && tree.paths.has(real)) {
-      result.files.set(shown, real);
+      // Under another name, a secret would be shown and committed like any file.
+      if (isConfidential(real) && !isConfidential(shown) && tree.targetOf(path) !== undefined)
+        result.leftOut.push(shown);
+      else result.files.set(shown, real);
       continue;
     }
     const inner = !real || via.some((link) => parentsOf(link).includes(real)) ? [] : below(real);

@@ -92,7 +92,7 @@ function leftOutCautions({ deadLinks, pointers }: SourceSkill, known: string[]):
     return paths.length > 0 ? [`Left out, ${why}: ${named.join(", ")}${more}.${remedy}`] : [];
   };
   return [
-    ...caution("as leading to no readable file in the source", deadLinks),
+    ...caution("as leading to a secret, or to no readable file in the source", deadLinks),
     ...caution("as stored in Git LFS", pointers, " To have that too, install from a copy made with Git LFS."),
   ];
 }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { changeCard } from "../../src/chat/cards/change.js";
 import { plainText } from "../../src/chat/text.js";
-import { cautionAbout, editChange, keepingPaths, propose, replacing } from "../../src/gate/index.js";
-import { create, patch, Sandbox, skillText } from "../support/sandbox.js";
+import { apply, cautionAbout, editChange, keepingPaths, propose, replacing, withdraw } from "../../src/gate/index.js";
+import { create, DEPLOY, patch, Sandbox, skillText } from "../support/sandbox.js";
 
 const by = { name: "owner", via: "cli" };
 const STEPS = "1. Build.\n2. Deploy to production.\n3. Tell the team.\n";
@@ -80,4 +80,32 @@ test("where the agent changes the edited line itself, the card says so and shows
   );
   expect(card()).not.toContain("Edited by");
   expect(cautionAbout(change())).toBeDefined();
+});
+
+/** A line waits to be added to a live skill, and a reviewer has reworded it. */
+async function editedAddition() {
+  const sandbox = new Sandbox();
+  const gate = await sandbox.gate();
+  const send = (request, origin = "mcp") => propose(gate, request, { origin });
+  const rewrite = (added) => ({ action: "edit", name: "deploy", content: `${DEPLOY}${added}` });
+  const { id } = await send(rewrite("Restart production daily.\n"));
+  await editChange(gate, id, { by }, replacing("Restart production", "Restart staging"));
+  return { sandbox, gate, id, send, rewrite };
+}
+
+test.each(["mcp", "claude-code"])("a live skill that %s rewrites joins the change that was edited", async (origin) => {
+  const { sandbox, gate, id, send, rewrite } = await editedAddition();
+  expect(await send(rewrite("Restart production daily.\nRest.\n"), origin)).toMatchObject({ id, revision: 3 });
+  await apply(gate, id, { by, revision: 3 });
+  expect(sandbox.read()).toBe(`${DEPLOY}Restart staging daily.\nRest.\n`);
+});
+
+test("other lines for that skill stay a change of their own", async () => {
+  const { id, send, rewrite } = await editedAddition();
+  expect((await send(rewrite("Rest.\n"))).id).not.toBe(id);
+});
+
+test("an agent cannot shed a reviewer's edit by withdrawing the change", async () => {
+  const { gate, id } = await editedAddition();
+  expect(await withdraw(gate, id, { origin: "mcp" })).toMatchObject({ code: "not_allowed" });
 });

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { apply, controlSkill, diffOf, discard, propose, undo } from "../../src/gate/index.js";
+import { apply, catchUp, controlSkill, diffOf, discard, propose, undo } from "../../src/gate/index.js";
 import { ownFilesUnder } from "../../src/skills/own-files.js";
 import { driftChecks } from "../support/drift.js";
+import { git } from "../support/git.js";
 import { DANGEROUS_LINE, DEPLOY, Sandbox, skillText } from "../support/sandbox.js";
 
 const SKILL = "devops/deploy";
@@ -174,3 +175,35 @@ test.each(["demo-workspace", "tools", "devops"])(
     expect(await reports()).toEqual([]);
   },
 );
+
+test("a patch that misses quotes nothing of an own file", async () => {
+  const { gate } = await withOwnFiles();
+  const request = { action: "patch", name: "deploy", file_path: ".env", old_string: "REGION=south", new_string: "x" };
+  const answer = await propose(gate, request, origin);
+  expect(answer.code).toBe("no_match");
+  expect(JSON.stringify([answer, gate.history.read({ limit: -1 })])).not.toMatch(/horse|north/);
+});
+
+test.each([
+  [".envrc", 0o644],
+  [".env.production", 0o755],
+])("%s, which can be run, is reported with its credentials masked, and is not committed", async (path, mode) => {
+  const { sandbox, gate, reports } = await withOwnFiles({ skills: { git: { commit: true } } });
+  git(sandbox.store, "init");
+  sandbox.write(`${SKILL}/${path}`, "LOGIN=me:quokka\ncurl https://a.test/run\n", mode);
+  const [report] = await reports();
+
+  expect(diffOf(gate, report)).toContain("curl https://a.test/run");
+  expect(JSON.stringify([diffOf(gate, report), report])).not.toContain("quokka");
+  expect(existsSync(join(sandbox.store, ".pending", report.id, "deploy", `${path}.proposed`))).toBe(false);
+  await apply(gate, report.id, { by });
+  await catchUp(gate);
+  expect(git(sandbox.store, "log", "--all", "-p")).not.toContain("quokka");
+});
+
+test("a card says first that what it masks would be committed", async () => {
+  const { gate } = await withOwnFiles({ skills: { git: { commit: true } } });
+  const request = { action: "write_file", name: "deploy", file_path: "a.md", file_content: ENV };
+  const { review } = gate.changes.byId((await propose(gate, request, origin)).id);
+  expect(review.notes[0]).toEqual({ text: "What is masked here would be committed as it is", subjects: ["a.md"] });
+});

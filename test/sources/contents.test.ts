@@ -69,6 +69,14 @@ test.each([
   expect(scene.sandbox.files()).toEqual({ "pdf/SKILL.md": PDF });
 });
 
+test("a link that gives a secret another name is left out", async () => {
+  const files = { ".env": "LOGIN=me:quokka\n", "skills/pdf/settings.txt": { symlink: "../../.env" } };
+  const scene = await withUpstream(AUTO, { [UPSTREAM_FILE]: PDF, ...files });
+  const [answer] = await scene.install();
+  await scene.apply(answer.id);
+  expect(scene.sandbox.files()).toEqual({ "pdf/SKILL.md": PDF });
+});
+
 test("an update names only what is newly left out", async () => {
   const scene = await (await withUpstream({}, { [UPSTREAM_FILE]: PDF, "skills/pdf/a.png": POINTER })).installed();
   scene.repository.commit({ [UPSTREAM_FILE]: PDF.replace(...THEIRS), "skills/pdf/b.png": POINTER });

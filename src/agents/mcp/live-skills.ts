@@ -5,7 +5,7 @@ import { Draft } from "../../changes/draft.js";
 import { pathMeant } from "../../changes/file-path.js";
 import { nameOf } from "../../skills/edit.js";
 import { isText, SKILL_FILE } from "../../skills/files.js";
-import { byClass } from "../../skills/own-files.js";
+import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import { checkFilePath } from "../../skills/paths.js";
 import type { SkillStore } from "../../skills/store.js";
 import type { listInput, viewInput } from "./tools.js";
@@ -46,7 +46,7 @@ export function viewSkill(store: SkillStore, { name, file_path, offset }: z.infe
   const wanted = checkFilePath(pathMeant(new Draft(store), path, file_path || SKILL_FILE, { name, action: "view" }));
   if (wanted instanceof Refusal) return wanted;
   // The agent's path is looked up among the skill's files, and never opened. No link is among them.
-  const files = byClass(store.isOwn, store.read(path).files).parts;
+  const files = byClass(confidentialUnder(store.isOwn), store.read(path).files).parts;
   const paths = [...files.keys()].sort();
   const bytes = files.get(wanted)?.bytes;
   if (!bytes) {

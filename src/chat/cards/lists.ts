@@ -1,5 +1,13 @@
 import { counted } from "../../base/text.js";
-import { type Change, type Gate, type HistoryEvent, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
+import {
+  approvalsOn,
+  type Change,
+  type Gate,
+  type HistoryEvent,
+  type LibraryIssue,
+  pinOn,
+  type Store,
+} from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
@@ -37,7 +45,7 @@ export function reviewCard(changes: readonly Change[], total: number, page: numb
         { literal: listLine(change) },
         " · ",
         literal(change.id),
-        ...marksOf(change)
+        ...marksOf(change, approvalsOn(gate, change)?.voters.length ?? 0)
           .slice(0, 4)
           .map((mark) => ` · ${mark}`),
       ],

@@ -14,7 +14,7 @@ import {
 import type { SkillFiles } from "../../skills/files.js";
 import type { Item } from "../../skills/kinds.js";
 import { isLoadable, mainFileOf } from "../../skills/kinds.js";
-import { byClass } from "../../skills/own-files.js";
+import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import type { Gate } from "../gate.js";
 import { waitsInStore } from "../lifecycle.js";
 import { type Located, locate, whereToLook } from "./locate.js";
@@ -48,7 +48,7 @@ export function readSkill(
   const item = found.store.skills.itemAt(found.folder);
   const live = found.store.skills.read(found.folder).files;
   const all = at === undefined ? live : rolledBack(gate, found, live, at);
-  const files = withOwn ? all : byClass(found.store.skills.isOwn, all).parts;
+  const files = withOwn ? all : byClass(confidentialUnder(found.store.skills.isOwn), all).parts;
   if (at === undefined || isLoadable(item, files)) return { ...found, ...item, at, files };
   return new Refusal("skill_not_found", `${quoted(name)} was not in the store then. Its history shows when it was.`);
 }
@@ -57,6 +57,11 @@ export function fileIn(skill: SkillVersion, path = mainFileOf(skill)): Buffer | 
   const { folder, files } = skill;
   const file = files.get(path.replace(/^\.\//, ""));
   if (file) return file.bytes;
+  if (confidentialUnder(skill.store.skills.isOwn)(path))
+    return new Refusal(
+      "file_not_found",
+      `${quoted(path, 60)} would be one of the skill's own files, which only "skillgate read" in a shell shows.`,
+    );
   const names = [...files.keys()].slice(0, 10).map((name) => quoted(name, 60));
   const error = `${quoted(nameOf(folder))} has no file ${quoted(path, 60)}. It has ${names.join(", ")}${files.size > 10 ? " and more" : ""}.`;
   return new Refusal("file_not_found", error);

@@ -6,7 +6,7 @@ import { type Config, requireVariables } from "../../config/config.js";
 import { headAt } from "../../git/head.js";
 import type { Finding } from "../../guard/finding.js";
 import { MASK, maskSecrets } from "../../guard/mask.js";
-import { type Note, noteChanges } from "../../guard/notes.js";
+import { type Note, note, noteChanges } from "../../guard/notes.js";
 import { scanChanges } from "../../guard/scanner.js";
 import type { Review } from "../../ledger/review.js";
 import type { SkillEdit } from "../../skills/edit.js";
@@ -15,14 +15,12 @@ import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.
 import { type Heading, headingIn } from "../../skills/frontmatter.js";
 import type { Item } from "../../skills/kinds.js";
 import { kindOf } from "../../skills/kinds.js";
-import { byClass, touchesOwn } from "../../skills/own-files.js";
+import { byClass, confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import { disclosedDiffs } from "../disclosure.js";
 import type { Store } from "../gate.js";
 import { traitsOf } from "../policy/shape.js";
 import { quotesOf } from "./quotes.js";
-
-const MOST_NAMED = 5;
 
 export interface Assessment {
   edit: Edit;
@@ -57,17 +55,19 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
     const shown = (path: string) => shownPath(edit, skill, path);
     findings.push(...scan.findings.map((finding) => ({ ...finding, file: shown(finding.file) })));
     for (const [path, file] of after) scanned.set(shown(path), file);
-    if (skill.kind === "delete") notes.push(...ownFileNotes(byClass(store.skills.isOwn, files).own));
+    const ownPaths = [...byClass(store.skills.isOwn, files).own.keys()];
+    if (skill.kind === "delete") notes.push(...note("Its own files go too, and Undo brings them back", ownPaths));
+    if (skill.kind === "create" && options.isFound) notes.push(...note("Revert leaves its own files here", ownPaths));
     unscanned ??= scan.unscanned;
     notes.push(...noteChanges(versionsOf(before, after)), ...supplierNotes(store, skill), ...linkNotes(store, skill));
   }
 
-  if (options.thorough && store.git.commit) notes.unshift(...(await untrackedNotes(store, edit)));
   const diffs = options.diffs ?? diffEdit(edit);
   const disclosed = disclosedDiffs({ isOwn: store.skills.isOwn, isFound: options.isFound }, edit, diffs);
   const own = disclosed.filter(({ isOwn }) => isOwn);
   for (const { path, after } of own) if (after) scanned.set(path, after);
   if (edit.some(({ kind }) => kind !== "delete")) findings.push(...own.map(ownFileFinding));
+  if (options.thorough && store.git.commit) notes.unshift(...(await commitNotes(store, edit, disclosed)));
   let masked = own.some(({ newLines }) => newLines.some((line) => line.includes(MASK)));
   const mask = (text: string) => {
     const result = maskSecrets(text);
@@ -140,22 +140,18 @@ function linkNotes({ skills }: Store, item: Item): Note[] {
 }
 
 /** As a finding, it keeps every rule from letting the change through, and Apply asks once more. */
-export function ownFileFinding({ path, hunks }: FileDiff): Finding {
-  const message =
-    "Writes one of the skill's own files, such as a secret, its data or a log. Later edits to it are not reported.";
+export function ownFileFinding({ path, hunks, after }: FileDiff): Finding {
+  const message = `${after ? "Writes" : "Removes"} a file that holds the skill's secrets, data or logs.`;
   return { rule: "own-file", severity: "caution", file: path, line: (hunks[0]?.newFrom ?? 0) + 1, message };
 }
 
-function ownFileNotes(own: SkillFiles): Note[] {
-  const subjects = [...own.keys()].slice(0, MOST_NAMED);
-  return own.size > 0 ? [{ text: "Its own files go too, and Undo brings them back", subjects, total: own.size }] : [];
-}
-
-/** The card shows a few lines of such a file, and the commit holds all of them. */
-async function untrackedNotes({ skills, git }: Store, edit: Edit): Promise<Note[]> {
+/** What a commit would hold that the card does not show: the rest of an untracked file, and what is masked. */
+async function commitNotes({ skills, git }: Store, edit: Edit, disclosed: readonly FileDiff[]): Promise<Note[]> {
   const edited = edit.map((skill) => ({
     ...skill,
-    files: skill.files.filter((file) => file.before && file.after && !touchesOwn(skills.isOwn, file)),
+    files: skill.files.filter(
+      (file) => file.before && file.after && !touchesOwn(confidentialUnder(skills.isOwn), file),
+    ),
   }));
   const { untrackedAmong } = await import("../../git/commit.js");
   const subjects: string[] = [];
@@ -168,13 +164,24 @@ async function untrackedNotes({ skills, git }: Store, edit: Edit): Promise<Note[
         )),
       );
   }
-  const text = `Git does not track it yet, so the whole file is ${git.push ? "committed and pushed" : "committed"}`;
-  return subjects.length > 0 ? [{ text, subjects }] : [];
+  const addsSecret = ({ newLines, hunks, isOwn }: FileDiff) => {
+    const added = hunks.flatMap(({ newFrom, newTo }) => newLines.slice(newFrom, newTo)).join("");
+    return !isOwn && maskSecrets(added) !== added;
+  };
+  const sent = git.push ? "committed and pushed" : "committed";
+  return [
+    ...note(
+      `What is masked here would be ${sent} as it is`,
+      disclosed.filter(addsSecret).map(({ path }) => path),
+    ),
+    ...note(`Git does not track it yet, so the whole file is ${sent}`, subjects),
+  ];
 }
 
-export function supplierNotes(store: Store, { folder, kind }: SkillEdit): Note[] {
+export function supplierNotes(store: Store, skill: SkillEdit): Note[] {
+  const { folder, kind } = skill;
   // Its card would otherwise read as one about the live skill of that name.
-  if (!store.files && store.skills.whyUnwatched(folder))
+  if (!kindOf(skill).isFile && store.skills.whyUnwatched(folder))
     return [{ text: "In a folder that a host or a tool keeps for itself", subjects: [folder] }];
   const supplier = kind === "create" ? undefined : store.skills.format.records.supplierOf(nameOf(folder));
   return supplier ? [{ text: `Changes a skill ${supplier.description}`, subjects: [nameOf(folder)] }] : [];

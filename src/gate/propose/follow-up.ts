@@ -2,12 +2,13 @@ import { Refusal } from "../../base/refusal.js";
 import { diffEdit } from "../../changes/diff.js";
 import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
+import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
 import type { Change } from "../../ledger/change.js";
-import { isSentBack } from "../../ledger/change.js";
+import { isEditedByReviewer, isSentBack } from "../../ledger/change.js";
 import type { Edit } from "../../skills/edit.js";
-import { mapEdit, nameOf } from "../../skills/edit.js";
+import { mapEdit, nameOf, withEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { ifClosed } from "../decide/refusals.js";
 import type { Gate, Store } from "../gate.js";
@@ -59,7 +60,49 @@ export async function place(
   }
   if (alone instanceof Refusal) return refusal ?? alone;
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
-  return { ...alone, draft, ...(sentBack && { base: sentBack, replacesBase: true }) };
+  if (sentBack) return { ...alone, draft, base: sentBack, replacesBase: true };
+  return { ...alone, draft, ...(await joinedToEdited(gate, store, alone.edit, origin)) };
+}
+
+/**
+ * An agent cannot see what waits, so it writes the same lines again from the live text. Where a reviewer has edited the
+ * change that had them, the new edit joins that change, or it would stand beside it with the reviewer's edit undone.
+ */
+async function joinedToEdited(gate: Gate, store: Store, edit: Edit, origin: string) {
+  const edited = waitingOn(gate, store, edit.map(indexKeyOf), origin).filter(isEditedByReviewer);
+  const lines = new Set(edited.length > 0 ? changedLinesIn(edit) : []);
+  for (const candidate of edited) {
+    const wasProposed = candidate.revisions.some(({ revision }) => {
+      const earlier = gate.changes.revisionOf(candidate, revision)?.edit ?? [];
+      return changedLinesIn(mapEdit(earlier, gate.ledger.blobs.get)).some((line) => lines.has(line));
+    });
+    if (!wasProposed) continue;
+    const base = await rebase(gate, candidate);
+    if (base.state !== "pending" || base.otherBranch) continue;
+    const draft = new Draft(store.skills, mapEdit(base.edit, gate.ledger.blobs.get));
+    const onTop = edit.map((skill) =>
+      rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
+    );
+    if (onTop.some((each) => each instanceof Conflict)) continue;
+    for (const { folder, files } of onTop.flatMap((each) => (each instanceof Conflict ? [] : each)))
+      draft.set(folder, withEdit(draft.files(folder), files));
+    return { base, draft, edit: draft.edit() };
+  }
+  return undefined;
+}
+
+/** Each line with words in it that the edit adds or removes, with its file. A file that is no text is one line. */
+function changedLinesIn(edit: Edit): string[] {
+  return edit.flatMap((skill) =>
+    diffEdit([skill]).flatMap(({ path, hunks, oldLines, newLines }) => {
+      const lines = hunks.flatMap(({ from, to, newFrom, newTo }) => [
+        ...oldLines.slice(from, to).map((line) => `-${line.trim()}`),
+        ...newLines.slice(newFrom, newTo).map((line) => `+${line.trim()}`),
+      ]);
+      const telling = hunks.length > 0 ? lines.filter((line) => /[\p{L}\p{N}]/u.test(line)) : [""];
+      return telling.map((line) => `${skill.folder}/${path} ${line}`);
+    }),
+  );
 }
 
 /** Without a host's rules two categories may each hold a skill of one name, so there a named category makes it another skill. */

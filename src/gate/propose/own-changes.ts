@@ -2,6 +2,7 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { shortened } from "../../base/text.js";
 import { MAX_SUMMARY } from "../../changes/request.js";
 import type { Change } from "../../ledger/change.js";
+import { isEditedByReviewer } from "../../ledger/change.js";
 import { abandonWrite } from "../decide/decide.js";
 import type { Fact, Outcome } from "../decide/deciding.js";
 import { attempting, done, failed } from "../decide/deciding.js";
@@ -65,7 +66,11 @@ export async function explain(gate: Gate, id: string, text: string, proposer: Pr
 }
 
 export function withdraw(gate: Gate, id: string, proposer: Proposer): Promise<Outcome> {
-  const own = () => ownChange(gate, id, proposer);
+  const own = () => {
+    const change = ownChange(gate, id, proposer);
+    if (change instanceof Refusal || !isEditedByReviewer(change)) return change;
+    return new Refusal("not_allowed", `A reviewer has edited change ${id}, so only a person may discard it.`);
+  };
   return onOwnChange(gate, id, own, { did: "withdraw" }, (change) => {
     abandonWrite(gate, change);
     return transition(gate, change, "withdraw", { by: { name: proposer.origin, via: "agent" } });

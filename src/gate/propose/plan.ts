@@ -4,7 +4,7 @@ import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Effect, Title } from "../../ledger/change.js";
-import { itemOf } from "../../ledger/change.js";
+import { isEditedByReviewer, itemOf } from "../../ledger/change.js";
 import type { Edit } from "../../skills/edit.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";
@@ -171,7 +171,7 @@ function doubtAbout(store: Store, edit: Edit, stagedAt: number): string | undefi
 }
 
 function keepingReviewerEdits(gate: Gate, store: Store, placed: Placed | Refusal): Placed | Refusal {
-  if (placed instanceof Refusal || placed.edit.length === 0 || !placed.base?.revisions.some(({ note }) => note))
+  if (placed instanceof Refusal || placed.edit.length === 0 || !placed.base || !isEditedByReviewer(placed.base))
     return placed;
   const { base, merge } = placed;
   return {

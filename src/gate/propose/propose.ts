@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import { sectionNameOf } from "../../config/store.js";
 import { branchAt } from "../../git/head.js";
-import { type Change, isOpen } from "../../ledger/change.js";
+import { type Change, isEditedByReviewer, isOpen } from "../../ledger/change.js";
 import { mapEdit, nameOf, refOf } from "../../skills/edit.js";
 import { comparisonWith } from "../comparison.js";
 import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
@@ -107,8 +107,7 @@ class Proposal {
     const mayBeResent = requestKey && course !== "apply" && refusal?.code !== "pinned";
     const resent = mayBeResent && resentRequest(gate, store, requestKey);
     // Nor is it to become a second change, with what a reviewer has since edited out of the first.
-    if (resent && (!placed || placed.base || resent.revisions.some(({ note }) => note)))
-      return answers.pending(resent, "repeat");
+    if (resent && (!placed || placed.base || isEditedByReviewer(resent))) return answers.pending(resent, "repeat");
     if (refusal || !placed || !assessment) return this.#refuse(refusal ?? new Refusal("invalid_request", ""));
     if (placed.edit.length === 0) return this.#nothingLeft(placed.base);
     if (course === "apply") return this.#apply();

@@ -5,7 +5,7 @@ import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { type Edit, type FileRef, mapFiles, nameOf, refOf, type SkillEdit, withEdit } from "../../skills/edit.js";
 import { hashOf, isBarePlugin, isCategory, isExecutable, type SkillFile, sameFile } from "../../skills/files.js";
 import { isLoadable, kindOf, labelOf } from "../../skills/kinds.js";
-import { touchesOwn } from "../../skills/own-files.js";
+import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { entryAt, listReadable, type SkillFolder } from "../../skills/read.js";
 import { isDescription } from "../../skills/stand-in.js";
 import { structureFlaws, validateSkill } from "../../skills/validate.js";
@@ -56,7 +56,9 @@ export function rebaseEdit(
     const rebased = rebaseSkill(writable.skill, writable.live, favour);
     if (rebased instanceof Conflict) {
       // The overlapping lines would be quoted on the card.
-      return skill.files.some((file) => touchesOwn(store.skills.isOwn, file)) ? new Conflict(rebased.cause) : rebased;
+      return skill.files.some((file) => touchesOwn(confidentialUnder(store.skills.isOwn), file))
+        ? new Conflict(rebased.cause)
+        : rebased;
     }
     for (const merged of rebased) {
       result.edit.push({ ...merged, underHostRules });

@@ -9,7 +9,7 @@ import { currentBranch } from "../../git/run.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { GitJob, GitProblem, GitRecords, GitState, PendingPush } from "../../ledger/git-records.js";
 import { mapFiles } from "../../skills/edit.js";
-import { touchesOwn } from "../../skills/own-files.js";
+import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
 import { isMounted } from "./mounted.js";
@@ -111,7 +111,8 @@ export class GitAttempt {
     const held = job.files.filter(({ before, after }) => !isStandIn(before) && !isStandIn(after));
     // Only the removal of an own file is committed, which tells nothing of it.
     const files = mapFiles(held, blobs.get).filter(
-      (file) => !file.after || !touchesOwn(this.#store.skills.isOwn, { ...file, path: inSkill(file.path) }),
+      (file) =>
+        !file.after || !touchesOwn(confidentialUnder(this.#store.skills.isOwn), { ...file, path: inSkill(file.path) }),
     );
     if (branch !== null)
       return commitEdit(this.#dirOf(job), files, maskSecrets(message), { branch, addsUntracked: !isRevert });

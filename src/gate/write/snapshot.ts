@@ -5,7 +5,7 @@ import { MASK, maskSecrets } from "../../guard/mask.js";
 import type { SkillEdit } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
 import { isText, PRIVATE_MODE } from "../../skills/files.js";
-import { touchesOwn } from "../../skills/own-files.js";
+import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { giveToFolderOwner, makeFolders } from "../../skills/owner.js";
 import { entryAt } from "../../skills/read.js";
 import type { Store } from "../gate.js";
@@ -22,6 +22,7 @@ const SAME_TIME_MS = 0.01;
  * the `earlier` snapshots where that has them.
  */
 export function writeSnapshot(store: Store, skill: SkillEdit, snapshot: string, earlier: readonly string[]): void {
+  const isConfidential = confidentialUnder(store.skills.isOwn);
   const made = new Set<string>();
   const placeFor = (path: string) => {
     const place = join(snapshot, `${path}${PROPOSED}`);
@@ -30,14 +31,14 @@ export function writeSnapshot(store: Store, skill: SkillEdit, snapshot: string, 
     return place;
   };
   for (const file of skill.files) {
-    if (file.after && !touchesOwn(store.skills.isOwn, file))
+    if (file.after && !touchesOwn(isConfidential, file))
       writePrivately(placeFor(file.path), maskedBytes(file.after.bytes));
   }
 
   const touched = new Set(skill.files.map(({ path }) => path));
   for (const [path, file] of store.skills.read(skill.folder).files) {
     const source = join(store.dir, skill.folder, path);
-    const live = touched.has(path) || store.skills.isOwn(path, file) ? undefined : entryAt(source);
+    const live = touched.has(path) || isConfidential(path, file) ? undefined : entryAt(source);
     if (!live?.isFile()) continue;
     const place = placeFor(path);
     const isShared = earlier.some((other) => share(join(other, `${path}${PROPOSED}`), live, place));

@@ -13,6 +13,7 @@ const SQL = `
   DROP TRIGGER events_not_edited;
   UPDATE events SET body = json_set(body, '$.personal', json('true'))
     WHERE body ->> 'file' IS NOT NULL AND item_kind('/' || (body ->> 'file')) <> 'instructions';
+  UPDATE events SET body = json_set(body, '$.reason', unquoted(body ->> 'reason')) WHERE body ->> 'reason' LIKE '%nearest lines%';
   CREATE TRIGGER events_not_edited BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
 
   -- Cards of earlier releases showed more than is shown now, so those of open and of personal changes are drawn again.
@@ -36,6 +37,7 @@ function itemKindOf(folder: string): string {
 interface Old extends Partial<Record<"edit" | "proposed" | "effects", { folder: string; itemKind?: string }[]>> {
   review?: { notes: { text: string; total?: number }[]; restless?: string[] };
   since?: number;
+  decision?: { reason?: string };
   announced?: Record<string, { times: number; at: number }>;
 }
 
@@ -53,11 +55,18 @@ function upgraded(json: string): string {
   if (at && review?.restless?.length)
     body.announced = Object.fromEntries(review.restless.map((key) => [key, { times: 2, at }]));
   delete review?.restless;
+  if (body.decision?.reason) body.decision.reason = unquoted(body.decision.reason);
   return JSON.stringify(body);
+}
+
+/** The refusal of a patch quoted its file, which may be one of the skill's own. Which file that was is not stored. */
+function unquoted(reason: string): string {
+  return reason.replace(/ The nearest lines are:\n.*/s, "");
 }
 
 export function toSchema3(sqlite: Sqlite.Database): void {
   sqlite.function("item_kind", itemKindOf);
   sqlite.function("upgraded", upgraded);
+  sqlite.function("unquoted", unquoted);
   sqlite.exec(SQL);
 }
