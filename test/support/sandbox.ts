@@ -38,6 +38,9 @@ export const REPLICAS = patch("2 replicas", "3 replicas");
 
 export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
+/** These end at a signal, or when their process has nothing left to do. */
+const OWNS_ITS_PROCESS = ["serve", "mcp", "demo"];
+
 const bytesOf = (input) =>
   Buffer.from(typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input));
 
@@ -123,10 +126,10 @@ export class Sandbox {
     return running;
   }
 
-  /** Runs a command in this process, unless `through` or Node's variables need one. `input` is text, bytes or JSON. */
+  /** Runs a command in this process, unless it needs one of its own. `input` is text, bytes or a value for JSON. */
   run(args, { input = "", env = {}, cwd = this.root, through = undefined } = {}) {
     const setsUpProcess = through || Object.keys(env).some((name) => name.startsWith("NODE_"));
-    if (setsUpProcess) return this.runBuilt(args, { input, env, cwd, through });
+    if (setsUpProcess || OWNS_ITS_PROCESS.includes(args[0])) return this.runBuilt(args, { input, env, cwd, through });
     return runInProcess(args, bytesOf(input), { SKILLGATE_CONFIG: this.config, ...env }, cwd);
   }
 
