@@ -8,7 +8,7 @@ export function defineWaysIn(program: Command): void {
     .option("--store <name>", 'the store to change (default: "default")')
     .option("--origin <origin>", 'who is proposing (default: "cli")')
     .option("--summary <text>", "one line for the approver")
-    .action(lazily(() => import("../commands/propose.js")));
+    .action(lazily(async () => ({ run: (await import("../commands/proposals.js")).proposeChange })));
 
   for (const [usage, verb, summary] of [
     ["explain <id> <text>", "explain", "give the reason for a change that you proposed, as its summary"],
@@ -16,7 +16,7 @@ export function defineWaysIn(program: Command): void {
   ] as const) {
     addCommand(program, usage, summary)
       .option("--origin <origin>", 'who proposed it (default: "cli")')
-      .action(lazily(() => import("../commands/own-change.js"), { verb }));
+      .action(lazily(async () => ({ run: (await import("../commands/proposals.js")).actOnOwnChange }), { verb }));
   }
 
   addCommand(program, "mcp", "serve the skill tools over MCP, on standard input and output", { json: false })

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { STATES } from "../../gate/index.js";
-import * as list from "../commands/list.js";
+import { list } from "../commands/changes.js";
 import { addCommand, lazily, wholeNumber } from "./define.js";
 
 export function defineReview(program: Command): void {
@@ -16,12 +16,14 @@ export function defineReview(program: Command): void {
   addCommand(program, "list [skill]", "list the waiting changes, oldest first")
     .addOption(new Option("--state <state>", "list the changes in this state instead").choices(STATES))
     .option("--limit <n>", "how many", wholeNumber, 50)
-    .action(lazily(async () => list));
-  addCommand(program, "show <id>", "show one change").action(lazily(() => import("../commands/show.js")));
+    .action(lazily(async () => ({ run: list })));
+  addCommand(program, "show <id>", "show one change").action(
+    lazily(async () => ({ run: (await import("../commands/changes.js")).show })),
+  );
   addCommand(program, "diff <id>", "print a change's patch")
     .option("--revision <n>", "an earlier revision", wholeNumber)
     .addOption(new Option("--html", "print one self-contained page instead").conflicts("json"))
-    .action(lazily(() => import("../commands/diff.js")));
+    .action(lazily(async () => ({ run: (await import("../commands/changes.js")).diff })));
   for (const [verb, alias, summary] of [
     ["apply", "approve", "write changes to the store"],
     ["discard", "reject", "close changes without applying them"],
@@ -34,7 +36,7 @@ export function defineReview(program: Command): void {
       .aliases(alias ? [alias] : [])
       .option("--revision <n>", "the revision that you reviewed", wholeNumber)
       .option("--reason <text>", "kept in the history, and shown to the agent")
-      .action(lazily(() => import("../commands/decide.js"), { verb }));
+      .action(lazily(async () => ({ run: (await import("../commands/decisions.js")).decide }), { verb }));
   }
   addCommand(program, "edit <id> [new...]", "make your own revision of a change; without options, in $EDITOR")
     .usage("<id> [--replace OLD NEW | --only PATH...] [options]")
@@ -45,12 +47,12 @@ export function defineReview(program: Command): void {
     .option("--revision <n>", "the revision that you reviewed", wholeNumber)
     // The new text may start with a hyphen, as a list's item does.
     .allowUnknownOption()
-    .action(lazily(() => import("../commands/edit.js")));
+    .action(lazily(async () => ({ run: (await import("../commands/decisions.js")).edit })));
   addCommand(program, "history [skill]", "show who proposed and decided what, and when")
     .option("--since <time>", "from this day or time in UTC, or this long ago, as in 3d")
     .option("--until <time>", "up to this day or time")
     .option("--by <name>", "only what this approver or agent did")
     .option("--origin <origin>", "only changes that came by this way in")
     .option("--limit <n>", "how many of the latest events", wholeNumber, 50)
-    .action(lazily(() => import("../commands/history.js")));
+    .action(lazily(async () => ({ run: (await import("../commands/changes.js")).history })));
 }

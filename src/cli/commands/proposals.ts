@@ -2,25 +2,23 @@ import { createReadStream } from "node:fs";
 import { basename, resolve } from "node:path";
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
-import { readRequestJson } from "../../changes/json.js";
+import { MAX_REQUEST_BYTES, readRequestJson } from "../../changes/json.js";
 import { ConfigError } from "../../config/error.js";
 import type { ProposalResult } from "../../gate/index.js";
 import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
-import { readAll } from "../input.js";
-import type { Io } from "../io.js";
-import { type CommonOptions, EXIT, type Exit } from "../io.js";
+import { type CommonOptions, EXIT, type Exit, type Io, refuse } from "../io.js";
 import { gatewayFor } from "../with-gate.js";
 
-interface Options extends CommonOptions {
+interface ProposeChangeOptions extends CommonOptions {
   dir?: string;
   store?: string;
   origin?: string;
   summary?: string;
 }
 
-export async function run([file]: string[], options: Options): Promise<Exit> {
+export async function proposeChange([file]: string[], options: ProposeChangeOptions): Promise<Exit> {
   const { io, dir, store, origin = "cli", summary } = options;
   if (dir !== undefined && file !== undefined) throw new ConfigError("Give a request's file or --dir, not both.");
   if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
@@ -34,7 +32,7 @@ export async function run([file]: string[], options: Options): Promise<Exit> {
   return report(await gateway.propose(request, { origin, store, sent: bytes }), options);
 }
 
-function report(answer: ProposalResult, { io, json }: Options): Exit {
+function report(answer: ProposalResult, { io, json }: ProposeChangeOptions): Exit {
   if (json) io.printJson(answer);
   else if (answer.success) io.print(answer.message);
   else io.print(`Refused (${answer.code}): ${answer.error}`, io.stderr);
@@ -63,4 +61,31 @@ function requestForFolder(folder: string): unknown {
     { base64: bytes.toString("base64"), executable: isExecutable(mode) },
   ]);
   return { action: "put", name: basename(resolve(folder)), files: Object.fromEntries(encoded) };
+}
+
+/** Reads to the end, or to just past the size that any request may have, so that it is refused as too large. */
+export async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_REQUEST_BYTES) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+interface ActOnOwnChangeOptions extends CommonOptions {
+  verb: "explain" | "withdraw";
+  origin?: string;
+}
+
+export async function actOnOwnChange([id = "", summary = ""]: string[], options: ActOnOwnChangeOptions): Promise<Exit> {
+  const { io, verb, origin = "cli" } = options;
+  const gateway = await gatewayFor(options);
+  const result = await (verb === "explain" ? gateway.explain(id, summary, origin) : gateway.withdraw(id, origin));
+  if (!result.success) return refuse(new Refusal(result.code, result.error), options);
+  if (options.json) io.printJson(result);
+  else io.print(result.message);
+  return EXIT.done;
 }

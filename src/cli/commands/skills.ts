@@ -1,0 +1,151 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { parseTime } from "../../base/dates.js";
+import { Refusal } from "../../base/refusal.js";
+import { counted } from "../../base/text.js";
+import { revealLines, visible } from "../../chat/text.js";
+import { controlSentence } from "../../chat/wording.js";
+import { ConfigError } from "../../config/error.js";
+import { loadConfig } from "../../config/load.js";
+import { controlSkill, fileIn, localActor, readSkill, type SkillControl, scanSkill } from "../../gate/index.js";
+import { type Finding, verdictOf } from "../../guard/finding.js";
+import { nameOf } from "../../skills/edit.js";
+import { isText } from "../../skills/files.js";
+import { SkillIndex } from "../../skills/find.js";
+import { mainFileOf, skillAt } from "../../skills/kinds.js";
+import { filesToScan, fileToScan, type ScannableFiles } from "../../skills/outside-folder.js";
+import { unlessAbsent } from "../../skills/read.js";
+import { type CommonOptions, EXIT, type Exit, type Io, refuse } from "../io.js";
+import { withGate } from "../with-gate.js";
+
+export function control(
+  [skill = ""]: string[],
+  options: CommonOptions & { control: SkillControl; store?: string },
+): Promise<Exit> {
+  const { io } = options;
+  return withGate(options, async (gate) => {
+    const store = options.store === undefined ? undefined : gate.store(options.store);
+    if (store instanceof Refusal) return refuse(store, options);
+    await gate.findProjects();
+    const fact = await controlSkill(gate, options.control, skill, {
+      by: localActor(gate.config, "cli"),
+      stores: store && [store.name],
+    });
+    if (fact instanceof Refusal) return refuse(fact, options);
+    const message = controlSentence(fact);
+    if (options.json) io.printJson({ success: true, message });
+    else io.print(message);
+    return EXIT.done;
+  });
+}
+
+/** A pipe gets the exact bytes. A terminal gets text that cannot act on it. */
+export function read(
+  [name = "", given]: string[],
+  options: CommonOptions & { at?: string; store?: string },
+): Promise<Exit> {
+  const { io } = options;
+  return withGate(options, async (gate) => {
+    const store = options.store === undefined ? undefined : gate.store(options.store);
+    if (store instanceof Refusal) return refuse(store, options);
+    await gate.findProjects();
+    const at = options.at === undefined ? undefined : parseTime(options.at, "end");
+    if (at instanceof Refusal) throw new ConfigError(at.error);
+    const skill = readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
+    if (skill instanceof Refusal) return refuse(skill, options);
+    const path = given ?? mainFileOf(skill);
+    const bytes = fileIn(skill, path);
+    if (bytes instanceof Refusal) return refuse(bytes, options);
+
+    if (options.json) {
+      const content = isText(bytes) ? { content: bytes.toString() } : { base64: bytes.toString("base64") };
+      io.printJson({
+        skill_name: nameOf(skill.folder),
+        store: skill.store.name,
+        file_path: path,
+        ...content,
+        files: [...skill.files.keys()],
+      });
+    } else if (!io.stdout.isTTY) io.stdout.write(bytes);
+    else if (isText(bytes)) io.stdout.write(`${revealLines(bytes.toString().trimEnd())}\n`);
+    else io.print(`That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`);
+    return EXIT.done;
+  });
+}
+
+interface Target {
+  path: string;
+  name: string;
+  read(): ScannableFiles;
+}
+
+export async function scan(paths: string[], options: CommonOptions): Promise<Exit> {
+  const { io } = options;
+  const config = loadConfig(options.config);
+  const results = [];
+  for (const { path, name, read } of paths.flatMap(targetsAt)) {
+    const { files, leftOut } = read();
+    const scan = await scanSkill(config, skillAt(name), new Map(), files, true);
+    const unscanned = scan.unscanned ?? leftOut?.error;
+    const verdict = verdictOf(scan.findings);
+    // What was not scanned is never called clear.
+    results.push({
+      path,
+      verdict: unscanned && verdict === "clear" ? "caution" : verdict,
+      findings: scan.findings,
+      unscanned,
+      code: leftOut?.code,
+    });
+  }
+
+  if (options.json) io.printJson(results);
+  for (const { path, verdict, findings, unscanned } of options.json ? [] : results) {
+    io.print(`${verdict.padEnd(9)} ${visible(path, 1000)}`);
+    printFindings({ findings, unscanned }, io);
+  }
+  return results.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
+}
+
+/** A file, a skill's folder, or a folder of skills. */
+function targetsAt(path: string): Target[] {
+  const entry = unlessAbsent(() => statSync(path));
+  if (entry?.isFile()) {
+    return [{ path, name: basename(dirname(resolve(path))), read: () => fileToScan(path, entry) }];
+  }
+  const index = new SkillIndex(resolve(path), resolve(path, ".pending"));
+  const folders = !entry?.isDirectory() ? [] : index.holds("") ? [path] : index.all().map((skill) => join(path, skill));
+  if (folders.length === 0) {
+    throw new ConfigError(
+      `${path} ${entry ? "holds no SKILL.md" : "does not exist"}. Give a skill's folder, a folder of skills, or a SKILL.md.`,
+    );
+  }
+  const targetOf = (folder: string, read: Target["read"]) => ({ path: folder, name: basename(resolve(folder)), read });
+  const leftOut = new Refusal("invalid_path", "This folder cannot be read. Give this user permission to.");
+  const unreadable = index
+    .categories()
+    .map((folder) => join(path, folder))
+    .filter(isUnreadable);
+  return [
+    ...folders.map((folder) => targetOf(folder, () => filesToScan(folder))),
+    ...(index.holds("") ? [] : unreadable).map((folder) => targetOf(folder, () => ({ files: new Map(), leftOut }))),
+  ];
+}
+
+function isUnreadable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+export function printFindings(
+  { findings, unscanned }: { findings: Finding[]; unscanned?: string | undefined },
+  io: Io,
+): void {
+  for (const { file, line, severity, allowed, rule, message } of findings) {
+    io.print(`  ${visible(file)}:${line} ${allowed ? "allowed" : severity} (${visible(rule)}): ${visible(message)}`);
+  }
+  if (unscanned) io.print(`  not scanned: ${visible(unscanned)}`);
+}
