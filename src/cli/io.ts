@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Refusal } from "../base/refusal.js";
 import { revealLines } from "../chat/text.js";
 import { maskSecrets } from "../guard/mask.js";
+import type { OptionsIn, VerbIn } from "../verbs.js";
 
 export const EXIT = { done: 0, refused: 1, usage: 2, fault: 3 } as const;
 
@@ -21,6 +22,13 @@ export interface CommonOptions {
   config?: string;
   json?: boolean;
 }
+
+export type Options<Name extends VerbIn<"shell">> = CommonOptions & OptionsIn<"shell", Name>;
+
+/** A refusal is printed for it, as text or JSON. */
+export type HandlerWith<Own> = (args: string[], options: CommonOptions & Own) => Promise<Exit | Refusal>;
+
+export type Handler<Name extends VerbIn<"shell">> = HandlerWith<OptionsIn<"shell", Name>>;
 
 /** A command's only way to its streams. Each is opened when it is first used, since that takes time. */
 export class Io implements Streams {
@@ -62,8 +70,9 @@ export class Io implements Streams {
   }
 }
 
-export function refuse({ code, error }: Refusal, { io, json }: CommonOptions): Exit {
-  if (json) io.printJson({ success: false, code, error });
-  else io.warn(error);
-  return EXIT.refused;
+/** Prints a command's result as JSON, or else these lines for a person. */
+export function report({ io, json }: CommonOptions, result: unknown, lines: (string | false)[]): Exit {
+  if (json) io.printJson(result);
+  else for (const line of lines) if (line) io.print(line);
+  return EXIT.done;
 }

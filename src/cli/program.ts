@@ -1,30 +1,34 @@
-import { Command, CommanderError } from "commander";
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { PLATFORMS } from "../../adapters/platforms.js";
+import { hosts, isConnectable } from "../agents/hosts/index.js";
 import { VERSION } from "../agents/version.js";
 import { Fault, isSystemError, messageOf } from "../base/fault.js";
+import { Refusal } from "../base/refusal.js";
 import { ConfigError } from "../config/error.js";
-import type { Exit, Streams } from "./io.js";
-import { EXIT, Io } from "./io.js";
+import { STATES } from "../gate/index.js";
+import { flagFor, type Usage, VERBS, type Verb } from "../verbs.js";
+import { SHELL_HANDLERS, type ShellVerb } from "./handlers.js";
+import { EXIT, type Exit, Io, type Options, type Streams } from "./io.js";
 import { unsupportedSystem } from "./service/windows.js";
-import { defineConnect, defineWaysIn } from "./usage/agents.js";
-import { defineReview } from "./usage/review.js";
-import { defineService } from "./usage/service.js";
-import { defineSetUp } from "./usage/setup.js";
-import { defineSkills } from "./usage/skills.js";
-import { defineSources } from "./usage/sources.js";
 
-const SET_UP_COMMANDS = ["init", "connect", "doctor"];
+const WARNS_OF_SYSTEM = ["init", "connect", "doctor"];
+
+/** What an argument or a value of this name may be. */
+const CHOICES: Record<string, () => readonly string[]> = {
+  state: () => STATES,
+  "platform...": () => PLATFORMS.map(({ name }) => name),
+  agent: () => hosts().flatMap((host) => (isConnectable(host) ? host.name : [])),
+};
 
 /** Runs one command line, given without the program's name. */
 export async function main(argv: readonly string[], streams: Streams): Promise<Exit> {
   const io = new Io(streams);
   let exit: Exit = EXIT.done;
   try {
-    await createProgram(io)
-      .setOptionValue("io", io)
-      .setOptionValue("onExit", (code: Exit) => {
-        exit = code;
-      })
-      .parseAsync(argv, { from: "user" });
+    const program = createProgram(io, async (name, command) => {
+      exit = await run(name, command.args, { ...command.optsWithGlobals(), io });
+    });
+    await program.parseAsync(argv, { from: "user" });
     return exit;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
@@ -33,31 +37,63 @@ export async function main(argv: readonly string[], streams: Streams): Promise<E
   }
 }
 
+async function run<Name extends ShellVerb>(name: Name, args: string[], options: Options<Name>): Promise<Exit> {
+  const { io, json } = options;
+  const warning = WARNS_OF_SYSTEM.includes(name) && unsupportedSystem();
+  if (warning) io.warn(warning);
+  const result = await (await SHELL_HANDLERS[name]())(args, options);
+  if (!(result instanceof Refusal)) return result;
+  if (json) io.printJson({ success: false, code: result.code, error: result.error });
+  else io.warn(result.error);
+  return EXIT.refused;
+}
+
 function describeFault(error: unknown): string {
   if (error instanceof ConfigError || error instanceof Fault) return error.message;
   if (isSystemError(error)) return `${messageOf(error)}. Check that path and its permissions, and try again.`;
   return `Something went wrong inside skillgate. Please report this:\n${error instanceof Error ? error.stack : error}`;
 }
 
-function createProgram(io: Io): Command {
+function createProgram(io: Io, act: (name: ShellVerb, command: Command) => Promise<void>): Command {
   const program = new Command("skillgate")
     .description("Pull requests for an AI agent's skills, reviewed from chat.")
     .version(VERSION)
-    .option("--config <file>", "the config (default: $SKILLGATE_CONFIG, else ~/.config/skillgate/config.yaml)")
+    .option("--config <file>", "The config (default: $SKILLGATE_CONFIG, else ~/.config/skillgate/config.yaml)")
     .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: (text) => io.stderr.write(text) })
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run it with "--help" to see its usage.')
     .exitOverride();
-  defineReview(program.commandsGroup("Review:"));
-  defineSkills(program.commandsGroup("Skills:"));
-  defineSources(program.commandsGroup("Third-party skills:"));
-  defineWaysIn(program.commandsGroup("Ways in for agents:"));
-  defineSetUp(program.commandsGroup("Set-up:"));
-  defineConnect(program);
-  defineService(program);
-  program.hook("preAction", (_, command) => {
-    const warning = SET_UP_COMMANDS.includes(command.name()) && unsupportedSystem();
-    if (warning) io.warn(warning);
-  });
-  return program.helpCommand("help [command]", "show a command's usage");
+  for (const [name, verb] of Object.entries<Verb>(VERBS)) {
+    const { group, shell, chat, details = "", aliases = [] } = verb;
+    const summary = shell?.summary ?? verb.summary;
+    if (name === "help") program.commandsGroup(`${group}:`).helpCommand("help [command]", summary);
+    if (name === "help" || (chat && !shell)) continue;
+    const [first = "", second] = name.split(" ");
+    const parent = program.commands.find((each) => each.name() === first) ?? program.commandsGroup(`${group}:`);
+    const command = parent.command(second ?? first).aliases(aliases);
+    command.summary(summary).description(`${summary}. ${details}`.trim());
+    if (shell) declare(command, shell).action(() => act(name as ShellVerb, command));
+    // The new text may start with a hyphen, as a list's item does.
+    if (name === "edit") command.allowUnknownOption();
+  }
+  return program;
+}
+
+function declare(command: Command, usage: Usage): Command {
+  for (const { name, description, required, takesRest } of usage.arguments ?? []) {
+    const words = takesRest ? `${name}...` : name;
+    const argument = new Argument(required ? `<${words}>` : `[${words}]`, description);
+    command.addArgument(CHOICES[name] ? argument.choices(CHOICES[name]()) : argument);
+  }
+  for (const [name, { value = "", description, conflicts = [], ...rest }] of Object.entries(usage.options ?? {})) {
+    const option = new Option(value ? `${flagFor(name)} <${value}>` : flagFor(name), description).conflicts(conflicts);
+    if (value === "n") option.argParser(wholeNumber).default(rest.default);
+    command.addOption(CHOICES[value] ? option.choices(CHOICES[value]()) : option);
+  }
+  return command;
+}
+
+function wholeNumber(typed: string): number {
+  if (!/^\d{1,15}$/.test(typed)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(typed);
 }

@@ -2,9 +2,7 @@ import { parseTime } from "../base/dates.js";
 import { Refusal } from "../base/refusal.js";
 import type { HistoryQuery } from "../ledger/history.js";
 
-export const HISTORY_FILTERS = ["since", "until", "by", "origin"] as const;
-
-export type TypedFilters = Partial<Record<(typeof HISTORY_FILTERS)[number], string>>;
+type TypedFilters = Partial<Record<"since" | "until" | "by" | "origin", string>>;
 
 /** The filters as a person typed them, in chat or in a shell. */
 export function historyFilters({ by, origin, ...times }: TypedFilters): Omit<HistoryQuery, "limit"> | Refusal {

@@ -51,7 +51,7 @@ export { keepingPaths, keepingPieces, type Piece, piecesOf, type Rewrite, withTe
 export { undo } from "./decide/undo.js";
 export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
-export { HISTORY_FILTERS, historyFilters, type TypedFilters } from "./history-filters.js";
+export { historyFilters } from "./history-filters.js";
 export { scopeOfSkill, shownNameOf } from "./library/locate.js";
 export { lookalikeNotes } from "./library/lookalikes.js";
 export { fileIn, readSkill, type SkillVersion } from "./library/read-skill.js";

@@ -37,6 +37,8 @@ test.each([
   "skillgate edit a1 --replace --help text",
   "skillgate --config other.yaml apply a1",
   "skillgate apply a1 --reason --help",
+  "skillgate apply a1 --reason --config other.yaml --help",
+  "skillgate update -- --as-agent",
   "yes | NO_COLOR=1 /usr/local/bin/skillgate review",
   "npm test && sudo -u deploy npx -y skillgate@latest apply a1",
   "pnpm exec skillgate \\\n  apply a1",

@@ -104,6 +104,14 @@ describe("/skills", () => {
     expect(await chat.answerTo(() => fake.say("/start", { channel: "direct" }))).toContain("/skills review");
   });
 
+  it.each(["history --when today", "history --since", "update --now=yes", "update —ref main", "install a/b --now"])(
+    "does nothing for %s, and names the options",
+    async (command) => {
+      const chat = await startChat("telegram");
+      expect(await chat.ask(command)).toMatch(/is not understood here\. It takes --\w+/);
+    },
+  );
+
   it("applies a revised change only by its revision, and shows that one", async () => {
     const { fake, sandbox, ...chat } = await startChat("telegram");
     await chat.card(create("notes"));

@@ -1,19 +1,12 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quoted } from "../../base/refusal.js";
+import { flagFor, verbNamed } from "../../verbs.js";
 import { pathsOf } from "../gateway/file-actions.js";
 import type { Run } from "../shell/runs.js";
 import type { GatedPaths } from "./gated-paths.js";
 import type { ToolCall } from "./tool-call.js";
 
-/** Any other command is for people, so a new one is closed to agents until it is added here. */
-const READING = ["list", "show", "diff", "history", "read", "scan", "doctor", "outdated", "audit", "help"];
-/** These ask for a change or hold changes back, and decide on none. */
-const PROPOSING = ["propose", "mcp", "install", "update", "pin"];
-/** These give a person more rights than an agent. */
-const FETCHING = ["install", "update"];
-const ON_OWN_CHANGES = ["explain", "withdraw"];
-const TAKES_VALUE = /^--(?:config|reason|summary|store|dir)$/;
 const ASK_THE_USER = "Tell the user what you wanted, and leave it to them.";
 
 /**
@@ -44,37 +37,45 @@ function isSkillgate({ program, cwd }: Run): boolean {
   return path === ownEntry || /skillgate[\\/]dist[\\/]src[\\/]cli[\\/]main\.js$/.test(path);
 }
 
+/** A verb that the table does not open to agents is closed to them, as is one that it does not know. */
 function forPeopleOnly(args: string[], ownOrigins: readonly string[]): string | undefined {
-  const words: string[] = [];
-  for (let index = 0; index < args.length; index++) {
-    const word = args[index] ?? "";
-    if (TAKES_VALUE.test(word)) index++;
-    else if (word === "--origin") words.push(`--origin=${args[++index] ?? ""}`);
-    else words.push(word);
-  }
-  const verb = words.find((word) => !word.startsWith("-"));
+  const isFlag = (word: string) => word.startsWith("-");
+  // As in the command itself, --config is taken out first, wherever it stands.
+  const typed = withValuesJoined(args, ["--config"]).filter((word) => !word.startsWith("--config="));
+  const verb = typed.find((word) => !isFlag(word));
+  const { agent, shell } = verbNamed(verb ?? "") ?? {};
   // After another option, "--help" could be that option's value.
-  const asksForHelp = /^(?:--help|-h)$/.test(words.find((word) => word.startsWith("-")) ?? "");
-  if (verb === undefined || asksForHelp || READING.includes(verb)) return undefined;
+  const asksForHelp = /^(?:--help|-h)$/.test(typed.find(isFlag) ?? "");
+  if (verb === undefined || asksForHelp || agent === "reads") return undefined;
+  if (!agent) {
+    const refusal = `${quoted(`skillgate ${verb}`)} is a command that only a person may run.`;
+    return `${refusal} "skillgate list" shows what is waiting. ${ASK_THE_USER}`;
+  }
 
+  const options = shell?.options ?? {};
+  const takeValues = Object.keys(options).flatMap((name) => (options[name]?.value ? flagFor(name) : []));
+  const words = withValuesJoined(typed, [...takeValues, "--origin"]);
   const origins = words.filter((word) => word.startsWith("--origin=")).map((word) => word.slice("--origin=".length));
-  if (verb === "update" && words.includes("--now")) {
-    return "Only a person may skip the cool-down of an update. Leave out --now.";
-  }
-  if (PROPOSING.includes(verb)) {
-    if (origins.length === 0) return FETCHING.includes(verb) ? withoutAgentFlag(verb, words) : undefined;
-    return `An agent may not choose the origin of its changes. Use "skillgate ${verb}" without --origin.`;
-  }
-  if (ON_OWN_CHANGES.includes(verb)) {
+  if (agent === "amends") {
     if (origins.every((origin) => ownOrigins.includes(origin))) return undefined;
     const remedy = ownOrigins.length > 0 ? `Give --origin ${ownOrigins.join(" or ")}` : "Leave out --origin";
     return `An agent may ${verb} only its own changes. ${remedy}.`;
   }
-  return `${quoted(`skillgate ${verb}`)} is a command that only a person may run. "skillgate list" shows what is waiting. ${ASK_THE_USER}`;
+  if (options.now && words.includes("--now"))
+    return "Only a person may skip the cool-down of an update. Leave out --now.";
+  if (origins.length > 0)
+    return `An agent may not choose the origin of its changes. Use "skillgate ${verb}" without --origin.`;
+  // Anywhere but straight after the verb, the flag could be another option's value.
+  if (!options.asAgent || words[words.indexOf(verb) + 1] === "--as-agent") return undefined;
+  return `That would ${verb} with a person's rights. Start the command with "skillgate ${verb} --as-agent".`;
 }
 
-/** Anywhere but straight after the verb, the flag could be another option's value. */
-function withoutAgentFlag(verb: string, words: string[]): string | undefined {
-  if (words[words.indexOf(verb) + 1] === "--as-agent") return undefined;
-  return `That would ${verb} with a person's rights. Start the command with "skillgate ${verb} --as-agent".`;
+/** Writes each of these options as `--name=value`, so that no value is taken for a flag. */
+function withValuesJoined(args: string[], flags: string[]): string[] {
+  const words: string[] = [];
+  for (let index = 0; index < args.length; index++) {
+    const word = args[index] ?? "";
+    words.push(flags.includes(word) ? `${word}=${args[++index] ?? ""}` : word);
+  }
+  return words;
 }

@@ -17,103 +17,86 @@ import {
   historyFilters,
   listChanges,
   originalOf,
-  type State,
   scopeOfSkill,
   summaryOf,
-  type TypedFilters,
 } from "../../gate/index.js";
-import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
+import type { Io } from "../io.js";
+import { EXIT, type Exit, type Handler, report } from "../io.js";
 import { withGate } from "../with-gate.js";
 
-export function list([skill]: string[], options: CommonOptions & { state?: State; limit: number }): Promise<Exit> {
-  const { io, state, limit } = options;
+export const listWaiting: Handler<"list"> = ([skill], options) => {
+  const { state, limit } = options;
   const about = skill ? ` to ${quoted(skill)}` : "";
   return withGate(options, async (gate) => {
     if (gate.stores.some((store) => store.hermesQueue))
       await (await import("../../agents/hosts/hermes/queue.js")).importHermesQueues(gate);
     const { total, changes } = await listChanges(gate, { state, limit, ...scopeOfSkill(gate, skill) });
-    if (options.json) {
-      io.printJson({ total, changes: changes.map(summaryOf) });
-      return EXIT.done;
-    }
-    for (const change of changes) {
+    const lines = changes.map((change) => {
       const marks = [
         change.store !== gate.config.defaultStore && !holdsProjectFiles(change.store) && `store ${change.store}`,
         change.revision > 1 && `revision ${change.revision}`,
         ...marksOf(change),
-      ].filter(Boolean);
-      io.print([`${change.id}  ${listLine(change)}`, ...marks].join(" · "));
-    }
-    if (total === 0)
-      io.print(state ? `No change${about} is in the state "${state}".` : `No skill change${about} is waiting.`);
-    else if (total > changes.length) io.print(`${changes.length} of ${total} shown. Raise --limit to see more.`);
-    return EXIT.done;
+      ];
+      return [`${change.id}  ${listLine(change)}`, ...marks].filter(Boolean).join(" · ");
+    });
+    return report(options, { total, changes: changes.map(summaryOf) }, [
+      ...lines,
+      total === 0 && (state ? `No change${about} is in the state "${state}".` : `No skill change${about} is waiting.`),
+      total > changes.length && `${changes.length} of ${total} shown. Raise --limit to see more.`,
+    ]);
   });
-}
+};
 
-export function show([id = ""]: string[], options: CommonOptions): Promise<Exit> {
-  const { io } = options;
-  return withGate(options, async (gate) => {
+export const show: Handler<"show"> = ([id = ""], options) =>
+  withGate(options, async (gate) => {
     const change = await getChange(gate, id);
-    if (change instanceof Refusal) return refuse(change, options);
+    if (change instanceof Refusal) return change;
     const original = originalOf(gate, change);
-    if (options.json) {
-      io.printJson({ ...summaryOf(change), original });
-      return EXIT.done;
-    }
-    io.stdout.write(renderCard(changeCard(gate, change)(1), usesColour(io.stdout)));
-    if (original) io.print(`\nThe record that it came from:\n${original}`);
-    return EXIT.done;
+    if (!options.json) printCard(gate, change, options.io);
+    const record = original !== undefined && `\nThe record that it came from:\n${original}`;
+    return report(options, { ...summaryOf(change), original }, [record]);
   });
+
+export function printCard(gate: Gate, change: Change, { stdout }: Io): void {
+  stdout.write(renderCard(changeCard(gate, change)(1), usesColour(stdout)));
 }
 
 /** A pipe gets the exact patch. A terminal gets one that cannot act on it. */
-export function diff(
-  [id = ""]: string[],
-  options: CommonOptions & { revision?: number; html?: boolean },
-): Promise<Exit> {
+export const diff: Handler<"diff"> = ([id = ""], options) => {
   const { io } = options;
   const forReading = Boolean(io.stdout.isTTY) && !options.json;
   return withGate(options, async (gate) => {
     const latest = await getChange(gate, id);
     const change = latest instanceof Refusal ? latest : atRevision(gate, latest, options.revision);
-    if (change instanceof Refusal) return refuse(change, options);
-    if (options.html) return printPage(gate, change, options);
+    if (change instanceof Refusal) return change;
+    if (options.html) return printPage(gate, change, options.io);
     const diffs = exactDiffsOf(gate, change);
-    if (diffs instanceof Refusal) return refuse(diffs, options);
+    if (diffs instanceof Refusal) return diffs;
     const diff = unifiedDiff(diffs, { forReading });
     if (options.json) io.printJson({ ...summaryOf(change), diff });
     else io.stdout.write(forReading ? renderDiff(revealLines(diff), usesColour(io.stdout)) : diff);
     return EXIT.done;
   });
-}
+};
 
-async function printPage(gate: Gate, change: Change, options: CommonOptions): Promise<Exit> {
-  const { io } = options;
+async function printPage(gate: Gate, change: Change, io: Io): Promise<Exit | Refusal> {
   const diffs = fileDiffsOf(gate, change);
-  if (diffs instanceof Refusal) return refuse(diffs, options);
+  if (diffs instanceof Refusal) return diffs;
   const { reviewPage } = await import("../../chat/page/review-page.js");
   io.stdout.write(reviewPage(change, diffs).text);
   return EXIT.done;
 }
 
-export function history([skill]: string[], options: CommonOptions & TypedFilters & { limit: number }): Promise<Exit> {
-  const { io } = options;
-  return withGate(options, async (gate) => {
+export const history: Handler<"history"> = ([skill], options) =>
+  withGate(options, async (gate) => {
     const filters = historyFilters(options);
     if (filters instanceof Refusal) throw new ConfigError(filters.error);
     const { total, events } = gate.history.read({ ...filters, ...scopeOfSkill(gate, skill), limit: options.limit });
-    if (options.json) {
-      io.printJson({ total, events });
-      return EXIT.done;
-    }
-    for (const event of events) io.print(historyLine(event, 500));
     const isFiltered = Object.values(filters).some((filter) => filter !== undefined);
-    if (total === 0 && isFiltered) io.print("Nothing in the history fits that.");
-    else if (total === 0)
-      io.print(skill ? "Nothing has happened to a skill or file of that name." : "Nothing has happened yet.");
-    else if (total > events.length)
-      io.print(`The latest ${events.length} of ${total} events. Raise --limit to see more.`);
-    return EXIT.done;
+    const nothing = skill ? "Nothing has happened to a skill or file of that name." : "Nothing has happened yet.";
+    return report(options, { total, events }, [
+      ...events.map((event) => historyLine(event, 500)),
+      total === 0 && (isFiltered ? "Nothing in the history fits that." : nothing),
+      total > events.length && `The latest ${events.length} of ${total} events. Raise --limit to see more.`,
+    ]);
   });
-}

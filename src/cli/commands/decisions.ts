@@ -1,7 +1,5 @@
-import { renderCard, usesColour } from "../../../adapters/terminal/render.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { linesOf } from "../../chat/cards/card.js";
-import { changeCard } from "../../chat/cards/change.js";
 import { cautionParts } from "../../chat/cards/findings.js";
 import { editedCopyLine } from "../../chat/cards/standing.js";
 import { plainText } from "../../chat/text.js";
@@ -19,71 +17,54 @@ import {
   replacing,
   reread,
   resolveConflict,
+  resultOf,
   sendBack,
   takeBackVote,
   undo,
 } from "../../gate/index.js";
 import { editInEditor } from "../editor.js";
-import { type CommonOptions, EXIT, type Exit, refuse } from "../io.js";
+import { type Handler, report } from "../io.js";
 import { reportOutcomes } from "../outcomes.js";
 import { withGate } from "../with-gate.js";
+import { printCard } from "./changes.js";
 
 const STEPS = { apply, discard, undo, "send-back": sendBack, later: putOff, unvote: takeBackVote };
 
-interface DecideOptions extends CommonOptions {
-  verb: keyof typeof STEPS;
-  revision?: number;
-  reason?: string;
-}
+export const decide =
+  (verb: keyof typeof STEPS): Handler<"apply"> =>
+  (ids, options) => {
+    const { io, revision, reason } = options;
+    if (revision !== undefined && ids.length > 1)
+      throw new ConfigError("--revision belongs to one change. Give one id with it.");
+    if (verb === "send-back" && !reason?.trim())
+      throw new ConfigError('Say what should change: skillgate send-back ID --reason "TEXT"');
+    return withGate(options, async (gate) => {
+      const inBulk = verb === "undo" && ids.length > 1;
+      const decision = { by: localActor(gate.config, "cli"), revision, reason, inBulk };
+      const outcomes: DecisionResult[] = [];
+      for (const id of ids) {
+        const outcome = await orFault(gate, id, () => STEPS[verb](gate, id, decision));
+        const change = verb === "apply" && outcome.success ? gate.changes.byId(outcome.id) : undefined;
+        // Naming a change by its id is deliberate enough: its cautions are told, not asked about.
+        for (const line of change ? linesOf([...cautionParts(change, 20), editedCopyLine(change)]) : [])
+          io.warn(`${outcome.id}: ${plainText(line)}`);
+        if (outcome.code === "fault" && options.json) io.warn(outcome.error ?? "");
+        outcomes.push(outcome);
+      }
+      return reportOutcomes(gate, outcomes, options);
+    });
+  };
 
-export function decide(ids: string[], options: DecideOptions): Promise<Exit> {
-  const { io, verb, revision, reason } = options;
-  if (revision !== undefined && ids.length > 1)
-    throw new ConfigError("--revision belongs to one change. Give one id with it.");
-  if (verb === "send-back" && !reason?.trim())
-    throw new ConfigError('Say what should change: skillgate send-back ID --reason "TEXT"');
-  if (verb === "later" && reason !== undefined)
-    throw new ConfigError("later takes no --reason. To tell the agent something, use send-back.");
-  return withGate(options, async (gate) => {
-    const decision = {
-      by: localActor(gate.config, "cli"),
-      revision,
-      reason,
-      inBulk: verb === "undo" && ids.length > 1,
-    };
-    const outcomes: DecisionResult[] = [];
-    for (const id of ids) {
-      const outcome = await orFault(gate, id, () => STEPS[verb](gate, id, decision));
-      const change = verb === "apply" && outcome.success ? gate.changes.byId(outcome.id) : undefined;
-      // Naming a change by its id is deliberate enough: its cautions are told, not asked about.
-      for (const line of change ? linesOf([...cautionParts(change, 20), editedCopyLine(change)]) : [])
-        io.warn(`${outcome.id}: ${plainText(line)}`);
-      if (outcome.code === "fault" && options.json) io.warn(outcome.error ?? "");
-      outcomes.push(outcome);
-    }
-    return reportOutcomes(gate, outcomes, options);
-  });
-}
-
-export function resolve(
-  [id = ""]: string[],
-  options: CommonOptions & { mine?: boolean; upstream?: boolean; revision?: number },
-): Promise<Exit> {
+export const settleConflict: Handler<"resolve"> = ([id = ""], options) => {
   if (!options.mine && !options.upstream) throw new ConfigError("Say whose lines stand: give --mine or --upstream.");
   return withGate(options, async (gate) => {
     const decision = { by: localActor(gate.config, "cli"), revision: options.revision };
     const resolve = () => resolveConflict(gate, id, options.mine ? "mine" : "upstream", decision);
     return reportOutcomes(gate, [await orFault(gate, id, resolve)], options);
   });
-}
+};
 
-interface EditOptions extends CommonOptions {
-  replace?: string;
-  only?: string[];
-  revision?: number;
-}
-
-export function edit([id = "", ...words]: string[], options: EditOptions): Promise<Exit> {
+export const edit: Handler<"edit"> = ([id = "", ...words], options) => {
   const { io, replace, only, revision } = options;
   if (replace !== undefined && words.length !== 1)
     throw new ConfigError('Give the old text and the new, each in quotes: skillgate edit ID --replace "OLD" "NEW"');
@@ -93,21 +74,17 @@ export function edit([id = "", ...words]: string[], options: EditOptions): Promi
     );
   return withGate(options, async (gate) => {
     const change = await getChange(gate, id);
-    if (change instanceof Refusal) return refuse(change, options);
+    if (change instanceof Refusal) return change;
     const decision = { by: localActor(gate.config, "cli"), revision: revision ?? change.revision };
     const rewrite = only ? keepingPaths(only) : replace !== undefined && replacing(replace, words[0] ?? "");
     const outcome = await (rewrite
       ? editChange(gate, change.id, decision, rewrite)
       : editInEditor(gate, change, decision));
-    if (!outcome.success) return refuse(new Refusal(outcome.code ?? "", outcome.error ?? ""), options);
+    if (!outcome.success) return new Refusal(outcome.code ?? "", outcome.error ?? "");
 
     const revised = reread(gate, change);
-    if (options.json) {
-      io.printJson({ ...outcome, revision: revised.revision });
-      return EXIT.done;
-    }
-    io.stdout.write(renderCard(changeCard(gate, revised)(1), usesColour(io.stdout)));
-    io.print(`\nNothing is applied yet. To apply it: skillgate apply ${revised.id} --revision ${revised.revision}`);
-    return EXIT.done;
+    if (!options.json) printCard(gate, revised, io);
+    const next = `\nNothing is applied yet. To apply it: skillgate apply ${revised.id} --revision ${revised.revision}`;
+    return report(options, { ...resultOf(outcome), revision: revised.revision }, [next]);
   });
-}
+};

@@ -1,10 +1,10 @@
 import { serveOverStdio } from "../../agents/mcp/stdio.js";
-import { type CommonOptions, EXIT, type Exit } from "../io.js";
+import { EXIT, type Handler } from "../io.js";
 import { gatewayFor } from "../with-gate.js";
 
-export async function run(_: string[], options: CommonOptions & { store?: string }): Promise<Exit> {
+export const run: Handler<"mcp"> = async (_, options) => {
   const tools = await (await gatewayFor(options)).mcpTools(options.store);
   await serveOverStdio(tools.call, options.io, options.io.warn);
   await tools.close();
   return EXIT.done;
-}
+};

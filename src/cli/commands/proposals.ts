@@ -8,17 +8,10 @@ import type { ProposalResult } from "../../gate/index.js";
 import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
-import { type CommonOptions, EXIT, type Exit, type Io, refuse } from "../io.js";
+import { type CommonOptions, EXIT, type Exit, type Handler, type Io, report } from "../io.js";
 import { gatewayFor } from "../with-gate.js";
 
-interface ProposeChangeOptions extends CommonOptions {
-  dir?: string;
-  store?: string;
-  origin?: string;
-  summary?: string;
-}
-
-export async function proposeChange([file]: string[], options: ProposeChangeOptions): Promise<Exit> {
+export const proposeChange: Handler<"propose"> = async ([file], options) => {
   const { io, dir, store, origin = "cli", summary } = options;
   if (dir !== undefined && file !== undefined) throw new ConfigError("Give a request's file or --dir, not both.");
   if (!/^[\w.:@-]{1,80}$/.test(origin) || origin === "drift") {
@@ -29,10 +22,10 @@ export async function proposeChange([file]: string[], options: ProposeChangeOpti
   const given = bytes ? readRequestJson(bytes) : requestForFolder(dir ?? "");
   const takesSummary = summary && typeof given === "object" && !Array.isArray(given) && !(given instanceof Refusal);
   const request = takesSummary ? { ...given, summary } : given;
-  return report(await gateway.propose(request, { origin, store, sent: bytes }), options);
-}
+  return reportAnswer(await gateway.propose(request, { origin, store, sent: bytes }), options);
+};
 
-function report(answer: ProposalResult, { io, json }: ProposeChangeOptions): Exit {
+function reportAnswer(answer: ProposalResult, { io, json }: CommonOptions): Exit {
   if (json) io.printJson(answer);
   else if (answer.success) io.print(answer.message);
   else io.print(`Refused (${answer.code}): ${answer.error}`, io.stderr);
@@ -64,7 +57,7 @@ function requestForFolder(folder: string): unknown {
 }
 
 /** Reads to the end, or to just past the size that any request may have, so that it is refused as too large. */
-export async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
@@ -75,17 +68,11 @@ export async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-interface ActOnOwnChangeOptions extends CommonOptions {
-  verb: "explain" | "withdraw";
-  origin?: string;
-}
-
-export async function actOnOwnChange([id = "", summary = ""]: string[], options: ActOnOwnChangeOptions): Promise<Exit> {
-  const { io, verb, origin = "cli" } = options;
-  const gateway = await gatewayFor(options);
-  const result = await (verb === "explain" ? gateway.explain(id, summary, origin) : gateway.withdraw(id, origin));
-  if (!result.success) return refuse(new Refusal(result.code, result.error), options);
-  if (options.json) io.printJson(result);
-  else io.print(result.message);
-  return EXIT.done;
-}
+export const actOnOwnChange =
+  (verb: "explain" | "withdraw"): Handler<"explain"> =>
+  async ([id = "", summary = ""], options) => {
+    const { origin = "cli" } = options;
+    const gateway = await gatewayFor(options);
+    const result = await (verb === "explain" ? gateway.explain(id, summary, origin) : gateway.withdraw(id, origin));
+    return result.success ? report(options, result, [result.message]) : new Refusal(result.code, result.error);
+  };

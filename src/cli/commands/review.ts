@@ -2,16 +2,13 @@ import { importHermesQueues } from "../../agents/hosts/hermes/queue.js";
 import { quoted } from "../../base/refusal.js";
 import { allOpen, decideAll, localActor, scopeOfSkill } from "../../gate/index.js";
 import { Interview } from "../interview.js";
-import type { CommonOptions, Exit } from "../io.js";
+import type { Handler } from "../io.js";
 import { exitFor, reportOutcomes } from "../outcomes.js";
 import { withGate } from "../with-gate.js";
 
-export function run(
-  [skill]: string[],
-  options: CommonOptions & { applyAll?: boolean; discardAll?: boolean },
-): Promise<Exit> {
-  const { io } = options;
-  return withGate(options, async (gate) => {
+export const run: Handler<"review"> = ([skill], options) =>
+  withGate(options, async (gate) => {
+    const { io } = options;
     await importHermesQueues(gate);
     const by = localActor(gate.config, "cli");
     const open = allOpen(gate, scopeOfSkill(gate, skill));
@@ -25,4 +22,3 @@ export function run(
     if (options.json) io.printJson(outcomes);
     return exitFor(outcomes);
   });
-}

@@ -15,47 +15,39 @@ import { SkillIndex } from "../../skills/find.js";
 import { mainFileOf, skillAt } from "../../skills/kinds.js";
 import { filesToScan, fileToScan, type ScannableFiles } from "../../skills/outside-folder.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { type CommonOptions, EXIT, type Exit, type Io, refuse } from "../io.js";
+import { EXIT, type Handler, report } from "../io.js";
 import { withGate } from "../with-gate.js";
 
-export function control(
-  [skill = ""]: string[],
-  options: CommonOptions & { control: SkillControl; store?: string },
-): Promise<Exit> {
-  const { io } = options;
-  return withGate(options, async (gate) => {
-    const store = options.store === undefined ? undefined : gate.store(options.store);
-    if (store instanceof Refusal) return refuse(store, options);
-    await gate.findProjects();
-    const fact = await controlSkill(gate, options.control, skill, {
-      by: localActor(gate.config, "cli"),
-      stores: store && [store.name],
+export const control =
+  (verb: SkillControl): Handler<"pin"> =>
+  ([skill = ""], options) =>
+    withGate(options, async (gate) => {
+      const store = options.store === undefined ? undefined : gate.store(options.store);
+      if (store instanceof Refusal) return store;
+      await gate.findProjects();
+      const fact = await controlSkill(gate, verb, skill, {
+        by: localActor(gate.config, "cli"),
+        stores: store && [store.name],
+      });
+      if (fact instanceof Refusal) return fact;
+      const message = controlSentence(fact);
+      return report(options, { success: true, message }, [message]);
     });
-    if (fact instanceof Refusal) return refuse(fact, options);
-    const message = controlSentence(fact);
-    if (options.json) io.printJson({ success: true, message });
-    else io.print(message);
-    return EXIT.done;
-  });
-}
 
 /** A pipe gets the exact bytes. A terminal gets text that cannot act on it. */
-export function read(
-  [name = "", given]: string[],
-  options: CommonOptions & { at?: string; store?: string },
-): Promise<Exit> {
-  const { io } = options;
-  return withGate(options, async (gate) => {
+export const read: Handler<"read"> = ([name = "", given], options) =>
+  withGate(options, async (gate) => {
+    const { io } = options;
     const store = options.store === undefined ? undefined : gate.store(options.store);
-    if (store instanceof Refusal) return refuse(store, options);
+    if (store instanceof Refusal) return store;
     await gate.findProjects();
     const at = options.at === undefined ? undefined : parseTime(options.at, "end");
     if (at instanceof Refusal) throw new ConfigError(at.error);
     const skill = readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
-    if (skill instanceof Refusal) return refuse(skill, options);
+    if (skill instanceof Refusal) return skill;
     const path = given ?? mainFileOf(skill);
     const bytes = fileIn(skill, path);
-    if (bytes instanceof Refusal) return refuse(bytes, options);
+    if (bytes instanceof Refusal) return bytes;
 
     if (options.json) {
       const content = isText(bytes) ? { content: bytes.toString() } : { base64: bytes.toString("base64") };
@@ -71,7 +63,6 @@ export function read(
     else io.print(`That file is not text. Send its ${counted(bytes.length, "byte")} to a file or a pipe.`);
     return EXIT.done;
   });
-}
 
 interface Target {
   path: string;
@@ -79,8 +70,7 @@ interface Target {
   read(): ScannableFiles;
 }
 
-export async function scan(paths: string[], options: CommonOptions): Promise<Exit> {
-  const { io } = options;
+export const scan: Handler<"scan"> = async (paths, options) => {
   const config = loadConfig(options.config);
   const results = [];
   for (const { path, name, read } of paths.flatMap(targetsAt)) {
@@ -98,13 +88,13 @@ export async function scan(paths: string[], options: CommonOptions): Promise<Exi
     });
   }
 
-  if (options.json) io.printJson(results);
-  for (const { path, verdict, findings, unscanned } of options.json ? [] : results) {
-    io.print(`${verdict.padEnd(9)} ${visible(path, 1000)}`);
-    printFindings({ findings, unscanned }, io);
-  }
+  const lines = results.flatMap((each) => [
+    `${each.verdict.padEnd(9)} ${visible(each.path, 1000)}`,
+    ...findingLines(each),
+  ]);
+  report(options, results, lines);
   return results.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
-}
+};
 
 /** A file, a skill's folder, or a folder of skills. */
 function targetsAt(path: string): Target[] {
@@ -140,12 +130,10 @@ function isUnreadable(folder: string): boolean {
   }
 }
 
-export function printFindings(
-  { findings, unscanned }: { findings: Finding[]; unscanned?: string | undefined },
-  io: Io,
-): void {
-  for (const { file, line, severity, allowed, rule, message } of findings) {
-    io.print(`  ${visible(file)}:${line} ${allowed ? "allowed" : severity} (${visible(rule)}): ${visible(message)}`);
-  }
-  if (unscanned) io.print(`  not scanned: ${visible(unscanned)}`);
+export function findingLines({ findings, unscanned }: { findings: Finding[]; unscanned?: string | undefined }) {
+  const lines = findings.map(
+    ({ file, line, severity, allowed, rule, message }) =>
+      `  ${visible(file)}:${line} ${allowed ? "allowed" : severity} (${visible(rule)}): ${visible(message)}`,
+  );
+  return unscanned ? [...lines, `  not scanned: ${visible(unscanned)}`] : lines;
 }

@@ -1,0 +1,441 @@
+/*
+ * Every verb, declared once. The shell's parser and help, chat's commands and help, and what a hook lets an agent run
+ * are all derived from this table. The hook loads it on every tool call, so it is plain data and imports only types.
+ */
+
+import type { State } from "./gate/index.js";
+
+export interface Argument {
+  name: string;
+  description: string;
+  required: boolean;
+  /** It comes last, and takes all the words that are left. */
+  takesRest?: boolean;
+  /** What a chat platform offers to complete it with. */
+  suggests?: "change" | "skill";
+}
+
+/** Its key is its flag in camel case: `asAgent` is typed as `--as-agent`. */
+export interface Option {
+  description: string;
+  /** What follows the flag, if anything. "n" is a whole number, and a name that ends in "..." takes several. */
+  value?: string;
+  default?: number;
+  conflicts?: string;
+}
+
+export interface Usage {
+  arguments?: readonly Argument[];
+  options?: Readonly<Record<string, Option>>;
+  /** In place of the verb's own, where it does something else here. */
+  summary?: string;
+  /** Besides the verb's own. */
+  aliases?: readonly string[];
+}
+
+/** It is offered where it has a usage. One that has none only gathers the verbs that start with its name. */
+export interface Verb {
+  group: "Review" | "Skills" | "Third-party skills" | "Ways in for agents" | "Set-up";
+  summary: string;
+  /** What the shell's help says of it after the summary. */
+  details?: string;
+  aliases?: readonly string[];
+  shell?: Usage;
+  chat?: Usage;
+  /**
+   * Absent, only a person may run it. An agent may run what "reads" as it likes. What "proposes" asks for a change or
+   * holds changes back, and the agent may not choose its origin. What "amends" acts on the agent's own changes alone.
+   */
+  agent?: "reads" | "proposes" | "amends";
+}
+
+const needed = (name: string, description: string): Argument => ({ name, description, required: true });
+const optional = (name: string, description: string): Argument => ({ name, description, required: false });
+const rest = (argument: Argument): Argument => ({ ...argument, takesRest: true });
+
+const ID: Argument = { ...needed("id", "The change's id, or its end"), suggests: "change" };
+const WHOLE_ID = needed("id", "The change's whole id");
+const SKILL: Argument = { ...needed("skill", "The skill's name"), suggests: "skill" };
+const ANY_SKILL = { ...SKILL, required: false };
+const REASON = rest(optional("reason", "Passed on to the agent"));
+
+const json = { description: "Print the result as JSON" };
+const yes = { description: "Make the edit without asking" };
+const print = { description: "Only show the service's file" };
+const asAgent = { description: "For an agent's shell: act with an agent's rights, not a person's" };
+const now = { description: "Skip the cool-down", conflicts: "asAgent" };
+const revision = { value: "n", description: "The revision that you reviewed" } as const;
+const reason = { value: "text", description: "Kept in the history, and shown to the agent" } as const;
+const store = { value: "name", description: "Only this store" } as const;
+const intoStore = { value: "name", description: 'The store to change (default: "default")' } as const;
+const origin = { value: "origin", description: 'Who proposes the change (default: "cli")' } as const;
+const at = {
+  value: "time",
+  description: "As it was approved on this day or at this time in UTC, or this long ago, as in 3d",
+} as const;
+const filters = {
+  since: { value: "time", description: "From this day or time in UTC, or this long ago, as in 3d" },
+  until: { value: "time", description: "Up to this day or time" },
+  by: { value: "name", description: "Only what this approver or agent did" },
+  origin: { value: "origin", description: "Only changes that came by this way in" },
+} as const;
+const choice = {
+  skill: { value: "name...", description: 'Which of its skills; "*" is all' },
+  ref: { value: "ref", description: "The branch, tag or whole commit id to follow (default: the default branch)" },
+  store: intoStore,
+} as const;
+
+const DECIDING = { arguments: [rest(ID)], options: { revision, reason, json } };
+const ON_SKILL = {
+  group: "Skills",
+  shell: { arguments: [SKILL], options: { store, json } },
+  chat: { arguments: [rest(SKILL)] },
+} as const;
+
+export const VERBS = {
+  serve: {
+    group: "Review",
+    summary: "Run the gateway, which sends cards and hears taps",
+    details: "With no platform configured, it reviews in the terminal.",
+    shell: {},
+  },
+  review: {
+    group: "Review",
+    summary: "Ask about each waiting change",
+    details: 'It takes the replies that a card takes. "edit" opens your editor, and Enter moves on.',
+    shell: {
+      arguments: [ANY_SKILL],
+      options: {
+        applyAll: { description: "Apply every waiting change, except conflicts and cautions", conflicts: "discardAll" },
+        discardAll: { description: "Discard every waiting change" },
+        json,
+      },
+    },
+    chat: { summary: "List the changes that wait", aliases: ["drafts", "pending"], arguments: [rest(ANY_SKILL)] },
+  },
+  list: {
+    group: "Review",
+    summary: "List the waiting changes, oldest first",
+    agent: "reads",
+    shell: {
+      arguments: [ANY_SKILL],
+      options: {
+        state: { value: "state", description: "List the changes in this state instead" },
+        limit: { value: "n", description: "How many", default: 50 },
+        json,
+      },
+    },
+    chat: { summary: "List the live skills", arguments: [optional("page", "Which page")] },
+  },
+  show: {
+    group: "Review",
+    summary: "Show one change",
+    agent: "reads",
+    shell: { arguments: [ID], options: { json } },
+    chat: { arguments: [rest(ID)] },
+  },
+  diff: {
+    group: "Review",
+    summary: "Print a change's patch",
+    details: "A pipe gets the exact patch, which git apply takes. Secrets in it are not masked.",
+    agent: "reads",
+    shell: {
+      arguments: [ID],
+      options: {
+        revision: { value: "n", description: "An earlier revision" },
+        html: { description: "Print one self-contained page instead", conflicts: "json" },
+        json,
+      },
+    },
+    chat: {
+      summary: "Send a change's whole diff",
+      arguments: [ID, rest(optional("revision", "An earlier revision"))],
+    },
+  },
+  apply: {
+    group: "Review",
+    summary: "Apply a change",
+    details: "Where more approvals are needed, this casts yours. A change that has been revised needs --revision.",
+    aliases: ["approve"],
+    shell: DECIDING,
+    chat: { arguments: [ID, rest(optional("revision", revision.description))] },
+  },
+  discard: {
+    group: "Review",
+    summary: "Discard a change",
+    details: "An edit that was made outside the gate is reverted.",
+    aliases: ["reject"],
+    shell: DECIDING,
+    chat: { arguments: [ID, REASON] },
+  },
+  edit: {
+    group: "Review",
+    summary: "Make your own revision",
+    details: "Without options, it opens the change's files in $VISUAL or $EDITOR. Nothing is applied yet.",
+    shell: {
+      arguments: [ID, rest(optional("new", "With --replace, the new text"))],
+      options: {
+        replace: { value: "old", description: "Replace text that is there once: --replace OLD NEW", conflicts: "only" },
+        only: { value: "path...", description: "Keep just these files or folders in the change" },
+        revision,
+        json,
+      },
+    },
+    chat: { arguments: [ID, rest(needed("how", "s/old/new/, or only and the files to keep"))] },
+  },
+  "send-back": {
+    group: "Review",
+    summary: "Ask the agent for another revision",
+    details: "Say what should change with --reason.",
+    shell: DECIDING,
+    chat: { aliases: ["fix"], arguments: [ID, rest(needed("note", "What should change"))] },
+  },
+  later: {
+    group: "Review",
+    summary: "See a change again tomorrow",
+    shell: { ...DECIDING, options: { revision, json } },
+    chat: { arguments: [ID] },
+  },
+  unvote: { group: "Review", summary: "Take back your approval", shell: DECIDING, chat: { arguments: [ID] } },
+  undo: {
+    group: "Review",
+    summary: "Reverse an applied change, or bring a discarded one back",
+    shell: DECIDING,
+    chat: { arguments: [ID, REASON] },
+  },
+  history: {
+    group: "Review",
+    summary: "Show who proposed and decided what",
+    agent: "reads",
+    shell: {
+      arguments: [ANY_SKILL],
+      options: { ...filters, limit: { value: "n", description: "How many of the latest events", default: 50 }, json },
+    },
+    chat: {
+      arguments: [
+        rest({ ...ANY_SKILL, description: "A skill's name, and any of --since, --until, --by and --origin" }),
+      ],
+      options: filters,
+    },
+  },
+
+  read: {
+    group: "Skills",
+    summary: "Read a live skill, or as it was",
+    details: "A pipe gets the exact bytes. Secrets in them are not masked.",
+    agent: "reads",
+    shell: {
+      arguments: [SKILL, optional("file", "One of its files, in place of SKILL.md")],
+      options: { at, store, json },
+    },
+    chat: { arguments: [SKILL, rest(optional("file", "One of its files, and --at and a date"))], options: { at } },
+  },
+  pin: { ...ON_SKILL, summary: "Freeze a skill against every agent", agent: "proposes" },
+  unpin: { ...ON_SKILL, summary: "Let a pinned skill change again" },
+  disable: { ...ON_SKILL, summary: "Take a skill out of the store, recoverably" },
+  enable: { ...ON_SKILL, summary: "Put a disabled skill back" },
+  scan: {
+    group: "Skills",
+    summary: "Run the guard on skills",
+    details: "It exits with 1 if one of them is dangerous.",
+    agent: "reads",
+    shell: {
+      arguments: [rest(needed("path", "A skill's folder, a folder of skills, or a SKILL.md"))],
+      options: { json },
+    },
+  },
+
+  install: {
+    group: "Third-party skills",
+    summary: "Propose skills from a repository",
+    agent: "proposes",
+    shell: { arguments: [needed("source", "owner/repo, a URL, or a folder")], options: { ...choice, asAgent, json } },
+    chat: {
+      arguments: [
+        needed("source", "owner/repo, or a URL"),
+        rest(optional("skills", "Their names, and any of --ref and --store")),
+      ],
+      options: choice,
+    },
+  },
+  outdated: {
+    group: "Third-party skills",
+    summary: "List what has changed upstream",
+    agent: "reads",
+    shell: { options: { store, json } },
+    chat: {},
+  },
+  update: {
+    group: "Third-party skills",
+    summary: "Propose upstream's changes",
+    details: "They are merged with local edits. Without a name, it takes every skill that has a source.",
+    agent: "proposes",
+    shell: { arguments: [rest(ANY_SKILL)], options: { now, store, asAgent, json } },
+    chat: { arguments: [rest(optional("skills", "Their names, and --now to skip the cool-down"))], options: { now } },
+  },
+  resolve: {
+    group: "Third-party skills",
+    summary: "Settle an update's conflict, as a new revision to review",
+    shell: {
+      arguments: [ID],
+      options: {
+        mine: { description: "Keep the local lines where both changed", conflicts: "upstream" },
+        upstream: { description: "Take upstream's lines where both changed" },
+        revision,
+        json,
+      },
+    },
+  },
+  audit: {
+    group: "Third-party skills",
+    summary: "Scan the live skills again",
+    details: "It also says which differ from their source, and exits with 1 if one is dangerous.",
+    agent: "reads",
+    shell: { options: { store, json } },
+    chat: {},
+  },
+
+  propose: {
+    group: "Ways in for agents",
+    summary: "Propose a change",
+    agent: "proposes",
+    shell: {
+      arguments: [optional("file", "A request in JSON (default: standard input)")],
+      options: {
+        dir: { value: "folder", description: "Propose this folder as the whole skill instead" },
+        store: intoStore,
+        origin,
+        summary: { value: "text", description: "One line for the approver" },
+        json,
+      },
+    },
+  },
+  explain: {
+    group: "Ways in for agents",
+    summary: "Give the reason for a change that you proposed",
+    agent: "amends",
+    shell: { arguments: [WHOLE_ID, needed("text", "Its new summary")], options: { origin, json } },
+  },
+  withdraw: {
+    group: "Ways in for agents",
+    summary: "Take back a change that you proposed",
+    agent: "amends",
+    shell: { arguments: [WHOLE_ID], options: { origin, json } },
+  },
+  mcp: {
+    group: "Ways in for agents",
+    summary: "Serve the skill tools over MCP, on standard input and output",
+    agent: "proposes",
+    shell: { options: { store: intoStore } },
+  },
+  hook: {
+    group: "Ways in for agents",
+    summary: "Judge one tool call of an agent, or brief its new session",
+    details: 'The agent runs this with the call on standard input, once "skillgate connect" has set it up.',
+    shell: { arguments: [needed("agent", "The agent that calls")] },
+  },
+
+  init: {
+    group: "Set-up",
+    summary: "Choose the stores, pair a bot and write the config",
+    details: "A bot's token is asked for, unless it is in a variable such as SKILLGATE_TELEGRAM_TOKEN.",
+    shell: {
+      options: {
+        dir: { value: "folder...", description: "The skills folders to gate (default: those of the agents found)" },
+        platform: { value: "platform...", description: "Where to review (default: each whose token is set)" },
+        backgroundOnly: { description: "Let Hermes' changes in a conversation through, and hold the rest" },
+        connect: { description: "Also connect the agents whose folders are gated" },
+        force: { description: "Replace an existing config, keeping a copy" },
+        yes: { description: "Ask nothing, and take the defaults for the rest" },
+      },
+    },
+  },
+  connect: {
+    group: "Set-up",
+    summary: "Set an agent up to go through the gate",
+    shell: {
+      arguments: [needed("agent", "The agent whose settings are edited")],
+      options: { yes, remove: { description: "Take the set-up out again" } },
+    },
+  },
+  doctor: {
+    group: "Set-up",
+    summary: "Check the set-up, list what is gated, and report on the skills",
+    details: "It exits with 1 if a check fails.",
+    agent: "reads",
+    shell: { options: { json } },
+    chat: { summary: "Check the skills for problems" },
+  },
+  store: { group: "Set-up", summary: "Gate more folders and files" },
+  "store add": {
+    group: "Set-up",
+    summary: "Gate a skills folder, or instruction files and memory",
+    shell: {
+      arguments: [rest(optional("path", "One folder of skills, or any number of files and globs"))],
+      options: {
+        projects: {
+          description: "Gate every repository beneath the first path: its skills, and any files named after it",
+        },
+        usualFiles: {
+          description: "Gate the usual instruction files and memory of the agents found, or those of --projects",
+        },
+        yes,
+      },
+    },
+  },
+  service: { group: "Set-up", summary: "Keep serve running: with systemd on Linux, and launchd on macOS" },
+  "service install": {
+    group: "Set-up",
+    summary: "Start serve as a service of this user, or start it anew",
+    shell: { options: { print } },
+  },
+  "service status": { group: "Set-up", summary: "Tell whether the service runs", shell: { options: { print, json } } },
+  "service remove": { group: "Set-up", summary: "Stop the service and remove it", shell: { options: { print } } },
+  demo: {
+    group: "Set-up",
+    summary: "Review three sample changes in a scratch store",
+    details: "With a bot's token in SKILLGATE_TELEGRAM_TOKEN, the changes go to your phone.",
+    shell: {},
+  },
+  whoami: { group: "Set-up", summary: "Show your id and this channel's", chat: {} },
+  help: {
+    group: "Set-up",
+    summary: "Show the commands",
+    agent: "reads",
+    shell: { summary: "Show a command's usage", arguments: [optional("command", "The command's name")] },
+    chat: {},
+  },
+} as const satisfies Record<string, Verb>;
+
+type Verbs = typeof VERBS;
+type Surface = "shell" | "chat";
+type ValueOf<Declared> = Declared extends { value: infer Value }
+  ? Value extends `${string}...`
+    ? string[]
+    : Value extends "n"
+      ? number
+      : Value extends "state"
+        ? State
+        : string
+  : boolean;
+
+/** The names of the verbs that are offered there. */
+export type VerbIn<Where extends Surface> = {
+  [Name in keyof Verbs]: Where extends keyof Verbs[Name] ? Name : never;
+}[keyof Verbs];
+
+/** A verb's options as its handler gets them. */
+export type OptionsIn<Where extends Surface, Name extends keyof Verbs> =
+  Verbs[Name] extends Record<Where, { options: infer All }>
+    ? { [Key in keyof All]?: ValueOf<All[Key]> } & {
+        [Key in keyof All as All[Key] extends { default: number } ? Key : never]: number;
+      }
+    : unknown;
+
+export function verbNamed(name: string): Verb | undefined {
+  return Object.hasOwn(VERBS, name) ? VERBS[name as keyof Verbs] : undefined;
+}
+
+export function flagFor(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
