@@ -9,12 +9,19 @@ export interface TerminalOptions {
   onRest?(progress: { asked: number; ended: boolean }): void;
 }
 
+/** Whoever chooses the cards and waits for each answer uses these in place of `start` and `post`. */
+export interface TerminalAdapter extends Adapter {
+  show(card: Card): void;
+  /** Undefined at the end of input. */
+  ask(question: string): Promise<string | undefined>;
+}
+
 export const TERMINAL_CHANNEL = "terminal";
 
 const asksTheSame = (a: Card, b: Card) => a.buttons[0]?.[0]?.payload === b.buttons[0]?.[0]?.payload;
 
 /** Shows one card at a time, and takes the next line of input as the reply to it. Enter leaves a card for later. */
-export function createTerminalAdapter({ input, output, onRest }: TerminalOptions): Adapter {
+export function createTerminalAdapter({ input, output, onRest }: TerminalOptions): TerminalAdapter {
   const colour = usesColour(output);
   /** The cards that await an answer, the current one first. */
   let waiting: { id: MessageId; card: Card; shown: boolean }[] = [];
@@ -26,6 +33,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
   let expectsCard = false;
   let reader: Interface | undefined;
   let listener: Listener | undefined;
+  let onInput: () => void = () => void converse();
 
   const print = (text: string) => {
     output.write(state.prompting ? `\n${text}` : text);
@@ -51,6 +59,28 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
     waiting = waiting.filter((each) => each.id !== id);
   };
 
+  /** `onInput` is called after each line, and at the end. */
+  function listen(): void {
+    reader ??= createInterface({ input, terminal: false })
+      .on("line", (line) => {
+        typed.push(line);
+        onInput();
+      })
+      .on("close", () => {
+        state.ended = true;
+        onInput();
+      });
+  }
+
+  /** A piped line is echoed, so that the output reads as it would have at a terminal. */
+  function takeLine(): string | undefined {
+    const text = typed.shift();
+    if (text === undefined) return undefined;
+    if (!input.isTTY) output.write(`${renderLine([text], false)}\n`);
+    state.prompting = false;
+    return text.trim();
+  }
+
   async function converse(): Promise<void> {
     if (state.busy || !listener) return;
     for (;;) {
@@ -68,12 +98,10 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
 
       // Piped answers are for cards that are yet to come.
       const isDue = current || input.isTTY || typed[0]?.startsWith("/") || pressedBy(typed[0]);
-      const text = isDue ? typed.shift() : undefined;
+      const text = isDue ? takeLine() : undefined;
       if (text === undefined) return current ? undefined : onRest?.({ asked: state.asked, ended: false });
-      if (!input.isTTY) output.write(`${renderLine([text], false)}\n`);
-      state.prompting = false;
       state.busy = true;
-      await hear(text.trim(), current?.id, listener);
+      await hear(text, current?.id, listener);
       [state.busy, expectsCard] = [false, false];
     }
   }
@@ -107,15 +135,21 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
 
     async start(given) {
       listener = given;
-      reader = createInterface({ input, terminal: false });
-      reader.on("line", (line) => {
-        typed.push(line);
-        void converse();
-      });
-      reader.on("close", () => {
-        state.ended = true;
-        void converse();
-      });
+      listen();
+    },
+
+    show,
+
+    async ask(question) {
+      listen();
+      output.write(`${question} `);
+      state.prompting = true;
+      if (typed.length === 0 && !state.ended) {
+        await new Promise<void>((resolve) => {
+          onInput = resolve;
+        });
+      }
+      return takeLine();
     },
 
     async post(_, card, options) {

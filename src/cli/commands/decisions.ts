@@ -28,7 +28,7 @@ import { reportOutcomes } from "../outcomes.js";
 import { withGate } from "../with-gate.js";
 import { printCard } from "./changes.js";
 
-const STEPS = { apply, discard, undo, "send-back": sendBack, later: putOff, unvote: takeBackVote };
+export const STEPS = { apply, discard, undo, "send-back": sendBack, later: putOff, unvote: takeBackVote };
 
 export const decide =
   (verb: keyof typeof STEPS): Handler<"apply"> =>
