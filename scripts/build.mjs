@@ -12,6 +12,6 @@ if (!existsSync("node_modules/typescript")) {
 rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync("tsc --noCheck", { shell: true, stdio: "inherit" });
 if (status !== 0) process.exit(status ?? 1);
+await import("./bundle-commands.mjs");
 // npm sets this bit when it links the command, and not again after a rebuild.
 chmodSync("dist/src/cli/main.js", 0o755);
-await import("./bundle-commands.mjs");

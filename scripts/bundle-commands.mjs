@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { build } from "esbuild";
 
 /*
  * Most of a command's time would go into loading hundreds of small modules, so the command runs from two bundles: the
- * hook's, which replaces main.js, and the program's, which that loads. The library keeps tsc's output, file for file.
+ * hook's, main.js, and the program's, which that loads. They replace what tsc made of src/cli.
  */
 const CLI = "dist/src/cli";
 const BUNDLED_PACKAGES = ["commander", "zod", "yaml", "diff", "picomatch"];
@@ -12,8 +12,9 @@ const BUNDLED_PACKAGES = ["commander", "zod", "yaml", "diff", "picomatch"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = {
   outdir: CLI,
+  write: false,
+  allowOverwrite: true,
   bundle: true,
-  format: "esm",
   platform: "node",
   external: Object.keys(dependencies).filter((name) => !BUNDLED_PACKAGES.includes(name)),
   // Names stay, for the stack in a bug report.
@@ -23,30 +24,37 @@ const shared = {
   logLevel: "warning",
 };
 
-await build({
+const program = await build({
   ...shared,
   entryPoints: [`${CLI}/program.js`],
-  entryNames: "bundled-[name]",
-  chunkNames: "bundled-[name]-[hash]",
+  format: "esm",
+  outExtension: { ".js": ".mjs" },
   // What the source imports only when it needs it, such as a platform's SDK, stays in a part of its own.
   splitting: true,
   plugins: [keepProgramWhole(), keepOwnUrls(), builtinsWithoutImport()],
   // For the bundled packages that are CommonJS.
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
-await build({
+const hook = await build({
   ...shared,
   entryPoints: [`${CLI}/main.js`],
-  allowOverwrite: true,
+  // Node's loader of ES modules would take a third of the hook's time.
+  format: "cjs",
+  define: { "import.meta.url": "moduleUrl" },
+  banner: { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename);' },
   plugins: [leaveDynamicImports(), keepOwnUrls(), builtinsWithoutImport()],
 });
+rmSync(CLI, { recursive: true });
+mkdirSync(CLI);
+for (const { path, contents } of [...program.outputFiles, ...hook.outputFiles]) writeFileSync(path, contents);
+writeFileSync(`${CLI}/package.json`, '{ "type": "commonjs" }\n');
 const licences = BUNDLED_PACKAGES.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
-writeFileSync(`${CLI}/bundled-LICENSES.txt`, licences.join("\n\n"));
+writeFileSync(`${CLI}/LICENSES.txt`, licences.join("\n\n"));
 
 /** Of all that the hook's modules import on demand, it only ever asks for the program. */
 function leaveDynamicImports() {
   const onResolve = ({ kind, path }) =>
-    kind === "dynamic-import" ? { path: path.replace("./program", "./bundled-program"), external: true } : undefined;
+    kind === "dynamic-import" ? { path: path.replace(/js$/, "mjs"), external: true } : undefined;
   return { name: "leave-dynamic-imports", setup: (bundler) => bundler.onResolve({ filter: /./ }, onResolve) };
 }
 

@@ -60,8 +60,7 @@ for (const stream of [stdout, stderr]) {
     if (codeOf(error) !== "EPIPE") process.exitCode = 3 satisfies typeof EXIT.fault;
   });
 }
-const { main } = await import("./program.js");
-process.exitCode = await main(
-  argv,
-  hook ? { stdin: process.getBuiltinModule("node:stream").Readable.from([hook.input]), stdout, stderr } : process,
-);
+void import("./program.js").then(async ({ main }) => {
+  const stdin = hook && process.getBuiltinModule("node:stream").Readable.from([hook.input]);
+  process.exitCode = await main(argv, stdin ? { stdin, stdout, stderr } : process);
+});

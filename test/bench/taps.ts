@@ -1,11 +1,11 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startGateway } from "../../dist/src/cli/gateway.js";
-import { destinationsFor } from "../../dist/src/cli/platforms.js";
-import { loadConfig } from "../../dist/src/config/load.js";
-import { openGate } from "../../dist/src/gate/open.js";
-import { openGateway } from "../../dist/src/index.js";
+import { startGateway } from "../../src/cli/gateway.js";
+import { destinationsFor } from "../../src/cli/platforms.js";
+import { loadConfig } from "../../src/config/load.js";
+import { openGate } from "../../src/gate/open.js";
+import { openGateway } from "../../src/index.js";
 import { fakes } from "../fakes/all.js";
 import { insist, median, percentile, report, timed } from "./figures.js";
 import { chatSettings, serve, until } from "./processes.js";
