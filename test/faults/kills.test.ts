@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { mkdirSync, readdirSync, watch } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -35,13 +34,6 @@ async function leftAnIntent(sandbox) {
   const intents = ledger.intents.keys();
   ledger.database.close();
   return intents.length > 0;
-}
-
-async function nextWriteIn(folder) {
-  mkdirSync(folder, { recursive: true });
-  const watcher = watch(folder);
-  await Promise.race([once(watcher, "change"), sleep(500)]);
-  watcher.close();
 }
 
 const emptyFolders = (sandbox) =>
@@ -85,11 +77,15 @@ test.each(Object.keys(FORMATS))(
     // Kills that all missed the writing would prove nothing, so it goes on until some have not.
     while (counts.kills < sized(10, 1000) || counts["left an intent"] < 2 || counts["left a store half written"] < 1) {
       const [worker, steps] = [takeWorker(), scenario.steps(40)];
-      await worker.start(steps);
-      await worker.acknowledged(1 + random.below(8));
-      // Single files are all in place within a few milliseconds, which a kill at random seldom hits.
-      if (isOfFiles && random.oneIn(2)) await nextWriteIn(join(sandbox.store, "memories"));
-      else await sleep(random.below(25));
+      // A change's files are all in place within a few milliseconds, which a kill from outside seldom hits.
+      if (random.oneIn(2)) {
+        await worker.start(steps, 1 + random.below(40));
+        await worker.exited;
+      } else {
+        await worker.start(steps);
+        await worker.acknowledged(1 + random.below(8));
+        await sleep(random.below(25));
+      }
       if ((await worker.kill()) === "SIGKILL") count("kills");
       expect(worker.stderr).toBe("");
       expect(worker.results.filter(({ success }) => !success)).toEqual([]);

@@ -1,5 +1,6 @@
 // Runs the steps that it reads on standard input with the built library, and acknowledges each on standard output.
-import { renameSync, writeFileSync, writeSync } from "node:fs";
+import fs, { renameSync, writeFileSync, writeSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { text } from "node:stream/consumers";
 import { importHermesQueues } from "../../dist/src/agents/hermes/queue.js";
 import { loadConfig } from "../../dist/src/config/load.js";
@@ -13,7 +14,11 @@ const config = loadConfig();
 const by = { name: `worker-${process.pid}`, via: "library" };
 acknowledge("ready");
 
-const steps = JSON.parse(await text(process.stdin));
+const { steps, dieAtRename } = JSON.parse(await text(process.stdin));
+const rename = fs.renameSync;
+let renames = 0;
+fs.renameSync = (from, to) => (++renames === dieAtRename ? process.kill(process.pid, "SIGKILL") : rename(from, to));
+syncBuiltinESMExports();
 const gate = await openGate(config, console.error);
 let latest;
 for (const { verb, request, origin, path, record, id = latest } of steps) {

@@ -35,9 +35,10 @@ export class Worker {
     return Promise.race([once(this.#lines, "line").then(() => true), this.exited.then(() => false)]);
   }
 
-  async start(steps) {
+  /** With `dieAtRename`, it kills itself when it has come to that rename of a file, counted from 1. */
+  async start(steps, dieAtRename?: number) {
     await this.ready;
-    this.#child.stdin.end(JSON.stringify(steps));
+    this.#child.stdin.end(JSON.stringify({ steps, dieAtRename }));
   }
 
   async acknowledged(count) {
