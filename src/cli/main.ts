@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { isUnrelatedInput } from "../agents/hosts/read-call.js";
+
 /*
  * An agent runs its hook on every tool call, and nearly all of them have nothing to do with skills. Those end here,
  * before the argument parser, the config or a stream is loaded. This file and its static imports are the hook bundle.
@@ -8,6 +8,7 @@ import { isUnrelatedInput } from "../agents/hosts/read-call.js";
 import { fstatSync, mkdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { hookHostNamed } from "../agents/hosts/index.js";
+import { isUnrelatedInput } from "../agents/hosts/read-call.js";
 import { cacheDir } from "../agents/judge/gated-paths.js";
 import { attempt, codeOf } from "../base/fault.js";
 import type { EXIT } from "./io.js";

@@ -14,5 +14,7 @@ for (const name of Object.keys(process.env)) {
 for (const name of ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]) delete process.env[name];
 // Tests reach only loopback, and Node takes three times as long to start when it has these certificates to read.
 delete process.env.NODE_EXTRA_CA_CERTS;
+// Every test file has a new home, in which Node 22 and later would compile each command anew.
+process.env.NODE_COMPILE_CACHE ??= join(import.meta.dirname, "../../node_modules/.cache/compiled");
 
 afterAll(() => rmSync(home, { recursive: true, force: true }));
