@@ -5,7 +5,7 @@ import { menuOf, promptFor, renderCard, renderDiff, renderLine, usesColour } fro
 export interface TerminalOptions {
   input: NodeJS.ReadableStream & { isTTY?: boolean };
   output: NodeJS.WritableStream & { isTTY?: boolean };
-  /** Called when nothing is left to ask: with how many questions were settled or left, and whether the input has ended. */
+  /** Called when nothing is left to ask. `asked` counts the questions that were settled or left. */
   onRest?(progress: { asked: number; ended: boolean }): void;
 }
 
@@ -33,6 +33,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
   let expectsCard = false;
   let reader: Interface | undefined;
   let listener: Listener | undefined;
+  /** Called after each line of input, and at its end. */
   let onInput: () => void = () => void converse();
 
   const print = (text: string) => {
@@ -59,7 +60,6 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
     waiting = waiting.filter((each) => each.id !== id);
   };
 
-  /** `onInput` is called after each line, and at the end. */
   function listen(): void {
     reader ??= createInterface({ input, terminal: false })
       .on("line", (line) => {

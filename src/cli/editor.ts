@@ -17,7 +17,7 @@ import { shownFiles } from "../skills/edit.js";
 import { sameFile } from "../skills/files.js";
 import { unlessAbsent } from "../skills/read.js";
 
-/** Opens the change's text files, as it would leave them, in the user's editor. What they save becomes their revision. */
+/** Opens the change's text files, as it would leave them, in the user's editor. What is saved is a new revision. */
 export async function editInEditor(gate: Gate, change: Change, decision: Decision): Promise<DecisionResult> {
   const failed = ({ code, error }: Refusal) => ({ id: change.id, success: false, state: change.state, code, error });
   const diffs = whyNot(gate, change, "edit", decision) ?? exactDiffsOf(gate, change);

@@ -62,14 +62,17 @@ function shownOnCards({ approvers, platforms, projects, stores }: Config): strin
   return JSON.stringify([approvers, platforms, projects, policies]);
 }
 
-/** Resolves at SIGTERM or Ctrl-C. Work under way is never cut short by them: it runs to the end of its transaction first. */
+/** Resolves at SIGTERM or Ctrl-C. Work under way still runs to the end of its transaction. */
 export function untilSignalled(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
   });
 }
 
-/** Gives the fault once the ledger has been deleted or replaced. A gateway that went on would decide from a file that nobody can read. */
+/**
+ * Gives the fault once the ledger has been deleted or replaced. A gateway that went on would decide from a file that
+ * nobody can read.
+ */
 export function untilLedgerIsGone(gate: Gate): Promise<unknown> {
   return new Promise((resolve) => {
     const look = () => {

@@ -152,7 +152,7 @@ export class Sandbox {
   }
 }
 
-/** The config's sections for these fakes: each posts to its main channel, and "owner" and "oncall" may approve on all. */
+/** The config's sections for these fakes: each posts to its main channel, and "owner" and "oncall" may approve. */
 export function chatSettings(...fakes) {
   const accounts = (user) => Object.fromEntries(fakes.map((fake) => [fake.platform, fake.users[user]]));
   return {

@@ -93,7 +93,8 @@ export const CHAT_HANDLERS: { [Name in ChatVerb]: Handler<OptionsIn<"chat", Name
   apply: orAll("apply", (context, change, rest) => {
     const revision = REVISION.exec(rest)?.[1];
     if (!rest || revision) return applyChange(context, change, revision ? { revision: Number(revision) } : {});
-    const error = `Nothing was decided. After the id, give only a revision's number: /skills apply ${change.id} ${change.revision}`;
+    const example = `/skills apply ${change.id} ${change.revision}`;
+    const error = `Nothing was decided. After the id, give only a revision's number: ${example}`;
     return new Refusal("invalid_request", error);
   }),
   discard: orAll("discard", (context, change, reason) => discardChange(context, change, {}, reason)),

@@ -109,8 +109,9 @@ async function actOn(
     case "all": {
       const ids = new Set(open.map((each) => each.id));
       const rest = allOpen(gate).filter((each) => ids.has(each.id));
-      const question = `${reply.decision === "apply" ? "Apply up to" : "Discard"} ${counted(rest.length, "skill change")}?`;
-      if (isTyped && !/^y(?:es)?$/i.test((await terminal.ask(`${question} [y]es / [n]o`)) ?? "")) return undefined;
+      const verb = reply.decision === "apply" ? "Apply up to" : "Discard";
+      const question = `${verb} ${counted(rest.length, "skill change")}? [y]es / [n]o`;
+      if (isTyped && !/^y(?:es)?$/i.test((await terminal.ask(question)) ?? "")) return undefined;
       for (const outcome of await decideAll(gate, reply.decision, rest, { by })) record(outcome);
       return "stop";
     }

@@ -105,9 +105,8 @@ function targetsAt(path: string): Target[] {
   const index = new SkillIndex(resolve(path), resolve(path, ".pending"));
   const folders = !entry?.isDirectory() ? [] : index.holds("") ? [path] : index.all().map((skill) => join(path, skill));
   if (folders.length === 0) {
-    throw new ConfigError(
-      `${path} ${entry ? "holds no SKILL.md" : "does not exist"}. Give a skill's folder, a folder of skills, or a SKILL.md.`,
-    );
+    const problem = entry ? "holds no SKILL.md" : "does not exist";
+    throw new ConfigError(`${path} ${problem}. Give a skill's folder, a folder of skills, or a SKILL.md.`);
   }
   const targetOf = (folder: string, read: Target["read"]) => ({ path: folder, name: basename(resolve(folder)), read });
   const leftOut = new Refusal("invalid_path", "This folder cannot be read. Give this user permission to.");
