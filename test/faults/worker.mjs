@@ -2,7 +2,7 @@
 import fs, { renameSync, writeFileSync, writeSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { text } from "node:stream/consumers";
-import { importHermesQueues } from "../../dist/src/agents/hermes/queue.js";
+import { importHermesQueues } from "../../dist/src/agents/hosts/hermes/queue.js";
 import { loadConfig } from "../../dist/src/config/load.js";
 import { apply, discard } from "../../dist/src/gate/decide/decide.js";
 import { undo } from "../../dist/src/gate/decide/undo.js";
