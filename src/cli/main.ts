@@ -43,7 +43,7 @@ function readInput(): string {
 /** Node 22 and later can keep what they compile. They run what they find there, so nobody else may write to it. */
 function keepCompiledCode(): void {
   const { enableCompileCache } = process.getBuiltinModule("node:module") as { enableCompileCache?(dir: string): void };
-  if (!enableCompileCache) return;
+  if (!enableCompileCache || process.env.NODE_COMPILE_CACHE) return;
   mkdirSync(cacheDir(), { recursive: true, mode: 0o700 });
   enableCompileCache(join(cacheDir(), "compiled"));
 }
