@@ -31,7 +31,7 @@ const program = await build({
   outExtension: { ".js": ".mjs" },
   // What the source imports only when it needs it, such as a platform's SDK, stays in a part of its own.
   splitting: true,
-  plugins: [keepProgramWhole(), keepOwnUrls(), builtinsWithoutImport()],
+  plugins: [keepProgramWhole(), keepOwnUrls()],
   // For the bundled packages that are CommonJS.
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
@@ -42,7 +42,7 @@ const hook = await build({
   format: "cjs",
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename);' },
-  plugins: [leaveDynamicImports(), keepOwnUrls(), builtinsWithoutImport()],
+  plugins: [leaveDynamicImports(), keepOwnUrls()],
 });
 rmSync(CLI, { recursive: true });
 mkdirSync(CLI);
@@ -87,23 +87,5 @@ function keepOwnUrls() {
   return {
     name: "keep-own-urls",
     setup: (bundler) => bundler.onLoad({ filter: /dist[\\/](?:src|adapters)[\\/].*\.js$/ }, onLoad),
-  };
-}
-
-/** Importing node:fs would load the streams behind its getters. Exports are marked pure, so that unused ones go. */
-function builtinsWithoutImport() {
-  const onLoad = ({ path }) => {
-    const names = Object.keys(process.getBuiltinModule(path));
-    const exports = names.map((name) => `export const ${name} = /* @__PURE__ */ $get("${name}");`);
-    return { contents: `const $get = (name) => process.getBuiltinModule("${path}")[name];\n${exports.join("\n")}` };
-  };
-  return {
-    name: "builtins-without-import",
-    setup(bundler) {
-      bundler.onResolve({ filter: /^node:/ }, ({ kind, path }) =>
-        kind === "import-statement" ? { path, namespace: "builtin" } : undefined,
-      );
-      bundler.onLoad({ filter: /./, namespace: "builtin" }, onLoad);
-    },
   };
 }
