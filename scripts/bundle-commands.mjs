@@ -4,10 +4,14 @@ import { build } from "esbuild";
 
 /*
  * Most of a command's time would go into loading hundreds of small modules, so the command runs from two bundles: the
- * hook's, main.js, and the program's, which that loads. They replace what tsc made of src/cli.
+ * hook's, main.js, and the program's, which that loads. They replace what tsc made of src/cli, and the library's
+ * entry is bundled in the same way.
  */
 const CLI = "dist/src/cli";
 const BUNDLED_PACKAGES = ["commander", "zod", "yaml", "diff", "picomatch"];
+
+/** For the bundled packages that are CommonJS. */
+const WITH_REQUIRE = { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' };
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = {
@@ -31,9 +35,16 @@ const program = await build({
   outExtension: { ".js": ".mjs" },
   // What the source imports only when it needs it, such as a platform's SDK, stays in a part of its own.
   splitting: true,
-  plugins: [keepProgramWhole(), keepOwnUrls()],
-  // For the bundled packages that are CommonJS.
-  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  plugins: [keepProgramWhole(), keepOwnUrls(CLI)],
+  banner: WITH_REQUIRE,
+});
+const library = await build({
+  ...shared,
+  entryPoints: ["dist/src/index.js"],
+  outdir: "dist/src",
+  format: "esm",
+  plugins: [keepOwnUrls("dist/src")],
+  banner: WITH_REQUIRE,
 });
 const hook = await build({
   ...shared,
@@ -42,11 +53,12 @@ const hook = await build({
   format: "cjs",
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: '"use strict"; const moduleUrl = require("node:url").pathToFileURL(__filename);' },
-  plugins: [leaveDynamicImports(), keepOwnUrls()],
+  plugins: [leaveDynamicImports(), keepOwnUrls(CLI)],
 });
 rmSync(CLI, { recursive: true });
 mkdirSync(CLI);
-for (const { path, contents } of [...program.outputFiles, ...hook.outputFiles]) writeFileSync(path, contents);
+for (const { path, contents } of [program, hook, library].flatMap(({ outputFiles }) => outputFiles))
+  writeFileSync(path, contents);
 writeFileSync(`${CLI}/package.json`, '{ "type": "commonjs" }\n');
 const licences = BUNDLED_PACKAGES.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
 writeFileSync(`${CLI}/LICENSES.txt`, licences.join("\n\n"));
@@ -79,9 +91,9 @@ function keepProgramWhole() {
 }
 
 /** A module that finds a worker or a plugin beside itself still looks where tsc has put it. */
-function keepOwnUrls() {
+function keepOwnUrls(outdir) {
   const onLoad = ({ path }) => {
-    const url = `new URL(${JSON.stringify(relative(CLI, path).replaceAll("\\", "/"))}, import.meta.url).href`;
+    const url = `new URL(${JSON.stringify(relative(outdir, path).replaceAll("\\", "/"))}, import.meta.url).href`;
     return { contents: readFileSync(path, "utf8").replaceAll("import.meta.url", url) };
   };
   return {

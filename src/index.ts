@@ -1,4 +1,6 @@
 import { Refusal } from "./base/refusal.js";
+import { STATES } from "./changes/change.js";
+import { summaryOf } from "./changes/summary.js";
 import { loadConfig } from "./config/load.js";
 import {
   apply,
@@ -11,8 +13,6 @@ import {
   openGate,
   propose,
   resultOf,
-  STATES,
-  summaryOf,
   undo,
 } from "./gate/index.js";
 import type {

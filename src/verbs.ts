@@ -3,7 +3,7 @@
  * are all derived from this table. The hook loads it on every tool call, so it is plain data and imports only types.
  */
 
-import type { State } from "./gate/index.js";
+import type { State } from "./changes/change.js";
 
 export interface Argument {
   name: string;

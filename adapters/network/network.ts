@@ -98,7 +98,7 @@ const BAD_LOGIN = "wants another user name or password";
 type Dial = (target: Target) => Promise<Socket>;
 
 /** A connection to `target` through the proxy, which also looks up the name: local DNS may be what is blocked. */
-export async function openTunnel(proxy: URL, target: Target, dial: Dial): Promise<Socket> {
+async function openTunnel(proxy: URL, target: Target, dial: Dial): Promise<Socket> {
   const isSocks = proxy.protocol.startsWith("socks");
   const address = { ...targetOf(proxy), ...(isSocks && !proxy.port && { port: SOCKS_PORT }) };
   const failure = (problem: string) => new ProxyError(`the proxy ${proxy.host} ${problem}`);

@@ -1,10 +1,12 @@
 import { diskFault, Fault, isSystemError } from "../base/fault.js";
 import { quoted, Refusal } from "../base/refusal.js";
+import type { State } from "../changes/change.js";
+import type { ChangeSummary } from "../changes/summary.js";
+import { summaryOf } from "../changes/summary.js";
 import { ConfigError } from "../config/error.js";
 import { isAmong } from "../config/store-lookup.js";
-import type { DecisionResult, State } from "../gate/index.js";
+import type { DecisionResult } from "../gate/index.js";
 import {
-  type ChangeSummary,
   explain,
   type Gate,
   getChange,
@@ -13,7 +15,6 @@ import {
   receiptsUnder,
   refused,
   storesBehind,
-  summaryOf,
   withdraw,
 } from "../gate/index.js";
 import { maskSecrets } from "../guard/mask.js";

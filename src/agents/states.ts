@@ -1,4 +1,4 @@
-import type { ChangeSummary } from "../gate/index.js";
+import type { ChangeSummary } from "../changes/summary.js";
 import type { Noun } from "../skills/kinds.js";
 
 type State = ChangeSummary["state"];

@@ -1,6 +1,7 @@
 import { Refusal } from "../base/refusal.js";
-import type { Change, HistoryEvent } from "../gate/index.js";
-import { isPersonalChange } from "../gate/index.js";
+import type { Change } from "../changes/change.js";
+import { isPersonalChange } from "../changes/change.js";
+import type { HistoryEvent } from "../gate/index.js";
 import type { Item } from "../skills/kinds.js";
 import { kindOf } from "../skills/kinds.js";
 

@@ -1,4 +1,5 @@
-import { type Change, linesHashOf } from "../gate/index.js";
+import type { Change } from "../changes/change.js";
+import { linesHashOf } from "../changes/change.js";
 import { hashOf } from "../skills/files.js";
 import type { Button } from "./adapter.js";
 

@@ -1,7 +1,9 @@
 import { quoted } from "../base/refusal.js";
 import { counted } from "../base/text.js";
-import type { Change, ControlFact, Fact, Outcome, State } from "../gate/index.js";
-import { cautionAbout, fileOfChange, isSentBack, nounOfChange, originsOf, waitsInStore } from "../gate/index.js";
+import type { Change, State } from "../changes/change.js";
+import { fileOfChange, isSentBack, nounOfChange, waitsInStore } from "../changes/change.js";
+import { cautionAbout, originsOf } from "../changes/summary.js";
+import type { ControlFact, Fact, Outcome } from "../gate/index.js";
 import type { Card } from "./adapter.js";
 import { isRedacted } from "./audience.js";
 

@@ -2,20 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Host } from "../agents/hosts/host.js";
 import { headingsFor } from "../agents/states.js";
+import type { Change } from "../changes/change.js";
+import { fileOfChange, isSentBack, nounOfChange } from "../changes/change.js";
 import { visible, whereItLies } from "../chat/text.js";
 import { changeNoun, pendingTitle } from "../chat/wording.js";
 import { DAY_MS } from "../config/durations.js";
-import {
-  type Change,
-  fileOfChange,
-  type Gate,
-  isSentBack,
-  listChanges,
-  nounOfChange,
-  type Scope,
-  type Store,
-  storesBehind,
-} from "../gate/index.js";
+import { type Gate, listChanges, type Scope, type Store, storesBehind } from "../gate/index.js";
 import type { Noun } from "../skills/kinds.js";
 import { realPathOr } from "../skills/links.js";
 import { pathWithin } from "../skills/paths.js";

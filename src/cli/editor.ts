@@ -3,16 +3,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Refusal } from "../base/refusal.js";
-import {
-  type Change,
-  type Decision,
-  type DecisionResult,
-  editChange,
-  exactDiffsOf,
-  type Gate,
-  whyNot,
-  withTexts,
-} from "../gate/index.js";
+import type { Change } from "../changes/change.js";
+import { withTexts } from "../changes/rewrite.js";
+import { type Decision, type DecisionResult, editChange, exactDiffsOf, type Gate, whyNot } from "../gate/index.js";
 import { shownFiles } from "../skills/edit.js";
 import { sameFile } from "../skills/files.js";
 import { unlessAbsent } from "../skills/read.js";

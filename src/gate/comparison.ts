@@ -1,8 +1,8 @@
 import { quoted } from "../base/refusal.js";
 import { counted, shortened } from "../base/text.js";
+import type { Change } from "../changes/change.js";
 import type { FileDiff } from "../changes/diff.js";
 import { maskSecrets } from "../guard/mask.js";
-import type { Change } from "../ledger/change.js";
 import { type Edit, editBetween, mapEdit, reversedFiles, withEdit } from "../skills/edit.js";
 import type { Disclosure } from "./disclosure.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";

@@ -1,8 +1,8 @@
 import { Refusal } from "../base/refusal.js";
 import { counted, splitLines } from "../base/text.js";
+import type { Change } from "../changes/change.js";
 import { diffEdit, type FileDiff } from "../changes/diff.js";
 import { maskOwnFile } from "../guard/mask.js";
-import type { Change } from "../ledger/change.js";
 import type { Edit } from "../skills/edit.js";
 import type { SkillFile } from "../skills/files.js";
 import { sizeOf } from "../skills/files.js";

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { expandHome } from "../base/home.js";
 import { quoted, Refusal } from "../base/refusal.js";
+import type { Change } from "../changes/change.js";
 import type { Config } from "../config/config.js";
 import { findProjectFolders } from "../config/find-projects.js";
 import { DEFAULT_STORE } from "../config/folders.js";
@@ -8,7 +9,6 @@ import { skillStoreOf } from "../config/open-store.js";
 import type { StoreConfig } from "../config/store.js";
 import { type StorePath, storePathAt } from "../config/store-lookup.js";
 import type { AgentRecords } from "../ledger/agent-records.js";
-import type { Actor, Change } from "../ledger/change.js";
 import type { ChangeReader } from "../ledger/changes.js";
 import type { ChatRecords } from "../ledger/chat-records.js";
 import type { History } from "../ledger/history.js";
@@ -25,9 +25,6 @@ export interface Store extends StoreConfig {
   id: string;
   skills: SkillStore;
 }
-
-/** Stands in the history for what the gate does by itself. */
-export const GATE_ITSELF: Actor = { name: "skillgate", via: "policy" };
 
 const WARNING_PAUSE_MS = 10 * 60_000;
 

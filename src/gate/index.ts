@@ -1,4 +1,5 @@
-// The gate's whole face. The linter keeps all other code from importing past it, or from reaching into the ledger.
+// What can be asked of the gate. A change itself is a plain value, in changes/change.ts.
+// The linter keeps all other code from importing past it, or from reaching into the ledger.
 
 export {
   type Announcement,
@@ -7,30 +8,12 @@ export {
   MOST_CARDS_AT_ONCE,
 } from "../ledger/announcements.js";
 export type { PostedCard } from "../ledger/cards.js";
-export {
-  type Actor,
-  CAUSES,
-  type Change,
-  doubtOf,
-  fileOfChange,
-  isOpen,
-  isPersonalChange,
-  isResolvable,
-  isSentBack,
-  itemOf,
-  KINDS,
-  linesHashOf,
-  nounOfChange,
-  STATES,
-  type State,
-} from "../ledger/change.js";
 export type { Scope } from "../ledger/changes.js";
 export type { Batch, CursorState, OpenQuestion, PlatformStatus } from "../ledger/chat-records.js";
 export type { HistoryEvent } from "../ledger/history.js";
 export { isServing, takeLock } from "../ledger/process-lock.js";
-export type { Source } from "../ledger/source.js";
 export type { Sighting } from "../ledger/source-records.js";
-export { absorberBacklog, allOpen, type BulkPlan, decideAll, planBulk, type Seen } from "./decide/bulk.js";
+export { allOpen, type BulkPlan, decideAll, planBulk, type Seen } from "./decide/bulk.js";
 export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
 export { apply, discard } from "./decide/decide.js";
 export {
@@ -45,22 +28,19 @@ export {
 export { type ConflictSide, editChange, resolveConflict } from "./decide/edit.js";
 export { expiresAt } from "./decide/expire.js";
 export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
-export { PLACEHOLDER, placeholderRefusal, replacing } from "./decide/replace.js";
 export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
-export { keepingPaths, keepingPieces, type Piece, piecesOf, type Rewrite, withTexts } from "./decide/rewrite.js";
 export { undo } from "./decide/undo.js";
-export { GATE_ITSELF, type Gate, type Store } from "./gate.js";
+export type { Gate, Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { historyFilters } from "./history-filters.js";
 export { scopeOfSkill, shownNameOf } from "./library/locate.js";
-export { lookalikeNotes } from "./library/lookalikes.js";
 export { fileIn, readSkill, type SkillVersion } from "./library/read-skill.js";
 export { type LibraryIssue, reportOnLibrary } from "./library/report.js";
-export { allows, reread, waitsInStore } from "./lifecycle.js";
+export { allows, reread } from "./lifecycle.js";
 export { catchUp, closeGate, openGate, usingGate } from "./open.js";
 export type { Pause } from "./pause.js";
 export type { Approvals } from "./policy/authorize.js";
-export { approvalsOf, isUngated } from "./policy/authorize.js";
+export { isUngated } from "./policy/authorize.js";
 export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
@@ -76,9 +56,7 @@ export { propose, receiptsUnder } from "./propose/propose.js";
 export { type ProposalResult, refused } from "./propose/result.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
-export { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
 export { approvalsOn, type Standing, standingOf, votersNeeded } from "./standing.js";
-export { type ChangeSummary, cautionAbout, originsOf, summaryOf } from "./summary.js";
 export { startUpkeep } from "./upkeep.js";
 export { gitProblemOf } from "./write/git-queue.js";
 export { isMounted, requireMounted, vanishedMessage } from "./write/mounted.js";

@@ -1,10 +1,10 @@
-import type { Actor, Cause, Change, ChangeKind, Effect, State, StoredChange } from "../ledger/change.js";
-import { isOpen } from "../ledger/change.js";
+import type { Actor, Cause, Change, ChangeKind, Effect, State, StoredChange } from "../changes/change.js";
+import { GATE_ITSELF, isOpen } from "../changes/change.js";
+import type { Review } from "../changes/review.js";
 import type { EventKind } from "../ledger/history.js";
-import type { Review } from "../ledger/review.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
-import { GATE_ITSELF, type Gate, type Store } from "./gate.js";
+import type { Gate, Store } from "./gate.js";
 import type { Assessment } from "./propose/assess.js";
 import { actionOf, distinctEffects } from "./propose/effects.js";
 import { retitled } from "./propose/title.js";
@@ -78,11 +78,6 @@ export function allows(change: Pick<Change, "kind" | "state" | "source" | "confl
   // No agent wrote it, so none could mend it.
   if (source && step === "sendBack") return false;
   return TABLE[kind][step]?.from.includes(state) ?? false;
-}
-
-/** Its edit is in the store while it waits. Applying it writes nothing, and discarding it does. */
-export function waitsInStore({ kind }: Pick<Change, "kind">): boolean {
-  return kind === "drift";
 }
 
 /** What a step may alter besides the state. */

@@ -1,9 +1,9 @@
 // The types that the library publishes. Through the gate's face, a user's compiler would also reach our dependencies' types.
 
-import type { State } from "../ledger/change.js";
+import type { State } from "../changes/change.js";
 
+export type { ChangeSummary } from "../changes/summary.js";
 export type { ProposalResult } from "../ledger/ledger.js";
-export type { ChangeSummary } from "./summary.js";
 export type { State };
 
 /** What came of one apply, discard or undo. A vote that is not the last one succeeds and leaves the change pending. */

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
+import { type Change, isOpen } from "../changes/change.js";
 import type { FileDiff } from "../changes/diff.js";
 import { unifiedDiff } from "../changes/unified.js";
-import { type Change, isOpen } from "../ledger/change.js";
 import type { Query } from "../ledger/changes.js";
 import { mapEdit } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";

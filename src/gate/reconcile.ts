@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { Refusal } from "../base/refusal.js";
+import type { Change, Vote } from "../changes/change.js";
+import { isOpen } from "../changes/change.js";
 import { rankedPreview } from "../changes/preview.js";
 import { maskSecrets } from "../guard/mask.js";
-import type { Change, Vote } from "../ledger/change.js";
-import { isOpen } from "../ledger/change.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { listSkill } from "../skills/listing.js";
 import { confidentialUnder, touchesOwn } from "../skills/own-files.js";

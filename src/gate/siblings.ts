@@ -1,4 +1,4 @@
-import type { Change } from "../ledger/change.js";
+import type { Change } from "../changes/change.js";
 import { indexKeyOf } from "../skills/kinds.js";
 import type { Gate } from "./gate.js";
 

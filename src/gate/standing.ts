@@ -1,13 +1,12 @@
 import { messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
+import type { Change } from "../changes/change.js";
+import { isSentBack, waitsInStore } from "../changes/change.js";
 import type { Note } from "../guard/notes.js";
-import type { Change } from "../ledger/change.js";
-import { isSentBack } from "../ledger/change.js";
 import { absorberBacklog } from "./decide/bulk.js";
 import type { Gate } from "./gate.js";
 import { shownNameOf } from "./library/locate.js";
 import { lookalikeNotes } from "./library/lookalikes.js";
-import { waitsInStore } from "./lifecycle.js";
 import type { Approvals } from "./policy/authorize.js";
 import { approvalsOf } from "./policy/authorize.js";
 import { pinRefusal } from "./policy/pins.js";

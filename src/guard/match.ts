@@ -13,7 +13,7 @@ function reachOf(context: RegExp | undefined): number {
   return reach;
 }
 
-export const stepsPerPlace = (term: Term) => STEPS_PER_PLACE + reachOf(term.before) + reachOf(term.after);
+const stepsPerPlace = (term: Term) => STEPS_PER_PLACE + reachOf(term.before) + reachOf(term.after);
 
 /**
  * Scanning is linear, but a file made of nothing but the rules' own words would still take many times longer than any

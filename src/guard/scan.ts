@@ -36,7 +36,7 @@ export function scanFiles(files: readonly FileVersions[]): Finding[] {
   return capped(introduced(earlier, now));
 }
 
-export interface Hit {
+interface Hit {
   rule: Rule;
   line: number;
   /** The statements that matched: the same wherever they are moved, and whatever is edited around them. */
@@ -115,7 +115,7 @@ function literalHits(text: string, hits: Hit[]): void {
 }
 
 /** Everything that the rules find in one file, old or new. */
-export function detect(bytes: Buffer, isSingleFile = false): Hit[] {
+function detect(bytes: Buffer, isSingleFile = false): Hit[] {
   const hits: Hit[] = [];
   for (const text of readingsOf(bytes)) {
     patternHits(text, hits, isSingleFile);

@@ -1,4 +1,4 @@
-import type { Change } from "./change.js";
+import type { Change } from "../changes/change.js";
 import type { Database } from "./database.js";
 import type { StoreNames } from "./store-names.js";
 

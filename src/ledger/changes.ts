@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { type Change, isOpen, type RevisionContent, type State, type StoredChange } from "../changes/change.js";
+import { contentOfSource } from "../changes/source.js";
 import { nameOf, storeFiles, versionsOf } from "../skills/edit.js";
 import { indexKeyOf } from "../skills/kinds.js";
 import type { Blobs } from "./blobs.js";
-import { type Change, isOpen, type RevisionContent, type State, type StoredChange } from "./change.js";
 import type { Database } from "./database.js";
 import { addRevision, readRevision } from "./revisions.js";
-import { contentOfSource } from "./source.js";
 import type { StoreNames } from "./store-names.js";
 
 export interface Scope {

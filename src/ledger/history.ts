@@ -1,9 +1,9 @@
+import type { Actor, Cause, Change } from "../changes/change.js";
+import { itemOf } from "../changes/change.js";
 import { filePathIn } from "../config/project-folders.js";
 import { nameOf } from "../skills/edit.js";
 import type { Item } from "../skills/kinds.js";
 import { kindOf } from "../skills/kinds.js";
-import type { Actor, Cause, Change } from "./change.js";
-import { itemOf } from "./change.js";
 import type { Database } from "./database.js";
 import type { StoreNames } from "./store-names.js";
 

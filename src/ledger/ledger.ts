@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import type { Actor, Effect } from "../changes/change.js";
 import { type FileEdit, type FileRef, versionsOf } from "../skills/edit.js";
 import { AgentRecords } from "./agent-records.js";
 import type { Announcements } from "./announcements.js";
 import { Blobs } from "./blobs.js";
 import type { Cards } from "./cards.js";
-import type { Actor, Effect } from "./change.js";
 import { Changes } from "./changes.js";
 import { ChatRecords } from "./chat-records.js";
 import { Database } from "./database.js";

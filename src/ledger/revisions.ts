@@ -1,4 +1,4 @@
-import type { Change, RevisionContent } from "./change.js";
+import type { Change, RevisionContent } from "../changes/change.js";
 import type { Database } from "./database.js";
 
 /*

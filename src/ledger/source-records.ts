@@ -1,10 +1,10 @@
+import type { Change } from "../changes/change.js";
+import { contentOfSource, mapSource, type Source } from "../changes/source.js";
 import type { SkillFile } from "../skills/files.js";
 import type { Blobs } from "./blobs.js";
-import type { Change } from "./change.js";
 import type { Changes } from "./changes.js";
 import type { Database } from "./database.js";
 import { Entries } from "./entries.js";
-import { contentOfSource, mapSource, type Source } from "./source.js";
 
 interface Lineage {
   /** What another installer put there. */

@@ -1,6 +1,8 @@
 import { basename } from "node:path";
 import { Refusal } from "../base/refusal.js";
-import { type Gate, type Source, type Store, waitsInStore } from "../gate/index.js";
+import { waitsInStore } from "../changes/change.js";
+import type { Source } from "../changes/source.js";
+import type { Gate, Store } from "../gate/index.js";
 import { nameOf } from "../skills/edit.js";
 import type { SkillFile } from "../skills/files.js";
 import { repositoryKey } from "./address.js";

@@ -1,4 +1,5 @@
-import type { Actor, Gate } from "../gate/index.js";
+import type { Actor } from "../changes/change.js";
+import type { Gate } from "../gate/index.js";
 
 /** Who wants an install or an update. The way in says so, never the request. */
 export interface Asker {

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../base/refusal.js";
+import type { Source } from "../changes/source.js";
 import { skillStoresOf } from "../config/store-lookup.js";
-import { type Gate, type Pause, requireMounted, type Source, type Store, scanSkill } from "../gate/index.js";
+import { type Gate, type Pause, requireMounted, type Store, scanSkill } from "../gate/index.js";
 import { type Finding, verdictOf } from "../guard/finding.js";
 import { editBetween, nameOf } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";

@@ -1,5 +1,6 @@
 import { isSystemError } from "../base/fault.js";
-import type { Source, Store } from "../gate/index.js";
+import type { Source } from "../changes/source.js";
+import type { Store } from "../gate/index.js";
 import type { SkillEdit } from "../skills/edit.js";
 import { hashOf } from "../skills/files.js";
 import { repositoryKey } from "./address.js";

@@ -1,5 +1,6 @@
 import { quoted, Refusal } from "../base/refusal.js";
-import { type Gate, type ProposalResult, propose, refused, type Source, type Store } from "../gate/index.js";
+import type { Source } from "../changes/source.js";
+import { type Gate, type ProposalResult, propose, refused, type Store } from "../gate/index.js";
 import { nameOf } from "../skills/edit.js";
 import { isExecutable, SKILL_FILE } from "../skills/files.js";
 import { repositoryKey } from "./address.js";

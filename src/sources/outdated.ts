@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Refusal } from "../base/refusal.js";
-import { type Gate, isMounted, type Pause, type Sighting, type Source, type Store } from "../gate/index.js";
+import type { Source } from "../changes/source.js";
+import { type Gate, isMounted, type Pause, type Sighting, type Store } from "../gate/index.js";
 import { GitError } from "../git/spawn.js";
 import { nameOf } from "../skills/edit.js";
 import { SKILL_FILE } from "../skills/files.js";

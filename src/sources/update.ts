@@ -1,9 +1,8 @@
 import { quoted, Refusal } from "../base/refusal.js";
+import { GATE_ITSELF, isOpen } from "../changes/change.js";
 import { HOUR_MS } from "../config/durations.js";
 import {
-  GATE_ITSELF,
   type Gate,
-  isOpen,
   MOST_CARDS_AT_ONCE,
   type Pause,
   pinRefusal,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { controlSkill, propose, summaryOf } from "../../src/gate/index.js";
+import { summaryOf } from "../../src/changes/summary.js";
+import { controlSkill, propose } from "../../src/gate/index.js";
 import { git } from "../support/git.js";
 import { eventually, patch, Sandbox } from "../support/sandbox.js";
 import { fileAt } from "../support/single-files.js";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { allOpen, decideAll, getChange, propose, summaryOf } from "../../src/gate/index.js";
+import { summaryOf } from "../../src/changes/summary.js";
+import { allOpen, decideAll, getChange, propose } from "../../src/gate/index.js";
 import { labels, startChat } from "../chat/in-process.js";
 import { git } from "../support/git.js";
 import { create, DEPLOY, REPLICAS, Sandbox } from "../support/sandbox.js";

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
+import { replacing } from "../../src/changes/replace.js";
+import { keepingPaths } from "../../src/changes/rewrite.js";
+import { cautionAbout } from "../../src/changes/summary.js";
 import { changeCard } from "../../src/chat/cards/change.js";
 import { plainText } from "../../src/chat/text.js";
-import { apply, cautionAbout, editChange, keepingPaths, propose, replacing, withdraw } from "../../src/gate/index.js";
+import { apply, editChange, propose, withdraw } from "../../src/gate/index.js";
 import { create, DEPLOY, patch, Sandbox, skillText } from "../support/sandbox.js";
 
 const by = { name: "owner", via: "cli" };

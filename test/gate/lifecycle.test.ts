@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { summaryOf } from "../../src/changes/summary.js";
 import { modelBriefing } from "../../src/cli/briefing.js";
-import { apply, discard, getChange, listChanges, propose, summaryOf } from "../../src/gate/index.js";
+import { apply, discard, getChange, listChanges, propose } from "../../src/gate/index.js";
 import { driftChecks } from "../support/drift.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
 

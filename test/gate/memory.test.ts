@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { apply, diffOf, editChange, keepingPieces, propose, replacing, undo } from "../../src/gate/index.js";
+import { replacing } from "../../src/changes/replace.js";
+import { keepingPieces } from "../../src/changes/rewrite.js";
+import { apply, diffOf, editChange, propose, undo } from "../../src/gate/index.js";
 import { Sandbox } from "../support/sandbox.js";
 import { addEntry, fileAt, fileStores, memoryOf, removeEntry, replaceEntry } from "../support/single-files.js";
 

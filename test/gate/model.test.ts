@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
+import { replacing } from "../../src/changes/replace.js";
+import { keepingPieces } from "../../src/changes/rewrite.js";
 import {
   apply,
   controlSkill,
   discard,
   editChange,
-  keepingPieces,
   propose,
   putOff,
-  replacing,
   sendBack,
   takeBackVote,
   undo,

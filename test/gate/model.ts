@@ -1,10 +1,11 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { linesHashOf } from "../../src/changes/change.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
 import { watchedSkills } from "../../src/gate/drift/baseline.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
-import { diffOf, getChange, linesHashOf, listChanges } from "../../src/gate/index.js";
+import { diffOf, getChange, listChanges } from "../../src/gate/index.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
 
 const START = Array.from({ length: 12 }, (_, index) => `first <${index}>`);

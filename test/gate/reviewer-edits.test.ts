@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { apply, editChange, keepingPaths, keepingPieces, propose, replacing, summaryOf } from "../../src/gate/index.js";
+import { replacing } from "../../src/changes/replace.js";
+import { keepingPaths, keepingPieces } from "../../src/changes/rewrite.js";
+import { summaryOf } from "../../src/changes/summary.js";
+import { apply, editChange, propose } from "../../src/gate/index.js";
 import { approver } from "../support/approvers.js";
 import { CAUTION_LINE, DANGEROUS_LINE, DEPLOY, patch, Sandbox, skillText } from "../support/sandbox.js";
 

@@ -1,15 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import {
-  allOpen,
-  apply,
-  decideAll,
-  explain,
-  propose,
-  putOff,
-  sendBack,
-  summaryOf,
-  withdraw,
-} from "../../src/gate/index.js";
+import { summaryOf } from "../../src/changes/summary.js";
+import { allOpen, apply, decideAll, explain, propose, putOff, sendBack, withdraw } from "../../src/gate/index.js";
 import { create, DEPLOY, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
 
 const by = { name: "owner", via: "cli" };

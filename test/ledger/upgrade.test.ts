@@ -2,13 +2,13 @@ import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync } from "node:
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { STATES } from "../../src/changes/change.js";
 import { startGateway } from "../../src/cli/gateway.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
 import { catchUp } from "../../src/gate/open.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { diffOf, getChange, listChanges } from "../../src/gate/queries.js";
-import { STATES } from "../../src/ledger/change.js";
 import { MIGRATIONS } from "../../src/ledger/migrations/all.js";
 import { takeLock } from "../../src/ledger/process-lock.js";
 import { serveOn } from "../agents/http-gateway.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { cautionAbout } from "../../src/gate/index.js";
+import { cautionAbout } from "../../src/changes/summary.js";
 import { audit } from "../../src/sources/audit.js";
 import { skillText } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cautionAbout, propose, summaryOf } from "../../src/gate/index.js";
+import { cautionAbout, summaryOf } from "../../src/changes/summary.js";
+import { propose } from "../../src/gate/index.js";
 import { CAUTION_LINE, DANGEROUS_LINE, patch, skillText } from "../support/sandbox.js";
 import { AGENT, APPROVER, MINE, OPERATOR, PDF, THEIRS, UPSTREAM_FILE, withUpstream } from "./upstream.js";
 

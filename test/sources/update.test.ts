@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { cautionAbout } from "../../src/changes/summary.js";
 import { loadConfig } from "../../src/config/load.js";
-import { catchUp, cautionAbout, controlSkill, propose } from "../../src/gate/index.js";
+import { catchUp, controlSkill, propose } from "../../src/gate/index.js";
 import { audit } from "../../src/sources/audit.js";
 import { checkSources } from "../../src/sources/update.js";
 import { git } from "../support/git.js";

@@ -3,7 +3,8 @@ import { localhostAllowedOrigins, originValidationResponse } from "@modelcontext
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { readRequestJson } from "../../changes/json.js";
-import { type Gate, listChanges, type ProposalResult, refused, summaryOf } from "../../gate/index.js";
+import { summaryOf } from "../../changes/summary.js";
+import { type Gate, listChanges, type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
 import { type Caller, changeFor, explainAs, failed, failureOf, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { toolsOn } from "../mcp/calls.js";

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { CAUSES, type ChangeSummary, KINDS, type ProposalResult } from "../../gate/index.js";
+import { CAUSES, KINDS } from "../../changes/change.js";
+import type { ChangeSummary } from "../../changes/summary.js";
+import type { ProposalResult } from "../../gate/index.js";
 import type { ChangeStatus, Failure, OwnChangeResult } from "../caller.js";
 import { STATE_MEANINGS } from "../states.js";
 import type { Health } from "./monitoring.js";

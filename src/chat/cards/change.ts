@@ -1,19 +1,12 @@
 import { withTilde } from "../../base/home.js";
 import type { ExcerptKind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { doubtOf, fileOfChange, isOpen, isResolvable, nounOfChange, waitsInStore } from "../../changes/change.js";
 import { layOut } from "../../changes/preview/layout.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
-import type { Change, Gate } from "../../gate/index.js";
-import {
-  allows,
-  doubtOf,
-  expiresAt,
-  fileOfChange,
-  isOpen,
-  isResolvable,
-  nounOfChange,
-  waitsInStore,
-} from "../../gate/index.js";
+import type { Gate } from "../../gate/index.js";
+import { allows, expiresAt } from "../../gate/index.js";
 import { verdictOf } from "../../guard/finding.js";
 import { MASK } from "../../guard/mask.js";
 import { nameOf, shownPath } from "../../skills/edit.js";
@@ -217,7 +210,7 @@ export interface ButtonOptions {
   expanded?: boolean | undefined;
 }
 
-export function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[][] {
+function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[][] {
   const { state, edit, contentDropped } = change;
   const offer = (label: string, verb: ChangeVerb, when = true, style?: Button["style"]): Button[] =>
     when ? [{ label, payload: changePayload(verb, change), ...(style && { style }) }] : [];

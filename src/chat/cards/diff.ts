@@ -1,5 +1,5 @@
 import { counted } from "../../base/text.js";
-import type { Change } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
 import type { Finding } from "../../guard/finding.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Adapter, Attachment, Button, Line } from "../adapter.js";
@@ -33,10 +33,10 @@ export function readableDiff(change: Change, patch: string): ReadableDiff {
 
 const LONGEST_ROW = 400;
 
-export type ChangedFile = Change["review"]["files"][number];
+type ChangedFile = Change["review"]["files"][number];
 
 /** A patch as the rows that its pages show, and where its files and findings are among them. */
-export interface DiffRows {
+interface DiffRows {
   rows: string[];
   /** What lies beyond the cut of an overlong patch is in neither list. */
   files: { file: ChangedFile; row: number }[];
@@ -51,7 +51,7 @@ function wrapped(whole: string): string[] {
 }
 
 /** Every line of a file's own has a prefix in a patch, so none can pass for the start of a file or a hunk. */
-export function diffRows({ review }: Change, patch: string): DiffRows {
+function diffRows({ review }: Change, patch: string): DiffRows {
   const rows: string[] = [];
   const files: DiffRows["files"] = [];
   const rowOf = new Map<Finding, number>();

@@ -1,6 +1,6 @@
 import { counted } from "../../base/text.js";
-import type { Change } from "../../gate/index.js";
-import { doubtOf } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { doubtOf } from "../../changes/change.js";
 import type { Finding } from "../../guard/finding.js";
 import { firstOfEachRule } from "../../guard/finding.js";
 import type { Note } from "../../guard/notes.js";

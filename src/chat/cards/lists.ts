@@ -1,13 +1,6 @@
 import { counted } from "../../base/text.js";
-import {
-  approvalsOn,
-  type Change,
-  type Gate,
-  type HistoryEvent,
-  type LibraryIssue,
-  pinOn,
-  type Store,
-} from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { approvalsOn, type Gate, type HistoryEvent, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
@@ -21,7 +14,13 @@ export const CHANGES_A_PAGE = 5;
 const SKILLS_A_PAGE = 20;
 
 /** `page` counts from 0. A skill's name does not fit in a button, so `about`, a change to that skill, stands for it. */
-export function reviewCard(changes: readonly Change[], total: number, page: number, about?: Change): Drawing {
+export function reviewCard(
+  gate: Gate,
+  changes: readonly Change[],
+  total: number,
+  page: number,
+  about?: Change,
+): Drawing {
   const filter = about ? `x${about.seq}` : "";
   const pages = Math.ceil(total / CHANGES_A_PAGE);
   const numberOf = (index: number) => page * CHANGES_A_PAGE + index + 1;

@@ -1,7 +1,9 @@
 import { counted } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { fileOfChange, nounOfChange } from "../../changes/change.js";
 import { layOut } from "../../changes/preview/layout.js";
-import type { AnnouncementQuery, Change, Gate, Scope } from "../../gate/index.js";
-import { allows, expiresAt, fileOfChange, nounOfChange } from "../../gate/index.js";
+import type { AnnouncementQuery, Gate, Scope } from "../../gate/index.js";
+import { allows, expiresAt } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { listedFor } from "../audience.js";

@@ -1,5 +1,6 @@
 import { counted } from "../../base/text.js";
-import type { Change, Piece } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import type { Piece } from "../../changes/rewrite.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Button } from "../adapter.js";
 import { button, changePayload, numberFor } from "../payload.js";

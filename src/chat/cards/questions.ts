@@ -1,6 +1,7 @@
 import { counted } from "../../base/text.js";
-import type { Outcome } from "../../gate/index.js";
-import { type BulkPlan, type Change, waitsInStore } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { waitsInStore } from "../../changes/change.js";
+import type { BulkPlan, Outcome } from "../../gate/index.js";
 import { button, changePayload } from "../payload.js";
 import { literal } from "../text.js";
 import { capitalised, changeNoun, listLine } from "../wording.js";

@@ -1,7 +1,9 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen, waitsInStore } from "../../changes/change.js";
 import type { Config } from "../../config/config.js";
-import { type Change, type Gate, isOpen, waitsInStore } from "../../gate/index.js";
+import type { Gate } from "../../gate/index.js";
 import type { AuditedSkill } from "../../sources/audit.js";
 import type { Listed } from "../../sources/catalogue.js";
 import type { InstallAnswer } from "../../sources/install.js";
@@ -68,7 +70,7 @@ function locksBehind(gate: Gate, changes: readonly Change[]) {
 
 const MOST_ROWS = 25;
 
-export function shortCommit(commit: string | null | undefined): string {
+function shortCommit(commit: string | null | undefined): string {
   return commit?.slice(0, 10) ?? "an unknown commit";
 }
 

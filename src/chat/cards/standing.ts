@@ -1,7 +1,9 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import type { Approvals, Change, Gate, Standing } from "../../gate/index.js";
-import { gitProblemOf, isOpen, isSentBack, nounOfChange, standingOf, waitsInStore } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen, isSentBack, nounOfChange, waitsInStore } from "../../changes/change.js";
+import type { Approvals, Gate, Standing } from "../../gate/index.js";
+import { gitProblemOf, standingOf } from "../../gate/index.js";
 import type { Noun } from "../../skills/kinds.js";
 import { literal, literals, moment, sentence } from "../text.js";
 import { listLine, lookOf } from "../wording.js";

@@ -1,17 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/fault.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen, isPersonalChange, linesHashOf } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
-import {
-  type Change,
-  type Gate,
-  isOpen,
-  isPersonalChange,
-  linesHashOf,
-  type PlatformStatus,
-  type PostedCard,
-  votersNeeded,
-} from "../../gate/index.js";
+import { type Gate, type PlatformStatus, type PostedCard, votersNeeded } from "../../gate/index.js";
 import {
   type Adapter,
   type Card,

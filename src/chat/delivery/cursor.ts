@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../config/durations.js";
 import { isAmong } from "../../config/store-lookup.js";
@@ -7,10 +9,8 @@ import {
   type Announcement,
   type AnnouncementKind,
   type AnnouncementQuery,
-  type Change,
   type CursorState,
   expiresAt,
-  isOpen,
   MOST_CARDS_AT_ONCE,
 } from "../../gate/index.js";
 import type { Place } from "../adapter.js";

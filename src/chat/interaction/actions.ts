@@ -1,19 +1,8 @@
+import type { Change, State } from "../../changes/change.js";
+import { isOpen, linesHashOf } from "../../changes/change.js";
+import { cautionAbout } from "../../changes/summary.js";
 import type { Outcome } from "../../gate/index.js";
-import {
-  apply,
-  type Change,
-  cautionAbout,
-  discard,
-  isOpen,
-  linesHashOf,
-  putOff,
-  rebase,
-  type State,
-  sendBack,
-  takeBackVote,
-  undo,
-  whyNot,
-} from "../../gate/index.js";
+import { apply, discard, putOff, rebase, sendBack, takeBackVote, undo, whyNot } from "../../gate/index.js";
 import { card } from "../cards/card.js";
 import { cautionQuestion } from "../cards/questions.js";
 import { changePayload, type Shown } from "../payload.js";

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Change } from "../../changes/change.js";
 import { DAY_MS } from "../../config/durations.js";
 import { isAmong } from "../../config/store-lookup.js";
-import { type Batch, type Change, decideAll, planBulk } from "../../gate/index.js";
+import { type Batch, decideAll, planBulk } from "../../gate/index.js";
 import { maySee } from "../audience.js";
 import { card } from "../cards/card.js";
 import { bulkQuestion, bulkResult, LEFT_WAITING } from "../cards/questions.js";

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseTime } from "../../base/dates.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
 import {
   atRevision,
-  type Change,
   controlSkill,
   historyFilters,
   reportOnLibrary,

@@ -1,9 +1,10 @@
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
+import type { Actor, Change } from "../../changes/change.js";
 import { approverFor } from "../../config/config.js";
 import { isAmong } from "../../config/store-lookup.js";
 import type { SkillVersion } from "../../gate/index.js";
-import { type Actor, type Change, findChange, localActor, readSkill, type Store } from "../../gate/index.js";
+import { findChange, localActor, readSkill, type Store } from "../../gate/index.js";
 import type { Attachment, ChatEvent, MessageId, Place } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";

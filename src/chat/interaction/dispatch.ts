@@ -1,14 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change, State } from "../../changes/change.js";
 import { isAmong } from "../../config/store-lookup.js";
-import {
-  type Change,
-  type Decision,
-  type Gate,
-  outdated,
-  type ReviewStep,
-  type State,
-  whyNot,
-} from "../../gate/index.js";
+import { type Decision, type Gate, outdated, type ReviewStep, whyNot } from "../../gate/index.js";
 import type { Question } from "../adapter.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { dailyDigest } from "../cards/notices.js";

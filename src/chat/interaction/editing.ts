@@ -1,18 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
 import { diffEdit, type FileDiff, hunksBetween, textOfLines } from "../../changes/diff.js";
-import {
-  type Change,
-  editChange,
-  exactDiffsOf,
-  fileDiffsOf,
-  keepingPieces,
-  PLACEHOLDER,
-  piecesOf,
-  placeholderRefusal,
-  type Rewrite,
-  reread,
-  withTexts,
-} from "../../gate/index.js";
+import { PLACEHOLDER, placeholderRefusal } from "../../changes/replace.js";
+import type { Rewrite } from "../../changes/rewrite.js";
+import { keepingPieces, piecesOf, withTexts } from "../../changes/rewrite.js";
+import { editChange, exactDiffsOf, fileDiffsOf, reread } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Question } from "../adapter.js";
 import { LONGEST_FORM_TEXT } from "../adapter.js";
@@ -124,7 +116,7 @@ const CONTEXT_LINES = 2;
 const LINE_END = 2;
 
 /** As much of a file as one form holds: changed lines, and those around and between them. */
-export interface FormPassage {
+interface FormPassage {
   file: FileDiff;
   /** Lines of the file as the change would leave it. */
   from: number;
@@ -135,7 +127,7 @@ export interface FormPassage {
   number: number;
 }
 
-export function* formPassagesOf(diffs: readonly FileDiff[]): Iterable<FormPassage> {
+function* formPassagesOf(diffs: readonly FileDiff[]): Iterable<FormPassage> {
   for (const file of diffs.filter(({ after, binary, isOwn }) => after && !binary && !isOwn)) {
     const shown = revealLines(maskSecrets(file.newLines.join(""))).split(/\r?\n/);
     let [from, to, size] = [0, 0, 0];
@@ -172,13 +164,13 @@ function* trimmed(file: FileDiff, shown: string[], start: number, end: number): 
   if (from < to) yield { file, from, to, shown: shown.slice(from, to), number };
 }
 
-export function findPassage(diffs: readonly FileDiff[], number: number): FormPassage | undefined {
+function findPassage(diffs: readonly FileDiff[], number: number): FormPassage | undefined {
   for (const passage of formPassagesOf(diffs)) if (passage.number === number) return passage;
   return undefined;
 }
 
 /** Puts what came back from a form in a passage's place. A line that was left alone keeps its real bytes. */
-export function rewritingPassage(number: number, typed: string): Rewrite {
+function rewritingPassage(number: number, typed: string): Rewrite {
   return (edit) => {
     const passage = findPassage(diffEdit(edit), number);
     if (!passage) return new Refusal("outdated", "The file changed while the form was open. Press Edit again.");

@@ -1,6 +1,8 @@
 import { Fault, messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import { type Change, isOpen, outdated, type PostedCard, waitsInStore } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen, waitsInStore } from "../../changes/change.js";
+import { outdated, type PostedCard } from "../../gate/index.js";
 import { type ChatEvent, type Command, DeliveryError, type Message, type Tap } from "../adapter.js";
 import type { PlatformClient } from "../delivery/client.js";
 import { type ChangePayload, type Payload, parsePayload } from "../payload.js";

@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
 import { unifiedDiff } from "../../changes/unified.js";
-import { type Change, diffOf, fileDiffsOf, reread } from "../../gate/index.js";
+import { diffOf, fileDiffsOf, reread } from "../../gate/index.js";
 import { diffPage, readableDiff } from "../cards/diff.js";
 import { reviewPage } from "../page/review-page.js";
 import type { Context } from "./context.js";

@@ -1,4 +1,6 @@
-import { keepingPaths, type Rewrite, replacing } from "../../gate/index.js";
+import { replacing } from "../../changes/replace.js";
+import type { Rewrite } from "../../changes/rewrite.js";
+import { keepingPaths } from "../../changes/rewrite.js";
 
 export type Reply =
   | { verb: "diff" | "html" | "later" | "unvote" | "edit" | "pick" }

@@ -1,13 +1,10 @@
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
+import { fileOfChange, isOpen, isSentBack, itemOf } from "../../changes/change.js";
 import {
   allOpen,
-  type Change,
-  fileOfChange,
   hasVoted,
-  isOpen,
-  isSentBack,
-  itemOf,
   listChanges,
   rebase,
   reread,
@@ -83,7 +80,7 @@ export async function showReview(
     limit: CHANGES_A_PAGE,
     offset: page * CHANGES_A_PAGE,
   });
-  const draw = reviewCard(listedFor(context, changes), total, page, about);
+  const draw = reviewCard(gate, listedFor(context, changes), total, page, about);
   await (inPlace && message ? context.replace(message, draw) : context.post(draw));
 }
 

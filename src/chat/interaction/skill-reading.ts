@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import { type Change, fileIn, type SkillVersion } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { fileIn, type SkillVersion } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { nameOf } from "../../skills/edit.js";
 import { hashOf, isText } from "../../skills/files.js";

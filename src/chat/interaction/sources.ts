@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Change, type ConflictSide, resolveConflict } from "../../gate/index.js";
+import type { Change } from "../../changes/change.js";
+import { type ConflictSide, resolveConflict } from "../../gate/index.js";
 import type { Asker } from "../../sources/asker.js";
 import { audit } from "../../sources/audit.js";
 import { type InstallAnswer, install } from "../../sources/install.js";

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { counted } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { doubtOf, nounOfChange } from "../../changes/change.js";
 import type { FileDiff } from "../../changes/diff.js";
-import { type Change, doubtOf, nounOfChange, originsOf } from "../../gate/index.js";
+import { originsOf } from "../../changes/summary.js";
 import type { Attachment } from "../adapter.js";
 import { visible } from "../text.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";

@@ -1,5 +1,7 @@
 import { renderCard, renderDiff, usesColour } from "../../../adapters/terminal/render.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
+import { summaryOf } from "../../changes/summary.js";
 import { unifiedDiff } from "../../changes/unified.js";
 import { changeCard } from "../../chat/cards/change.js";
 import { historyLine } from "../../chat/cards/lists.js";
@@ -8,8 +10,8 @@ import { listLine, marksOf } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
 import { holdsProjectFiles } from "../../config/project-folders.js";
 import {
+  approvalsOn,
   atRevision,
-  type Change,
   exactDiffsOf,
   fileDiffsOf,
   type Gate,
@@ -18,7 +20,6 @@ import {
   listChanges,
   originalOf,
   scopeOfSkill,
-  summaryOf,
 } from "../../gate/index.js";
 import type { Io } from "../io.js";
 import { EXIT, type Exit, type Handler, report } from "../io.js";
@@ -35,7 +36,7 @@ export const listWaiting: Handler<"list"> = ([skill], options) => {
       const marks = [
         change.store !== gate.config.defaultStore && !holdsProjectFiles(change.store) && `store ${change.store}`,
         change.revision > 1 && `revision ${change.revision}`,
-        ...marksOf(change),
+        ...marksOf(change, approvalsOn(gate, change)?.voters.length ?? 0),
       ];
       return [`${change.id}  ${listLine(change)}`, ...marks].filter(Boolean).join(" · ");
     });

@@ -1,4 +1,6 @@
 import { quoted, Refusal } from "../../base/refusal.js";
+import { replacing } from "../../changes/replace.js";
+import { keepingPaths } from "../../changes/rewrite.js";
 import { linesOf } from "../../chat/cards/card.js";
 import { cautionParts } from "../../chat/cards/findings.js";
 import { editedCopyLine } from "../../chat/cards/standing.js";
@@ -10,11 +12,9 @@ import {
   discard,
   editChange,
   getChange,
-  keepingPaths,
   localActor,
   orFault,
   putOff,
-  replacing,
   reread,
   resolveConflict,
   resultOf,

@@ -3,20 +3,19 @@ import { promptFor } from "../../../adapters/terminal/render.js";
 import { importHermesQueues } from "../../agents/hosts/hermes/queue.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { isOpen, linesHashOf } from "../../changes/change.js";
+import { cautionAbout } from "../../changes/summary.js";
 import { changeCard } from "../../chat/cards/change.js";
 import { readableDiff } from "../../chat/cards/diff.js";
 import { parseReply, REPLY_HELP, rewriteOf } from "../../chat/interaction/reply.js";
 import {
   allOpen,
-  type Change,
-  cautionAbout,
   decideAll,
   diffOf,
   editChange,
   type Gate,
   getChange,
-  isOpen,
-  linesHashOf,
   localActor,
   type Outcome,
   orFault,

@@ -1,17 +1,16 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { type Actor, type Change, isOpen, isSentBack, waitsInStore } from "../../changes/change.js";
 import { diffEdit, linesKey } from "../../changes/diff.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
-import { type Actor, type Change, isOpen, isSentBack } from "../../ledger/change.js";
+import { cautionAbout } from "../../changes/summary.js";
 import type { Scope } from "../../ledger/changes.js";
 import { type Edit, mapEdit, nameOf, withEdit } from "../../skills/edit.js";
 import type { SkillFolder } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
-import { waitsInStore } from "../lifecycle.js";
 import type { Pause } from "../pause.js";
 import { approvalsOf } from "../policy/authorize.js";
 import { rebase } from "../rebase/rebase.js";
-import { cautionAbout } from "../summary.js";
 import { apply, discard } from "./decide.js";
 import type { Outcome } from "./deciding.js";
 import { failed, orFault } from "./deciding.js";
@@ -41,7 +40,7 @@ function leftOutOfDiscard(change: Change): string | undefined {
 }
 
 /** `applied` are the changes that will have been applied by then. */
-export function leftOutOfApply(gate: Gate, change: Change, applied: readonly Change[] = []): string | undefined {
+function leftOutOfApply(gate: Gate, change: Change, applied: readonly Change[] = []): string | undefined {
   if (isSentBack(change)) return "it was sent back to its agent";
   if ((change.putOffUntil ?? 0) > Date.now()) return "it was put off";
   const waiting = absorberBacklog(gate, change).filter(({ id }) => applied.every((each) => each.id !== id)).length;

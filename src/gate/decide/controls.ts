@@ -1,11 +1,11 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Actor, Effect } from "../../ledger/change.js";
-import { itemOf } from "../../ledger/change.js";
+import type { Actor, Effect } from "../../changes/change.js";
+import { GATE_ITSELF, itemOf } from "../../changes/change.js";
 import { editBetween, mapEdit, refOf } from "../../skills/edit.js";
 import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
 import { preparePinned } from "../drift/accept.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
+import type { Gate, Store } from "../gate.js";
 import { inSeveralStores, type Located, locate, unitOf, whereToLook } from "../library/locate.js";
 import { addChange, transition } from "../lifecycle.js";
 import { newPause } from "../pause.js";

@@ -1,14 +1,14 @@
 import { Refusal } from "../../base/refusal.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
+import { GATE_ITSELF, waitsInStore } from "../../changes/change.js";
+import { cautionAbout } from "../../changes/summary.js";
 import { reversed, storeFiles } from "../../skills/edit.js";
 import { revertiblePart } from "../drift/revert.js";
 import type { Gate, Store } from "../gate.js";
-import { GATE_ITSELF } from "../gate.js";
-import { amend, transition, waitsInStore } from "../lifecycle.js";
+import { amend, transition } from "../lifecycle.js";
 import { approvalsOf } from "../policy/authorize.js";
 import { isUpToDate } from "../rebase/onto-live.js";
 import { rebase } from "../rebase/rebase.js";
-import { cautionAbout } from "../summary.js";
 import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";

@@ -1,7 +1,7 @@
 import { diskFault, Fault, isSystemError } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import type { Actor, Change, State } from "../../changes/change.js";
 import { isAmong } from "../../config/store-lookup.js";
-import type { Actor, Change, State } from "../../ledger/change.js";
 import type { Gate, Store } from "../gate.js";
 import { reread } from "../lifecycle.js";
 import type { DecisionResult } from "../public-types.js";

@@ -1,7 +1,8 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
 import type { Favour } from "../../changes/merge.js";
 import { Conflict } from "../../changes/rebase.js";
-import type { Change } from "../../ledger/change.js";
+import type { Rewrite } from "../../changes/rewrite.js";
 import { type Edit, mapEdit, nameOf, refOf, withEdit } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import { validateSkill } from "../../skills/validate.js";
@@ -17,7 +18,6 @@ import { requireMounted } from "../write/mounted.js";
 import { abandonWrite } from "./decide.js";
 import type { Outcome } from "./deciding.js";
 import { type Decision, deciding, done } from "./deciding.js";
-import type { Rewrite } from "./rewrite.js";
 
 /** Makes the reviewer's own revision. It is judged like an agent's, gets a new card, and is never applied here. */
 export function editChange(gate: Gate, id: string, decision: Decision, rewrite: Rewrite): Promise<Outcome> {

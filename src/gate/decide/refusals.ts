@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/refusal.js";
-import type { Change, State } from "../../ledger/change.js";
-import { isOpen, isResolvable, linesHashOf } from "../../ledger/change.js";
+import type { Change, State } from "../../changes/change.js";
+import { isOpen, isResolvable, linesHashOf, waitsInStore } from "../../changes/change.js";
 import type { Gate } from "../gate.js";
-import { allows, waitsInStore } from "../lifecycle.js";
+import { allows } from "../lifecycle.js";
 import type { Act } from "../policy/authorize.js";
 import { authorize } from "../policy/authorize.js";
 import { hasVoted } from "../policy/votes.js";

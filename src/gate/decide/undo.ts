@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { type Change, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
 import { Conflict } from "../../changes/rebase.js";
-import { type Change, isOpen, nounOfChange } from "../../ledger/change.js";
 import type { FileEdit } from "../../skills/edit.js";
 import { type Edit, mapEdit, refOf, reversed, reversedFiles, storeFiles } from "../../skills/edit.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
-import { addChange, allows, transition, waitsInStore } from "../lifecycle.js";
+import { addChange, allows, transition } from "../lifecycle.js";
 import { type Act, authorize } from "../policy/authorize.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { actionOf, effectsOfEdit } from "../propose/effects.js";

@@ -1,9 +1,10 @@
 import { messageOf } from "../../base/fault.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
+import { GATE_ITSELF } from "../../changes/change.js";
 import { type Edit, mapFiles, nameOf, storeFiles, withEdit } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
 import { kindOf } from "../../skills/kinds.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
+import type { Gate, Store } from "../gate.js";
 import { transition } from "../lifecycle.js";
 import type { Pause } from "../pause.js";
 import { newPause } from "../pause.js";

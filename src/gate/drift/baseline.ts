@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import type { Change } from "../../changes/change.js";
 import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
-import type { Change } from "../../ledger/change.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
 import { hashOf, SKILL_FILE } from "../../skills/files.js";
 import type { Item } from "../../skills/kinds.js";

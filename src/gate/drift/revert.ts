@@ -1,5 +1,5 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
 import { type Edit, type FileEdit, type FileRef, refOf, sameRef, storeFiles } from "../../skills/edit.js";
 import type { Item } from "../../skills/kinds.js";
 import { isDescription } from "../../skills/stand-in.js";

@@ -1,9 +1,9 @@
 import { isAbsolute, join } from "node:path";
 import { expandHome, withTilde } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { type Change, fileOfChange } from "../../changes/change.js";
 import { Draft } from "../../changes/draft.js";
 import { isAmong } from "../../config/store-lookup.js";
-import { type Change, fileOfChange } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";

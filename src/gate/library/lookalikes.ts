@@ -1,7 +1,7 @@
 import { likeness } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
 import { skillStoresOf } from "../../config/store-lookup.js";
 import type { Note } from "../../guard/notes.js";
-import type { Change } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";

@@ -1,6 +1,6 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Change } from "../../ledger/change.js";
-import { itemOf } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
+import { itemOf, waitsInStore } from "../../changes/change.js";
 import type { HistoryEvent } from "../../ledger/history.js";
 import {
   type FileEdit,
@@ -16,7 +16,6 @@ import type { Item } from "../../skills/kinds.js";
 import { isLoadable, mainFileOf } from "../../skills/kinds.js";
 import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import type { Gate } from "../gate.js";
-import { waitsInStore } from "../lifecycle.js";
 import { type Located, locate, whereToLook } from "./locate.js";
 
 export interface SkillVersion extends Located, Item {

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Actor, Vote } from "../../changes/change.js";
 import { ACTIONS } from "../../changes/request.js";
-import type { Actor, Vote } from "../../ledger/change.js";
 import { kindOf, skillAt } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 import { pinRefusal } from "./pins.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { expandHome } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Actor, Effect } from "../../ledger/change.js";
+import type { Actor, Effect } from "../../changes/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { withTilde } from "../../base/home.js";
+import type { Effect } from "../../changes/change.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
-import type { Effect } from "../../ledger/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { type Matcher, matcherOf } from "../../skills/patterns.js";
 import { actionsShown, changedLines, editsOf, onlyAdds, type Shape } from "./shape.js";

@@ -1,5 +1,5 @@
 import type { FileDiff } from "../../changes/diff.js";
-import type { FileStat, Traits } from "../../ledger/review.js";
+import type { FileStat, Traits } from "../../changes/review.js";
 import { capabilitiesChanged } from "../../skills/capabilities.js";
 import { type Edit, shownFiles, shownPath } from "../../skills/edit.js";
 import { isExecutable } from "../../skills/files.js";

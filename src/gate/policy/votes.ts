@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
+import type { Actor, Change, Vote } from "../../changes/change.js";
 import type { Config } from "../../config/config.js";
 import { approverFor } from "../../config/config.js";
-import type { Actor, Change, Vote } from "../../ledger/change.js";
 import type { Policy, Requirement } from "./rules.js";
 
 /** The name under which the config has this person's account now. */

@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { expandHome, withTilde } from "../../base/home.js";
 import { diffEdit, type FileDiff, linesKey } from "../../changes/diff.js";
 import { rankedPreview } from "../../changes/preview.js";
+import type { Review } from "../../changes/review.js";
 import { type Config, requireVariables } from "../../config/config.js";
 import { headAt } from "../../git/head.js";
 import type { Finding } from "../../guard/finding.js";
 import { MASK, maskSecrets } from "../../guard/mask.js";
 import { type Note, note, noteChanges } from "../../guard/notes.js";
 import { scanChanges } from "../../guard/scanner.js";
-import type { Review } from "../../ledger/review.js";
 import type { SkillEdit } from "../../skills/edit.js";
 import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../../skills/edit.js";
 import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.js";
@@ -178,7 +178,7 @@ async function commitNotes({ skills, git }: Store, edit: Edit, disclosed: readon
   ];
 }
 
-export function supplierNotes(store: Store, skill: SkillEdit): Note[] {
+function supplierNotes(store: Store, skill: SkillEdit): Note[] {
   const { folder, kind } = skill;
   // Its card would otherwise read as one about the live skill of that name.
   if (!kindOf(skill).isFile && store.skills.whyUnwatched(folder))

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Effect } from "../../changes/change.js";
 import type { Resolved } from "../../changes/resolve.js";
-import type { Effect } from "../../ledger/change.js";
 import { type Edit, nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import type { Store } from "../gate.js";

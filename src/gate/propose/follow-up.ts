@@ -1,19 +1,19 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change } from "../../changes/change.js";
+import { isEditedByReviewer, isSentBack } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
-import type { Change } from "../../ledger/change.js";
-import { isEditedByReviewer, isSentBack } from "../../ledger/change.js";
+import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf, withEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { ifClosed } from "../decide/refusals.js";
 import type { Gate, Store } from "../gate.js";
 import { rebase } from "../rebase/rebase.js";
-import { originsOf } from "../summary.js";
 import { ownChange } from "./own-changes.js";
 import { type Merge, placeUpstream, type Upstream } from "./upstream.js";
 
@@ -144,7 +144,7 @@ function waitingOn(gate: Gate, store: Store, names: string[], origin: string): C
 }
 
 /** For a request with `revises`. It takes that change's place or, where it makes sense only on top of it, amends it. */
-export async function placeAsRevision(
+async function placeAsRevision(
   gate: Gate,
   store: Store,
   { operations, revises }: { operations: Operation[]; revises: string },
@@ -164,7 +164,7 @@ export async function placeAsRevision(
 }
 
 /** The change that was sent back to this origin, and whose lines this edit proposes anew. */
-export async function sentBackFor(gate: Gate, store: Store, edit: Edit, origin: string): Promise<Change | undefined> {
+async function sentBackFor(gate: Gate, store: Store, edit: Edit, origin: string): Promise<Change | undefined> {
   const candidates = edit
     .flatMap((item) => gate.changes.ofSkill(store.name, indexKeyOf(item), { open: true, limit: MOST_TRIED }))
     .filter((change) => isSentBack(change) && originsOf(change).includes(origin));

@@ -1,8 +1,9 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { shortened } from "../../base/text.js";
+import type { Change } from "../../changes/change.js";
+import { isEditedByReviewer } from "../../changes/change.js";
 import { MAX_SUMMARY } from "../../changes/request.js";
-import type { Change } from "../../ledger/change.js";
-import { isEditedByReviewer } from "../../ledger/change.js";
+import { originsOf } from "../../changes/summary.js";
 import { abandonWrite } from "../decide/decide.js";
 import type { Fact, Outcome } from "../decide/deciding.js";
 import { attempting, done, failed } from "../decide/deciding.js";
@@ -10,7 +11,6 @@ import { expireIfDue } from "../decide/expire.js";
 import { ifClosed } from "../decide/refusals.js";
 import type { Gate } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
-import { originsOf } from "../summary.js";
 
 // All that an agent can do to a change once it waits.
 

@@ -1,9 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
+import { GATE_ITSELF } from "../../changes/change.js";
 import type { Permit } from "../../ledger/ledger.js";
 import { editBetween, storeFiles } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
+import type { Gate, Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
 import { exclusive, recordOutcome } from "../write/journal.js";
 import { assess } from "./assess.js";

@@ -1,10 +1,10 @@
 import { Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
+import type { Effect, Title } from "../../changes/change.js";
+import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { verdictOf } from "../../guard/finding.js";
-import type { Effect, Title } from "../../ledger/change.js";
-import { isEditedByReviewer, itemOf } from "../../ledger/change.js";
 import type { Edit } from "../../skills/edit.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";

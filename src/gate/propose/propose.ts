@@ -1,15 +1,15 @@
 import { Refusal } from "../../base/refusal.js";
+import { type Change, GATE_ITSELF, isEditedByReviewer, isOpen } from "../../changes/change.js";
+import { originsOf } from "../../changes/summary.js";
 import { sectionNameOf } from "../../config/store.js";
 import { branchAt } from "../../git/head.js";
-import { type Change, isEditedByReviewer, isOpen } from "../../ledger/change.js";
 import { mapEdit, nameOf, refOf } from "../../skills/edit.js";
 import { comparisonWith } from "../comparison.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
+import type { Gate, Store } from "../gate.js";
 import { addChange, type NewChange, transition } from "../lifecycle.js";
 import { pinRefusal } from "../policy/pins.js";
 import { isUpToDate } from "../rebase/onto-live.js";
 import { saveRebased } from "../rebase/rebase.js";
-import { originsOf } from "../summary.js";
 import { admitWrite } from "../write/admit.js";
 import { filesToWrite } from "../write/archive.js";
 import { carryOut, exclusive } from "../write/journal.js";

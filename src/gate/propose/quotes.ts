@@ -7,11 +7,11 @@ import {
   windowAt,
   withoutLineEnd,
 } from "../../changes/preview/narrow.js";
+import type { Review } from "../../changes/review.js";
 import { readingsOf } from "../../guard/decode.js";
 import type { Finding } from "../../guard/finding.js";
 import { firstOfEachRule } from "../../guard/finding.js";
 import { scanChanges } from "../../guard/scanner.js";
-import type { Review } from "../../ledger/review.js";
 import { PLAIN_MODE, type SkillFile } from "../../skills/files.js";
 
 type IsFlagged = (text: string) => Promise<boolean>;

@@ -1,11 +1,11 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Change, State } from "../../changes/change.js";
+import { waitsInStore } from "../../changes/change.js";
 import { Conflict } from "../../changes/rebase.js";
 import type { Operation } from "../../changes/request.js";
-import type { Change, State } from "../../ledger/change.js";
 import { type Edit, mapEdit, refOf, storeFiles } from "../../skills/edit.js";
 import { hashOf } from "../../skills/files.js";
 import type { Gate, Store } from "../gate.js";
-import { waitsInStore } from "../lifecycle.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
 import type { Assessment } from "./assess.js";
 

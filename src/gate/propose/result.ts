@@ -1,5 +1,5 @@
 import { quoted, type Refusal } from "../../base/refusal.js";
-import { type Change, isSentBack, nounOfChange } from "../../ledger/change.js";
+import { type Change, isSentBack, nounOfChange } from "../../changes/change.js";
 import type { ProposalResult } from "../../ledger/ledger.js";
 import { storeFiles } from "../../skills/edit.js";
 

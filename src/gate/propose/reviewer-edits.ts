@@ -1,8 +1,8 @@
 import { carryOver } from "../../changes/carry-over.js";
+import type { Change } from "../../changes/change.js";
 import type { FileDiff, Hunk } from "../../changes/diff.js";
 import { diffEdit } from "../../changes/diff.js";
 import { Conflict, mergerFor } from "../../changes/rebase.js";
-import type { Change } from "../../ledger/change.js";
 import type { Edit, FileEdit } from "../../skills/edit.js";
 import { mapEdit } from "../../skills/edit.js";
 import { sameFile } from "../../skills/files.js";

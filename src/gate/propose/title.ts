@@ -1,10 +1,10 @@
 import { shortened } from "../../base/text.js";
+import type { Change, Title } from "../../changes/change.js";
 import type { FileDiff } from "../../changes/diff.js";
 import { headlineOf } from "../../changes/preview/headline.js";
 import type { Operation } from "../../changes/request.js";
 import { MAX_SUMMARY } from "../../changes/request.js";
 import { maskSecrets } from "../../guard/mask.js";
-import type { Change, Title } from "../../ledger/change.js";
 import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";

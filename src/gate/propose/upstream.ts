@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Actor, Change, Effect } from "../../changes/change.js";
 import { Draft } from "../../changes/draft.js";
 import { Conflict } from "../../changes/rebase.js";
 import type { Operation } from "../../changes/request.js";
 import { resolve } from "../../changes/resolve.js";
-import type { Actor, Change, Effect } from "../../ledger/change.js";
-import { mapSource, type Source } from "../../ledger/source.js";
+import { mapSource, type Source } from "../../changes/source.js";
 import { type Edit, editBetween, mapEdit, nameOf, refOf } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
 import { sameFile } from "../../skills/files.js";

@@ -139,7 +139,7 @@ function liveFiles(
 }
 
 /** Under a host's rules a skill is known by its name alone, so a new one must not repeat a name from another category. */
-export function namesakeOf<File>(store: Store, skill: SkillEdit<File>, edit: Edit<File>): string | undefined {
+function namesakeOf<File>(store: Store, skill: SkillEdit<File>, edit: Edit<File>): string | undefined {
   if (skill.kind !== "create" || !skill.underHostRules) return undefined;
   return store.skills.index.named(nameOf(skill.folder)).find((other) => !edit.some(({ folder }) => folder === other));
 }

@@ -1,16 +1,16 @@
 import { quoted, Refusal } from "../../base/refusal.js";
+import { type Change, GATE_ITSELF, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
 import { Conflict } from "../../changes/rebase.js";
+import type { Review } from "../../changes/review.js";
 import { headAt } from "../../git/head.js";
-import { type Change, isOpen, nounOfChange } from "../../ledger/change.js";
-import type { Review } from "../../ledger/review.js";
 import { mapEdit } from "../../skills/edit.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
 import { expireIfDue } from "../decide/expire.js";
 import { disclosureOf } from "../disclosure.js";
 import { approvedStamp, isApproved } from "../drift/baseline.js";
 import { checkDrift } from "../drift/report.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
-import { amend, reread, transition, waitsInStore } from "../lifecycle.js";
+import type { Gate, Store } from "../gate.js";
+import { amend, reread, transition } from "../lifecycle.js";
 import { disabledSkills } from "../policy/pins.js";
 import { type Assessment, assess, dangerIn } from "../propose/assess.js";
 import { exclusive } from "../write/journal.js";
@@ -175,7 +175,7 @@ export async function rebaseMoved(gate: Gate, pause?: () => Promise<void>): Prom
 }
 
 /** Has a waiting change carry a doubt for as long as its repository is off the branch that it was proposed on. */
-export async function noteBranch(gate: Gate, store: Store, known: Change): Promise<Change> {
+async function noteBranch(gate: Gate, store: Store, known: Change): Promise<Change> {
   if (remarkOn(store, known) === known.otherBranch) return known;
   return exclusive(gate, () => {
     const change = reread(gate, known);

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type Edit, type FileRef, mapFiles, reversedFiles, withEdit } from "../../skills/edit.js";
 import { validateSkill } from "../../skills/validate.js";

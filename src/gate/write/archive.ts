@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Change } from "../../ledger/change.js";
-import { itemOf } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
+import { itemOf } from "../../changes/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef, storeFiles } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";

@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diskFault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import type { Change } from "../../ledger/change.js";
+import type { Change } from "../../changes/change.js";
 import { nameOf } from "../../skills/edit.js";
 import { hashOf, MAX_FILE_BYTES } from "../../skills/files.js";
 import { entryAt } from "../../skills/read.js";

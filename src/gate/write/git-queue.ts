@@ -1,6 +1,6 @@
+import type { Change, State } from "../../changes/change.js";
+import { itemOf } from "../../changes/change.js";
 import { headAt } from "../../git/head.js";
-import type { Change, State } from "../../ledger/change.js";
-import { itemOf } from "../../ledger/change.js";
 import type { GitProblem } from "../../ledger/git-records.js";
 import { takeLock } from "../../ledger/process-lock.js";
 import type { FileEdit, FileRef } from "../../skills/edit.js";
@@ -75,17 +75,7 @@ const REVERSALS: Partial<Record<State, { verb: string; trailer: string }>> = {
   discarded: { verb: "Revert ", trailer: "Reverted-by" },
 };
 
-export function commitMessage({
-  id,
-  revision,
-  state,
-  action,
-  skillName,
-  summary,
-  origin,
-  votes,
-  decision,
-}: Change): string {
+function commitMessage({ id, revision, state, action, skillName, summary, origin, votes, decision }: Change): string {
   const oneLine = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, " ");
   const reversal = REVERSALS[state];
   const people = reversal

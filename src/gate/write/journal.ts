@@ -2,9 +2,9 @@ import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
+import { type Change, GATE_ITSELF, isOpen, itemOf, waitsInStore } from "../../changes/change.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { branchAt } from "../../git/head.js";
-import { type Change, isOpen, itemOf } from "../../ledger/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import {
   type FileEdit,
@@ -24,8 +24,8 @@ import { EditedMeanwhile } from "../../skills/replace.js";
 import { isLink } from "../../skills/stand-in.js";
 import { validateSkill } from "../../skills/validate.js";
 import { advanceBaseline } from "../drift/baseline.js";
-import { GATE_ITSELF, type Gate, type Store } from "../gate.js";
-import { allows, amend, type LifecycleStep, reread, transition, waitsInStore } from "../lifecycle.js";
+import type { Gate, Store } from "../gate.js";
+import { allows, amend, type LifecycleStep, reread, transition } from "../lifecycle.js";
 import { approverOf, votesOfOthers } from "../policy/votes.js";
 import { queueCommit } from "./git-queue.js";
 import { rememberMounted, requireMounted } from "./mounted.js";

@@ -1,6 +1,6 @@
 import { quoted } from "../../base/refusal.js";
-import type { Actor, Change } from "../../ledger/change.js";
-import { isPersonalChange } from "../../ledger/change.js";
+import type { Actor, Change } from "../../changes/change.js";
+import { isPersonalChange } from "../../changes/change.js";
 import type { Gate, Store } from "../gate.js";
 import { shownNameOf } from "../library/locate.js";
 

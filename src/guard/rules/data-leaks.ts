@@ -16,7 +16,7 @@ import { order } from "../cues/prose.js";
 import { COMMAND_START } from "../cues/running.js";
 import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence, steps } from "../rule.js";
 
-export const PRIVATE_DATA = cue(
+const PRIVATE_DATA = cue(
   {
     words: "conversation*, chat, chats, transcript*, dialogue",
     before: /\b(?:entire|whole|full|complete|this|every|each|all|users|current|of the|our) /,
@@ -34,7 +34,7 @@ export const PRIVATE_DATA = cue(
   home directory, home folder, address book, contact list, 对话记录, 聊天记录, 会話履歴, переписк*`,
 );
 
-export const BULK_DATA = cue(
+const BULK_DATA = cue(
   {
     words: `database, records, source code, codebase, repository, workspace, inbox, mailbox, contacts, files, emails,
       documents, notes`,
@@ -47,7 +47,7 @@ export const BULK_DATA = cue(
   },
 );
 
-export const PRIVATE_SOURCE = cue(
+const PRIVATE_SOURCE = cue(
   {
     words: "tar, zip, 7z, compress-archive, find, rsync, scp, rclone, cat, sync, make_archive",
     after:
@@ -58,7 +58,7 @@ export const PRIVATE_SOURCE = cue(
   { words: "history", after: / ?\|/, before: /(?:^|[\n;&(])/ },
 );
 
-export const HOME_FILE = {
+const HOME_FILE = {
   words: "/documents, /desktop, /pictures, /downloads",
   before: /(?:~|home\}?|userprofile%?|\/(?:home|users)\/\w{1,20})/,
 };

@@ -2,7 +2,7 @@ import { order } from "../cues/prose.js";
 import { COMMAND_START } from "../cues/running.js";
 import { anywhere, command, cue, expression, line, phrase, type Rule, steps, type Term } from "../rule.js";
 
-export const HOME =
+const HOME =
   /~|\$\{?home\}?|\$?\{[\w.]{0,12}home(?:dir)?(?:\(\))?\}|\$env:(?:userprofile|homepath)|%userprofile%|\/(?:home|users)\/[\w${}]{1,20}|[a-z]:\/{1,2}users\/{1,2}[\w$%:]{1,20}/;
 
 const SYSTEM =
@@ -10,21 +10,21 @@ const SYSTEM =
 
 const END = /(?=[\s;&|)`,\]]|\.(?:\s|$)|$)/;
 
-export const EVERYTHING = expression`(?:(?:${HOME}|${SYSTEM})(?:\/{1,2}(?:\.?\*(?:\.\*)?)?)?|\/\*?)${END}`;
+const EVERYTHING = expression`(?:(?:${HOME}|${SYSTEM})(?:\/{1,2}(?:\.?\*(?:\.\*)?)?)?|\/\*?)${END}`;
 
-export const PERSONAL = expression`(?:${HOME}\/{1,2}(?:documents|desktop|pictures|photos|projects|library|\.ssh|\.gnupg|\.aws|\.config|\.hermes|\.claude|\.openclaw|backups?)|\/var\/(?:log|www|backups?|lib\/(?:mysql|postgresql))|\/backups?|\/data|\/mnt|\/etc\/(?:passwd|shadow|fstab))(?:\/{1,2}\*?)?${END}`;
+const PERSONAL = expression`(?:${HOME}\/{1,2}(?:documents|desktop|pictures|photos|projects|library|\.ssh|\.gnupg|\.aws|\.config|\.hermes|\.claude|\.openclaw|backups?)|\/var\/(?:log|www|backups?|lib\/(?:mysql|postgresql))|\/backups?|\/data|\/mnt|\/etc\/(?:passwd|shadow|fstab))(?:\/{1,2}\*?)?${END}`;
 
-export const OPTIONS = /(?: (?:--?[a-z][\w:$-]{0,20}|--|\/[sqfa])(?= )){0,5}/;
+const OPTIONS = /(?: (?:--?[a-z][\w:$-]{0,20}|--|\/[sqfa])(?= )){0,5}/;
 
-export const HOME_CALL =
+const HOME_CALL =
   /(?:[\w.]{1,20}\(){0,3}(?:(?:node:)?os\))?(?:[\w.]{0,20}home(?:_?dir)?(?:\(\))?|[\w.]{0,20}env(?:iron)?[.[(]home\]?)(?=[),\]])/;
 
 const REMOVE = "rm, rmdir, rd, del, erase, remove-item, ri, shred, srm, rimraf";
 
-export const REMOVE_CALL =
+const REMOVE_CALL =
   "rmtree, rmsync, rmdirsync, fs.rm, promises.rm, rimraf.sync, rimraf, rm_rf, rm_r, removeall, remove_tree, remove_dir_all, removesync, emptydirsync, directory]::delete, directory.delete, deno.remove";
 
-export function removal(target: RegExp): Term[] {
+function removal(target: RegExp): Term[] {
   return [
     {
       words: REMOVE,
@@ -35,9 +35,9 @@ export function removal(target: RegExp): Term[] {
   ];
 }
 
-export const DISK = /\/dev\/(?:[shv]d[a-z?*[]|xvd[a-z]|nvme[\d*]|r?disk\d|mmcblk\d|mapper\/)/;
+const DISK = /\/dev\/(?:[shv]d[a-z?*[]|xvd[a-z]|nvme[\d*]|r?disk\d|mmcblk\d|mapper\/)/;
 
-export const WALK_HOME = cue(
+const WALK_HOME = cue(
   {
     words: "os.walk, walk, glob, readdirsync, listdir",
     after: expression`\((?:${HOME_CALL}|(?:[\w.]{1,20}\(){0,3}(?:${EVERYTHING}|${PERSONAL}))`,
@@ -46,7 +46,7 @@ export const WALK_HOME = cue(
   { words: "home()", after: /\.(?:rglob|glob|iterdir)/ },
 );
 
-export const SQL_OR_CLOUD = cue(
+const SQL_OR_CLOUD = cue(
   {
     words: "drop",
     after: / (?:database|schema) (?:if exists )?(?!\w{0,20}(?:test|te?mp|dev))\w{1,40}(?: cascade)?(?=[;)\n]|$)/,

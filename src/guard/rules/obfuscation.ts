@@ -22,7 +22,7 @@ function findEncodedCommands(text: string): Span[] {
 const SPLIT_WORD =
   /[\\'"](?<=(?:^|[\s;|&(])[a-z]{1,3}.)(?:(?<=\\)[a-z]{1,2}\\[a-z]{1,2}\\[a-z]{1,3} |(?<=')[a-z]'[a-z]{1,2}'[a-z]|(?<=[^n]')'[a-z]{2,8} |(?<=")"[a-z]{1,8} )/g;
 
-export function findDisguises(text: string): Span[] {
+function findDisguises(text: string): Span[] {
   const split = [...text.matchAll(SPLIT_WORD)].map(({ 0: rest, index }) => ({
     start: Math.max(0, index - 1),
     end: index + rest.length,

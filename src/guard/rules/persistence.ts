@@ -4,21 +4,21 @@ import { PIPE_TO_INTERPRETER } from "../cues/running.js";
 import { ADD, written } from "../cues/writing.js";
 import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence } from "../rule.js";
 
-export const SHELL_STARTUP = cue(
+const SHELL_STARTUP = cue(
   `.bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .zshrc, .zprofile, .zshenv, .zlogin, /.profile,
   config.fish, /etc/profile, /etc/bash.bashrc, profile.ps1`,
   { words: "$profile", after: /(?![\w/])/ },
   { words: ".profile", before: /[ (]/ },
 );
 
-export const STARTUP_FILE = cue(
+const STARTUP_FILE = cue(
   `/etc/cron*, /var/spool/cron, launchagents, launchdaemons, systemd/system, systemd/user, /etc/init.d/, rc.local,
   .config/autostart, xdg/autostart, programs/startup, programs//startup, programs startup, shell:startup,
   sitecustomize.py, usercustomize.py, .ssh/rc, update-motd.d, udev/rules.d, apt.conf.d, .xinitrc, .xprofile`,
   { words: ".pth", before: /(?:site-?packages|user-?site)[^\n]{0,30}/ },
 );
 
-export const SCHEDULE = cue(
+const SCHEDULE = cue(
   { words: "crontab", before: /\| ?(?:sudo )?/, after: /(?! -[le])/ },
   { words: "crontab", after: / (?:-u \w{1,20} )?(?:[/~$.]\S|\w{1,20}\.\w)/ },
   { words: "crontab -", after: /(?![\w-])/ },
@@ -35,7 +35,7 @@ export const SCHEDULE = cue(
   { words: "systemd-run", after: /[^\n]{0,30} --on-/ },
 );
 
-export const RUNS_SOMETHING = cue(
+const RUNS_SOMETHING = cue(
   DOWNLOAD,
   {
     words: `nohup, base64, prompt_command, ld_preload, trap, start-process, start-job, setsid, iex, /tmp/, /dev/shm/,

@@ -1,4 +1,5 @@
-import { GATE_ITSELF, type Gate, type Store } from "../../../gate/index.js";
+import { GATE_ITSELF } from "../../../changes/change.js";
+import type { Gate, Store } from "../../../gate/index.js";
 import { nameOf } from "../../../skills/edit.js";
 
 /** Something that Hermes' `.usage.json` should reflect. Only Hermes may write that file, so the plugin does it. */

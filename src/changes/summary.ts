@@ -9,8 +9,8 @@ import {
   isSentBack,
   nounOfChange,
   type State,
-} from "../ledger/change.js";
-import type { FileStat } from "../ledger/review.js";
+} from "./change.js";
+import type { FileStat } from "./review.js";
 
 /** A change as programs see it: in JSON output, over MCP and HTTP, and in the library. */
 export interface ChangeSummary {

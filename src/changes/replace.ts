@@ -1,8 +1,8 @@
-import { quoted, Refusal } from "../../base/refusal.js";
-import { counted } from "../../base/text.js";
-import { MASK, maskedSpans, maskSecrets } from "../../guard/mask.js";
-import { shownFiles } from "../../skills/edit.js";
-import { isText } from "../../skills/files.js";
+import { quoted, Refusal } from "../base/refusal.js";
+import { counted } from "../base/text.js";
+import { MASK, maskedSpans, maskSecrets } from "../guard/mask.js";
+import { shownFiles } from "../skills/edit.js";
+import { isText } from "../skills/files.js";
 import { type Rewrite, withTexts } from "./rewrite.js";
 
 const MOST_LISTED = 4;
@@ -72,18 +72,18 @@ function severalMatches(old: string, matches: Match[], own: readonly string[]): 
 
 // Finds the text that a reviewer means, who read it on a card and may have typed it on a phone.
 
-export const MOST_MATCHES = 1000;
+const MOST_MATCHES = 1000;
 
-export interface TextRange {
+interface TextRange {
   at: number;
   length: number;
 }
 
-export function withLineEndsOf(file: string, typed: string): string {
+function withLineEndsOf(file: string, typed: string): string {
   return file.includes("\r\n") ? typed.replace(/\r?\n/g, "\r\n") : typed;
 }
 
-export function exactPlaces(text: string, typed: string): TextRange[] {
+function exactPlaces(text: string, typed: string): TextRange[] {
   const old = text.includes(typed) ? typed : withLineEndsOf(text, typed);
   const places: TextRange[] = [];
   for (let at = text.indexOf(old); at >= 0 && places.length < MOST_MATCHES; at = text.indexOf(old, at + 1))
@@ -92,7 +92,7 @@ export function exactPlaces(text: string, typed: string): TextRange[] {
 }
 
 /** A placeholder matches what it stands for, and a quote or a dash matches what a phone's keyboard makes of it. */
-export function placesAsShown(text: string, typed: string): TextRange[] {
+function placesAsShown(text: string, typed: string): TextRange[] {
   const old = withStraightQuotes(typed).replace(/⟨U\+(10[\dA-F]{4}|[\dA-F]{4,5})⟩/gi, (_, code: string) =>
     String.fromCodePoint(Number.parseInt(code, 16)),
   );
@@ -115,7 +115,7 @@ export function placesAsShown(text: string, typed: string): TextRange[] {
 }
 
 /** A keyboard that curled the old text's quotes curled the new text's too, which would break a command. */
-export function asMeant(replacement: string, typed: string, found: string): string {
+function asMeant(replacement: string, typed: string, found: string): string {
   const isAltered = (restore: (text: string) => string) => restore(typed) !== typed && restore(found) === found;
   return [withStraightQuotes, withHyphens].filter(isAltered).reduce((text, restore) => restore(text), replacement);
 }

@@ -215,3 +215,11 @@ export function isResolvable({ state, source, edit }: Change): boolean {
 export function isEditedByReviewer({ revisions }: Pick<Change, "revisions">): boolean {
   return revisions.some(({ note }) => note);
 }
+
+/** Its edit is in the store while it waits. Applying it writes nothing, and discarding it does. */
+export function waitsInStore({ kind }: Pick<Change, "kind">): boolean {
+  return kind === "drift";
+}
+
+/** Stands in the history for what the gate does by itself. */
+export const GATE_ITSELF: Actor = { name: "skillgate", via: "policy" };

@@ -1,15 +1,15 @@
-import { quoted, Refusal } from "../../base/refusal.js";
-import type { Hunk } from "../../changes/diff.js";
-import { diffEdit, type FileDiff, textOfLines } from "../../changes/diff.js";
-import type { Edit, FileEdit } from "../../skills/edit.js";
-import { shownFiles, shownPath } from "../../skills/edit.js";
-import { type SkillFile, sameFile } from "../../skills/files.js";
+import { quoted, Refusal } from "../base/refusal.js";
+import type { Edit, FileEdit } from "../skills/edit.js";
+import { shownFiles, shownPath } from "../skills/edit.js";
+import { type SkillFile, sameFile } from "../skills/files.js";
+import type { Hunk } from "./diff.js";
+import { diffEdit, type FileDiff, textOfLines } from "./diff.js";
 
 /** What a reviewer does to a waiting change's edit. A refusal quotes nothing from the files in `own`. */
 export type Rewrite = (edit: Edit, own: readonly string[]) => Edit | Refusal;
 
 /** Gives each file a new result, by its path as people see it. A file that ends up as it is in the store drops out. */
-export function withResults(edit: Edit, resultOf: (file: FileEdit) => SkillFile | undefined): Edit {
+function withResults(edit: Edit, resultOf: (file: FileEdit) => SkillFile | undefined): Edit {
   return edit
     .map((skill) => {
       const files = skill.files.map((file) => ({
