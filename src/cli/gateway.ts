@@ -2,9 +2,8 @@ import { importHermesQueues } from "../agents/hosts/hermes/queue.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
 import type { Config } from "../config/config.js";
-import { configInForce, needsRestart } from "../config/in-force.js";
 import type { Reading } from "../config/reload.js";
-import { configReloader } from "../config/reload.js";
+import { configInForce, configReloader, needsRestart } from "../config/reload.js";
 import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
 import { checkSources } from "../sources/update.js";
 

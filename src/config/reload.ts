@@ -1,10 +1,17 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { messageOf } from "../base/fault.js";
+import type { Approver, ChannelConfig, HttpConfig, Platforms } from "./config.js";
 import { type Config, requireVariables } from "./config.js";
 import { locateConfig } from "./document.js";
-import { secretsFileOf } from "./folders.js";
-import { loadConfig, readableValues } from "./load.js";
+import { configuredPath, DEFAULT_STORE, secretsFileOf } from "./folders.js";
+import { agentsOf, loadConfig, readableValues } from "./load.js";
+import { accountSchema, platformOf, platformSchema } from "./platform.js";
+import { storeEntryOf } from "./projects.js";
+import { agentSchema, localAccountSchema } from "./schema.js";
+import { ruleSchema, type StoreConfig, storeOf, storeSchema } from "./store.js";
+import { isAmong } from "./store-lookup.js";
 
 /** The config, or why it is rejected and what can be read of it all the same. */
 export type Reading = { config: Config } | { problem: string; values: Record<string, unknown> | undefined };
@@ -63,4 +70,140 @@ function stampOf(file: string): string {
   } catch {
     return "gone";
   }
+}
+
+type Values = Record<string, unknown>;
+
+/**
+ * The config that a running gateway goes by after an edit. Taking access away always takes effect: a file that is
+ * rejected grants nothing new, but whatever it no longer grants is gone.
+ */
+export function configInForce(running: Config, reading: Reading): Config {
+  if ("config" in reading) return withConnectionsOf(running, reading.config);
+  const { problem, values } = reading;
+  return { ...(values ? narrowed(running, values) : running), rejection: problem };
+}
+
+/** Whether a running gateway would have to open another ledger, connection or port to follow this config in full. */
+export function needsRestart(running: Config, next: Config): boolean {
+  const connections = ({ stateDir, platforms, http }: Config) =>
+    JSON.stringify([stateDir, withChannels(platforms, () => []), http?.host, http?.port]);
+  return connections(running) !== connections(next);
+}
+
+/** A platform or a port that has left the config stays connected until the next start, but lets nobody in. */
+function withConnectionsOf({ stateDir, platforms, http }: Config, next: Config): Config {
+  const isRemoved = (platform: string) => platform in platforms && !(platform in next.platforms);
+  return {
+    ...next,
+    stateDir,
+    approvers: withAccounts(next.approvers, (_name, platform) => !isRemoved(platform)),
+    platforms: withChannels(platforms, (platform) => next.platforms[platform]?.channels ?? []),
+    http: http && { ...http, agents: next.http?.agents ?? [] },
+  };
+}
+
+/** Each account, channel, agent and rule is read by itself, so that a mistake costs only the entry that it is in. */
+function narrowed(running: Config, values: Values): Config {
+  const { file, stores, projects, approvers, platforms, http } = running;
+  const entryOf = (given: string) =>
+    storeEntryOf(given, projects, (path) => (path && file ? configuredPath(file, path) : undefined));
+  const settingsOf = ({ name }: StoreConfig) =>
+    valueAt(values, "stores", name) ?? (name === DEFAULT_STORE ? (values.skills ?? {}) : undefined);
+  const bound = (store: StoreConfig) => boundBy(store, settingsOf(store));
+  const removedStores = stores.filter((store) => !settingsOf(store)).map(({ name }) => name);
+
+  const isAccountKept = (name: string, platform: string, id: string) => {
+    const descriptor = PLATFORMS.find((each) => each.name === platform);
+    const schema = descriptor ? accountSchema(descriptor) : localAccountSchema;
+    const listed = [valueAt(values, "approvers", name, platform)].flat();
+    const isRemoved = platform in platforms && !values[platform];
+    return !isRemoved && listed.some((entry) => schema.safeParse(entry).data?.includes(id));
+  };
+
+  const channelsKept = (platform: string, channels: ChannelConfig[]) => {
+    const schema = PLATFORMS.filter(({ name }) => name === platform).map(platformSchema)[0]?.shape.channels;
+    const entries = [valueAt(values, platform, "channels")].flat();
+    const listed = platformOf({ channels: entries.flatMap((entry) => schema?.safeParse(entry).data ?? []) }, entryOf);
+    return channels.flatMap((channel) => listed.channels.flatMap((other) => commonChannel(channel, other) ?? []));
+  };
+
+  const agentKept = (agent: HttpConfig["agents"][number]) => {
+    const { data } = agentSchema.safeParse(valueAt(values, "http", "agents", agent.name));
+    const [listed] = agentsOf(data && { [agent.name]: data }, running.defaultStore, entryOf);
+    if (listed?.token !== agent.token || listed.store !== agent.store || removedStores.includes(agent.store)) return [];
+    return {
+      ...agent,
+      stores: commonStores(agent.stores, listed.stores).filter((store) => !removedStores.includes(store)),
+    };
+  };
+
+  return {
+    ...running,
+    stores: stores.map(bound),
+
+    projects: projects && { ...projects, settings: boundBy(projects.settings, values.projects) },
+    approvers: withAccounts(approvers, isAccountKept),
+    platforms: withChannels(platforms, channelsKept),
+    http: http && { ...http, agents: http.agents.flatMap(agentKept) },
+  };
+}
+
+/** Where the store or its mode cannot be made out, nothing goes live unreviewed. */
+function boundBy(store: StoreConfig, settings: unknown): StoreConfig {
+  const typedMode = storeSchema.shape.evolution_mode.safeParse(valueAt(settings, "evolution_mode"));
+  const readable = {
+    evolution_mode: settings && typedMode.success ? typedMode.data : ("confirm" as const),
+    rules: [valueAt(settings, "rules")].flat().flatMap((rule) => ruleSchema.safeParse(rule).data ?? []),
+  };
+  const { mode, rules } = storeOf(store.name, readable, () => store.dir);
+  return { ...store, alsoUnder: [...(store.alsoUnder ?? []), { mode, rules }] };
+}
+
+/** What both entries grant, if they are for one place. A setting that is `true` stays so only if both have it. */
+function commonChannel(channel: ChannelConfig, other: ChannelConfig): ChannelConfig | undefined {
+  if (channel.id !== other.id || channel.thread !== other.thread) return undefined;
+  const stores =
+    channel.stores && other.stores ? commonStores(channel.stores, other.stores) : (channel.stores ?? other.stores);
+  if (stores?.length === 0) return undefined;
+  const settings = Object.entries(channel).filter(([key, value]) => value !== true || valueAt(other, key) === true);
+  return { ...Object.fromEntries(settings), id: channel.id, stores };
+}
+
+function commonStores(some: string[], others: string[]): string[] {
+  return [
+    ...new Set([...some.filter((entry) => isAmong(others, entry)), ...others.filter((entry) => isAmong(some, entry))]),
+  ];
+}
+
+/** Somebody who loses their last account is no approver any longer, so their votes stop counting. */
+function withAccounts(
+  approvers: Approver[],
+  isKept: (name: string, platform: string, id: string) => boolean,
+): Approver[] {
+  return approvers.flatMap(({ name, accounts }) => {
+    const kept = Object.entries(accounts).map(
+      ([platform, ids = []]) => [platform, ids.filter((id) => isKept(name, platform, id))] as const,
+    );
+    return kept.some(([, ids]) => ids.length > 0) ? { name, accounts: Object.fromEntries(kept) } : [];
+  });
+}
+
+function withChannels(
+  platforms: Platforms,
+  channelsOf: (platform: string, channels: ChannelConfig[]) => ChannelConfig[],
+): Platforms {
+  return Object.fromEntries(
+    Object.entries(platforms).map(([name, settings]) => [
+      name,
+      { ...settings, channels: channelsOf(name, settings.channels) },
+    ]),
+  );
+}
+
+function valueAt(values: unknown, ...path: string[]): unknown {
+  return path.reduce(
+    (value, key) => (value instanceof Object && Object.hasOwn(value, key) ? (value as Values)[key] : undefined),
+    values,
+  );
 }

@@ -1,9 +1,8 @@
 import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { configInForce, needsRestart } from "../../src/config/in-force.js";
 import { loadConfig } from "../../src/config/load.js";
-import { configReloader } from "../../src/config/reload.js";
+import { configInForce, configReloader, needsRestart } from "../../src/config/reload.js";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { REPLICAS, Sandbox } from "../support/sandbox.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkRules } from "../../src/cli/checks/rules.js";
+import { checkRules } from "../../src/cli/checks/policy.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
 
 const FOLDERS = ["infra/db", "infra/cloud/dns", "team/infra/vpn", "infrastructure/wiki", "notes"];

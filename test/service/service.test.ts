@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSyn
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { offerService } from "../../src/cli/service/offer.js";
+import { offerService } from "../../src/cli/service/service.js";
 import { seen, startFake } from "../chat/in-process.js";
 import { withHome } from "../cli/init-support.js";
 import { CLI, chatSettings, eventually, REPLICAS, Sandbox } from "../support/sandbox.js";

@@ -6,7 +6,7 @@ import { isAllAuto } from "../../gate/index.js";
 import { wantsRemoteGateway } from "../gateway/gateway.js";
 import type { Connector, Host } from "../hosts/host.js";
 import { shellWord } from "../shell/syntax.js";
-import { packaged } from "./package.js";
+import { packaged } from "./command.js";
 
 const ENTRY = "dist/src/cli/main.js";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { entryAt, unlessAbsent } from "../../skills/read.js";
 import type { Connector } from "../hosts/host.js";
+import { packaged } from "./command.js";
 import { type HostEdit, readSettings, settingsEdit } from "./file-edits.js";
-import { packaged } from "./package.js";
 
 /** A plugin of one file that its host loads for lying in a folder. It reads its command from `commandFile`. */
 export function pluginFile(

@@ -4,8 +4,7 @@ import { isAbsent } from "../../base/fault.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { destinationOf } from "../../skills/links.js";
 import { isScratchFile, pathWithin, UNLOADED_FOLDERS } from "../../skills/paths.js";
-import { entriesIn, isFolder } from "./folders.js";
-import { isRepository } from "./projects.js";
+import { entriesIn, isFolder, isRepository } from "./projects.js";
 
 export interface Link {
   path: string;

@@ -4,9 +4,8 @@ import { ConfigError } from "../../config/error.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds } from "../../skills/paths.js";
 import type { Host, SkillSource } from "../hosts/host.js";
-import { isFolder } from "./folders.js";
 import { type Link, linksOutOf, skillsFolderAround } from "./links.js";
-import { findProjects, type Project } from "./projects.js";
+import { findProjects, isFolder, type Project } from "./projects.js";
 
 /** Somewhere that an agent loads skills from. */
 export interface Place {

@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
+import { type Dirent, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, parse } from "node:path";
+import { attempt } from "../../base/fault.js";
 import { findProjectFolders } from "../../config/find-projects.js";
 import { ProjectFolders } from "../../config/project-folders.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds, TOOL_FOLDERS } from "../../skills/paths.js";
-import { entriesIn } from "./folders.js";
+import { listFolder } from "../../skills/read.js";
 
 export interface Project {
   path: string;
@@ -65,4 +66,14 @@ function withFewerFolders(projects: Project[], configured: string[]): Project[] 
 function repositoryAround(folder: string): string[] {
   if (isRepository(folder)) return [folder];
   return dirname(folder) === folder ? [] : repositoryAround(dirname(folder));
+}
+
+// A survey of the whole home meets folders that it may not enter, and none of them should end it.
+
+export function entriesIn(folder: string): Dirent[] {
+  return attempt(() => listFolder(folder), []).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function isFolder(path: string): boolean {
+  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false, false);
 }

@@ -10,17 +10,19 @@ import { fileStoresOf } from "../../config/store-lookup.js";
 import { reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { installedHosts } from "../setup/agents.js";
-import { checkApprovers } from "./approvers.js";
 import { failed, type Result, warning } from "./check.js";
-import { checkConfig, checkSecrets } from "./config.js";
 import { type Coverage, checkLinks, surveyCoverage } from "./coverage.js";
-import { checkGit } from "./git.js";
-import { checkGuard } from "./guard.js";
 import { checkHook } from "./hooks.js";
-import { checkLedger, openIfSound } from "./ledger.js";
-import { checkPlatform } from "./platform.js";
-import { checkRules } from "./rules.js";
-import { checkServe } from "./serve.js";
+import {
+  checkConfig,
+  checkGit,
+  checkLedger,
+  checkPlatform,
+  checkSecrets,
+  checkServe,
+  openIfSound,
+} from "./installation.js";
+import { checkApprovers, checkGuard, checkRules } from "./policy.js";
 import { checkFileStore, checkSkillFileNames, checkStore, storesInUse } from "./stores.js";
 
 /** Shorter ones are placeholders, and would match ordinary words. */

@@ -3,7 +3,7 @@ import { type Status, statusOf, storeCovering } from "../../agents/coverage/stat
 import type { Host } from "../../agents/hosts/host.js";
 import type { Config } from "../../config/config.js";
 import { modesOf } from "../../gate/index.js";
-import { usualFilesOf, usualProjectFiles } from "../setup/new-file-store.js";
+import { usualFilesOf, usualProjectFiles } from "../setup/new-store.js";
 import { filesGap, type Gap } from "./remedies.js";
 
 /** An agent's usual instruction file or memory, or a glob for some. */

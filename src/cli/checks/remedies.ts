@@ -12,9 +12,9 @@ import { fileStoresOf, skillStoresOf, storePathAt } from "../../config/store-loo
 import { NamedFiles } from "../../skills/named-files.js";
 import { holds } from "../../skills/paths.js";
 import { commandLine, connectLine } from "../setup/agents.js";
-import { gatingFiles, gatingProjects, gatingStore } from "../setup/config-edits.js";
+import { gatingFiles, gatingProjects, gatingStore } from "../setup/config-writer.js";
 import { typedPath } from "../setup/files.js";
-import { usualFilesOf } from "../setup/new-file-store.js";
+import { usualFilesOf } from "../setup/new-store.js";
 
 /** One reason why a place is not gated. Without `commands`, the reason says what a person can do. */
 export interface Gap {

@@ -4,9 +4,9 @@ import { commandFor, warningsAbout } from "../../agents/connect/connection.js";
 import { hosts, isConnectable } from "../../agents/hosts/index.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../config/load.js";
-import { sharedTokenProblem } from "../checks/own-bot.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { editIfAgreed } from "../setup/agreed-edits.js";
+import { sharedTokenProblem } from "../setup/bot.js";
+import { editIfAgreed } from "../setup/dialogue.js";
 
 interface Options extends CommonOptions {
   yes?: boolean;

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { settingsEdit } from "../../agents/connect/file-edits.js";
-import { entriesIn, isFolder } from "../../agents/coverage/folders.js";
-import { isRepository } from "../../agents/coverage/projects.js";
+import { entriesIn, isFolder, isRepository } from "../../agents/coverage/projects.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
@@ -16,11 +15,10 @@ import { some } from "../checks/check.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { commandLine, installedHosts } from "../setup/agents.js";
-import { editIfAgreed } from "../setup/agreed-edits.js";
-import { gatingFiles, gatingProjects, gatingStore, type Setting, withSettings } from "../setup/config-edits.js";
+import { gatingFiles, gatingProjects, gatingStore, type Setting, withSettings } from "../setup/config-writer.js";
+import { editIfAgreed } from "../setup/dialogue.js";
 import { typedPath } from "../setup/files.js";
-import { usualFilesOf, usualProjectFiles } from "../setup/new-file-store.js";
-import { createFolder } from "../setup/new-store.js";
+import { createFolder, usualFilesOf, usualProjectFiles } from "../setup/new-store.js";
 
 interface Options extends CommonOptions {
   projects?: boolean;

@@ -3,16 +3,18 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { commandFor } from "../../agents/connect/connection.js";
 import { readSettings } from "../../agents/connect/file-edits.js";
-import { diskFault } from "../../base/fault.js";
+import { diskFault, Fault } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import { requireVariables } from "../../config/config.js";
+import { ConfigError } from "../../config/error.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { loadConfig } from "../../config/load.js";
 import { isServing } from "../../gate/index.js";
 import { PRIVATE_MODE } from "../../skills/files.js";
 import { saveFile } from "../../skills/write.js";
 import type { Dialogue } from "../setup/dialogue.js";
+import { Cancelled } from "../setup/dialogue.js";
 import { saveTokens } from "../setup/files.js";
 import { asWritten, type Environment, environmentFor, proxiesFile } from "./environment.js";
 import { launchd } from "./launchd.js";
@@ -146,4 +148,21 @@ async function comesUp(manager: ServiceManager, stateDir: string): Promise<boole
     if (Date.now() - started > START_GRACE_MS && !manager.isRunning()) return false;
   }
   return false;
+}
+
+/** For init: asks, where somebody can answer and the system can run a service. Tells whether the gateway now runs. */
+export async function offerService(dialogue: Dialogue, configFile: string): Promise<boolean> {
+  const manager = serviceManager();
+  if (!dialogue.ask || manager instanceof Refusal) return false;
+  try {
+    if (obstacleTo(manager)) return false;
+    if (!(await dialogue.ask.confirm("Start the gateway now, and keep it running as a service?", true))) return false;
+    const refusal = await installService(manager, configFile, dialogue);
+    if (refusal) dialogue.warn(refusal.error);
+    return !refusal;
+  } catch (error) {
+    if (error instanceof ConfigError || error instanceof Fault) dialogue.warn(error.message);
+    else if (!(error instanceof Cancelled)) throw error;
+    return false;
+  }
 }

@@ -1,11 +1,13 @@
+import { readFileSync } from "node:fs";
 import type { PlatformDescriptor } from "../../../adapters/descriptor.js";
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
+import { decodeText } from "../../base/text.js";
 import { type Adapter, DeliveryError, type Inspection, type Place } from "../../chat/adapter.js";
 import { visible } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import { API_URL, PROXY } from "../../config/platform.js";
-import { sharedTokenProblem } from "../checks/own-bot.js";
+import { installedHosts } from "./agents.js";
 import { CODE_MINUTES } from "./pairing.js";
 
 /** By the name of the variable that holds each. */
@@ -84,4 +86,29 @@ export function pairingInstructions({ platform, identity }: Bot, code: string): 
     ...platform.setUp.sendCode(identity, code).map((line) => `  ${line}`),
     `Waiting for it, ${CODE_MINUTES} minutes at most. Ctrl-C stops.`,
   ].join("\n");
+}
+
+/** Names the file in which an agent keeps one of these tokens, and never the token. */
+export async function sharedTokenProblem(
+  platformTitle: string,
+  tokens: readonly string[],
+  agents = installedHosts(),
+): Promise<string | undefined> {
+  for (const { title, botSettingsFiles } of agents) {
+    const file = (await botSettingsFiles?.())?.find((each) => wordsIn(each).some((word) => tokens.includes(word)));
+    if (file)
+      return `The ${platformTitle} bot is the agent's own, in ${title}: ${file} holds the same token. The two would take each other's messages, and the agent could forge cards. Make a new bot for skillgate, and give it that token.`;
+  }
+  return undefined;
+}
+
+/** The files are dotenv, YAML and JSON5, and keep tokens under many keys. Reading them as words covers all. */
+function wordsIn(file: string): string[] {
+  try {
+    const text = decodeText(readFileSync(file)) ?? "";
+    return text.replace(/^\s*(?:#|\/\/).*/gm, "").match(/[\w.:-]+/g) ?? [];
+  } catch {
+    // Most are absent, and an agent that runs as another user keeps its own private.
+    return [];
+  }
 }

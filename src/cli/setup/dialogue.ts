@@ -1,4 +1,6 @@
+import { describeEdit, type HostEdit, makeEdits } from "../../agents/connect/file-edits.js";
 import { revealLines } from "../../chat/text.js";
+import { ConfigError } from "../../config/error.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Io } from "../io.js";
 
@@ -62,4 +64,23 @@ export async function terminalDialogue(title: string, io: Io): Promise<Dialogue>
       secret: async (message) => ((await answer<string | undefined>(clack.password({ ...on, message }))) ?? "").trim(),
     },
   };
+}
+
+/** Shows the edits, asks unless `yes` is given, and tells whether they were made. */
+export async function editIfAgreed(edits: HostEdit[], { io, yes }: { io: Io; yes?: boolean }): Promise<boolean> {
+  if (edits.length === 0) return true;
+  // The lines around the edit may hold API keys or tokens.
+  io.print(`${edits.map(describeEdit).join("\n")}\n`);
+  if (!yes) {
+    if (!io.isAttended) {
+      throw new ConfigError("There is no terminal to ask on, so nothing was changed. Add --yes to make this edit.");
+    }
+    const { confirm } = await import("@clack/prompts");
+    if ((await confirm({ message: "Make this edit?", input: io.stdin, output: io.stdout })) !== true) {
+      io.print("Nothing was changed.");
+      return false;
+    }
+  }
+  makeEdits(edits);
+  return true;
 }

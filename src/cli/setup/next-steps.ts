@@ -14,7 +14,7 @@ import { surveyCoverage } from "../checks/coverage.js";
 import { placeLines } from "../checks/coverage-text.js";
 import { hasStore } from "../checks/remedies.js";
 import { EXIT, type Exit } from "../io.js";
-import { offerService } from "../service/offer.js";
+import { offerService } from "../service/service.js";
 import { commandLine, connectLine, installedHosts } from "./agents.js";
 import { Cancelled, type Dialogue } from "./dialogue.js";
 

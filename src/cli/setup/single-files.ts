@@ -5,8 +5,8 @@ import type { Place } from "../../chat/adapter.js";
 import { storePathAt } from "../../config/store-lookup.js";
 import { installedHosts } from "./agents.js";
 import type { Dialogue } from "./dialogue.js";
-import { newFileStores, usualProjectFiles } from "./new-file-store.js";
 import type { NewStore } from "./new-store.js";
+import { newFileStores, usualProjectFiles } from "./new-store.js";
 import { type PairedBot, pairWith } from "./platform.js";
 
 /** Nothing is ticked, so with nobody to ask nothing is chosen. */

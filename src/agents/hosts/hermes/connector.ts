@@ -1,11 +1,13 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { Fault } from "../../../base/fault.js";
+import { codeOf, Fault } from "../../../base/fault.js";
+import { quoted } from "../../../base/refusal.js";
 import { entryAt, readSkill } from "../../../skills/read.js";
+import { packaged } from "../../connect/command.js";
 import { type HostEdit, readSettings, settingsEdit } from "../../connect/file-edits.js";
-import { packaged } from "../../connect/package.js";
 import type { ConnectionProblem, Connector, Host } from "../host.js";
 import { hermesCall } from "./calls.js";
-import { checkInHermes } from "./check.js";
+import { profileHome } from "./profiles.js";
 import { type HermesSettings, hermesSettings, PLUGIN, withPlugin } from "./settings.js";
 
 const GATE_FILE = "gate.json";
@@ -78,4 +80,46 @@ function installedPlugin(host: Host): string[] | undefined {
     // Connecting again repairs it.
     return undefined;
   }
+}
+
+const TIME_LIMIT_MS = 60_000;
+const REPORT = /^\{"skillgate":.*/m;
+
+/**
+ * Starts Hermes with a command that the plugin adds to it. Hermes skips a plugin that fails to import, and its own
+ * list of plugins goes by the config alone, so nothing on disk tells whether it loads.
+ */
+export function checkInHermes({ home, title }: Host): ConnectionProblem | undefined {
+  const root = profileHome(home, "default");
+  // Without this, Hermes would start in whichever profile was last chosen.
+  const args = [...(home === root ? ["--profile", "default"] : []), "skillgate-check"];
+  const unknown = (cause: string, remedy: string): ConnectionProblem => ({
+    status: "warning",
+    message: `It is not known whether ${title} loads the plugin, because ${cause}. Without the plugin it writes its skills freely. ${remedy}`,
+  });
+
+  for (const program of ["hermes", join(root, "hermes-agent", "venv", "bin", "hermes")]) {
+    const { error, status, stdout, stderr } = spawnSync(program, args, {
+      env: { ...process.env, HERMES_HOME: home },
+      stdio: ["ignore", "pipe", "pipe"],
+      cwd: home,
+      encoding: "utf8",
+      timeout: TIME_LIMIT_MS,
+      killSignal: "SIGKILL",
+    });
+    if (codeOf(error) === "ENOENT") continue;
+    const report = REPORT.exec(stdout ?? "")?.[0];
+    if (report) {
+      const { problem } = JSON.parse(report).skillgate;
+      return problem ? { status: "failed", message: `The plugin in ${title} does not work. ${problem}` } : undefined;
+    }
+    // Python's argument parser ends so on a command that it does not know.
+    if (status === 2) {
+      const message = `${title} does not load the plugin, so it writes its skills freely. Look for "skillgate" in ${join(home, "logs", "errors.log")}, and see that HERMES_SAFE_MODE is not set.`;
+      return { status: "failed", message };
+    }
+    const said = codeOf(error) ?? stderr.trim().split("\n").at(-1) ?? "";
+    return unknown(`it gave no answer (${quoted(said, 200)})`, `Try: hermes ${args.join(" ")}`);
+  }
+  return unknown('no "hermes" is on the PATH', `Where Hermes runs, try: hermes ${args.join(" ")}`);
 }

@@ -1,9 +1,13 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { attempt, codeOf } from "../../../base/fault.js";
+import { quoted } from "../../../base/refusal.js";
 import { entryAt } from "../../../skills/read.js";
 import { type HostEdit, readSettings, settingsEdit } from "../../connect/file-edits.js";
 import { isObject, type JsonObject } from "../../connect/json-settings.js";
 import { parseJson5Settings, withValueAt } from "../../connect/json5-settings.js";
 import { pluginFile } from "../../connect/plugin-file.js";
+import { fieldsOf } from "../../judge/tools.js";
 import type { ConnectionProblem, Connector, Host } from "../host.js";
 import { settingsOf, valueAt } from "./settings.js";
 
@@ -47,7 +51,7 @@ export function openClawConnector(host: Host): Connector {
     trialShellCall: (command) => ({ toolName: "exec", params: { command } }),
     isDenial: (answer) => Boolean(answer.denial),
     problems: () => [...settingsProblems(host)],
-    verify: async () => (await import("./check.js")).checkInOpenClaw(host),
+    verify: async () => (await import("./connector.js")).checkInOpenClaw(host),
   };
 }
 
@@ -118,4 +122,30 @@ function includesAnother(section: unknown): boolean {
 function listAt(settings: JsonObject, path: string[]): unknown[] {
   const list = valueAt(settings, path);
   return Array.isArray(list) ? list : [];
+}
+
+const TIME_LIMIT_MS = 90_000;
+const INSPECT = ["plugins", "inspect", "skillgate", "--runtime", "--json"];
+
+/** Has OpenClaw load the plugin. It carries on without one that fails to load, or that an included file keeps out. */
+export function checkInOpenClaw({ home }: Host): ConnectionProblem | undefined {
+  const { error, stdout, stderr } = spawnSync("openclaw", INSPECT, {
+    stdio: ["ignore", "pipe", "pipe"],
+    cwd: home,
+    encoding: "utf8",
+    timeout: TIME_LIMIT_MS,
+    killSignal: "SIGKILL",
+  });
+  const remedy = `Where OpenClaw runs, try: openclaw ${INSPECT.join(" ")}`;
+  const { plugin, typedHooks } = fieldsOf(attempt(() => JSON.parse(stdout), undefined));
+  if (!plugin) {
+    const said = codeOf(error) ?? stderr.trim().split("\n").at(-1) ?? "";
+    const cause = said === "ENOENT" ? 'no "openclaw" is on the PATH' : `it gave no answer (${quoted(said, 200)})`;
+    const message = `It is not known whether OpenClaw loads the plugin, because ${cause}. Without the plugin it writes its skills freely. ${remedy}`;
+    return { status: "warning", message };
+  }
+  if ([typedHooks].flat().some((hook) => fieldsOf(hook).name === "before_tool_call")) return undefined;
+  const { status, error: cause = status } = fieldsOf(plugin);
+  const message = `OpenClaw does not load the plugin (${quoted(String(cause), 200)}), so it writes its skills freely. ${remedy}`;
+  return { status: "failed", message };
 }

@@ -2,8 +2,8 @@ import { stringify } from "yaml";
 import { withTilde } from "../../base/home.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
 import { secretsOf } from "./bot.js";
-import { type NewFileStore, sectionOf } from "./new-file-store.js";
 import type { NewStore } from "./new-store.js";
+import { type NewFileStore, sectionOf } from "./new-store.js";
 import type { PairedBot } from "./platform.js";
 
 interface Answers {

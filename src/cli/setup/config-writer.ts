@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { parse, stringify } from "yaml";
-import { isFolder } from "../../agents/coverage/folders.js";
+import { isFolder } from "../../agents/coverage/projects.js";
 import { storeCovering } from "../../agents/coverage/status.js";
 import { withTilde } from "../../base/home.js";
 import { decodeText } from "../../base/text.js";
@@ -16,8 +16,7 @@ import { SKILL_FILE } from "../../skills/files.js";
 import { destinationOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { holds } from "../../skills/paths.js";
-import { newFileStores, sectionOf } from "./new-file-store.js";
-import { newStoreAt, pathProblem, storeProblem } from "./new-store.js";
+import { newFileStores, newStoreAt, pathProblem, sectionOf, storeProblem } from "./new-store.js";
 import { type Value, withValue } from "./yaml-splice.js";
 
 export interface Setting {
