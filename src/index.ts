@@ -1,7 +1,6 @@
 import { Refusal } from "./base/refusal.js";
 import { STATES } from "./changes/change.js";
 import { summaryOf } from "./changes/summary.js";
-import { loadConfig } from "./config/load.js";
 import {
   apply,
   catchUp,
@@ -22,6 +21,7 @@ import type {
   State,
   // biome-ignore lint/style/noRestrictedImports: the published types must not reach the whole face
 } from "./gate/public-types.js";
+import { loadConfig } from "./load-config.js";
 
 export type { Answer, Change, Outcome, State };
 

@@ -5,6 +5,7 @@ import type { Config } from "../config/config.js";
 import type { Reading } from "../config/reload.js";
 import { configInForce, configReloader, needsRestart } from "../config/reload.js";
 import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
+import { configLoader } from "../load-config.js";
 import { checkSources } from "../sources/update.js";
 
 /**
@@ -18,7 +19,7 @@ export async function startGateway(
   onConfig: (config: Config) => void = () => {},
 ): Promise<() => Promise<void>> {
   const chat = new Chat(gate, destinations, log);
-  const reload = configReloader(gate.config, { secrets: true });
+  const reload = configReloader(configLoader, gate.config, { secrets: true });
   let followed: Reading | undefined;
 
   async function followConfig(): Promise<void> {
@@ -27,7 +28,7 @@ export async function startGateway(
     followed = reading;
     if ("config" in reading && reading.config === gate.config) return;
     const before = gate.config;
-    const config = configInForce(before, reading);
+    const config = configInForce(configLoader, before, reading);
     onConfig(config);
     chat.reconfigure(config.platforms);
     await gate.reconfigure(config);

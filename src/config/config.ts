@@ -1,4 +1,3 @@
-import type { PlatformSettings } from "../../adapters/descriptor.js";
 import type { ConfigError } from "./error.js";
 import type { ProjectsConfig } from "./projects.js";
 import type { SourcesConfig } from "./schema.js";
@@ -15,7 +14,11 @@ export interface ChannelConfig {
   personal?: boolean | undefined;
 }
 
-export interface PlatformConfig extends PlatformSettings {
+export interface PlatformConfig {
+  /** By their keys in its section. */
+  tokens: Record<string, string>;
+  apiUrl?: string | undefined;
+  proxy?: string | undefined;
   channels: ChannelConfig[];
 }
 

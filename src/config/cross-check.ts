@@ -6,6 +6,7 @@ import { NamedFiles } from "../skills/named-files.js";
 import { pathWithin } from "../skills/paths.js";
 import type { Config } from "./config.js";
 import type { KeyPath } from "./document.js";
+import { hint } from "./fields.js";
 import { DEFAULT_STORE, secretsFileOf } from "./folders.js";
 import { ProjectFolders } from "./project-folders.js";
 import type { Settings } from "./schema.js";
@@ -30,7 +31,7 @@ function lineageOf(dir: string): string[] {
 }
 
 /** What is wrong only in the light of another key. */
-export function* crossCheck(config: Config, settings: Settings): Iterable<Problem> {
+export function* crossCheck(config: Config, settings: Settings, hostOrigins: string[]): Iterable<Problem> {
   for (const [name, { dir, files, host, ignore, kind }] of Object.entries(settings.stores ?? {})) {
     if (!dir && !files)
       yield { path: ["stores", name, "dir"], message: "is missing. Give the folder that holds its skills." };
@@ -55,8 +56,10 @@ export function* crossCheck(config: Config, settings: Settings): Iterable<Proble
   const keyOf = ({ name }: StoreConfig): KeyPath => (settings.stores?.[name] ? ["stores", name] : ["skills"]);
   yield* folderProblems(config, keyOf);
   yield* fileProblems(config);
-  for (const store of config.stores) yield* settingProblems(store, keyOf(store));
+  const origins = [...hostOrigins, "mcp", "cli", "install", "update"];
+  for (const store of config.stores) yield* settingProblems(store, keyOf(store), origins);
   yield* projectProblems(config);
+  if (config.projects) yield* settingProblems(config.projects.settings, ["projects"], origins);
 
   for (const [platform, { channels }] of Object.entries(config.platforms)) {
     for (const [index, { stores = [] }] of channels.entries()) {
@@ -160,7 +163,6 @@ function* projectProblems(config: Config): Iterable<Problem> {
   if (folders.at(realPathOr(settings.pendingDir))) {
     yield { path: ["projects", "pending_dir"], message: "lies inside a project's skills. Move it out of them." };
   }
-  yield* settingProblems(settings, ["projects"]);
 }
 
 function* unknownStores({ stores, projects }: Config, path: KeyPath, entries: string[]): Iterable<Problem> {
@@ -179,13 +181,18 @@ function* unknownStores({ stores, projects }: Config, path: KeyPath, entries: st
   }
 }
 
-function* settingProblems(store: StoreConfig, at: KeyPath): Iterable<Problem> {
+function* settingProblems(store: StoreConfig, at: KeyPath, origins: string[]): Iterable<Problem> {
   if (store.git.push && !store.git.commit) {
     yield { path: [...at, "git", "push"], message: "has nothing to push. Set git.commit to true as well." };
   }
 
   // A rule may name somebody who is no approver, or else removing a person could be rejected. `doctor` reports it.
-  for (const [index, { mode, approvals, approvers }] of store.rules.entries()) {
+  for (const [index, { mode, approvals, approvers, origin = [] }] of store.rules.entries()) {
+    for (const [place, typed] of origin.entries()) {
+      if (origins.includes(typed) || /^http:./.test(typed)) continue;
+      const message = `cannot be ${JSON.stringify(typed)}. ${hint(typed, [...origins, "http:<agent>"])}`;
+      yield { path: [...at, "rules", index, "origin", place], message };
+    }
     if (mode === "auto" && (approvers || (approvals ?? 1) > 1)) {
       yield {
         path: [...at, "rules", index, "mode"],

@@ -1,17 +1,8 @@
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expandHome } from "../base/home.js";
 import { xdgFolder } from "./document.js";
 
 export const DEFAULT_STORE = "default";
-
-export function hermesHome(): string {
-  return resolve(expandHome(process.env.HERMES_HOME || join(homedir(), ".hermes")));
-}
-
-export function defaultSkillsDir(): string {
-  return join(hermesHome(), "skills");
-}
 
 export function defaultStateDir(): string {
   return join(xdgFolder("XDG_STATE_HOME", ".local/state"), "skillgate");

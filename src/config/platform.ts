@@ -1,21 +1,33 @@
 import * as z from "zod";
-import type { IdFormat, PlatformDescriptor } from "../../adapters/descriptor.js";
 import type { PlatformConfig } from "./config.js";
 import { flag, name, oneOrMany, section, text, token } from "./fields.js";
 
-export const API_URL: IdFormat = {
+interface Format {
+  /** Completes "must be …". */
+  description: string;
+  pattern: RegExp;
+}
+
+/** What the config needs to know of a platform. */
+export interface PlatformKeys {
+  name: string;
+  tokens: readonly { key: string }[];
+  ids: Record<"user" | "channel" | "thread", Format>;
+}
+
+export const API_URL: Format = {
   description: "an address that starts with http:// or https://",
   pattern: /^https?:\/\/\S+$/,
 };
-export const PROXY: IdFormat = {
+export const PROXY: Format = {
   description:
     "an address such as http://127.0.0.1:3128 or socks5://user:password@host:1080, with any / ? or # in the password written as %2F, %3F or %23",
   pattern: /^(?:https?|socks5h?):\/\/(?:[^\s/?#]*@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?\/?$/,
 };
 
-const formatted = ({ description, pattern }: IdFormat) => text(description, pattern);
+const formatted = ({ description, pattern }: Format) => text(description, pattern);
 
-export function platformSchema({ tokens, ids }: PlatformDescriptor) {
+export function platformSchema({ tokens, ids }: PlatformKeys) {
   const id = formatted(ids.channel);
   const detailed = section({
     id,
@@ -35,7 +47,7 @@ export function platformSchema({ tokens, ids }: PlatformDescriptor) {
 
 export type PlatformSection = z.output<ReturnType<typeof platformSchema>>;
 
-export function accountSchema({ ids: { user } }: PlatformDescriptor) {
+export function accountSchema({ ids: { user } }: PlatformKeys) {
   const remedy = 'not a name, since names can change. Send "/skills whoami" to the bot to see it';
   return oneOrMany(text(`${user.description}, ${remedy}`, user.pattern)).optional();
 }

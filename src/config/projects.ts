@@ -1,10 +1,9 @@
 import { join, posix } from "node:path";
 import type * as z from "zod";
-import { hosts } from "../agents/hosts/index.js";
 import { realPathOr } from "../skills/links.js";
 import { flag, oneOrMany, path, section } from "./fields.js";
 import { ProjectFolders, type ProjectPattern } from "./project-folders.js";
-import { filePattern, hostsKindRules, type StoreConfig, storeOf, storeSchema } from "./store.js";
+import { filePattern, type SectionContext, type StoreConfig, storeOf, storeSchema } from "./store.js";
 import { EVERY_PROJECT } from "./store-lookup.js";
 
 export interface ProjectsConfig extends ProjectPattern {
@@ -31,16 +30,17 @@ export const projectsSchema = section({
 export function projectsOf(
   { under, files = [], ...keys }: z.output<typeof projectsSchema>,
   stateDir: string,
-  path: (value?: string) => string | undefined,
+  context: SectionContext,
 ): ProjectsConfig {
-  const settings = storeOf("projects", { host: "generic", ...keys }, path);
+  const { path, kinds, projectSkillsDirs } = context;
+  const settings = storeOf("projects", { host: "generic", ...keys }, context);
   // Inside the repository, the view would create a skills folder that nobody has approved yet.
   const pendingDir = path(keys.pending_dir) ?? join(stateDir, "pending");
   return {
     under: [...new Set(under.flatMap((folder) => path(folder) ?? []))],
-    skillsDirs: [...new Set(hosts().flatMap((host) => host.projectSkillsDirs))],
+    skillsDirs: projectSkillsDirs,
     files: files.map((pattern) => posix.join("/", pattern)),
-    settings: { ...settings, dir: "", pendingDir, kinds: hostsKindRules() },
+    settings: { ...settings, dir: "", pendingDir, kinds },
   };
 }
 

@@ -1,16 +1,18 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PLATFORMS } from "../../adapters/platforms.js";
 import { messageOf } from "../base/fault.js";
+import { valueAt } from "../base/values.js";
 import type { Approver, ChannelConfig, HttpConfig, Platforms } from "./config.js";
 import { type Config, requireVariables } from "./config.js";
 import { locateConfig } from "./document.js";
 import { configuredPath, DEFAULT_STORE, secretsFileOf } from "./folders.js";
-import { agentsOf, loadConfig, readableValues } from "./load.js";
+import type { ConfigLoader } from "./load.js";
+import { agentsOf } from "./load.js";
+import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformOf, platformSchema } from "./platform.js";
 import { storeEntryOf } from "./projects.js";
 import { agentSchema, localAccountSchema } from "./schema.js";
-import { ruleSchema, type StoreConfig, storeOf, storeSchema } from "./store.js";
+import { ruleOf, ruleSchema, type StoreConfig, storeSchema } from "./store.js";
 import { isAmong } from "./store-lookup.js";
 
 /** The config, or why it is rejected and what can be read of it all the same. */
@@ -23,7 +25,11 @@ const SETTLED_MS = 200;
  * Returns a function that gives the config as it is now. Its answer is the same object for as long as nothing changes.
  * `given` is the file that was asked for, if any: without one, a config that is made later is found too.
  */
-export function configReloader(first: Config, { given = first.file, secrets = false } = {}): () => Promise<Reading> {
+export function configReloader(
+  loader: ConfigLoader,
+  first: Config,
+  { given = first.file, secrets = false } = {},
+): () => Promise<Reading> {
   let last: Reading = { config: first };
   // A pipe has nothing more to give, and an empty config would mean auto.
   if (first.file && statSync(first.file, { throwIfNoEntry: false })?.isFile() === false) return async () => last;
@@ -39,11 +45,11 @@ export function configReloader(first: Config, { given = first.file, secrets = fa
 
   function read(): Reading {
     try {
-      const config = loadConfig(file, { secrets });
+      const config = loader.load(file, { secrets });
       if (secrets) requireVariables(config);
       return { config };
     } catch (error) {
-      return { problem: messageOf(error), values: file ? readableValues(file, { secrets }) : undefined };
+      return { problem: messageOf(error), values: file ? loader.readableValues(file, { secrets }) : undefined };
     }
   }
 
@@ -78,10 +84,10 @@ type Values = Record<string, unknown>;
  * The config that a running gateway goes by after an edit. Taking access away always takes effect: a file that is
  * rejected grants nothing new, but whatever it no longer grants is gone.
  */
-export function configInForce(running: Config, reading: Reading): Config {
+export function configInForce({ platforms }: ConfigLoader, running: Config, reading: Reading): Config {
   if ("config" in reading) return withConnectionsOf(running, reading.config);
   const { problem, values } = reading;
-  return { ...(values ? narrowed(running, values) : running), rejection: problem };
+  return { ...(values ? narrowed(running, values, platforms) : running), rejection: problem };
 }
 
 /** Whether a running gateway would have to open another ledger, connection or port to follow this config in full. */
@@ -104,7 +110,7 @@ function withConnectionsOf({ stateDir, platforms, http }: Config, next: Config):
 }
 
 /** Each account, channel, agent and rule is read by itself, so that a mistake costs only the entry that it is in. */
-function narrowed(running: Config, values: Values): Config {
+function narrowed(running: Config, values: Values, known: readonly PlatformKeys[]): Config {
   const { file, stores, projects, approvers, platforms, http } = running;
   const entryOf = (given: string) =>
     storeEntryOf(given, projects, (path) => (path && file ? configuredPath(file, path) : undefined));
@@ -114,7 +120,7 @@ function narrowed(running: Config, values: Values): Config {
   const removedStores = stores.filter((store) => !settingsOf(store)).map(({ name }) => name);
 
   const isAccountKept = (name: string, platform: string, id: string) => {
-    const descriptor = PLATFORMS.find((each) => each.name === platform);
+    const descriptor = known.find((each) => each.name === platform);
     const schema = descriptor ? accountSchema(descriptor) : localAccountSchema;
     const listed = [valueAt(values, "approvers", name, platform)].flat();
     const isRemoved = platform in platforms && !values[platform];
@@ -122,7 +128,7 @@ function narrowed(running: Config, values: Values): Config {
   };
 
   const channelsKept = (platform: string, channels: ChannelConfig[]) => {
-    const schema = PLATFORMS.filter(({ name }) => name === platform).map(platformSchema)[0]?.shape.channels;
+    const schema = known.filter(({ name }) => name === platform).map(platformSchema)[0]?.shape.channels;
     const entries = [valueAt(values, platform, "channels")].flat();
     const listed = platformOf({ channels: entries.flatMap((entry) => schema?.safeParse(entry).data ?? []) }, entryOf);
     return channels.flatMap((channel) => listed.channels.flatMap((other) => commonChannel(channel, other) ?? []));
@@ -152,11 +158,11 @@ function narrowed(running: Config, values: Values): Config {
 /** Where the store or its mode cannot be made out, nothing goes live unreviewed. */
 function boundBy(store: StoreConfig, settings: unknown): StoreConfig {
   const typedMode = storeSchema.shape.evolution_mode.safeParse(valueAt(settings, "evolution_mode"));
-  const readable = {
-    evolution_mode: settings && typedMode.success ? typedMode.data : ("confirm" as const),
-    rules: [valueAt(settings, "rules")].flat().flatMap((rule) => ruleSchema.safeParse(rule).data ?? []),
-  };
-  const { mode, rules } = storeOf(store.name, readable, () => store.dir);
+  const mode = settings && typedMode.success ? (typedMode.data ?? "auto") : "confirm";
+  const rules = [valueAt(settings, "rules")]
+    .flat()
+    .flatMap((rule) => ruleSchema.safeParse(rule).data ?? [])
+    .map(ruleOf);
   return { ...store, alsoUnder: [...(store.alsoUnder ?? []), { mode, rules }] };
 }
 
@@ -198,12 +204,5 @@ function withChannels(
       name,
       { ...settings, channels: channelsOf(name, settings.channels) },
     ]),
-  );
-}
-
-function valueAt(values: unknown, ...path: string[]): unknown {
-  return path.reduce(
-    (value, key) => (value instanceof Object && Object.hasOwn(value, key) ? (value as Values)[key] : undefined),
-    values,
   );
 }

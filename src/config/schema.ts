@@ -1,8 +1,7 @@
 import type * as z from "zod";
-import type { PlatformDescriptor } from "../../adapters/descriptor.js";
-import { PLATFORMS } from "../../adapters/platforms.js";
 import { DAY_MS, HOUR_MS } from "./durations.js";
 import { amount, name, named, oneOrMany, path, section, text, token } from "./fields.js";
+import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformSchema } from "./platform.js";
 import { projectsSchema } from "./projects.js";
 import { namedStoreSchema, storeSchema } from "./store.js";
@@ -37,10 +36,6 @@ export function sourcesOf(settings: z.output<typeof sourcesSchema> | null | unde
   };
 }
 
-function forEachPlatform<Schema>(schemaOf: (platform: PlatformDescriptor) => Schema): Record<string, Schema> {
-  return Object.fromEntries(PLATFORMS.map((platform) => [platform.name, schemaOf(platform)]));
-}
-
 export const localAccountSchema = oneOrMany(text("an OS user's name")).optional();
 
 export const agentSchema = section({
@@ -49,30 +44,39 @@ export const agentSchema = section({
   stores: oneOrMany(name, 1).optional().describe("Other stores that a link in its store may lead it to."),
 });
 
-export const configSchema = section({
-  state_dir: path.optional().describe("Holds the ledger. Outside every skills folder."),
-  skills: storeSchema.nullish().describe('The store named "default".'),
-  stores: named(namedStoreSchema).describe("More stores."),
-  projects: projectsSchema.nullish().describe("The skills folders inside repositories."),
-  sources: sourcesSchema.nullish().describe("Where the skills of third parties may come from, and their updates."),
-  approvers: named(
-    section({
-      ...forEachPlatform(accountSchema),
-      local: localAccountSchema,
-    }),
-  ).describe("One person, one vote, on any platform."),
-  ...forEachPlatform((platform) => platformSchema(platform).nullish()),
-  http: section({
-    listen: text("a host and a port, such as 127.0.0.1:8787", /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/).optional(),
-    agents: named(agentSchema),
-  }).nullish(),
-  guard: section({
-    allow: oneOrMany(section({ skill: name, rule: name })).nullish(),
-    command: oneOrMany(text("a program or an argument"), 1).nullish().describe("An outside scanner that writes SARIF."),
-  }).nullish(),
-});
+export function configSchema(platforms: readonly PlatformKeys[]) {
+  const forEachPlatform = <Schema>(schemaOf: (platform: PlatformKeys) => Schema): Record<string, Schema> =>
+    Object.fromEntries(platforms.map((platform) => [platform.name, schemaOf(platform)]));
+  return section({
+    state_dir: path.optional().describe("Holds the ledger. Outside every skills folder."),
+    skills: storeSchema.nullish().describe('The store named "default".'),
+    stores: named(namedStoreSchema).describe("More stores."),
+    projects: projectsSchema.nullish().describe("The skills folders inside repositories."),
+    sources: sourcesSchema.nullish().describe("Where the skills of third parties may come from, and their updates."),
+    approvers: named(
+      section({
+        ...forEachPlatform(accountSchema),
+        local: localAccountSchema,
+      }),
+    ).describe("One person, one vote, on any platform."),
+    ...forEachPlatform((platform) => platformSchema(platform).nullish()),
+    http: section({
+      listen: text(
+        "a host and a port, such as 127.0.0.1:8787",
+        /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/,
+      ).optional(),
+      agents: named(agentSchema),
+    }).nullish(),
+    guard: section({
+      allow: oneOrMany(section({ skill: name, rule: name })).nullish(),
+      command: oneOrMany(text("a program or an argument"), 1)
+        .nullish()
+        .describe("An outside scanner that writes SARIF."),
+    }).nullish(),
+  });
+}
 
-export type Settings = z.output<typeof configSchema>;
+export type Settings = z.output<ReturnType<typeof configSchema>>;
 
 /** A union reports every branch. The one to show is the branch that the value's type was meant for. */
 export function firstProblem(issues: z.core.$ZodIssue[]): { path: PropertyKey[]; message: string } {

@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { hosts } from "../agents/hosts/index.js";
 import type { KindRule } from "../skills/kinds.js";
 import { KIND_NAMES } from "../skills/kinds.js";
 import { DAY_MS } from "./durations.js";
-import { amount, choice, flag, hint, mode, name, oneOrMany, path, positive, section, text } from "./fields.js";
-import { DEFAULT_STORE, defaultSkillsDir } from "./folders.js";
-import { ORIGINS } from "./origins.js";
+import { amount, choice, flag, mode, name, oneOrMany, path, positive, section, text } from "./fields.js";
+import { DEFAULT_STORE } from "./folders.js";
 import type { Project } from "./project-folders.js";
 
 export type Mode = "auto" | "confirm" | "readonly";
@@ -54,18 +52,28 @@ export interface StoreConfig {
   alsoUnder?: { mode: Mode; rules: PolicyRule[] }[];
 }
 
-const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
+/** What the config needs to know of the agents. */
+export interface HostFacts {
+  /** The store that is meant where no folder is named. */
+  defaultStore: Pick<StoreConfig, "dir" | "host">;
+  /** Those that the agents' changes carry. */
+  origins: string[];
+  projectSkillsDirs: string[];
+  kinds: KindRule[];
+}
 
-const origin = z
-  .string({ error: "must be an origin." })
-  .refine((value) => ORIGINS.includes(value) || /^http:./.test(value), {
-    error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${hint(input, [...ORIGINS, "http:<agent>"])}`,
-  });
+/** What a section is read against. */
+export interface SectionContext extends HostFacts {
+  /** Makes a path of the config absolute. */
+  path(value?: string): string | undefined;
+}
+
+const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
 
 export const ruleSchema = section({
   skill: oneOrMany(text('a name or a glob, such as "prod-*"'), 1).optional().describe("Names, paths or globs."),
   action: oneOrMany(choice(RULE_ACTIONS), 1).optional(),
-  origin: oneOrMany(origin, 1).optional(),
+  origin: oneOrMany(z.string({ error: "must be an origin." }), 1).optional(),
   files: oneOrMany(text('a glob, such as "**/*.md"'), 1)
     .optional()
     .describe("By a file's path in the skill. To allow a change all its files must fit, and to hold it any."),
@@ -124,24 +132,25 @@ export function fileStoreOf(
   name: string,
   { files = [], kind, ...store }: z.output<typeof namedStoreSchema>,
   stateDir: string,
-  path: (value?: string) => string | undefined,
+  context: SectionContext,
 ): StoreConfig {
+  const { path, kinds } = context;
   return {
-    ...storeOf(name, { ...store, host: "generic" }, path),
+    ...storeOf(name, { ...store, host: "generic" }, context),
     dir: join(stateDir, "files", name),
-    kinds: kind ? [{ files: ["/**"], kind }] : hostsKindRules(),
+    kinds: kind ? [{ files: ["/**"], kind }] : kinds,
     files: [...new Set(files.flatMap((pattern) => path(pattern) ?? []))],
     pendingDir: path(store.pending_dir) ?? join(stateDir, "pending", name),
   };
 }
 
-export function storeOf(name: string, store: StoreSettings, path: (value?: string) => string | undefined): StoreConfig {
-  const dir = path(store.dir) ?? defaultSkillsDir();
+export function storeOf(name: string, store: StoreSettings, { path, defaultStore }: SectionContext): StoreConfig {
+  const dir = path(store.dir) ?? defaultStore.dir;
   const mode = store.evolution_mode ?? "auto";
   return {
     name,
     dir,
-    host: store.host ?? (dir === defaultSkillsDir() ? "hermes" : "generic"),
+    host: store.host ?? (dir === defaultStore.dir ? defaultStore.host : "generic"),
     mode,
     modeIsExplicit: store.evolution_mode !== undefined,
     ttlMs: (store.pending_ttl_days ?? 7) * DAY_MS,
@@ -154,26 +163,12 @@ export function storeOf(name: string, store: StoreSettings, path: (value?: strin
     watchesPinned: store.drift !== "off",
     ignore: store.ignore ?? [],
     git: { commit: store.git?.commit ?? false, push: store.git?.push ?? false },
-    rules: (store.rules ?? []).map(({ max_lines, additions_only, ...rule }) => ({
-      ...rule,
-      maxLines: max_lines,
-      additionsOnly: additions_only,
-    })),
+    rules: (store.rules ?? []).map(ruleOf),
   };
 }
 
-/** A file that any agent takes for instructions is no memory, in whatever folder it lies. */
-export function hostsKindRules(): KindRule[] {
-  const rules = hosts().flatMap(({ kindRules = [] }) => kindRules);
-  const names = hosts().flatMap(({ projectInstructionFiles = [] }) =>
-    projectInstructionFiles.map((file) => `/**/${file}`),
-  );
-  const isSure = ({ kind }: KindRule) => kind !== "memory";
-  return [
-    ...rules.filter(isSure),
-    { files: [...new Set(names)], kind: "instructions" },
-    ...rules.filter((rule) => !isSure(rule)),
-  ];
+export function ruleOf({ max_lines, additions_only, ...rule }: z.output<typeof ruleSchema>): PolicyRule {
+  return { ...rule, maxLines: max_lines, additionsOnly: additions_only };
 }
 
 /** Where the config has its settings. */

@@ -6,7 +6,7 @@ import { makeEdits } from "../../src/agents/connect/file-edits.js";
 import { hasHook, hookHostNamed, hosts, isConnectable } from "../../src/agents/hosts/index.js";
 import { isUnrelatedInput } from "../../src/agents/hosts/read-call.js";
 import { checkHook } from "../../src/cli/checks/hooks.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { DEPLOY, Sandbox, skillText } from "../support/sandbox.js";
 import { answerInProcess, applyOnly, waitingCount } from "./hook-calls.js";
 import { startGateway } from "./http-gateway.js";

@@ -7,7 +7,7 @@ import { readCall } from "../../src/agents/hosts/read-call.js";
 import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
 import { tampering } from "../../src/agents/judge/tamper.js";
 import { shellWord, splitScript } from "../../src/agents/shell/syntax.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { home } from "../support/scratch-home.js";
 
 const project = join(home, "project");

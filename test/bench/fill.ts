@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { loadConfig } from "../../dist/src/config/load.js";
 import { openGate } from "../../dist/src/gate/open.js";
 import { propose } from "../../dist/src/gate/propose/propose.js";
+import { loadConfig } from "../../dist/src/load-config.js";
 import { mapEdit } from "../../dist/src/skills/edit.js";
 import { insist } from "./figures.js";
 import { patchOf } from "./stores.js";

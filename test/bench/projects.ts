@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadConfig } from "../../dist/src/config/load.js";
 import { openGate, propose } from "../../dist/src/gate/index.js";
+import { loadConfig } from "../../dist/src/load-config.js";
 import { insist, report } from "./figures.js";
 import { CLI, timeCommands } from "./processes.js";
 import { makeStore, patchOf, typicalSkill } from "./stores.js";

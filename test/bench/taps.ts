@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startGateway } from "../../src/cli/gateway.js";
 import { destinationsFor } from "../../src/cli/platforms.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { openGate } from "../../src/gate/open.js";
 import { openGateway } from "../../src/index.js";
 import { fakes } from "../fakes/all.js";

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { withValue } from "../../src/cli/setup/yaml-splice.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { create, Sandbox } from "../support/sandbox.js";
 import { withHome } from "./init-support.js";
 

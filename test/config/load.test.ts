@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { requireVariables, tokensOf } from "../../src/config/config.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 
 import { Sandbox } from "../support/sandbox.js";
 
@@ -75,7 +75,7 @@ test.each(PLATFORMS)("each of $name's tokens is a secret, and so is its proxy's 
 test("reading a config with every platform loads no SDK", () => {
   const script = `
     import { createRequire } from "node:module";
-    (await import("./dist/src/config/load.js")).loadConfig("config.example.yaml");
+    (await import("./dist/src/load-config.js")).loadConfig("config.example.yaml");
     console.log(Object.keys(createRequire(import.meta.url).cache).join("\\n"));`;
   const loaded = execFileSync(process.execPath, ["--input-type=module", "-e", script], { encoding: "utf8" });
   expect(new Set(loaded.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["yaml"]));

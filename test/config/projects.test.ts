@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
 import { EVERY_PROJECT } from "../../src/config/store-lookup.js";
+import { loadConfig } from "../../src/load-config.js";
 import { Sandbox } from "../support/sandbox.js";
 
 function load(text) {

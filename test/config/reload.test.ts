@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
 import { configInForce, configReloader, needsRestart } from "../../src/config/reload.js";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
+import { loadConfig } from "../../src/load-config.js";
 import { REPLICAS, Sandbox } from "../support/sandbox.js";
 
 const SETTINGS = {
@@ -28,9 +28,9 @@ function running(extra = {}) {
   const secrets = join(sandbox.root, "secrets.env");
   writeFileSync(secrets, "BUILDER=b\n");
   let config = loadConfig(sandbox.config, { secrets: true });
-  const reload = configReloader(config, { secrets: true });
+  const reload = configReloader(configLoader, config, { secrets: true });
   async function inForce() {
-    config = configInForce(config, await reload());
+    config = configInForce(configLoader, config, await reload());
     return config;
   }
   function edit(change, mistake = "") {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const published = readFileSync("config.schema.json", "utf8");

@@ -11,7 +11,7 @@ import { parseCommand } from "../../src/chat/interaction/commands.js";
 import { parseReply } from "../../src/chat/interaction/reply.js";
 import { changePayload, parsePayload } from "../../src/chat/payload.js";
 import { ConfigError } from "../../src/config/error.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { readFrontmatter } from "../../src/skills/frontmatter.js";
 import { DEPLOY, Sandbox } from "../support/sandbox.js";
 import { isClearRefusal, mutated, runs, textOf } from "./inputs.js";

@@ -7,7 +7,7 @@ import { applyPatch } from "../../src/changes/patch.js";
 import { parseCommand } from "../../src/chat/interaction/commands.js";
 import { parseReply } from "../../src/chat/interaction/reply.js";
 import { parsePayload } from "../../src/chat/payload.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { readFrontmatter } from "../../src/skills/frontmatter.js";
 import { report, sized } from "../faults/run-size.js";
 import { create, Sandbox, skillText } from "../support/sandbox.js";

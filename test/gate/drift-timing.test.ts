@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
+import { loadConfig } from "../../src/load-config.js";
 import { driftWatcher } from "../support/drift.js";
 import { git } from "../support/git.js";
 import { LivedIn } from "../support/lived-in.js";

@@ -1,11 +1,11 @@
 import { appendFileSync, lstatSync, readlinkSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
 import { catchUp, getChange } from "../../src/gate/index.js";
 import { propose } from "../../src/gate/propose/propose.js";
+import { loadConfig } from "../../src/load-config.js";
 import { ownFilesUnder } from "../../src/skills/own-files.js";
 import { driftChecks } from "../support/drift.js";
 import { git } from "../support/git.js";

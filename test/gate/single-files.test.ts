@@ -2,8 +2,8 @@ import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } fr
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { summaryOf } from "../../src/changes/summary.js";
-import { loadConfig } from "../../src/config/load.js";
 import { apply, catchUp, controlSkill, discard, fileIn, propose, readSkill, undo } from "../../src/gate/index.js";
+import { loadConfig } from "../../src/load-config.js";
 import { parentsOf } from "../../src/skills/paths.js";
 import { driftChecks, driftWatcher } from "../support/drift.js";
 import { git } from "../support/git.js";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/load-config.js";
 import { serveOn } from "../agents/http-gateway.js";
 import { eventually, Sandbox } from "../support/sandbox.js";
 import { checkHealth } from "./health-check.js";

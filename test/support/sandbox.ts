@@ -14,9 +14,9 @@ import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
-import { loadConfig } from "../../src/config/load.js";
 import { openGate } from "../../src/gate/open.js";
 import { openGateway } from "../../src/index.js";
+import { loadConfig } from "../../src/load-config.js";
 import { runInProcess } from "./in-process.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));

@@ -2,7 +2,6 @@ import { Refusal } from "../../base/refusal.js";
 import { Draft } from "../../changes/draft.js";
 import { defaultConfigFile, locateConfig } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
-import { loadConfig } from "../../config/load.js";
 import type { ProposeOptions } from "../../gate/index.js";
 import {
   explain,
@@ -18,6 +17,7 @@ import {
   waitingBases,
   withdraw,
 } from "../../gate/index.js";
+import { loadConfig } from "../../load-config.js";
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { ownChangeResult } from "../caller.js";

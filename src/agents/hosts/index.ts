@@ -1,4 +1,6 @@
-import type { HOOK_ORIGINS } from "../../config/origins.js";
+import { join } from "node:path";
+import type { HostFacts } from "../../config/store.js";
+import type { KindRule } from "../../skills/kinds.js";
 import type { Fields } from "../judge/tools.js";
 import { claudeCode } from "./claude-code/host.js";
 import { codex } from "./codex/host.js";
@@ -7,12 +9,13 @@ import { isFromCursor } from "./cursor/calls.js";
 import { cursor } from "./cursor/host.js";
 import { gemini } from "./gemini/host.js";
 import { hermes } from "./hermes/host.js";
+import { hermesHome } from "./hermes/profiles.js";
 import type { ConnectableHost, HookHost, Host } from "./host.js";
 import { openClaw } from "./openclaw/host.js";
 import { openCode } from "./opencode/host.js";
 
 /** A folder that several agents load is named after the first of them. */
-const DESCRIPTORS: Record<"hermes" | (typeof HOOK_ORIGINS)[number], () => Host> = {
+const DESCRIPTORS: Record<string, () => Host> = {
   hermes,
   "claude-code": claudeCode,
   codex,
@@ -44,4 +47,33 @@ export function hasHook(host: Host): host is HookHost {
 
 export function isConnectable(host: Host): host is ConnectableHost {
   return host.connector !== undefined;
+}
+
+/** The store that is meant where the config names no folder. */
+export function defaultSkillsDir(): string {
+  return join(hermesHome(), "skills");
+}
+
+export function hostFacts(): HostFacts {
+  const all = hosts();
+  return {
+    defaultStore: { dir: defaultSkillsDir(), host: "hermes" },
+    origins: all.flatMap(({ name, hook }) => hook?.origins ?? name),
+    projectSkillsDirs: [...new Set(all.flatMap((host) => host.projectSkillsDirs))],
+    kinds: kindRulesOf(all),
+  };
+}
+
+/** What an agent names as its memory is one. Any other file that an agent takes for instructions is none. */
+function kindRulesOf(all: Host[]): KindRule[] {
+  const rules = all.flatMap(({ kindRules = [] }) => kindRules);
+  const names = all.flatMap(({ projectInstructionFiles = [] }) => projectInstructionFiles.map((file) => `/**/${file}`));
+  const isByNameAlone = ({ kind, files }: KindRule) =>
+    kind === "memory" && files.every((file) => file.startsWith("/**"));
+  return [
+    ...rules.filter((rule) => !isByNameAlone(rule)),
+    { files: all.flatMap(({ memoryFiles = [] }) => memoryFiles), kind: "memory" },
+    { files: [...new Set(names)], kind: "instructions" },
+    ...rules.filter(isByNameAlone),
+  ];
 }

@@ -5,13 +5,14 @@ import { attempt } from "../../base/fault.js";
 import { decodeText } from "../../base/text.js";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile, locateConfig, xdgFolder } from "../../config/document.js";
-import { defaultSkillsDir, defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { defaultStateDir, secretsFileOf } from "../../config/folders.js";
 import { ProjectFolders } from "../../config/project-folders.js";
 import type { StoreLayout } from "../../config/store-lookup.js";
 import { type StorePath, skillStoresOf, storePathAt } from "../../config/store-lookup.js";
 import { spellingsOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { holds, parentsOf } from "../../skills/paths.js";
+import { defaultSkillsDir } from "../hosts/index.js";
 
 /**
  * Tells whether a path is in a store, or is one of skillgate's own files. It serves one call, and looks for links once.

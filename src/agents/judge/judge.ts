@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { Refusal } from "../../base/refusal.js";
-import { loadConfig } from "../../config/load.js";
 import type { StoreLayout } from "../../config/store-lookup.js";
 import type { ProposalResult } from "../../gate/index.js";
+import { loadConfig } from "../../load-config.js";
 import type { FileAction, StoreWrites } from "../gateway/file-actions.js";
 import { gatedWrites } from "../gateway/file-actions.js";
 import type { GatedCall, Gateway } from "../gateway/gateway.js";

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.js";
 import { ConfigError } from "../../config/error.js";
-import { loadConfig } from "../../config/load.js";
 import { configReloader } from "../../config/reload.js";
 import { catchUp, closeGate, type Gate, openGate } from "../../gate/index.js";
+import { configLoader, loadConfig } from "../../load-config.js";
 import { toolsOn } from "./calls.js";
 import type { CallTool } from "./tools.js";
 
@@ -26,7 +26,7 @@ export async function openLocalTools(options: Options, warn: (message: string) =
   let calls: Promise<unknown> = Promise.resolve();
   let background: Promise<void> = Promise.resolve();
 
-  const reload = configReloader(gate.config, { given: options.config });
+  const reload = configReloader(configLoader, gate.config, { given: options.config });
 
   async function followConfig(): Promise<void> {
     const reading = await reload();

@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { defaultSkillsDir } from "../../agents/hosts/index.js";
 import { isAbsent } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
 import type { Config } from "../../config/config.js";
-import { DEFAULT_STORE, defaultSkillsDir } from "../../config/folders.js";
+import { DEFAULT_STORE } from "../../config/folders.js";
 import type { StoreConfig } from "../../config/store.js";
 import { skillStoresOf } from "../../config/store-lookup.js";
 import { type Gate, isMounted, modesOf, type Store, vanishedMessage } from "../../gate/index.js";

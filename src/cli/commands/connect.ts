@@ -3,7 +3,7 @@ import { PLATFORMS } from "../../../adapters/platforms.js";
 import { commandFor, warningsAbout } from "../../agents/connect/connection.js";
 import { hosts, isConnectable } from "../../agents/hosts/index.js";
 import { ConfigError } from "../../config/error.js";
-import { loadConfig } from "../../config/load.js";
+import { loadConfig } from "../../load-config.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { sharedTokenProblem } from "../setup/bot.js";
 import { editIfAgreed } from "../setup/dialogue.js";

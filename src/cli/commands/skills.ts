@@ -6,7 +6,7 @@ import { counted } from "../../base/text.js";
 import { revealLines, visible } from "../../chat/text.js";
 import { controlSentence } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
-import { loadConfig } from "../../config/load.js";
+import { loadConfig } from "../../load-config.js";
 import { controlSkill, fileIn, localActor, readSkill, type SkillControl, scanSkill } from "../../gate/index.js";
 import { type Finding, verdictOf } from "../../guard/finding.js";
 import { nameOf } from "../../skills/edit.js";

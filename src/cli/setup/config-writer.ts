@@ -9,9 +9,9 @@ import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
-import { checkConfigText } from "../../config/load.js";
 import type { StoreConfig } from "../../config/store.js";
 import { fileStoresOf, skillStoresOf, storePathAt } from "../../config/store-lookup.js";
+import { configLoader } from "../../load-config.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { destinationOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
@@ -116,7 +116,7 @@ export function withSettings(file: string, text: string, settings: Setting[]): s
     );
   }, text);
   try {
-    checkConfigText(file, edited);
+    configLoader.loadText(file, edited);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     throw new ConfigError(`Nothing was changed, because the config would not load with this edit. ${error.message}`);

@@ -2,11 +2,11 @@ import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isSkill } from "../../agents/coverage/links.js";
 import type { Host } from "../../agents/hosts/host.js";
+import { hostFacts } from "../../agents/hosts/index.js";
 import { diskFault } from "../../base/fault.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import { overlap } from "../../config/cross-check.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
-import { hostsKindRules } from "../../config/store.js";
 import { kindNameAt } from "../../skills/kinds.js";
 import { destinationOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
@@ -120,5 +120,5 @@ export function sectionOf({ files, isMemory }: NewFileStore): Record<string, Val
 }
 
 function isHermesMemory(pattern: string): boolean {
-  return kindNameAt(hostsKindRules(), pattern) === "hermes-memory";
+  return kindNameAt(hostFacts().kinds, pattern) === "hermes-memory";
 }

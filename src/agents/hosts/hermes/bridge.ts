@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import * as z from "zod";
 import { Refusal } from "../../../base/refusal.js";
-import { loadConfig } from "../../../config/load.js";
 import { type Gate, recordWrite, refused, type Store } from "../../../gate/index.js";
 import { maskSecrets } from "../../../guard/mask.js";
+import { loadConfig } from "../../../load-config.js";
 import type { Gateway } from "../../gateway/gateway.js";
 import { storeWithDir } from "../../gateway/local.js";
 import { draftOf } from "../../gateway/request.js";

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { hermesHome } from "../../../config/folders.js";
 import { listFolder } from "../../../skills/read.js";
 import type { Host } from "../host.js";
 import { HERMES_HOOK } from "./calls.js";
-import { profileHome } from "./profiles.js";
+import { hermesHome, profileHome } from "./profiles.js";
 
 export function hermes(home = hermesHome(), title = "Hermes"): Host {
   const host: Host = {

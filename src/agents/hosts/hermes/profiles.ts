@@ -1,4 +1,9 @@
 import { basename, dirname, join } from "node:path";
+import { homeOf } from "../host.js";
+
+export function hermesHome(): string {
+  return homeOf("HERMES_HOME", ".hermes");
+}
 
 /** The home of a profile, by its name, of the Hermes that `home` belongs to. */
 export function profileHome(home: string, name: string): string {
