@@ -1,7 +1,8 @@
 /** What plain data holds at a path of keys, or undefined where the path ends early. */
 export function valueAt(values: unknown, ...path: readonly (string | number)[]): unknown {
   return path.reduce(
-    (value, key) => (value instanceof Object && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined),
+    (value, key) =>
+      typeof value === "object" && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
     values,
   );
 }

@@ -1,4 +1,4 @@
-import { importHermesQueues } from "../agents/hosts/hermes/queue.js";
+import { importQueues } from "../agents/hosts/index.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
 import type { Config } from "../config/config.js";
@@ -50,7 +50,7 @@ export async function startGateway(
     { everyMs: 500, run: followConfig },
     { everyMs: 1000, run: () => requireKnownSchema(gate) },
     { everyMs: 1000, run: () => announcePutOff(gate) },
-    { everyMs: 500, run: (pause: Pause) => importHermesQueues(gate, pause) },
+    { everyMs: 500, run: (pause: Pause) => importQueues(gate, pause) },
     { everyMs: 5000, run: (pause: Pause) => checkSources(gate, pause) },
   ]);
   return async () => void (await Promise.all([chat.stop(), stopUpkeep()]));

@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { dirname, join, relative } from "node:path";
+import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
-import { withPlugin } from "../../src/agents/hosts/hermes/settings.js";
+import { lasting } from "../../src/agents/connect/command.js";
+import { connectionOf } from "../../src/agents/connect/connection.js";
 import { hosts } from "../../src/agents/hosts/index.js";
 import { CLI, Sandbox } from "../support/sandbox.js";
 import { callsAt } from "./hook-calls.js";
@@ -29,7 +30,7 @@ function setUp(host, settings?) {
 
 async function installedCommand(name) {
   const host = hosts().find((each) => each.name === name);
-  return (await host.connector()).installedCommand();
+  return (await connectionOf(host)).installedCommand();
 }
 
 const THEIRS = { matcher: "Bash", hooks: [{ type: "command", command: "audit.sh" }] };
@@ -44,7 +45,7 @@ test.each(["claude-code", "codex"])(
     expect(first.stdout.includes("trust")).toBe(host === "codex");
     expect(first.stderr).toContain("is in no store");
     const connected = read();
-    expect(JSON.parse(connected)).toMatchObject({ model: "opus", hooks: { PreToolUse: [THEIRS, {}] } });
+    expect(JSON.parse(connected).hooks.PreToolUse[0]).toEqual(THEIRS);
     expect(await installedCommand(host)).toEqual([process.execPath, CLI, "--config", sandbox.config]);
 
     expect(await connect()).toMatchObject({ code: 0, stdout: expect.stringContaining("already connected") });
@@ -65,7 +66,7 @@ test("connecting to another config replaces the hook, which a shell can run with
   await connect("--yes");
   await connect("--yes", "--config", odd);
   const groups = JSON.parse(read()).hooks.PreToolUse;
-  expect(groups).toHaveLength(1);
+  expect(groups).toHaveLength(2);
 
   const input = JSON.stringify(callsAt(sandbox).edit("devops/deploy/SKILL.md", "2 replicas", "3 replicas"));
   const options = { input, cwd: "/", env: { PATH: "", HOME: sandbox.root }, encoding: "utf8" };
@@ -120,29 +121,72 @@ test("hermes: installs and enables the plugin, mends it, and removes it", async 
   expect([read(), fs.existsSync(plugin)]).toEqual([settings, false]);
 });
 
-test.each([
-  "a:   1\nplugins:\n  # Ours\n  enabled:\n  - other # needed\n\n# Next\nb:   [ 2 ]\n",
-  "plugins:\n    enabled:\n        - other\nb:   yes\n",
-  "a:   1\nplugins:\n  enabled: [other] # few\n",
-  "a:   1\nplugins:\n  enabled: []\n  disabled: [other]",
-  "a:   1\n",
-  "# Only a comment\n",
-  "",
-])("Hermes' config %j gets the plugin, and its own bytes back", (text) => {
-  const enabled = withPlugin("config.yaml", text, true);
-  expect(parse(enabled).plugins.enabled).toEqual([...(parse(text)?.plugins?.enabled ?? []), "skillgate"]);
-  expect(withPlugin("config.yaml", enabled, false)).toBe(text);
+test("hermes: a plugin that was disabled is enabled again", async () => {
+  const { connect, read } = setUp("hermes", "plugins:\n  disabled: [x, skillgate]\n");
+  await connect("--yes");
+  expect(parse(read())).toEqual({ plugins: { disabled: ["x"], enabled: ["skillgate"] } });
+});
+
+test("a hook of the user's that shares a group with skillgate's stays", async () => {
+  const shared = { matcher: ".*", hooks: [{ type: "command", command: "skillgate hook codex" }, ...THEIRS.hooks] };
+  const { connect, read } = setUp("codex", JSON.stringify({ hooks: { PreToolUse: [shared] } }));
+  await connect("--remove", "--yes");
+  expect(JSON.parse(read()).hooks.PreToolUse).toEqual([{ matcher: ".*", hooks: THEIRS.hooks }]);
 });
 
 test.each([
-  ["a: 1\nplugins:\nb: 2\n", { enabled: ["skillgate"] }],
-  ["a: 1\nplugins: null\nb: 2\n", { enabled: ["skillgate"] }],
-  ["a: 1\nplugins:\n  enabled:\nb: 2\n", { enabled: ["skillgate"] }],
-  ["a: 1\nplugins: {}\nb: 2\n", { enabled: ["skillgate"] }],
-  ["{a: 1, b: 2}", { enabled: ["skillgate"] }],
-  ["a: 1\nb: 2\n...\n", { enabled: ["skillgate"] }],
-  ["a: &one 1\nplugins:\n  depth: *one\nb: 2\n", { depth: 1, enabled: ["skillgate"] }],
-  ["a: 1\nplugins:\n  disabled: [skillgate, x]\nb: 2\n", { disabled: ["x"], enabled: ["skillgate"] }],
-])("Hermes' config %j keeps its other values", (text, plugins) => {
-  expect(parse(withPlugin("config.yaml", text, true))).toEqual({ a: 1, plugins, b: 2 });
+  ...["Write", "Edit", "MultiEdit", "NotebookEdit"].map((tool) => [tool, "block"]),
+  ...["Bash", "Read", "TodoWrite", "EditPlan", "mcp__files__write"].map((tool) => [tool, undefined]),
+])("Claude Code shows %s to one hook, whose onFailure is %s", async (tool, onFailure) => {
+  const { connect, read } = setUp("claude-code");
+  await connect("--yes");
+  // It takes a matcher of plain names for a list of them, and any other for a regular expression.
+  const fits = ({ matcher }) =>
+    /^[\w|]+$/.test(matcher) ? matcher.split("|").includes(tool) : RegExp(matcher).test(tool);
+  const groups = JSON.parse(read()).hooks.PreToolUse.filter(fits);
+  expect(groups.map(({ hooks }) => hooks[0].onFailure)).toEqual([onFailure]);
+});
+
+test("Codex shows its hook every tool", async () => {
+  const { connect, read } = setUp("codex");
+  await connect("--yes");
+  expect("mcp__files__write").toMatch(RegExp(JSON.parse(read()).hooks.PreToolUse[0].matcher));
+});
+
+describe("the installed command", () => {
+  function installed(paths, links) {
+    const { root } = new Sandbox();
+    for (const path of paths) fs.cpSync(CLI, join(root, path));
+    for (const [path, target] of Object.entries(links)) {
+      fs.mkdirSync(dirname(join(root, path)), { recursive: true });
+      fs.symlinkSync(join(root, target), join(root, path));
+    }
+    return lasting(paths.map((path) => join(root, path))).map((path) => relative(root, path));
+  }
+  const MAIN = "node_modules/skillgate/main.js";
+
+  test.each([
+    ["Homebrew", "Cellar/node/22.1.0", "opt/node"],
+    ["mise", "mise/installs/node/22.1.0", "mise/installs/node/22"],
+    ["snap", "snap/node/9032", "snap/node/current"],
+  ])("names the link that %s moves to each new Node", (_, version, link) => {
+    expect(installed([`${version}/bin/node`, `lib/${MAIN}`], { [link]: version })).toEqual([
+      `${link}/bin/node`,
+      `lib/${MAIN}`,
+    ]);
+  });
+
+  test("names the link that pnpm moves to each new skillgate", () => {
+    const version = "global/.pnpm/skillgate@1.0.0/node_modules/skillgate";
+    const command = installed(["bin/node", `${version}/main.js`], { "global/node_modules/skillgate": version });
+    expect(command).toEqual(["bin/node", `global/${MAIN}`]);
+  });
+
+  test.each([
+    ["skillgate lies within it", "installs/node/22.1.0/lib", "installs/node/22.1.0"],
+    ["the link leads to another", "lib", "installs/node/22.2.0"],
+  ])("keeps Node's version when %s", (_, folder, linked) => {
+    const paths = ["installs/node/22.1.0/bin/node", `${folder}/${MAIN}`];
+    expect(installed(paths, { "installs/node/22": linked })).toEqual(paths);
+  });
 });

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { commandFor } from "../../src/agents/connect/connection.js";
-import { makeEdits } from "../../src/agents/connect/file-edits.js";
-import { hasHook, hookHostNamed, hosts, isConnectable } from "../../src/agents/hosts/index.js";
+import { commandFor } from "../../src/agents/connect/command.js";
+import { connectionOf } from "../../src/agents/connect/connection.js";
+import { makeEdits } from "../../src/agents/connect/settings-files.js";
+import { hasHook, hookHostNamed, hosts } from "../../src/agents/hosts/index.js";
 import { isUnrelatedInput } from "../../src/agents/hosts/read-call.js";
 import { checkHook } from "../../src/cli/checks/hooks.js";
 import { loadConfig } from "../../src/load-config.js";
@@ -131,7 +132,7 @@ describe.each(namesOf(hasHook))("the hook for %s", (name) => {
   });
 });
 
-describe.each(namesOf(isConnectable))("connecting %s", (name) => {
+describe.each(ALL)("connecting %s", (name) => {
   test("takes one edit that doctor finds to work, and that can be taken out again", async () => {
     const sandbox = new Sandbox();
     vi.stubEnv("HOME", sandbox.root);
@@ -140,18 +141,19 @@ describe.each(namesOf(isConnectable))("connecting %s", (name) => {
     for (const folder of [host.home, dirname(host.skillsDirs[0])]) mkdirSync(folder, { recursive: true });
     symlinkSync(sandbox.store, host.skillsDirs[0]);
     const connector = await host.connector();
+    const connection = await connectionOf(host);
     const command = commandFor(sandbox.config);
     // Whether the real program loads the hook cannot be told without it.
     const doctor = () =>
       checkHook(loadConfig(sandbox.config), { ...host, connector: async () => ({ ...connector, verify: undefined }) });
     expect(await doctor()).toMatchObject([{ message: expect.stringContaining("is not connected") }]);
 
-    makeEdits(connector.edits(command));
-    expect([connector.installedCommand(), connector.edits(command)]).toEqual([command, []]);
+    makeEdits(connection.edits(command));
+    expect([connection.installedCommand(), connection.edits(command)]).toEqual([command, []]);
     expect(await doctor()).toEqual([{ status: "ok", message: expect.stringContaining("stopped a trial write") }]);
 
-    makeEdits(connector.edits(undefined));
-    expect([connector.installedCommand(), connector.edits(undefined)]).toEqual([undefined, []]);
+    makeEdits(connection.edits(undefined));
+    expect([connection.installedCommand(), connection.edits(undefined)]).toEqual([undefined, []]);
     expect(existsSync(join(sandbox.store, ".pending/doctor"))).toBe(false);
   });
 });

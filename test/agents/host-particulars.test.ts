@@ -97,7 +97,7 @@ describe("Gemini CLI", () => {
   test("its settings keep their comments, and a switched-off hook is named", async () => {
     const settings = '// Mine\n{\n  "hooksConfig": { "enabled": false } /* for now */\n}\n';
     const { connect, read } = setUp("gemini", { ".gemini/settings.json": settings });
-    expect((await connect()).stderr).toContain('"hooksConfig" switches it off');
+    expect((await connect()).stderr).toContain("hooksConfig.enabled is false");
     expect(read(".gemini/settings.json")).toMatch(/for now.*"timeout": 120000/s);
     await connect("--remove");
     expect(read(".gemini/settings.json")).toBe(settings);

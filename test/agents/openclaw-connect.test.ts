@@ -1,16 +1,16 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseJson5Settings } from "../../src/agents/connect/json5-settings.js";
+import { treeOf } from "../../src/agents/connect/settings-tree.js";
 import { homeWithOpenClaw } from "./openclaw-driver.js";
 
-const parse = (text) => parseJson5Settings("openclaw.json", text);
+const parse = (text) => treeOf("openclaw.json", text, "json5").value;
 
 test("connect shows and makes the settings, and --remove leaves the Workshop's and the user's own", async () => {
   const own =
     "// Mine\n{\n  plugins: { allow: ['browser'] },\n  skills: { workshop: { autonomous: { mode: 'auto' } } },\n}\n";
   const { connect, read } = homeWithOpenClaw(own);
-  expect((await connect()).stdout).toMatch(/^\+.*"approvalPolicy": "pending".*mode: "propose"/m);
+  expect((await connect()).stdout).toMatch(/^\+.*mode: "propose".*"approvalPolicy": ?"pending"/m);
   const skills = { workshop: { approvalPolicy: "pending", autonomous: { mode: "propose" } } };
   const entries = { skillgate: { enabled: true, hooks: { allowConversationAccess: true } } };
   expect(parse(read())).toEqual({ plugins: { allow: ["browser", "skillgate"], entries }, skills });

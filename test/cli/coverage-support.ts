@@ -3,10 +3,9 @@ import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, vi } from "vitest";
-import { coverageJson } from "../../src/cli/checks/coverage.js";
-import { coverageLines } from "../../src/cli/checks/coverage-text.js";
 import { examine } from "../../src/cli/checks/examine.js";
 import { installedHosts } from "../../src/cli/setup/agents.js";
+import { coverageJson, coverageLines } from "../../src/cli/setup/survey-text.js";
 import { answerInProcess } from "../agents/hook-calls.js";
 
 /** The owner of this home, at a shell in which `skillgate` answers yes and `hermes` says that it loads the plugin. */
@@ -47,7 +46,9 @@ export function ownerOf(sandbox, home) {
     /** `places` is by path, with "~" for the home. */
     async doctor() {
       const { checks, coverage } = await examine(config());
-      const places = Object.fromEntries(coverageJson(coverage).map((each) => [each.path.replace(home, "~"), each]));
+      const places = Object.fromEntries(
+        coverageJson(coverage.places, coverage.hookGaps).map((each) => [each.path.replace(home, "~"), each]),
+      );
       const having = (wanted) => checks.filter(({ status }) => status === wanted).map(({ message }) => message);
       return { places, lines: coverageLines(coverage), failures: having("failed"), warnings: having("warning") };
     },

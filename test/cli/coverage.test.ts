@@ -1,6 +1,6 @@
-import { cpSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { LivedIn, REPOSITORIES } from "../support/lived-in.js";
 import { Sandbox, skillText } from "../support/sandbox.js";
 import { ownerOf } from "./coverage-support.js";
@@ -146,6 +146,18 @@ describe("the command that doctor offers closes", () => {
       "open",
       { files: { ".copilot/settings.json": '{ "skillDirectories": ["~/team"] }' } },
     ],
+    ...[".codex/plugins/cache", ".codex/memories/skills", ".cursor/plugins"].map((folder) => [
+      `the folder ${folder}, which its agent fills`,
+      `~/${folder}`,
+      "open",
+      { files: { [`${folder}/notes/SKILL.md`]: SKILL }, trusts: folder.startsWith(".codex") },
+    ]),
+    [
+      "Codex's own folder in a repository",
+      "~/code/api/.codex/skills",
+      "open",
+      { files: { ".codex/.keep": "", "code/api/.git": "", "code/api/.codex/skills/a/SKILL.md": SKILL }, trusts: true },
+    ],
     ["Hermes' create_dir", "~/made", "open", { files: hermes("skills:\n  create_dir: ~/made\n") }],
     ["Hermes' external_dirs", "~/shared", "open", { files: hermes("skills:\n  external_dirs: [../shared]\n") }],
     [
@@ -167,7 +179,8 @@ describe("the command that doctor offers closes", () => {
       { files: { ...hermes(""), ".hermes/profiles/work/config.yaml": "" } },
     ],
   ])("%s", async (_, path, status, layout) => {
-    const { doctor, types, agentsThatCanWrite } = machine(layout);
+    const { doctor, types, agentsThatCanWrite, trustsHookInCodex } = machine(layout);
+    if (layout.trusts) trustsHookInCodex();
     const before = (await doctor()).places[path];
     expect(before.status).toBe(status);
     await types(before.command);
@@ -188,6 +201,16 @@ describe("the command that doctor offers closes", () => {
       agents: ["claude-code", "opencode"],
     });
   });
+});
+
+it.each([
+  ["GEMINI_CLI_HOME", "moved/.gemini", "~/moved/.agents/skills"],
+  ["OPENCODE_CONFIG_DIR", ".config/opencode", "~/moved/skills"],
+  ["COPILOT_SKILLS_DIRS", ".copilot", "~/moved"],
+])("doctor lists the folder that %s adds", async (variable, agentsHome, path) => {
+  const { doctor, home } = machine({ files: { [`${agentsHome}/.keep`]: "" } });
+  vi.stubEnv(variable, join(home, "moved"));
+  expect((await doctor()).places[path]?.status).toBe("open");
 });
 
 describe("a link out of a gated store", () => {
@@ -265,6 +288,34 @@ describe("a store is not called gated", () => {
 
     expect(await statusWith({ origin: "claude-code" })).toMatch(/^ +watched/);
     expect(await statusWith({ skill: "draft-*" })).toMatch(/^ +gated .*except for what its rules let through/);
+  });
+
+  it("while a rule lets through every origin that Hermes has", async () => {
+    const rules = [{ origin: ["assistant_tool", "background_review"], mode: "auto" }];
+    const { doctor } = machine({ files: { ".hermes/skills/.keep": "" }, skills: { rules } });
+    expect((await doctor()).lines.join("\n")).toContain("lets all of an agent's changes through");
+  });
+
+  const OFF = '{ "disableAllHooks": true }';
+  it.each([
+    ["Codex", ".codex/config.toml", "[features]\nhooks = false\n"],
+    ["Codex", "code/api/.codex/config.toml", "features.hooks = false\n"],
+    ["Claude Code", "code/api/.claude/settings.local.json", OFF],
+    ["Copilot CLI", "code/api/.github/copilot/settings.json", OFF],
+    ["Copilot CLI", "code/api/.claude/settings.json", OFF],
+  ])("while the hooks of %s are switched off in %s", async (agent, file, text) => {
+    const { doctor, types, trustsHookInCodex, home } = machine({
+      files: { ".codex/.keep": "", ".copilot/.keep": "", "code/api/.git": "" },
+    });
+    await types((await doctor()).places["~/.claude/skills"].command);
+    trustsHookInCodex();
+    expect((await doctor()).places["~/.claude/skills"].status).toBe("gated");
+
+    mkdirSync(dirname(join(home, file)), { recursive: true });
+    writeFileSync(join(home, file), text);
+    const { places, failures } = await doctor();
+    expect(places["~/.claude/skills"]).toMatchObject({ status: "watched", command: undefined });
+    expect(failures).toContainEqual(expect.stringMatching(`${agent} runs no hook .*${file}`));
   });
 
   it("while Codex has not been told to trust the hook", async () => {

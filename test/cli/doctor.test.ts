@@ -247,6 +247,12 @@ describe("doctor on connected agents", () => {
     expect((await doctor(sandbox, env)).warnings).toEqual([finding("hook", /Codex skips the hook.*\/hooks/)]);
   });
 
+  it("calls a hook that sees only some of Codex's tools out of date", async () => {
+    const { sandbox, env, edit } = await connected();
+    edit(".codex/hooks.json", '".*"', '"apply_patch|Bash"');
+    expect((await doctor(sandbox, env)).warnings).toEqual([finding("hook", /Codex is out of date.*connect codex/)]);
+  });
+
   it("fails when Hermes cannot import the plugin, and only warns of one that is edited but loads", async () => {
     const { sandbox, env, edit } = await connected();
     const plugin = ".hermes/plugins/skillgate/__init__.py";

@@ -44,7 +44,7 @@ describe("init in a terminal", () => {
 
     await init.answer("Which skills should be gated?", ENTER);
     await init.answer("Gate any of these too?", ENTER);
-    await init.answer("Which of Hermes' changes", DOWN + ENTER);
+    await init.answer("Which of the changes that Hermes makes", DOWN + ENTER);
     await init.answer("Where do you want to review?", ENTER);
     await init.answer("Paste the bot token", `1:mistyped${ENTER}`);
     await init.answer(/does not accept the bot token.*Paste the bot token/s, fake.settings.token + ENTER);
@@ -73,7 +73,7 @@ describe("init in a terminal", () => {
 
     await init.answer("Which skills should be gated?", ENTER);
     await init.answer("Gate any of these too?", ` ${DOWN} ${ENTER}`);
-    await init.answer("Which of Hermes' changes", ENTER);
+    await init.answer("Which of the changes that Hermes makes", ENTER);
     await init.answer("Where do you want to review?", ENTER);
     await init.answer("Use the Telegram bot", "y");
     await fake.say(`/skills ${await shownCode(init)}`);

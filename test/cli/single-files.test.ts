@@ -2,23 +2,20 @@ import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { parse } from "yaml";
-import { PLATFORMS } from "../../adapters/platforms.js";
 import { hookHostNamed } from "../../src/agents/hosts/index.js";
-import { filesJson } from "../../src/cli/checks/coverage.js";
-import { fileLines } from "../../src/cli/checks/coverage-text.js";
 import { examine } from "../../src/cli/checks/examine.js";
-import { pair } from "../../src/cli/setup/pairing.js";
+import { coverageJson, fileLines } from "../../src/cli/setup/survey-text.js";
 import { propose, usingGate } from "../../src/gate/index.js";
 import { loadConfig } from "../../src/load-config.js";
 import { judged } from "../agents/hook-calls.js";
-import { startFake } from "../chat/in-process.js";
 import { OBEYING_PERMISSIONS } from "../support/permissions.js";
-import { chatSettings, Sandbox } from "../support/sandbox.js";
+import { Sandbox } from "../support/sandbox.js";
 import { addEntry, removeEntry } from "../support/single-files.js";
 import { ownerOf } from "./coverage-support.js";
 import { withHome } from "./init-support.js";
 
 const QUIET = { evolution_mode: "confirm", rules: [{ additions_only: true, mode: "auto" }], notify_applied: "daily" };
+const filesJson = ({ files, hookGaps }) => coverageJson(files, hookGaps);
 const HERMES = { ".hermes/skills/.keep": "" };
 
 /** Claude Code is installed, and its skills are gated. */
@@ -45,15 +42,6 @@ function machine(files = {}, settings = {}) {
       return stderr;
     },
   };
-}
-
-/** Discord makes the chat's id when it is first used. */
-async function privateChatOn(fake) {
-  const platform = PLATFORMS.find(({ name }) => name === fake.platform);
-  const tokens = Object.fromEntries(platform.tokens.map(({ key }) => [key, fake.settings[key]]));
-  const adapter = await platform.createAdapter({ tokens, apiUrl: fake.settings.api_url });
-  const onCode = (code) => void fake.say(code, { channel: "direct" });
-  return (await pair(adapter, { onCode, onProblem: () => {} })).place.channel;
 }
 
 describe("store add", () => {
@@ -121,35 +109,60 @@ describe("store add", () => {
   });
 });
 
-describe("cards about memory", () => {
-  it.each(["telegram", "discord", "slack"])(
-    "are warned of in a group on %s, and not in a private chat",
-    async (name) => {
-      const fake = await startFake(name);
-      const settings = chatSettings(fake);
-      const [group] = settings[name].channels;
-      const { sandbox, add, doctor, text } = machine({}, settings);
-      const warning = new RegExp(`personal.* channel ${group}, .*without claude-code-memory`);
-      const personal = async () => (await doctor()).warnings.filter((message) => message.includes("personal"));
+describe("store add on where memory is reviewed", () => {
+  const MEMORY = "~/.claude/projects/*/memory/*.md";
+  const inChat = (channel) => ({ telegram: { token: "1:token", channels: [channel] } });
 
-      expect(await add(["~/.claude/CLAUDE.md"])).toBe("");
-      expect(await add(["~/.claude/projects/*/memory/*.md"])).toMatch(warning);
-      expect(await personal()).toEqual([expect.stringMatching(warning)]);
+  it.each([
+    ["names the private chat", MEMORY, inChat("-100"), true],
+    ["is silent for an instruction file", "~/.claude/CLAUDE.md", inChat("-100"), false],
+    ["is silent where a channel may show it", MEMORY, inChat({ id: "-100", personal: true }), false],
+    ["is silent without a platform", MEMORY, {}, false],
+  ])("%s", async (_, path, settings, isSaid) => {
+    const { code, stdout } = await machine({}, settings).sandbox.run(["store", "add", path, "--yes"]);
+    expect([code, stdout.includes("/skills review to the bot in a private chat")]).toEqual([0, isSaid]);
+  });
+});
 
-      const privateChat = await privateChatOn(fake);
-      const config = parse(text());
-      config[name].channels = [
-        { id: group, stores: ["default"] },
-        { id: privateChat, stores: ["claude-code-memory"] },
-      ];
-      writeFileSync(sandbox.config, JSON.stringify(config));
-      const { failures, warnings } = await doctor();
-      expect(failures).toEqual([]);
-      expect(warnings.filter((message) => /personal|No channel/.test(message))).toEqual([
-        expect.stringContaining('No channel gets the cards of the store "instructions"'),
-      ]);
-    },
-  );
+describe("the usual files", () => {
+  const HOMES = {
+    claude: ".claude",
+    gemini: ".gemini",
+    copilot: ".copilot",
+    opencode: ".config/opencode",
+    hermes: ".hermes",
+  };
+
+  it.each([
+    ["gemini", ".gemini/tmp/api/memory/GEMINI.md", "memory"],
+    ["gemini", ".cache/.gemini/tmp/api/memory/notes.md", "memory"],
+    ["claude", "notes/claude/topic.md", "memory"],
+    ["hermes", ".claude/projects/api/memory/agents.md", "memory"],
+    ...[".claude/output-styles/terse.md", ".claude/workflows/ship.js", "code/api/AGENTS.md"].map((path) => [
+      "claude",
+      path,
+    ]),
+    ...["oc/agents/a.md", ".opencode/commands/a.md", "code/api/CONTEXT.md", "code/api/.opencode/modes/a.md"].map(
+      (path) => ["opencode", path],
+    ),
+    ...["team/AGENTS.md", "team/.github/instructions/a.instructions.md"].map((path) => ["copilot", path]),
+    ...["AGENTS.override.md", "claude.md", ".cursor/rules/a.mdc"].map((path) => ["hermes", `code/api/${path}`]),
+  ])("with %s take in %s", async (agent, path, itemKind = "instructions") => {
+    const { add, home, withGate } = machine({
+      [`${HOMES[agent]}/.keep`]: "",
+      ".claude/settings.json": '{ "autoMemoryDirectory": "~/notes/claude" }',
+      "code/api/.git": "",
+    });
+    vi.stubEnv("OPENCODE_CONFIG_DIR", join(home, "oc"));
+    vi.stubEnv("COPILOT_CUSTOM_INSTRUCTIONS_DIRS", `/elsewhere,${join(home, "team")}`);
+    await add([], "--usual-files");
+    await add(["~/code"], "--projects", "--usual-files");
+    const item = await withGate(async (gate) => {
+      const found = gate.storeAt(join(home, path));
+      return found?.store.skills.itemAt(found.path);
+    });
+    expect(item).toMatchObject({ itemKind });
+  });
 });
 
 it("turns back an edit that Gemini CLI would find by the end of a gated file's path", async () => {

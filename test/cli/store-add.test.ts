@@ -10,7 +10,6 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { withValue } from "../../src/cli/setup/yaml-splice.js";
 import { loadConfig } from "../../src/load-config.js";
 import { create, Sandbox } from "../support/sandbox.js";
 import { withHome } from "./init-support.js";
@@ -100,23 +99,5 @@ describe("store add", () => {
       expect(await add(...words)).toMatchObject({ code: 2, stderr: expect.stringContaining(remedy) });
     }
     expect(read(sandbox.config)).toBe(CONFIG);
-  });
-});
-
-describe("editing YAML in place", () => {
-  it.each([
-    ["# Only a comment.", "# Only a comment.\n\np:\n  under:\n    - b\n"],
-    ["p: # none yet\nq: 1\n", "p: # none yet\n  under:\n    - b\nq: 1\n"],
-    ["p: ~\n", "p: { under: [ b ] }\n"],
-    ["p: {}\n", "p: {under: [ b ]}\n"],
-    ["{ q: 1 }", "{ q: 1, p: { under: [ b ] } }"],
-    ["p:\n  under: a # one\n", "p:\n  under: [ a, b ] # one\n"],
-    ["p:\n  under: [a,] # one\n", "p:\n  under: [a, b,] # one\n"],
-    ["p:\n  under:\n  - a # one\n\n# Next.\nq: 1", "p:\n  under:\n  - a # one\n  - b\n\n# Next.\nq: 1"],
-    ["p:\n  rules:\n    - mode: auto", "p:\n  rules:\n    - mode: auto\n  under:\n    - b\n"],
-    ["q: &shared [a]\np:\n  under: *shared\n", undefined],
-    ["p:\n  under: &shared [a]\nq: *shared\n", undefined],
-  ])("adds an item in %j", (before, after) => {
-    expect(withValue(before, ["p", "under"], ["b"])).toBe(after);
   });
 });

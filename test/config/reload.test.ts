@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { configInForce, configReloader, needsRestart } from "../../src/config/reload.js";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
-import { loadConfig } from "../../src/load-config.js";
+import { configLoader, loadConfig } from "../../src/load-config.js";
 import { REPLICAS, Sandbox } from "../support/sandbox.js";
 
 const SETTINGS = {

@@ -1,43 +1,196 @@
-import { existsSync } from "node:fs";
-import type { Config } from "../../config/config.js";
-import { defaultConfigFile } from "../../config/document.js";
-import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
-import { isAllAuto } from "../../gate/index.js";
-import { wantsRemoteGateway } from "../gateway/gateway.js";
-import type { Connector, Host } from "../hosts/host.js";
-import { shellWord } from "../shell/syntax.js";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { listAt, valueAt } from "../../base/values.js";
+import { entryAt, listFolder, unlessAbsent } from "../../skills/read.js";
+import type { ConnectionProblem, Connector, HookEntries, Plugin, SettingsEdit } from "../hosts/connector.js";
+import type { Host } from "../hosts/host.js";
+import { pathsIn } from "../hosts/host.js";
+import { HOST_TIMEOUT_S } from "../judge/protocol.js";
+import { type Fields, fieldsOf } from "../judge/tools.js";
+import { shellWord, splitScript } from "../shell/syntax.js";
 import { packaged } from "./command.js";
+import { editSettings } from "./edit-settings.js";
+import { type FileEdit, readSettings, readSettingsIfSound, textEdit } from "./settings-files.js";
 
-const ENTRY = "dist/src/cli/main.js";
+const STARTS_SKILLGATE = /(?:^|[\\/])skillgate(?:@[^/]*)?$|dist[\\/]src[\\/]cli[\\/]main\.js$/;
 
-/** The words that start this installation with this config. A host's PATH and working folder are not the user's. */
-export function commandFor(configFile: string | undefined): string[] {
-  return [process.execPath, packaged(ENTRY), ...(configFile ? ["--config", configFile] : [])];
+export async function connectionOf(host: Host): Promise<AgentConnection> {
+  return new AgentConnection(host, await host.connector());
 }
 
-/** What would keep a connected host's changes from being reviewed as the user expects, each with its remedy. */
-export function warningsAbout(host: Host, connector: Connector, config: Config): string[] {
-  const warnings = wantsRemoteGateway() ? [] : storeWarnings(host, config);
-  warnings.push(...(connector.problems?.() ?? []).map(({ message }) => message));
-  if (/[\\/](?:_npx|dlx)[\\/]/.test(packaged(ENTRY))) {
-    warnings.push("skillgate runs from a cache that may be cleared. Install it for good, and connect again.");
+/** skillgate in one agent, as the agent's connector describes it. Settings that are broken throw a ConfigError. */
+export class AgentConnection {
+  readonly host: Host;
+  readonly connector: Connector;
+
+  constructor(host: Host, connector: Connector) {
+    this.host = host;
+    this.connector = connector;
   }
-  return warnings;
+
+  /** After these, the agent starts skillgate with these words ahead of `hook NAME`. Without any, it no longer does. */
+  edits(command: string[] | undefined): FileEdit[] {
+    const { settings, hooks, plugin } = this.connector;
+    const inSettings = !settings
+      ? []
+      : textEdit(settings.file, (text) => {
+          const listing = plugin?.listing?.[command ? "enable" : "disable"](this.#settings()) ?? [];
+          const edit = (before: string, edits: SettingsEdit[]) =>
+            editSettings(settings.file, before, settings.format, edits);
+          const edited = edit(text, hooks ? this.#hookEdits(hooks, command) : listing);
+          return hooks?.isFlat && edited !== text ? edit(edited, this.#versionEdits(command, edited)) : edited;
+        });
+    if (!plugin) return inSettings;
+    // The settings come last and go first, so they never name a plugin that is incomplete.
+    return command ? [...installing(plugin, command), ...inSettings] : [...inSettings, ...removing(plugin)];
+  }
+
+  /** Undefined when it is not connected. */
+  installedCommand(): string[] | undefined {
+    const { plugin } = this.connector;
+    if (!plugin) return this.#firstHook()?.command;
+    if (plugin.listing?.isEnabled(this.#settings()) === false || !isInstalled(plugin)) return undefined;
+    const command = listAt(readSettingsIfSound(join(plugin.folder, plugin.commandFile), "json"), "command");
+    return command.length > 0 ? command.map(String) : undefined;
+  }
+
+  /** Its settings make it look connected, as those of a cloned profile do. */
+  lacksPlugin(): boolean {
+    const { plugin } = this.connector;
+    return plugin?.listing?.isEnabled(this.#settings()) === true && !isInstalled(plugin);
+  }
+
+  /** The agent's own settings that work against the gate: the user's, and those of these repositories. */
+  problems(projects: string[]): ConnectionProblem[] {
+    const failures = this.#filesSwitchingOff(projects).map((file): ConnectionProblem => {
+      const { key, offValue } = this.connector.offSwitch ?? {};
+      const setting = `${key?.join(".")} is ${offValue}`;
+      return {
+        status: "failed",
+        message: `${this.host.title} runs no hook while ${setting}. Remove that from ${file}.`,
+      };
+    });
+    return [...failures, ...(this.connector.problems?.(this.#settings(), readSettings) ?? [])];
+  }
+
+  verify(): ConnectionProblem | undefined {
+    return this.connector.verify?.(readSettings, this.#firstHook()?.index ?? 0);
+  }
+
+  #settings(): Fields {
+    const { settings } = this.connector;
+    return settings ? readSettings(settings.file, settings.format) : {};
+  }
+
+  #filesSwitchingOff(projects: string[]): string[] {
+    if (!this.connector.offSwitch) return [];
+    const { key, offValue, format, userFile, projectFiles = [] } = this.connector.offSwitch;
+    // A repository's settings are somebody else's to repair.
+    const valueIn = (file: string) =>
+      valueAt((file === userFile ? readSettings : readSettingsIfSound)(file, format), ...key);
+    const deciding = projects.map((project) =>
+      projectFiles.map((file) => join(project, file)).find((file) => valueIn(file) !== undefined),
+    );
+    return [...new Set([userFile, ...deciding])].flatMap((file) => (file && valueIn(file) === offValue ? file : []));
+  }
+
+  #hookEdits({ events, handler, isFlat }: HookEntries, command: string[] | undefined): SettingsEdit[] {
+    const line = [...(command ?? []), "hook", this.host.name].map(shellWord).join(" ");
+    const runsLine = handler?.(line, HOST_TIMEOUT_S) ?? { type: "command", command: line, timeout: HOST_TIMEOUT_S };
+    const byEvent = Object.entries(events).map(([event, entries]) => {
+      const wanted = (command ? entries : []).map(({ matcher, ...more }) => ({
+        ...(matcher && { matcher }),
+        ...(isFlat ? { ...runsLine, ...more } : { hooks: [{ ...runsLine, ...more }] }),
+      }));
+      const found = this.#ownHandlers(event);
+      // Codex asks for trust again when a hook moves, so one that is right stays where it is.
+      if (
+        isDeepStrictEqual(
+          found.map(({ entry }) => entry),
+          wanted,
+        )
+      )
+        return [];
+      return [
+        ...wanted.map((add): SettingsEdit => ({ path: ["hooks", event], add })),
+        ...found.reverse().map(({ path }): SettingsEdit => ({ path, remove: true })),
+      ];
+    });
+    return (command ? byEvent : byEvent.reverse()).flat();
+  }
+
+  /** A version that skillgate adds comes after the hooks, which tells it from the user's own once those are gone. */
+  #versionEdits(command: string[] | undefined, edited: string): SettingsEdit[] {
+    const before = this.#settings();
+    if (command) return "version" in before ? [] : [{ path: ["version"], set: 1 }];
+    const isOwn = Object.keys(before).slice(-2).join() === "hooks,version" && !edited.includes('"hooks"');
+    return isOwn ? [{ path: ["version"], remove: true }] : [];
+  }
+
+  #firstHook() {
+    return this.#ownHandlers(Object.keys(this.connector.hooks?.events ?? {})[0] ?? "")[0];
+  }
+
+  /** Each with the path at which it is removed: that of its group, unless the user's own hooks share that. */
+  #ownHandlers(event: string) {
+    return listAt(this.#settings(), "hooks", event).flatMap((entry, index) => {
+      const handlers = this.connector.hooks?.isFlat ? [entry] : listAt(entry, "hooks");
+      const own = handlers.flatMap((handler, place) => {
+        const command = this.#commandIn(fieldsOf(handler));
+        return command ? [{ entry, index, command, path: ["hooks", event, index, "hooks", place] }] : [];
+      });
+      const isWhole = own.length === handlers.length;
+      return isWhole ? own.slice(0, 1).map((first) => ({ ...first, path: ["hooks", event, index] })) : own;
+    });
+  }
+
+  /** The words ahead of "hook HOST", when this handler is skillgate's. */
+  #commandIn({ bash, command: line = bash }: Fields): string[] | undefined {
+    const words = splitScript(typeof line === "string" ? line : "")[0]?.words ?? [];
+    const at = words.findIndex((word, index) => word === "hook" && words[index + 1] === this.host.name);
+    return at > 0 && words.slice(0, at).some((word) => STARTS_SKILLGATE.test(word))
+      ? words.toSpliced(at, 2)
+      : undefined;
+  }
 }
 
-function storeWarnings({ title, skillsDirs }: Host, { stores, file }: Config): string[] {
-  const where = file ?? 'a config ("skillgate init" makes one)';
-  const storeOf = (dir: string) =>
-    skillStoresOf({ stores }).find((store) => storePathAt({ stores: [store] }, dir, dir));
-  const inUse = skillsDirs.filter((dir) => storeOf(dir) || existsSync(dir));
-  return (inUse.length > 0 ? inUse : skillsDirs.slice(0, 1)).flatMap((dir) => {
-    const store = storeOf(dir);
-    if (!store) {
-      const named = file && file !== defaultConfigFile() ? ` --config ${shellWord(file)}` : "";
-      return `${title} loads skills from ${dir}, which is in no store, so writes there are not gated. Run: skillgate store add ${shellWord(dir)}${named}`;
-    }
-    return isAllAuto(store)
-      ? `The store "${store.name}" is in auto mode, so changes are recorded but wait for nobody. To review them, set evolution_mode: confirm in ${where}.`
-      : [];
-  });
+const asJson = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
+
+function filesOf({ files }: Plugin): [name: string, bytes: Buffer][] {
+  if (typeof files === "string") {
+    const shipped = readdirSync(packaged(files), { withFileTypes: true }).filter((entry) => entry.isFile());
+    return shipped.map(({ name }) => [name, readFileSync(join(packaged(files), name))]);
+  }
+  return Object.entries(files).map(([name, source]) => [
+    name,
+    typeof source === "string" ? readFileSync(packaged(source)) : Buffer.from(asJson(source)),
+  ]);
+}
+
+function isInstalled(plugin: Plugin): boolean {
+  return filesOf(plugin).some(([name]) => entryAt(join(plugin.folder, name)));
+}
+
+/** The command comes first, so that the plugin is never without it. The code of an earlier version goes. */
+function installing(plugin: Plugin, command: string[]): FileEdit[] {
+  const { folder, isShared, commandFile } = plugin;
+  const files = new Map(filesOf(plugin));
+  const outdated = [...files].filter(
+    ([name, bytes]) => !unlessAbsent(() => readFileSync(join(folder, name)))?.equals(bytes),
+  );
+  const leftOver = isShared
+    ? []
+    : listFolder(folder).filter(({ name }) => /\.(?:py|js)$/.test(name) && !files.has(name));
+  return [
+    ...textEdit(join(folder, commandFile), () => asJson({ command })),
+    ...outdated.map(([name, bytes]): FileEdit => ({ kind: "copy", path: join(folder, name), bytes })),
+    ...leftOver.map(({ name }): FileEdit => ({ kind: "remove", path: join(folder, name) })),
+  ];
+}
+
+function removing(plugin: Plugin): FileEdit[] {
+  const { folder, isShared, commandFile } = plugin;
+  const paths = isShared ? pathsIn(folder, ...filesOf(plugin).map(([name]) => name), commandFile) : [folder];
+  return paths.filter((path) => entryAt(path)).map((path) => ({ kind: "remove", path }));
 }

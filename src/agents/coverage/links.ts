@@ -4,7 +4,7 @@ import { isAbsent } from "../../base/fault.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { destinationOf } from "../../skills/links.js";
 import { isScratchFile, pathWithin, UNLOADED_FOLDERS } from "../../skills/paths.js";
-import { entriesIn, isFolder, isRepository } from "./projects.js";
+import { isFolder, isRepositoryRoot, sortedEntries } from "./projects.js";
 
 export interface Link {
   path: string;
@@ -23,7 +23,7 @@ const ABOUT_THE_FOLDER = /^(?:\.|readme|licen[cs]e)/i;
 export function linksOutOf(root: string): Link[] {
   const realRoot = destinationOf(root);
   const linksIn = (folder: string, depth: number, isBelowSkill: boolean): Link[] => {
-    const entries = depth < DEEPEST ? entriesIn(folder) : [];
+    const entries = depth < DEEPEST ? sortedEntries(folder) : [];
     // A virtual environment, whatever its name, links to its Python.
     if (entries.some(({ name }) => name === "pyvenv.cfg")) return [];
     const isInSkill = isBelowSkill || entries.some(({ name }) => name === SKILL_FILE);
@@ -47,10 +47,10 @@ export function skillsFolderAround({ target, isInSkill }: Link): string | undefi
   for (let folder = target, level = 0; level <= NEAREST_SKILLS_FOLDER; folder = dirname(folder), level++) {
     if (basename(folder) === "skills" && isFolder(folder) && !isSkill(folder)) return folder;
     // What is named "skills" above a repository may hold any other project too.
-    if (level > 0 && isRepository(folder)) break;
+    if (level > 0 && isRepositoryRoot(folder)) break;
   }
   const skill = [target, ...(isInSkill ? [dirname(target)] : [])].find(isSkill);
-  if (skill && isRepository(skill)) return undefined;
+  if (skill && isRepositoryRoot(skill)) return undefined;
   const folder = skill ? dirname(skill) : target;
   return holdsOnlySkills(folder) ? folder : undefined;
 }
@@ -60,7 +60,7 @@ export function isSkill(folder: string): boolean {
 }
 
 function holdsOnlySkills(folder: string): boolean {
-  const entries = entriesIn(folder).filter(({ name }) => !ABOUT_THE_FOLDER.test(name));
+  const entries = sortedEntries(folder).filter(({ name }) => !ABOUT_THE_FOLDER.test(name));
   return entries.length > 0 && entries.every(({ name }) => isSkill(join(folder, name)));
 }
 

@@ -1,31 +1,34 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ConfigError } from "../../config/error.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds } from "../../skills/paths.js";
+import { readSettingsIfSound } from "../connect/settings-files.js";
 import type { Host, SkillSource } from "../hosts/host.js";
 import { type Link, linksOutOf, skillsFolderAround } from "./links.js";
-import { findProjects, isFolder, type Project } from "./projects.js";
+import { type FoundProject, findProjects, isFolder } from "./projects.js";
 
-/** Somewhere that an agent loads skills from. */
-export interface Place {
+/** Somewhere that an agent loads skills or instructions from. */
+export interface AgentPlace {
   path: string;
   /** With every link followed. */
   realPath: string;
-  /** A `link` is a skills folder that agents reach only through links. A `target` is a link's target in no such folder. */
-  kind: SkillSource["kind"] | "project" | "link" | "target";
+  /**
+   * A `link` is a skills folder that agents reach only through links. A `target` is a link's target in no such folder.
+   * The path of `files` is a pattern, which with a `project` starts at each repository there.
+   */
+  kind: SkillSource["kind"] | "project" | "link" | "target" | "files";
   /** Those that load from it, themselves or through a link. */
   hosts: Host[];
-  project?: Project;
+  project?: FoundProject;
   /** The links that lead here from other places. */
-  links: (Link & { from: Place })[];
+  links: (Link & { from: AgentPlace })[];
 }
 
-type Found = Pick<Place, "path" | "kind" | "project">;
+type Found = Pick<AgentPlace, "path" | "kind" | "project">;
 
 /** The links out of `stores` are followed even if no agent that was found loads them. `under` is searched besides the home. */
-export async function findPlaces(hosts: Host[], stores: string[], under: string[] = []): Promise<Place[]> {
-  const places = new Map<string, Place>();
+export function findPlaces(hosts: Host[], stores: string[], under: string[] = []): AgentPlace[] {
+  const places = new Map<string, AgentPlace>();
   const add = (found: Found, loaders: Host[]) => {
     const realPath = destinationOf(found.path);
     const place = places.get(realPath) ?? { ...found, realPath, hosts: [], links: [] };
@@ -38,12 +41,12 @@ export async function findPlaces(hosts: Host[], stores: string[], under: string[
     for (const path of host.skillsDirs) add({ path, kind: "user" }, [host]);
   }
   for (const host of hosts) {
-    for (const { kind, dir } of await fromSettings(host.otherSkillSources)) {
+    for (const { kind, dir } of host.otherSkillSources?.(readSettingsIfSound) ?? []) {
       if (kind !== "plugin" || isFolder(dir)) add({ path: dir, kind }, [host]);
     }
   }
   const projectDirs = hosts.flatMap((host) => [...host.projectSkillsDirs, ...(host.projectCommandDirs ?? [])]);
-  const addInProject = (found: Found, project: Project, host: Host) => {
+  const addInProject = (found: Found, project: FoundProject, host: Host) => {
     const { path, kind } = found;
     const target = destinationOf(path);
     if (kind !== "project" || holds(project.path, target)) return void add(found, [host]);
@@ -51,13 +54,13 @@ export async function findPlaces(hosts: Host[], stores: string[], under: string[
     const from = { ...found, realPath: path, hosts: [host], links: [] };
     addLink(add({ path: target, kind: "link" }, [host]), { path, target, isInSkill: false, from });
   };
-  const known = await Promise.all(hosts.map((host) => fromSettings(host.knownProjects)));
-  for (const project of findProjects([...new Set(projectDirs)], under, known.flat())) {
+  const known = hosts.flatMap((host) => host.knownProjects?.(readSettingsIfSound) ?? []);
+  for (const project of findProjects([...new Set(projectDirs)], under, known)) {
     for (const host of hosts) for (const found of foldersIn(project, host)) addInProject(found, project, host);
   }
   for (const path of stores) add({ path, kind: "user" }, []);
 
-  const follow = (from: Place, folder: string, seen: Set<string>) => {
+  const follow = (from: AgentPlace, folder: string, seen: Set<string>) => {
     for (const link of linksOutOf(folder)) {
       const around = [...places.values()].findLast(({ realPath }) => holds(realPath, link.target));
       if (around === from) continue;
@@ -76,22 +79,36 @@ export async function findPlaces(hosts: Host[], stores: string[], under: string[
   return [...places.values()];
 }
 
-function addLink({ links }: Place, link: Place["links"][number]): void {
+function addLink({ links }: AgentPlace, link: AgentPlace["links"][number]): void {
   if (!links.some(({ path }) => path === link.path)) links.push(link);
 }
 
-/** Settings that cannot be read are for the check of the agent's hook to report. */
-async function fromSettings<Entry>(read: (() => Promise<Entry[]>) | undefined): Promise<Entry[]> {
-  try {
-    return (await read?.()) ?? [];
-  } catch (error) {
-    if (error instanceof ConfigError) return [];
-    throw error;
-  }
+/** The agents' usual instruction files and memory, also in the repositories beneath `folders`. They need not exist. */
+export function usualFilePlaces(hosts: Host[], folders: string[]): AgentPlace[] {
+  const placesOf = (patternsOf: (host: Host) => string[], under?: string) =>
+    [...new Set(hosts.flatMap(patternsOf))].map(
+      (path): AgentPlace => ({
+        path,
+        realPath: under ? join(under, "*", path) : path,
+        kind: "files",
+        hosts: hosts.filter((host) => patternsOf(host).includes(path)),
+        ...(under && { project: { path: under, under } }),
+        links: [],
+      }),
+    );
+  return [...placesOf(usualFilesOf), ...[...new Set(folders)].flatMap((under) => placesOf(projectFilesOf, under))];
 }
 
-function foldersIn(project: Project, { projectSkillsDirs, projectCommandDirs = [] }: Host): Found[] {
-  const existing = (dirs: string[], kind: Place["kind"]) =>
+export function usualFilesOf({ instructionFiles = [], memoryFiles = [] }: Host): string[] {
+  return [...instructionFiles, ...memoryFiles];
+}
+
+export function projectFilesOf({ projectInstructionFiles = [] }: Host): string[] {
+  return projectInstructionFiles;
+}
+
+function foldersIn(project: FoundProject, { projectSkillsDirs, projectCommandDirs = [] }: Host): Found[] {
+  const existing = (dirs: string[], kind: AgentPlace["kind"]) =>
     dirs.map((dir) => ({ path: join(project.path, dir), kind, project })).filter(({ path }) => existsSync(path));
   return [...existing(projectSkillsDirs, "project"), ...existing(projectCommandDirs, "commands")];
 }

@@ -8,7 +8,7 @@ import { destinationOf } from "../../skills/links.js";
 import { holds, TOOL_FOLDERS } from "../../skills/paths.js";
 import { listFolder } from "../../skills/read.js";
 
-export interface Project {
+export interface FoundProject {
   path: string;
   /** The folder that `projects.under` has for it, or should get. */
   under: string;
@@ -18,15 +18,15 @@ const MOST_SIDE_BY_SIDE = 5;
 /** Of macOS and Windows: large, and nobody's projects. */
 const APPLICATION_DATA = ["Library", "AppData"];
 
-export function isRepository(folder: string): boolean {
+export function isRepositoryRoot(folder: string): boolean {
   return existsSync(join(folder, ".git"));
 }
 
 /** The projects that have one of these folders: beneath `under`, in the home folder, around the working folder, and the `known` ones. */
-export function findProjects(skillsDirs: string[], under: string[], known: string[]): Project[] {
+export function findProjects(skillsDirs: string[], under: string[], known: string[]): FoundProject[] {
   if (skillsDirs.length === 0) return [];
   const home = destinationOf(homedir());
-  const inHome = entriesIn(homedir())
+  const inHome = sortedEntries(homedir())
     .filter((entry) => !entry.isFile() && !entry.name.startsWith("."))
     .filter(({ name }) => !TOOL_FOLDERS.has(name) && !APPLICATION_DATA.includes(name))
     .map(({ name }) => join(homedir(), name));
@@ -52,7 +52,7 @@ export function findProjects(skillsDirs: string[], under: string[], known: strin
 }
 
 /** Where many of the folders to suggest lie side by side, the one around them is suggested instead. */
-function withFewerFolders(projects: Project[], configured: string[]): Project[] {
+function withFewerFolders(projects: FoundProject[], configured: string[]): FoundProject[] {
   const isOutOfPlace = (dir: string) => dirname(destinationOf(dir)) !== destinationOf(dirname(dir));
   const suggested = [...new Set(projects.map(({ under }) => under))].filter(
     (dir) => !configured.includes(dir) && !isOutOfPlace(dir),
@@ -64,13 +64,13 @@ function withFewerFolders(projects: Project[], configured: string[]): Project[] 
 }
 
 function repositoryAround(folder: string): string[] {
-  if (isRepository(folder)) return [folder];
+  if (isRepositoryRoot(folder)) return [folder];
   return dirname(folder) === folder ? [] : repositoryAround(dirname(folder));
 }
 
 // A survey of the whole home meets folders that it may not enter, and none of them should end it.
 
-export function entriesIn(folder: string): Dirent[] {
+export function sortedEntries(folder: string): Dirent[] {
   return attempt(() => listFolder(folder), []).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

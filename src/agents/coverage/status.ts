@@ -2,13 +2,14 @@ import type { Config } from "../../config/config.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
 import { storePathAt } from "../../config/store-lookup.js";
 import type { Host } from "../hosts/host.js";
-import type { Place } from "./places.js";
+import type { AgentPlace } from "./places.js";
 
 /** A write to a `watched` place goes live, and is reported afterwards. */
 export type Status = "gated" | "watched" | "open";
 
 /** The settings that a write to the place's real path meets. */
-export function storeHolding(config: Config, { kind, realPath, path }: Place): StoreConfig | undefined {
+export function storeHolding(config: Config, { kind, realPath, path }: AgentPlace): StoreConfig | undefined {
+  if (kind === "files") return storeCovering(config, realPath);
   return kind === "commands" ? storeCovering(config, commandsIn(path)) : settingsAt(config, realPath);
 }
 
@@ -18,7 +19,7 @@ export function commandsIn(folder: string): string {
 
 /** The settings that a write meets in every file that fits this path or glob. */
 export function storeCovering(config: Config, pattern: string): StoreConfig | undefined {
-  // The pattern is looked up as a path. Its stars are then literal, so only a store whose own pattern has wildcards there matches.
+  // The pattern is looked up as a path. Its stars are then literal, so only a pattern with wildcards there matches.
   const [shallow, deep] = ["/", "/*/*/"].map((levels) => settingsAt(config, pattern.replaceAll("/**/", levels)));
   return deep && shallow;
 }
@@ -41,7 +42,10 @@ export function holdsChanges(store: StoreConfig, hosts: Host[]): boolean {
     const rule = store.rules.find((each) => coversEveryChange(each) && (each.origin?.includes(origin) ?? true));
     return rule?.mode ?? (rule?.approvals || rule?.approvers ? "confirm" : store.mode);
   };
-  const origins = hosts.map(({ name, hook }) => (hook ? name : "background_review"));
+  // Letting through what an agent does while its user talks to it is an exception too.
+  const origins = hosts.flatMap((host) =>
+    (host.hook?.origins ?? [host.name]).filter((each) => each !== host.conversationOrigin),
+  );
   return (origins.length > 0 ? origins : ["mcp"]).every((origin) => modeFor(origin) !== "auto");
 }
 

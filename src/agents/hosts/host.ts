@@ -1,13 +1,14 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
+import type { Gate, Pause } from "../../gate/index.js";
 import type { KindRule } from "../../skills/kinds.js";
-import type { HostEdit } from "../connect/file-edits.js";
 import type { HookProtocol } from "../judge/protocol.js";
+import type { Connector, ReadSettings } from "./connector.js";
 
 /**
- * All that is particular to one agent. A hook loads every descriptor on every tool call, so making one reads no file,
- * and its file imports nothing heavy: what only `connect` and `doctor` need is imported inside the function that uses it.
+ * All that is particular to one agent. A hook makes its agent's descriptor on every tool call, so making one reads no
+ * file, and its file imports nothing heavy: a function that needs the agent's settings is handed their reader.
  */
 export interface Host {
   /** As typed after `connect` and `hook`. */
@@ -15,8 +16,8 @@ export interface Host {
   title: string;
   /** It counts as installed when this folder exists. */
   home: string;
-  /** The file that `connect` edits. */
-  settingsFile: string;
+  /** The variable that moves its home. A service is given it too. */
+  homeVariable?: string;
   /** Where it loads the user's skills from, the usual folder first. They need not exist. */
   skillsDirs: string[];
   /** Where it loads a project's skills from, starting at the project's root. */
@@ -32,59 +33,32 @@ export interface Host {
   /** Which files are its memory or otherwise personal, also in homes and workspaces that it does not name here. */
   kindRules?: KindRule[];
   /** The projects that its settings name, which may lie where no search would look. */
-  knownProjects?(): Promise<string[]>;
-  /** The places that it loads skills from besides those lists. Finding them may read its settings. */
-  otherSkillSources?(): Promise<SkillSource[]>;
+  knownProjects?(read: ReadSettings): string[];
+  /** The places that it loads skills from besides those lists. */
+  otherSkillSources?(read: ReadSettings): SkillSource[];
   /** The `host` that its stores get in the config, unless that is `generic`. */
   storeFormat?: "hermes";
-  /** Where it keeps the token of a chat bot of its own. The files need not exist, and finding them may read its settings. */
-  botSettingsFiles?(): Promise<string[]>;
+  /** Where it keeps the token of a chat bot of its own. The files need not exist. */
+  botSettingsFiles?(read: ReadSettings): string[];
   /** For an agent with several homes: a descriptor for each, this one's included. */
   profiles?(): Host[];
   /** The variables that make `connect` choose this profile. */
   environment?: Record<string, string>;
   /** How `skillgate hook NAME` talks to it, or to a thin plugin in it. */
   hook?: HookProtocol;
-  /** Absent for an agent that `connect` cannot set up. */
-  connector?(): Promise<Connector>;
+  connector(): Promise<Connector>;
+  /** The origin of what it changes while its user talks to it, if it tells that from its work in the background. */
+  conversationOrigin?: string;
+  /** Turns what waits in its own approval queue into changes, for the stores that take that queue over. */
+  importQueue?(gate: Gate, pause?: Pause): Promise<void>;
 }
 
 export type HookHost = Host & Required<Pick<Host, "hook">>;
-export type ConnectableHost = Host & Required<Pick<Host, "connector">>;
 
 export interface SkillSource {
-  /** In a folder of `commands`, each file is a skill. */
+  /** A `plugin` folder is one that a program fills. In a folder of `commands`, each file is a skill. */
   kind: "user" | "plugin" | "commands";
   dir: string;
-}
-
-/** Puts skillgate into an agent's settings, and tells whether it is there. Settings that cannot be understood throw a ConfigError. */
-export interface Connector {
-  /** The edits after which the agent starts skillgate with these words, ahead of `hook NAME`. Without any, the edits that take it out. */
-  edits(command: string[] | undefined): HostEdit[];
-  /** Undefined when it is not connected. */
-  installedCommand(): string[] | undefined;
-  /** What is missing from an agent that is not connected, if its settings make it look as though it were. */
-  lack?(): string | undefined;
-  /** What the user still has to do before the connection counts. */
-  nextStep: string;
-  /** What disconnecting does not put back, and how the user can. */
-  leftBehind?: string;
-  /** What `doctor` sends to the installed command: the agent's call to write this file. */
-  trialCall(path: string): object;
-  /** The agent's call to run this in its shell. A write to a gated file is denied there without a change coming of it. */
-  trialShellCall(command: string): object;
-  isDenial(answer: Record<string, unknown>): boolean;
-  /** The agent's own settings that work against the gate. */
-  problems?(): ConnectionProblem[];
-  /** Whether the agent really runs what was installed. Only `doctor` asks, after a trial that went well. */
-  verify?(): Promise<ConnectionProblem | undefined>;
-}
-
-export interface ConnectionProblem {
-  status: "warning" | "failed";
-  /** With its remedy. */
-  message: string;
 }
 
 /** The folder that this variable names, else the usual one in the user's home. */
@@ -93,6 +67,29 @@ export function homeOf(variable: string, usual: string): string {
 }
 
 /** Most agents load this folder besides their own. */
-export function sharedSkillsDir(): string {
-  return join(homedir(), ".agents", "skills");
+export function sharedSkillsDir(home = homedir()): string {
+  return join(home, ".agents", "skills");
+}
+
+export function pathsIn(folder: string, ...paths: string[]): string[] {
+  return paths.map((path) => join(folder, path));
+}
+
+/** The folders among these that are the same in every project. */
+export function absoluteFolders(typed: unknown[]): string[] {
+  return typed
+    .map((each) => expandHome(String(each).trim()))
+    .filter(isAbsolute)
+    .map((dir) => resolve(dir));
+}
+
+export function userSources(dirs: string[]): SkillSource[] {
+  return dirs.map((dir) => ({ kind: "user", dir }));
+}
+
+/** A path as an agent's settings may spell it, with variables and a tilde. */
+export function pathInSettings(typed: unknown, from = "."): string | undefined {
+  if (typeof typed !== "string" || typed.trim() === "") return undefined;
+  const path = typed.trim().replace(/\$\{?(\w+)\}?/g, (variable, name: string) => process.env[name] ?? variable);
+  return resolve(from, expandHome(path));
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { HostFacts } from "../../config/store.js";
+import type { Gate, Pause } from "../../gate/index.js";
 import type { KindRule } from "../../skills/kinds.js";
 import type { Fields } from "../judge/tools.js";
 import { claudeCode } from "./claude-code/host.js";
@@ -10,7 +11,7 @@ import { cursor } from "./cursor/host.js";
 import { gemini } from "./gemini/host.js";
 import { hermes } from "./hermes/host.js";
 import { hermesHome } from "./hermes/profiles.js";
-import type { ConnectableHost, HookHost, Host } from "./host.js";
+import type { HookHost, Host } from "./host.js";
 import { openClaw } from "./openclaw/host.js";
 import { openCode } from "./opencode/host.js";
 
@@ -45,8 +46,9 @@ export function hasHook(host: Host): host is HookHost {
   return host.hook !== undefined && !host.hook.hasBridge;
 }
 
-export function isConnectable(host: Host): host is ConnectableHost {
-  return host.connector !== undefined;
+export async function importQueues(gate: Gate, pause?: Pause): Promise<void> {
+  if (!gate.stores.some((store) => store.hermesQueue)) return;
+  for (const host of hosts()) await host.importQueue?.(gate, pause);
 }
 
 /** The store that is meant where the config names no folder. */

@@ -1,9 +1,11 @@
 import { visible } from "../../chat/text.js";
 
-/** Anything but "ok" names its remedy in the message. Only "failed" changes the exit status. */
+/** Anything but "ok" names its remedy in its message or its command. Only "failed" changes the exit status. */
 export interface Result {
   status: "ok" | "warning" | "failed";
   message: string;
+  /** The command that mends it, which the report puts after the message. */
+  command?: string;
 }
 
 export const ok = (message: string): Result => ({ status: "ok", message });

@@ -10,8 +10,10 @@ import { reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { loadConfig } from "../../load-config.js";
 import { installedHosts } from "../setup/agents.js";
+import type { Coverage } from "../setup/survey.js";
+import { surveyCoverage } from "../setup/survey.js";
+import { openLinkProblems } from "../setup/survey-text.js";
 import { failed, type Result, warning } from "./check.js";
-import { type Coverage, checkLinks, surveyCoverage } from "./coverage.js";
 import { checkHook } from "./hooks.js";
 import {
   checkConfig,
@@ -32,8 +34,9 @@ class Report {
   readonly checks: ({ check: string } & Result)[] = [];
   tokens: string[] = [];
 
-  add(check: string, { status, message }: Result): void {
-    const scrubbed = this.tokens.reduce((text, token) => text.replaceAll(token, "[token]"), message);
+  add(check: string, { status, message, command }: Result): void {
+    const whole = command ? `${message} Run: ${command}` : message;
+    const scrubbed = this.tokens.reduce((text, token) => text.replaceAll(token, "[token]"), whole);
     this.checks.push({ check, status, message: maskSecrets(scrubbed) });
   }
 
@@ -105,6 +108,6 @@ async function examineAgents(report: Report, config: Config): Promise<Coverage |
     return undefined;
   }
   const coverage = await report.attempt("coverage", () => surveyCoverage(config, hookChecks));
-  if (coverage) await report.run("coverage", () => checkLinks(coverage));
+  if (coverage) await report.run("coverage", () => [...openLinkProblems(coverage)].map(failed));
   return coverage;
 }

@@ -7,7 +7,7 @@ import { type Config, tokensOf } from "../../config/config.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { type Gate, gitProblemOf, isServing, openGate, requireSoundLedger, stuckWrites } from "../../gate/index.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { inspect, sharedTokenProblem } from "../setup/bot.js";
+import { inspectBot, sharedTokenProblem } from "../setup/bot.js";
 import { savedSecrets } from "../setup/files.js";
 import { failed, ok, orElseOk, type Result, warning } from "./check.js";
 
@@ -98,9 +98,9 @@ export async function checkPlatform(config: Config, platform: PlatformDescriptor
 
   const adapter = await platform.createAdapter(settings);
   const places = settings.channels.map(({ id, thread }) => ({ channel: id, thread }));
-  const inspection = await inspect(adapter, places).finally(() => adapter.stop());
+  const inspection = await inspectBot(adapter, places).finally(() => adapter.stop());
   const problems = [
-    await sharedTokenProblem(platform.title, Object.values(settings.tokens)),
+    sharedTokenProblem(platform.title, Object.values(settings.tokens)),
     ...(inspection instanceof Refusal ? [inspection.error] : inspection.problems),
     places.length === 0 &&
       `No card will be posted. Send "/skills whoami" where they should go, and add that id under ${platform.name}.channels.`,

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { PLATFORMS } from "../../../adapters/platforms.js";
-import { commandFor, warningsAbout } from "../../agents/connect/connection.js";
-import { hosts, isConnectable } from "../../agents/hosts/index.js";
+import { commandFor } from "../../agents/connect/command.js";
+import { connectionOf } from "../../agents/connect/connection.js";
+import { hosts } from "../../agents/hosts/index.js";
 import { ConfigError } from "../../config/error.js";
 import { loadConfig } from "../../load-config.js";
+import { problemsOf } from "../checks/hooks.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { sharedTokenProblem } from "../setup/bot.js";
 import { editIfAgreed } from "../setup/dialogue.js";
@@ -15,14 +17,13 @@ interface Options extends CommonOptions {
 
 export async function run([agent]: string[], options: Options): Promise<Exit> {
   const { io } = options;
-  const host = hosts()
-    .filter(isConnectable)
-    .find(({ name }) => name === agent);
+  const host = hosts().find(({ name }) => name === agent);
   if (!host) throw new ConfigError(`There is no agent called ${agent}. "skillgate connect --help" lists them.`);
-  const connector = await host.connector();
+  const connection = await connectionOf(host);
+  const { connector } = connection;
   if (options.remove) {
     // The config is not read: a broken one is a reason to want out.
-    const edits = connector.edits(undefined);
+    const edits = connection.edits(undefined);
     if (!(await editIfAgreed(edits, options))) return EXIT.refused;
     io.print(
       edits.length > 0 ? `Disconnected ${host.title}. Restart it to finish.` : `${host.title} is not connected.`,
@@ -33,15 +34,15 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
 
   const config = loadConfig(options.config);
   for (const { name, title } of PLATFORMS) {
-    const shared = await sharedTokenProblem(title, Object.values(config.platforms[name]?.tokens ?? {}), [host]);
+    const shared = sharedTokenProblem(title, Object.values(config.platforms[name]?.tokens ?? {}), [host]);
     if (shared) throw new ConfigError(`${host.title} was not connected. ${shared}`);
   }
-  const edits = connector.edits(commandFor(config.file));
+  const edits = connection.edits(commandFor(config.file));
   if (!existsSync(host.home)) io.warn(`${host.home} does not exist yet. Is ${host.title} installed for this user?`);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
   io.print(
     `${edits.length > 0 ? `Connected ${host.title}` : `${host.title} is already connected`}. ${connector.nextStep}`,
   );
-  for (const warning of warningsAbout(host, connector, config)) io.warn(warning);
+  for (const { message } of problemsOf(connection, config)) io.warn(message);
   return EXIT.done;
 }

@@ -1,10 +1,9 @@
 import { counted } from "../../base/text.js";
 import { libraryLine } from "../../chat/cards/lists.js";
 import { locateConfig } from "../../config/document.js";
-import { coverageJson, filesJson } from "../checks/coverage.js";
-import { coverageLines, fileLines } from "../checks/coverage-text.js";
 import { examine } from "../checks/examine.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
+import { coverageJson, coverageLines, fileLines } from "../setup/survey-text.js";
 
 const MARKS = { ok: "ok", warning: "warning", failed: "FAILED" };
 
@@ -17,8 +16,8 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
     io.printJson({
       success,
       checks,
-      coverage: coverage && coverageJson(coverage),
-      file_coverage: coverage && filesJson(coverage),
+      coverage: coverage && coverageJson(coverage.places, coverage.hookGaps),
+      file_coverage: coverage && coverageJson(coverage.files, coverage.hookGaps),
       library,
     });
   } else {

@@ -1,4 +1,5 @@
 import { PLATFORMS } from "../../../adapters/platforms.js";
+import { hosts } from "../../agents/hosts/index.js";
 import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import { defaultConfigFile, locateConfig, type Variables } from "../../config/document.js";
@@ -8,15 +9,15 @@ import { isServing } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
 import { entryAt } from "../../skills/read.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
+import { ownerOfFolder } from "../setup/agents.js";
 import { type Bot, secretsOf } from "../setup/bot.js";
 import { Cancelled, type Dialogue, terminalDialogue, unattended } from "../setup/dialogue.js";
 import { earlierSetting, saveConfig, savedSecrets, saveTokens, stateDirOf } from "../setup/files.js";
-import { configText } from "../setup/first-config.js";
-import { createFolder, type NewStore } from "../setup/new-store.js";
+import { FirstConfig } from "../setup/first-config.js";
+import { createFolder } from "../setup/new-store.js";
 import { followUp } from "../setup/next-steps.js";
-import { choosePlatforms, obtainBot, type PairedBot, pairWith } from "../setup/platform.js";
-import { chooseFiles, chooseMemoryChat } from "../setup/single-files.js";
-import { chooseStores } from "../setup/stores.js";
+import { chooseMemoryChat, choosePlatforms, obtainBot, type PairedBot, pairWith } from "../setup/platform.js";
+import { chooseFiles, chooseStores } from "../setup/stores.js";
 
 interface Options extends CommonOptions {
   dir?: string[];
@@ -54,8 +55,11 @@ async function writeSetUp(dialogue: Dialogue, file: string, options: Options): P
 
   const stateDir = stateDirOf(file);
   const { stores, projects } = await chooseStores(dialogue, options.dir, [file, stateDir]);
-  const { fileStores, projectFiles } = await chooseFiles(dialogue, stores, projects);
-  const backgroundOnly = await chooseWhatWaits(dialogue, stores, options.backgroundOnly);
+  const [defaultDir = "", ...otherDirs] = stores;
+  const draft = new FirstConfig(file, stateDir, defaultDir);
+  for (const dir of otherDirs) draft.gate({ dir });
+  for (const gated of await chooseFiles(dialogue, stores, projects)) draft.gate(gated);
+  if (await chooseWhatWaits(dialogue, stores, options.backgroundOnly)) draft.letConversationsThrough();
   const saved = savedSecrets(file);
   const known = { ...saved, ...Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)) };
   const platforms = new Set(options.platform ?? (await choosePlatforms(dialogue, known)));
@@ -64,7 +68,7 @@ async function writeSetUp(dialogue: Dialogue, file: string, options: Options): P
   }
   const bots = await pairBots(dialogue, platforms, known, file);
   if (bots instanceof Refusal) return bots;
-  if (fileStores.some(({ isMemory }) => isMemory)) {
+  if (draft.hasMemory()) {
     for (const bot of bots) bot.memoryChat = await chooseMemoryChat(dialogue, bot);
   }
 
@@ -75,33 +79,25 @@ async function writeSetUp(dialogue: Dialogue, file: string, options: Options): P
   if (replacesToken && !entryAt(file) && !(await mayReplace(`the token in ${secrets}`)))
     return kept(`the token in ${secrets}`);
 
-  for (const { dir } of stores) createFolder(dir, dialogue.say);
+  if (bots.length > 0) draft.addBots(bots);
+  for (const dir of stores) createFolder(dir, dialogue.say);
   const tell = (what: string, copy: string | undefined) =>
     dialogue.say(`Wrote ${what}.${copy ? ` The earlier file is now ${withTilde(copy)}.` : ""}`);
   if (bots.length > 0) tell(`the tokens to ${secrets}, for you alone to read`, saveTokens(file, tokens));
-  const text = configText({
-    // Always written: an agent started from the desktop may not have XDG_STATE_HOME, and must find the same ledger.
-    stateDir,
-    stores,
-    fileStores,
-    projects,
-    projectFiles,
-    backgroundOnly,
-    bots,
-  });
-  tell(config, saveConfig(file, text));
+  tell(config, saveConfig(file, draft.text));
   return undefined;
 }
 
-async function chooseWhatWaits({ ask }: Dialogue, stores: NewStore[], given: boolean | undefined): Promise<boolean> {
-  const hasHermes = stores.some(({ isHermes }) => isHermes);
-  if (given && !hasHermes) {
+async function chooseWhatWaits({ ask }: Dialogue, stores: string[], given: boolean | undefined): Promise<boolean> {
+  const agent = stores.map(ownerOfFolder).find((host) => host?.conversationOrigin);
+  if (given && !agent) {
+    const able = hosts().flatMap(({ title, conversationOrigin }) => (conversationOrigin ? title : []));
     throw new ConfigError(
-      "--background-only needs a Hermes store, since no other agent tells its background changes apart. Leave it out, or set HERMES_HOME.",
+      `--background-only needs a ${able.join(" or ")} store, since no other agent tells its background changes apart. Leave it out, or gate that agent's skills.`,
     );
   }
-  if (given || !hasHermes || !ask) return given ?? false;
-  const answer = await ask.one("Which of Hermes' changes should wait for you?", [
+  if (given || !agent || !ask) return given ?? false;
+  const answer = await ask.one(`Which of the changes that ${agent.title} makes should wait for you?`, [
     { value: "all", label: "All of them" },
     { value: "background", label: "Only background changes", hint: "what it changes in a conversation goes live" },
   ]);

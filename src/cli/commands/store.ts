@@ -1,24 +1,27 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { settingsEdit } from "../../agents/connect/file-edits.js";
-import { entriesIn, isFolder, isRepository } from "../../agents/coverage/projects.js";
+import { textEdit } from "../../agents/connect/settings-files.js";
+import { projectFilesOf, usualFilesOf } from "../../agents/coverage/places.js";
+import { isFolder, isRepositoryRoot, sortedEntries } from "../../agents/coverage/projects.js";
 import { expandHome, withTilde } from "../../base/home.js";
+import { IN_PRIVATE } from "../../chat/audience.js";
 import type { Config } from "../../config/config.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreConfig } from "../../config/store.js";
-import { skillStoresOf, storePathAt } from "../../config/store-lookup.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import { loadConfig } from "../../load-config.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds } from "../../skills/paths.js";
 import { some } from "../checks/check.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { commandLine, installedHosts } from "../setup/agents.js";
-import { gatingFiles, gatingProjects, gatingStore, type Setting, withSettings } from "../setup/config-writer.js";
+import { commandLine, installedHosts, skillStoreAt } from "../setup/agents.js";
+import type { Gated } from "../setup/config-writer.js";
+import { settingsFor, withSettings } from "../setup/config-writer.js";
 import { editIfAgreed } from "../setup/dialogue.js";
 import { typedPath } from "../setup/files.js";
-import { createFolder, usualFilesOf, usualProjectFiles } from "../setup/new-store.js";
+import { createFolder, usualKindOf } from "../setup/new-store.js";
 
 interface Options extends CommonOptions {
   projects?: boolean;
@@ -26,30 +29,36 @@ interface Options extends CommonOptions {
   yes?: boolean;
 }
 
-interface Addition {
-  settings: Setting[] | ConfigError;
-  /** With its verb. */
-  subject: string;
-  skillsDir?: string;
-}
-
 export async function run(args: string[], options: Options): Promise<Exit> {
   const { io } = options;
   const config = loadConfig(options.config);
   const file = config.file ?? defaultConfigFile();
-  const { settings, subject, skillsDir } = additionOf(config, args, options);
+  const gated = gatedBy(config, args, options);
+  const settings = settingsFor(config, gated);
   if (settings instanceof ConfigError) throw settings;
-  const edits = settingsEdit(file, (text) => withSettings(file, text, settings));
-  if (skillsDir && edits.length > 0) warnOfMistakes(skillStoresOf(config), skillsDir, io);
+  const edits = textEdit(file, (text) => withSettings(file, text, settings).text);
+  if ("dir" in gated && edits.length > 0) warnOfMistakes(skillStoresOf(config), gated.dir, io);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
-  if (skillsDir) createFolder(skillsDir, io.print);
+  if ("dir" in gated) createFolder(gated.dir, io.print);
 
   const doctor = `"${commandLine("doctor", config.file)}" tells whether every agent is connected.`;
-  io.print(`${subject} in the config${edits.length > 0 ? " now" : " already"}. ${doctor}`);
+  io.print(`${subjectFor(gated)} in the config${edits.length > 0 ? " now" : " already"}. ${doctor}`);
+  const channels = Object.values(config.platforms).flatMap((platform) => platform.channels);
+  const isPersonal = "files" in gated && gated.files.some((each) => usualKindOf(resolve("/", each)).isPersonal);
+  if (isPersonal && channels.length > 0 && !channels.some(({ personal }) => personal)) {
+    io.print(`A group is not shown memory or other personal text. To review it, ${IN_PRIVATE}.`);
+  }
   return EXIT.done;
 }
 
-function additionOf(config: Config, typed: string[], { io, projects, usualFiles }: Options): Addition {
+/** With its verb. */
+function subjectFor(gated: Gated): string {
+  if ("dir" in gated) return `${withTilde(gated.dir)} is`;
+  if (gated.under) return `The repositories beneath ${withTilde(gated.under)} are`;
+  return `${some(gated.files.map(withTilde))} ${gated.files.length === 1 ? "is" : "are"}`;
+}
+
+function gatedBy(config: Config, typed: string[], { io, projects, usualFiles }: Options): Gated {
   const paths = typed.map((path) => resolve(expandHome(path)));
   const [first = ""] = paths;
   if (typed.includes("") || (!first && (projects || !usualFiles))) {
@@ -57,23 +66,17 @@ function additionOf(config: Config, typed: string[], { io, projects, usualFiles 
   }
   const hosts = usualFiles ? installedHosts() : [];
   if (usualFiles && hosts.length === 0) throw new ConfigError("No agent was found on this machine. Name the files.");
-  if (projects) {
-    const settings = gatingProjects(config, first, [...typed.slice(1), ...usualProjectFiles(hosts)]);
-    return { settings, subject: `The repositories beneath ${withTilde(first)} are` };
+  if (projects) return { under: first, files: [...typed.slice(1), ...hosts.flatMap(projectFilesOf)] };
+  const dir = paths.find((path) => !namesFiles(path));
+  if (dir && (paths.length > 1 || usualFiles)) {
+    throw new ConfigError(`${dir} is taken for a folder of skills. Add it in a command of its own.`);
   }
-  const folder = paths.find((path) => !namesFiles(path));
-  if (folder && (paths.length > 1 || usualFiles)) {
-    throw new ConfigError(`${folder} is taken for a folder of skills. Add it in a command of its own.`);
-  }
-  if (folder) return { settings: gatingStore(config, folder), subject: `${withTilde(folder)} is`, skillsDir: folder };
-
-  const isAmongSkills = (pattern: string) => storePathAt({ stores: skillStoresOf(config) }, pattern, "/") !== undefined;
-  const patterns = [...paths, ...hosts.flatMap(usualFilesOf).filter((pattern) => !isAmongSkills(pattern))];
+  if (dir) return { dir };
   for (const path of paths.filter((each) => !each.includes("*") && !existsSync(each))) {
     io.warn(`${path} does not exist yet. Making it will be gated too.`);
   }
-  const subject = `${some(patterns.map(withTilde))} ${patterns.length === 1 ? "is" : "are"}`;
-  return { settings: gatingFiles(config, patterns), subject };
+  const usual = hosts.flatMap(usualFilesOf).filter((pattern) => !skillStoreAt(config, pattern));
+  return { files: [...new Set([...paths, ...usual])] };
 }
 
 /** What does not exist yet is told by its ending. */
@@ -84,7 +87,7 @@ function namesFiles(path: string): boolean {
 function warnOfMistakes(stores: StoreConfig[], dir: string, io: Io): void {
   if (!isFolder(dir)) io.warn(`${dir} does not exist, and will be created.`);
   if (/(?:skills|plugins)$/.test(dir) || stores.some((store) => holds(destinationOf(store.dir), dir))) return;
-  if (isRepository(dir) || entriesIn(dir).some(({ name }) => isRepository(resolve(dir, name)))) {
+  if (isRepositoryRoot(dir) || sortedEntries(dir).some(({ name }) => isRepositoryRoot(resolve(dir, name)))) {
     io.warn(
       `In a store, an agent can write nothing but skills. If ${dir} holds projects, use: skillgate store add --projects ${typedPath(dir)}`,
     );

@@ -1,6 +1,7 @@
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import * as yaml from "yaml";
+import { hosts } from "../../agents/hosts/index.js";
 import { expandHome } from "../../base/home.js";
 import { ConfigDocument } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
@@ -9,8 +10,8 @@ import { savedSecrets } from "../setup/files.js";
 
 /** Each names a folder or a file. */
 const PATH_VARIABLES = [
-  ...["XDG_CONFIG_HOME", "XDG_STATE_HOME", "HERMES_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"],
-  ...["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "GIT_SSL_CAINFO"],
+  ...["XDG_CONFIG_HOME", "XDG_STATE_HOME", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "GIT_SSL_CAINFO"],
+  ...hosts().flatMap(({ homeVariable }) => homeVariable ?? []),
 ];
 const PROXY_VARIABLE = /^(?:https?|all|no)_proxy$/i;
 const SET_BY_THE_MANAGER = ["HOME", "USER", "LOGNAME"];

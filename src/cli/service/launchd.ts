@@ -3,7 +3,14 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault } from "../../base/fault.js";
-import { RESTART_SECONDS, runCommand, type Service, type ServiceManager, SIGNATURE, tryCommand } from "./manager.js";
+import {
+  RESTART_SECONDS,
+  requireCommand,
+  type Service,
+  type ServiceManager,
+  SIGNATURE,
+  tryCommand,
+} from "./manager.js";
 
 const LABEL = "skillgate.serve";
 const LOG = "Library/Logs/skillgate.log";
@@ -68,8 +75,8 @@ export function launchd(): ServiceManager {
     async start() {
       await stop();
       mkdirSync(dirname(join(homedir(), LOG)), { recursive: true, mode: 0o700 });
-      runCommand("launchctl", "enable", job);
-      runCommand("launchctl", "bootstrap", domain, file);
+      requireCommand("launchctl", "enable", job);
+      requireCommand("launchctl", "bootstrap", domain, file);
     },
     stop,
     isRunning: () => /^\s*state = running$/m.test(describe().output),

@@ -40,7 +40,7 @@ export function tryCommand(program: string, ...args: string[]): { ok: boolean; o
   return { ok: status === 0, output: (error?.message ?? (status === 0 ? stdout : stderr || stdout)).trim() };
 }
 
-export function runCommand(program: string, ...args: string[]): void {
+export function requireCommand(program: string, ...args: string[]): void {
   const { ok, output } = tryCommand(program, ...args);
   if (!ok) throw new Fault(`"${[program, ...args].join(" ")}" failed (${output}). Mend that, and try again.`);
 }

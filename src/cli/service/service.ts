@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { commandFor } from "../../agents/connect/connection.js";
-import { readSettings } from "../../agents/connect/file-edits.js";
-import { diskFault, Fault } from "../../base/fault.js";
+import { commandFor, RUNS_FROM_CACHE, runsFromCache } from "../../agents/connect/command.js";
+import { readText } from "../../agents/connect/settings-files.js";
+import { Fault } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import { requireVariables } from "../../config/config.js";
@@ -33,21 +33,15 @@ export function serviceManager(): ServiceManager | Refusal {
   return new Refusal("unsupported", unsupportedSystem() ?? elsewhere);
 }
 
-/** Homebrew deletes a version's folder when it upgrades Node, and keeps a link that follows. */
-function lastingPath(node: string): string {
-  const linked = node.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
-  return existsSync(linked) ? linked : node;
-}
-
 export function serviceFor(configFile: string, { plain, proxies }: Environment = environmentFor(configFile)): Service {
   const [node = "", ...args] = commandFor(configFile);
   const options = Object.keys(proxies).length > 0 ? [`--env-file=${proxiesFile()}`] : [];
-  return { command: [lastingPath(node), ...options, ...args, "serve"], variables: plain };
+  return { command: [node, ...options, ...args, "serve"], variables: plain };
 }
 
 /** What keeps skillgate from installing or removing the service. */
 export function obstacleTo({ file, problem }: ServiceManager): Refusal | undefined {
-  if (readSettings(file)?.includes(SIGNATURE) === false) {
+  if (readText(file)?.includes(SIGNATURE) === false) {
     return new Refusal(
       "exists",
       `${file} was not written by skillgate, so it is left alone. Move it away, and try again.`,
@@ -66,14 +60,15 @@ export async function installService(
   requireVariables(config);
   const environment = environmentFor(configFile);
   const service = serviceFor(configFile, environment);
-  const obstacle = obstacleTo(manager) ?? cacheRefusal(service);
+  const obstacle = obstacleTo(manager);
   if (obstacle) return obstacle;
+  if (runsFromCache()) return new Refusal("not_installed", `${RUNS_FROM_CACHE}, and try again.`);
   if (isServing(config.stateDir) && !manager.isRunning()) {
     return new Refusal("serving", `A "skillgate serve" already runs on ${config.stateDir}. Stop it, and try again.`);
   }
 
   saveVariables(configFile, environment, { say, warn });
-  writePrivately(manager.file, manager.definition(service));
+  saveFile(manager.file, { bytes: Buffer.from(manager.definition(service)), mode: PRIVATE_MODE });
   say(`Wrote ${withTilde(manager.file)}, which runs the gateway with ${withTilde(configFile)}.`);
   manager.keepAfterLogout?.();
   await manager.start();
@@ -96,15 +91,6 @@ export async function removeService(manager: ServiceManager): Promise<Refusal | 
   return undefined;
 }
 
-function cacheRefusal({ command }: Service): Refusal | undefined {
-  return command.some((word) => /\/(?:_npx|dlx)\//.test(word))
-    ? new Refusal(
-        "not_installed",
-        "skillgate runs from a cache that may be cleared. Install it for good, and try again.",
-      )
-    : undefined;
-}
-
 function saveVariables(
   configFile: string,
   environment: Environment,
@@ -125,20 +111,12 @@ function saveVariables(
   }
   const lines = Object.entries(proxies).map(([name, value]) => `${name}=${value}\n`);
   if (lines.length > 0) {
-    writePrivately(proxiesFile(), lines.join(""));
+    mkdirSync(dirname(proxiesFile()), { recursive: true, mode: 0o700 });
+    saveFile(proxiesFile(), { bytes: Buffer.from(lines.join("")), mode: PRIVATE_MODE });
     tell(proxies, withTilde(proxiesFile()));
   } else if (existsSync(proxiesFile())) {
     rmSync(proxiesFile());
     warn("This shell has no proxy variable, so the service no longer uses the ones that it had.");
-  }
-}
-
-function writePrivately(file: string, text: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    saveFile(file, { bytes: Buffer.from(text), mode: PRIVATE_MODE });
-  } catch (error) {
-    throw diskFault(`write ${file}`, error);
   }
 }
 

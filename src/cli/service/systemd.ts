@@ -1,6 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { RESTART_SECONDS, runCommand, type Service, type ServiceManager, SIGNATURE, tryCommand } from "./manager.js";
+import {
+  RESTART_SECONDS,
+  requireCommand,
+  type Service,
+  type ServiceManager,
+  SIGNATURE,
+  tryCommand,
+} from "./manager.js";
 
 const UNIT = "skillgate.service";
 
@@ -52,12 +59,12 @@ export function systemd(): ServiceManager {
     async start() {
       // First, since a unit of this name from systemd-run hides the file for as long as it is loaded.
       for (const verb of ["stop", "reset-failed"]) tryCommand("systemctl", "--user", verb, UNIT);
-      runCommand("systemctl", "--user", "daemon-reload");
+      requireCommand("systemctl", "--user", "daemon-reload");
       // By its path, since the manager may have another XDG_CONFIG_HOME, and would then not look there.
-      runCommand("systemctl", "--user", "enable", file);
-      runCommand("systemctl", "--user", "start", UNIT);
+      requireCommand("systemctl", "--user", "enable", file);
+      requireCommand("systemctl", "--user", "start", UNIT);
     },
-    stop: async () => runCommand("systemctl", "--user", "disable", "--now", UNIT),
+    stop: async () => requireCommand("systemctl", "--user", "disable", "--now", UNIT),
     isRunning: () => tryCommand("systemctl", "--user", "is-active", UNIT).ok,
     keepAfterLogout: () => void tryCommand("loginctl", "--no-ask-password", "enable-linger", user),
     limit: () =>

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { PlatformDescriptor } from "../../../adapters/descriptor.js";
+import { readSettingsIfSound } from "../../agents/connect/settings-files.js";
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { decodeText } from "../../base/text.js";
@@ -33,20 +34,20 @@ export async function checkBot(
   const stray = platform.tokens.find(({ variable }) => !/^[\w.:-]+$/.test(tokens[variable] ?? ""));
   if (stray) return new Refusal("bad_token", `That is no ${title} ${stray.label}. Copy it again, and it alone.`);
   // Listening with the agent's bot would take the agent's messages.
-  const shared = await sharedTokenProblem(title, Object.values(tokens));
+  const shared = sharedTokenProblem(title, Object.values(tokens));
   if (shared) return new Refusal("shared_token", shared);
 
   const apiUrl = exported(variableFor(platform, "api_url"), API_URL);
   const proxy = exported(variableFor(platform, "proxy"), PROXY) ?? earlierProxy;
   const byKey = Object.fromEntries(platform.tokens.map(({ key, variable }) => [key, tokens[variable] ?? ""]));
   const adapter = await platform.createAdapter({ tokens: byKey, apiUrl, proxy });
-  const inspection = await inspect(adapter, []);
+  const inspection = await inspectBot(adapter, []);
   if (inspection instanceof Refusal) return inspection;
   if (inspection.problems.length > 0) return new Refusal("bad_bot", inspection.problems.join("\n"));
   return { platform, tokens, apiUrl, proxy, adapter, identity: inspection.bot };
 }
 
-export async function inspect(adapter: Adapter, places: Place[]): Promise<Inspection | Refusal> {
+export async function inspectBot(adapter: Adapter, places: Place[]): Promise<Inspection | Refusal> {
   try {
     const inspection = await adapter.inspect(places);
     return inspection.bot.id && inspection.bot.name ? inspection : unreadableAnswer("it names no bot");
@@ -89,13 +90,15 @@ export function pairingInstructions({ platform, identity }: Bot, code: string): 
 }
 
 /** Names the file in which an agent keeps one of these tokens, and never the token. */
-export async function sharedTokenProblem(
+export function sharedTokenProblem(
   platformTitle: string,
   tokens: readonly string[],
   agents = installedHosts(),
-): Promise<string | undefined> {
+): string | undefined {
   for (const { title, botSettingsFiles } of agents) {
-    const file = (await botSettingsFiles?.())?.find((each) => wordsIn(each).some((word) => tokens.includes(word)));
+    const file = botSettingsFiles?.(readSettingsIfSound).find((each) =>
+      wordsIn(each).some((word) => tokens.includes(word)),
+    );
     if (file)
       return `The ${platformTitle} bot is the agent's own, in ${title}: ${file} holds the same token. The two would take each other's messages, and the agent could forge cards. Make a new bot for skillgate, and give it that token.`;
   }

@@ -4,8 +4,10 @@ import { parseEnv } from "node:util";
 import * as yaml from "yaml";
 import { shellWord } from "../../agents/shell/syntax.js";
 import { decodeText } from "../../base/text.js";
+import { valueAt } from "../../base/values.js";
 import { ConfigDocument, type Variables } from "../../config/document.js";
 import { configuredPath, defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { PLAIN_MODE, PRIVATE_MODE } from "../../skills/files.js";
 import { realPathOr } from "../../skills/links.js";
 import { pathWithin } from "../../skills/paths.js";
 import { entryAt, unlessAbsent } from "../../skills/read.js";
@@ -20,9 +22,8 @@ export function typedPath(path: string): string {
 
 /** A value of the config that is being replaced. A broken config is read as far as it goes. */
 export function earlierSetting(configFile: string, keys: string[], variables?: Variables): string | undefined {
-  let value: unknown =
-    unlessAbsent(() => statSync(configFile)) && new ConfigDocument(yaml, configFile, variables).values;
-  for (const key of keys) value = value instanceof Object ? Reflect.get(value, key) : undefined;
+  const document = unlessAbsent(() => statSync(configFile)) && new ConfigDocument(yaml, configFile, variables);
+  const value = valueAt(document?.values, ...keys);
   return typeof value === "string" && value && !value.includes("${") ? value : undefined;
 }
 
@@ -53,14 +54,15 @@ export function saveTokens(configFile: string, tokens: Tokens): string | undefin
     .trimEnd()
     .split(/\r?\n/)
     .filter((line) => !isReplaced(line));
-  write(file, [...kept, ...entries.map(([name, token]) => `${name}=${token}`), ""].join("\n"), 0o600);
+  const text = [...kept, ...entries.map(([name, token]) => `${name}=${token}`), ""].join("\n");
+  saveFile(realPathOr(file), { bytes: Buffer.from(text), mode: PRIVATE_MODE });
   return copy;
 }
 
-/** Returns the path of the copy, if there was a config before. */
+/** Returns the path of the copy, if there was a config before. A link, as into a dotfiles folder, stays a link. */
 export function saveConfig(file: string, text: string): string | undefined {
   const copy = keepCopy(file);
-  write(file, text, 0o644);
+  saveFile(realPathOr(file), { bytes: Buffer.from(text), mode: PLAIN_MODE });
   return copy;
 }
 
@@ -70,11 +72,6 @@ function keepCopy(file: string): string | undefined {
   if (!bytes) return undefined;
   let copy = `${file}.bak`;
   for (let number = 2; entryAt(copy); number++) copy = `${file}.bak${number}`;
-  write(copy, bytes, 0o600);
+  saveFile(copy, { bytes, mode: PRIVATE_MODE });
   return copy;
-}
-
-/** A link, as into a dotfiles folder, stays a link. */
-function write(file: string, content: string | Buffer, mode: number): void {
-  saveFile(realPathOr(file), { bytes: Buffer.from(content), mode });
 }

@@ -1,129 +1,82 @@
-import { stringify } from "yaml";
-import { withTilde } from "../../base/home.js";
+import type { SettingsEdit } from "../../agents/hosts/connector.js";
+import type { Config } from "../../config/config.js";
+import { ConfigError } from "../../config/error.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
+import type { StoreConfig } from "../../config/store.js";
+import { ownerOfFolder } from "./agents.js";
 import { secretsOf } from "./bot.js";
-import type { NewStore } from "./new-store.js";
-import { type NewFileStore, sectionOf } from "./new-store.js";
+import { type Gated, settingsFor, skillsSection, stateDirSetting, withSettings } from "./config-writer.js";
+import { INSTRUCTIONS_STORE, labelForFiles } from "./new-store.js";
 import type { PairedBot } from "./platform.js";
 
-interface Answers {
-  stateDir: string;
-  /** The first becomes the default store. */
-  stores: NewStore[];
-  fileStores: NewFileStore[];
-  projects: string[];
-  projectFiles: string[];
-  backgroundOnly: boolean;
-  bots: PairedBot[];
+const HEADER = `# skillgate's config. After an edit, check it with "skillgate doctor".
+# A running "serve" picks up modes, rules and approvers. Platforms need a restart.
+`;
+
+/** The config that `init` writes, as its answers come in. It gates a place just as `store add` would. */
+export class FirstConfig {
+  text: string;
+  #config: Config;
+  readonly #file: string;
+
+  constructor(file: string, stateDir: string, defaultDir: string) {
+    const comment = `The store named "${DEFAULT_STORE}". confirm waits for a person, auto writes at once, readonly writes nothing.`;
+    const edits = [stateDirSetting(stateDir), { path: ["skills"], set: skillsSection(defaultDir), comment }];
+    this.#file = file;
+    ({ text: this.text, config: this.#config } = withSettings(file, HEADER, edits));
+  }
+
+  gate(gated: Gated): void {
+    const edits = settingsFor(this.#config, gated);
+    if (edits instanceof ConfigError) throw edits;
+    this.#edit(edits);
+  }
+
+  letConversationsThrough(): void {
+    const comment = "What the agent changes while you talk to it goes live. What it changes by itself waits.";
+    for (const { name, dir } of this.#config.stores) {
+      const origin = ownerOfFolder(dir)?.conversationOrigin;
+      const section = name === DEFAULT_STORE ? ["skills"] : ["stores", name];
+      if (origin) this.#edit([{ path: [...section, "rules"], add: { origin, mode: "auto" }, comment }]);
+    }
+  }
+
+  hasMemory(): boolean {
+    return this.#config.stores.some(isMemory);
+  }
+
+  addBots(bots: PairedBot[]): void {
+    const comment = 'Only these people can decide from chat. To add one, have them send "/skills whoami" to the bot.';
+    const owner = Object.fromEntries(bots.map(({ platform, user }) => [platform.name, user.id]));
+    this.#edit([{ path: ["approvers"], set: { owner }, comment }, ...bots.map((bot) => this.#platformSetting(bot))]);
+  }
+
+  #platformSetting(bot: PairedBot): SettingsEdit {
+    const { platform, apiUrl, proxy } = bot;
+    const secrets = Object.fromEntries(secretsOf(bot).map(({ key, variable }) => [key, `\${${variable}}`]));
+    return {
+      path: [platform.name],
+      set: { ...(apiUrl && { api_url: apiUrl }), ...(proxy && { proxy }), ...secrets, channels: this.#channelsOf(bot) },
+      comment: "The tokens come from secrets.env beside this file, unless the environment sets them.",
+    };
+  }
+
+  #channelsOf({ place, memoryChat }: PairedBot): unknown[] {
+    const entry = ({ channel: id, thread }: PairedBot["place"]) => ({ id, ...(thread && { thread }) });
+    if (!memoryChat) return [place.thread ? entry(place) : place.channel];
+    const { stores, projects } = this.#config;
+    const shared = [...stores.filter((store) => !isMemory(store)), ...(projects ? [projects.settings] : [])];
+    return [
+      { ...entry(place), stores: shared.map(({ name }) => name) },
+      { ...entry(memoryChat), stores: stores.filter(isMemory).map(({ name }) => name) },
+    ];
+  }
+
+  #edit(edits: SettingsEdit[]): void {
+    ({ text: this.text, config: this.#config } = withSettings(this.#file, this.text, edits));
+  }
 }
 
-const scalar = (value: string) => stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
-const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
-
-export function configText(answers: Answers): string {
-  const { stateDir, stores, fileStores, projects, projectFiles, backgroundOnly, bots } = answers;
-  const [main, ...others] = stores;
-  const sections = [
-    [
-      '# skillgate\'s config. After an edit, check it with "skillgate doctor".',
-      '# A running "serve" picks up modes, rules and approvers. Platforms need a restart.',
-    ],
-    ["# Holds the ledger.", `state_dir: ${scalar(withTilde(stateDir))}`],
-    main && [`# The store named "${DEFAULT_STORE}".`, "skills:", ...indented(storeLines(main, backgroundOnly, true))],
-    others.length + fileStores.length > 0 && [
-      "# More stores, with the same keys.",
-      "stores:",
-      ...indented(
-        others.flatMap((store) => [`${scalar(store.name)}:`, ...indented(storeLines(store, backgroundOnly))]),
-      ),
-      ...indented(fileStores.flatMap(fileStoreLines)),
-    ],
-    projects.length > 0 && [
-      "# The skills folders of every repository beneath these folders.",
-      "projects:",
-      ...indented([
-        "under:",
-        ...projects.map((folder) => `  - ${scalar(withTilde(folder))}`),
-        ...(projectFiles.length > 0 ? ["files:", ...projectFiles.map((file) => `  - ${scalar(file)}`)] : []),
-        "evolution_mode: confirm",
-      ]),
-    ],
-    bots.length === 0 && [
-      '# No platform is set up, so changes wait for "skillgate review". "skillgate init" adds one.',
-    ],
-    bots.length > 0 && [
-      '# Only these people can decide from chat. To add one, have them send "/skills whoami" to the bot.',
-      "approvers:",
-      "  owner:",
-      ...bots.map(({ platform, user }) => `    ${platform.name}: ${JSON.stringify(user.id)}`),
-    ],
-    ...bots.map((bot) => platformLines(bot, answers)),
-  ];
-  return `${sections.flatMap((lines) => (lines ? lines.join("\n") : [])).join("\n\n")}\n`;
-}
-
-function storeLines({ dir, isHermes }: NewStore, backgroundOnly: boolean, explained = false): string[] {
-  const explain = (...lines: string[]) => (explained ? lines.map((line) => `# ${line}`) : []);
-  return [
-    `dir: ${scalar(withTilde(dir))}`,
-    ...(isHermes ? ["host: hermes"] : []),
-    ...explain("confirm waits for a person, auto writes at once, readonly writes nothing."),
-    "evolution_mode: confirm",
-    ...explain(
-      "A change that nobody decides expires after this many days. 0 keeps it for ever.",
-      "pending_ttl_days: 7",
-    ),
-    ...(backgroundOnly && isHermes
-      ? [
-          "rules:",
-          "  # What Hermes changes while you talk to it goes live. Its background review and curator wait.",
-          "  - { origin: assistant_tool, mode: auto }",
-        ]
-      : explain("Exceptions to the mode. The first match wins.", "rules:", '  - { skill: "prod-*", mode: readonly }')),
-  ];
-}
-
-function fileStoreLines(store: NewFileStore): string[] {
-  return [
-    ...(store.isMemory ? ["# Plain additions go live, and come in one digest a day. Other changes wait."] : []),
-    ...stringify({ [store.name]: sectionOf(store) }, { lineWidth: 0 })
-      .trimEnd()
-      .split("\n"),
-  ];
-}
-
-function channelsOf({ place, memoryChat }: PairedBot, { stores, fileStores, projects }: Answers): string[] {
-  if (!memoryChat) return [channelAt(place)];
-  const namesOf = (some: { name: string }[]) => some.map(({ name }) => name);
-  const shared = [
-    DEFAULT_STORE,
-    ...namesOf([...stores.slice(1), ...fileStores.filter(({ isMemory }) => !isMemory)]),
-    ...(projects.length > 0 ? ["projects"] : []),
-  ];
-  return [channelAt(place, shared), channelAt(memoryChat, namesOf(fileStores.filter(({ isMemory }) => isMemory)))];
-}
-
-function channelAt({ channel, thread }: PairedBot["place"], stores?: string[]): string {
-  const keys = [
-    ...(thread ? [`thread: ${JSON.stringify(thread)}`] : []),
-    ...(stores ? [`stores: [${stores.map(scalar).join(", ")}]`] : []),
-  ];
-  return keys.length > 0 ? `{ id: ${JSON.stringify(channel)}, ${keys.join(", ")} }` : JSON.stringify(channel);
-}
-
-function platformLines(bot: PairedBot, answers: Answers): string[] {
-  const { platform, apiUrl, proxy } = bot;
-  const secrets = secretsOf(bot);
-  return [
-    `${platform.name}:`,
-    ...indented([
-      "# From secrets.env beside this file, unless the environment sets it.",
-      ...secrets.map(({ key, variable }) => `${key}: \${${variable}}`),
-      ...(apiUrl ? [`api_url: ${scalar(apiUrl)}`] : []),
-      ...(proxy && !secrets.some(({ key }) => key === "proxy") ? [`proxy: ${scalar(proxy)}`] : []),
-      "# Where the cards go.",
-      "channels:",
-      ...channelsOf(bot, answers).map((channel) => `  - ${channel}`),
-    ]),
-  ];
+function isMemory({ files = [] }: StoreConfig): boolean {
+  return files.some((file) => labelForFiles(file) !== INSTRUCTIONS_STORE);
 }

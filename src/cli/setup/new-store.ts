@@ -7,21 +7,14 @@ import { diskFault } from "../../base/fault.js";
 import { expandHome, withTilde } from "../../base/home.js";
 import { overlap } from "../../config/cross-check.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
-import { kindNameAt } from "../../skills/kinds.js";
+import { kindNameAt, kindOf } from "../../skills/kinds.js";
 import { destinationOf } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { holds } from "../../skills/paths.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { installedHosts } from "./agents.js";
-import type { Value } from "./yaml-splice.js";
+import { installedHosts, ownerOfFolder } from "./agents.js";
 
-export interface NewStore {
-  name: string;
-  dir: string;
-  isHermes: boolean;
-}
-
-type Stores = readonly { name: string; dir: string }[];
+export const INSTRUCTIONS_STORE = "instructions";
 
 /** Why the config cannot name this folder at all. */
 export function pathProblem(dir: string): string | undefined {
@@ -30,26 +23,44 @@ export function pathProblem(dir: string): string | undefined {
 }
 
 /** Why this folder cannot be a store beside the others. `own` are skillgate's own files and folders. */
-export function storeProblem(typed: string, others: Stores, own: string[]): string | undefined {
+export function storeProblem(typed: string, others: string[], own: string[]): string | undefined {
   if (!typed) return "Give a folder's path, such as ~/my-agent/skills.";
   const dir = resolve(expandHome(typed));
   const problem = pathProblem(dir);
   if (problem) return problem;
   const held = own.find((path) => holds(destinationOf(dir), destinationOf(path)));
   if (held) return `${dir} holds skillgate's own ${held}. Give the folder that holds only the skills.`;
-  const twin = others.find((other) => overlap(other.dir, dir));
-  if (twin) return `${dir} overlaps ${twin.dir}. Give the store that is inside the other the wider folder as its dir.`;
+  const twin = others.find((other) => overlap(other, dir));
+  if (twin) return `${dir} overlaps ${twin}. Give the store that is inside the other the wider folder as its dir.`;
   return isSkill(dir) ? `${dir} is one skill, and a store holds several. Give the folder around it.` : undefined;
 }
 
 /** An agent's own folder is named after the agent, and any other after itself. */
-export function newStoreAt(dir: string, others: readonly { name: string }[]): NewStore {
-  const isOwn = (home: string) => (each: string) => holds(home, each) && destinationOf(each) === destinationOf(dir);
-  const owner = installedHosts().find(({ home, skillsDirs }) => skillsDirs.some(isOwn(home)));
+export function labelForSkills(dir: string): string {
+  const owner = basename(dir).endsWith("-skills") ? undefined : ownerOfFolder(dir);
+  if (owner) return labelOfHost(owner);
   const folder = ["skills", "plugins"].includes(basename(dir)) ? basename(dirname(dir)) : basename(dir);
-  const agent = basename(dir).endsWith("-skills") ? undefined : owner?.title.toLowerCase().replace(/[()]/g, "");
-  const label = agent ?? folder + (basename(dir) === "plugins" ? "-plugins" : "");
-  return { name: freeName(label, others), dir, isHermes: owner?.storeFormat === "hermes" };
+  return folder + (basename(dir) === "plugins" ? "-plugins" : "");
+}
+
+/**
+ * Instruction files share a store. Each agent's memory has its own, since its policy and its readers differ. A folder
+ * that is merely called "memory" does not earn the rule that lets additions through.
+ */
+export function labelForFiles(pattern: string): string {
+  const owner = installedHosts().find(({ memoryFiles = [] }) => new NamedFiles("/", memoryFiles).covers(pattern));
+  if (owner) return `${labelOfHost(owner)}-memory`;
+  return usualKindOf(pattern).madeOf === "entries"
+    ? `${basename(dirname(dirname(pattern)))}-memory`
+    : INSTRUCTIONS_STORE;
+}
+
+export function usualKindOf(pattern: string): ReturnType<typeof kindOf> {
+  return kindOf({ itemKind: kindNameAt(hostFacts().kinds, pattern) });
+}
+
+function labelOfHost({ title }: Host): string {
+  return title.toLowerCase().replace(/[()]/g, "");
 }
 
 /** A name that the config accepts and no other store has. */
@@ -69,56 +80,4 @@ export function createFolder(dir: string, say: (text: string) => void): void {
   } catch (error) {
     throw diskFault(`create ${dir}`, error);
   }
-}
-
-export interface NewFileStore {
-  name: string;
-  files: string[];
-  isMemory: boolean;
-}
-
-const INSTRUCTIONS = "instructions";
-
-export function usualFilesOf({ instructionFiles = [], memoryFiles = [] }: Host): string[] {
-  return [...instructionFiles, ...memoryFiles];
-}
-
-export function usualProjectFiles(hosts: Host[]): string[] {
-  return [...new Set(hosts.flatMap(({ projectInstructionFiles = [] }) => projectInstructionFiles))];
-}
-
-/** Instruction files share a store. Each agent's memory has its own, since its policy and its readers differ. */
-export function newFileStores(patterns: string[], others: readonly { name: string }[]): NewFileStore[] {
-  const hosts = installedHosts();
-  const byLabel = new Map<string, string[]>();
-  for (const pattern of new Set(patterns)) {
-    const label = labelFor(pattern, hosts);
-    byLabel.set(label, [...(byLabel.get(label) ?? []), pattern]);
-  }
-  const stores: NewFileStore[] = [];
-  for (const [label, files] of byLabel) {
-    stores.push({ name: freeName(label, [...others, ...stores]), files, isMemory: label !== INSTRUCTIONS });
-  }
-  return stores;
-}
-
-/** A folder that is merely called "memory" does not earn the rule that lets additions through. */
-function labelFor(pattern: string, hosts: Host[]): string {
-  const owner = hosts.find(({ memoryFiles = [] }) => new NamedFiles("/", memoryFiles).covers(pattern));
-  if (owner) return `${owner.title.toLowerCase().replace(/[()]/g, "")}-memory`;
-  return isHermesMemory(pattern) ? `${basename(dirname(dirname(pattern)))}-memory` : INSTRUCTIONS;
-}
-
-/** Its section of the config. Memory changes are many and small, so plain additions are told of once a day. */
-export function sectionOf({ files, isMemory }: NewFileStore): Record<string, Value> {
-  return {
-    files: files.map(withTilde),
-    evolution_mode: "confirm",
-    ...(isMemory && { rules: [{ additions_only: true, mode: "auto" }], notify_applied: "daily" }),
-    ...(files.some(isHermesMemory) && { hermes_queue: true }),
-  };
-}
-
-function isHermesMemory(pattern: string): boolean {
-  return kindNameAt(hostFacts().kinds, pattern) === "hermes-memory";
 }

@@ -1,8 +1,8 @@
-import { commandFor, warningsAbout } from "../../agents/connect/connection.js";
-import { describeEdit, makeEdits } from "../../agents/connect/file-edits.js";
+import { commandFor } from "../../agents/connect/command.js";
+import { connectionOf } from "../../agents/connect/connection.js";
+import { describeEdit, makeEdits } from "../../agents/connect/settings-files.js";
 import { storeHolding } from "../../agents/coverage/status.js";
-import type { ConnectableHost } from "../../agents/hosts/host.js";
-import { isConnectable } from "../../agents/hosts/index.js";
+import type { Host } from "../../agents/hosts/host.js";
 import { Fault } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import type { Config } from "../../config/config.js";
@@ -10,19 +10,17 @@ import { ConfigError } from "../../config/error.js";
 import type { StoreConfig } from "../../config/store.js";
 import { skillStoresOf } from "../../config/store-lookup.js";
 import { maskSecrets } from "../../guard/mask.js";
-import { surveyCoverage } from "../checks/coverage.js";
-import { placeLines } from "../checks/coverage-text.js";
-import { hasStore } from "../checks/remedies.js";
+import { problemsOf } from "../checks/hooks.js";
 import { EXIT, type Exit } from "../io.js";
 import { offerService } from "../service/service.js";
-import { commandLine, connectLine, installedHosts } from "./agents.js";
+import { commandLine, connectLine, installedHosts, storeOfAgent } from "./agents.js";
 import { Cancelled, type Dialogue } from "./dialogue.js";
+import { surveyCoverage } from "./survey.js";
+import { placeLines } from "./survey-text.js";
 
 /** Offers to connect the agents whose skills are gated and to keep the gateway running, and says what is left to do. */
 export async function followUp(dialogue: Dialogue, config: Config, connectAll = false): Promise<Exit> {
-  const hosts = installedHosts()
-    .filter(isConnectable)
-    .filter((host) => hasStore(config, host));
+  const hosts = installedHosts().filter((host) => storeOfAgent(config, host));
   const unconnected = new Set(hosts);
   let exit: Exit = EXIT.done;
   for (const host of hosts) {
@@ -43,9 +41,9 @@ export async function followUp(dialogue: Dialogue, config: Config, connectAll = 
     "Until an agent is connected, it writes its skills as before. To connect:",
     [...unconnected].map((host) => connectLine(host, file)),
   );
-  const { places } = await surveyCoverage(config);
+  const { places } = surveyCoverage(config);
   const isHooked = (store: StoreConfig) =>
-    places.some(({ place }) => storeHolding(config, place) === store && place.hosts.some(isConnectable));
+    places.some(({ place }) => storeHolding(config, place) === store && place.hosts.length > 0);
   list(
     `For these, give the agent "${commandLine("mcp --store NAME", file)}" as an MCP server, or have it run "skillgate propose":`,
     skillStoresOf(config)
@@ -61,14 +59,9 @@ export async function followUp(dialogue: Dialogue, config: Config, connectAll = 
   return exit;
 }
 
-async function connect(
-  { ask, say, warn }: Dialogue,
-  host: ConnectableHost,
-  config: Config,
-  isAgreed: boolean,
-): Promise<boolean> {
-  const connector = await host.connector();
-  const edits = connector.edits(commandFor(config.file));
+async function connect({ ask, say, warn }: Dialogue, host: Host, config: Config, isAgreed: boolean): Promise<boolean> {
+  const connection = await connectionOf(host);
+  const edits = connection.edits(commandFor(config.file));
   if (edits.length > 0) {
     if (!isAgreed && !ask) return false;
     // The lines around the edit may hold the host's API keys.
@@ -76,8 +69,12 @@ async function connect(
     if (!isAgreed && !(await ask?.confirm(`Connect ${host.title}?`, true))) return false;
     makeEdits(edits);
   }
-  say(edits.length > 0 ? `Connected ${host.title}. ${connector.nextStep}` : `${host.title} is connected already.`);
-  for (const warning of warningsAbout(host, connector, config)) warn(warning);
+  say(
+    edits.length > 0
+      ? `Connected ${host.title}. ${connection.connector.nextStep}`
+      : `${host.title} is connected already.`,
+  );
+  for (const { message } of problemsOf(connection, config)) warn(message);
   return true;
 }
 

@@ -4,7 +4,7 @@ import { type Adapter, type ChatEvent, DeliveryError } from "../../chat/adapter.
 import { COMMAND_SPECS } from "../../chat/interaction/commands.js";
 import { visible } from "../../chat/text.js";
 
-export type Pairing = Pick<ChatEvent, "user" | "place" | "direct">;
+export type PairedChat = Pick<ChatEvent, "user" | "place" | "direct">;
 
 interface Options {
   /** Called once the bot is listening. */
@@ -25,14 +25,14 @@ const MOST_WRONG = 20;
  * Listens until somebody sends the bot a fresh code, and tells who and where. The adapter is stopped
  * afterwards, which also tells the platform that the message was handled.
  */
-export async function pair(adapter: Adapter, options: Options): Promise<Pairing | Refusal> {
+export async function pair(adapter: Adapter, options: Options): Promise<PairedChat | Refusal> {
   const group = () => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
   const code = [group(), group(), group()].join("-");
   const wrongFrom: string[] = [];
   // What waited on the platform from before the code was shown cannot be a try at it.
   let isOpen = false;
-  let end: (result: Pairing | Refusal) => void = () => {};
-  const ended = new Promise<Pairing | Refusal>((resolve) => {
+  let end: (result: PairedChat | Refusal) => void = () => {};
+  const ended = new Promise<PairedChat | Refusal>((resolve) => {
     end = resolve;
   });
 

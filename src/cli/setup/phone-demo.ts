@@ -3,7 +3,7 @@ import { telegram } from "../../../adapters/telegram/platform.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Destination } from "../../chat/delivery/client.js";
 import { type Approver, tokensOf } from "../../config/config.js";
-import { ConfigError } from "../../config/error.js";
+import { unlessRejected } from "../../config/error.js";
 import { type Gate, isServing } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
 import { startGateway } from "../gateway.js";
@@ -39,13 +39,8 @@ export async function pairPhone(
 
 /** The variable may have been exported for the real gateway. */
 function isServedWith(token: string): boolean {
-  try {
-    const config = loadConfig(undefined, { secrets: true });
-    return tokensOf(config).includes(token) && isServing(config.stateDir);
-  } catch (error) {
-    if (error instanceof ConfigError) return false;
-    throw error;
-  }
+  const config = unlessRejected(() => loadConfig(undefined, { secrets: true }));
+  return config !== undefined && tokensOf(config).includes(token) && isServing(config.stateDir);
 }
 
 export async function reviewOnPhone(gate: Gate, phone: Destination, signalled: Promise<void>, io: Io): Promise<Exit> {

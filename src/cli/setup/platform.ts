@@ -4,12 +4,12 @@ import { Refusal } from "../../base/refusal.js";
 import { visible } from "../../chat/text.js";
 import type { Variables } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
-import { type Bot, checkBot, inspect, pairingInstructions, type Tokens } from "./bot.js";
+import { type Bot, checkBot, inspectBot, pairingInstructions, type Tokens } from "./bot.js";
 import type { Dialogue } from "./dialogue.js";
-import { type Pairing, pair } from "./pairing.js";
+import { type PairedChat, pair } from "./pairing.js";
 
 /** With a `memoryChat`, the cards about memory go there, and not to `place`. */
-export type PairedBot = Bot & Pairing & { memoryChat?: Pairing["place"] | undefined };
+export type PairedBot = Bot & PairedChat & { memoryChat?: PairedChat["place"] | undefined };
 
 /** Gives their names. */
 export function choosePlatforms({ ask }: Dialogue, known: Variables): string[] | Promise<string[]> {
@@ -75,10 +75,24 @@ export async function pairWith(dialogue: Dialogue, bot: Bot): Promise<PairedBot 
     const where = direct ? "a private chat" : `channel ${place.channel}, where every member can read the cards`;
     say(`Paired with ${visible(user.name, 60)} (${user.id}) in ${where}.`);
 
-    const inspection = await inspect(bot.adapter, [place]);
+    const inspection = await inspectBot(bot.adapter, [place]);
     const problems = inspection instanceof Refusal ? [inspection.error] : inspection.problems;
     for (const problem of problems) warn(problem);
     const again = problems.length > 0 && (await ask?.confirm("Pair somewhere else? No keeps this place.", false));
     if (!again) return { ...bot, ...pairing };
   }
+}
+
+/** Where the cards about memory should go, if the bot was paired in a group. */
+export async function chooseMemoryChat(dialogue: Dialogue, bot: PairedBot): Promise<PairedChat["place"] | undefined> {
+  const { ask, say, warn } = dialogue;
+  if (bot.direct) return undefined;
+  say(`Memory is personal, so ${bot.platform.title} channel ${bot.place.channel} only learns that a change waits.`);
+  while (await ask?.confirm("Pair a private chat for its cards? With no, you ask the bot for them there.", true)) {
+    const second = await pairWith(dialogue, bot);
+    if (!second || second instanceof Refusal) continue;
+    if (second.direct && second.user.id === bot.user.id) return second.place;
+    warn("Send the code in a private chat with the bot, from the account that you paired before.");
+  }
+  return undefined;
 }

@@ -1,25 +1,21 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type HookHost, sharedSkillsDir } from "../host.js";
+import { snakeCaseTrials } from "../connector.js";
+import type { HookHost } from "../host.js";
+import { pathsIn } from "../host.js";
 import { CURSOR_HOOK } from "./calls.js";
 
 /** Built from Cursor's documents and from other projects' reports: Cursor itself has not been run. */
 export function cursor(): HookHost {
   const home = join(homedir(), ".cursor");
-  const settingsFile = join(home, "hooks.json");
-  const host: HookHost = {
+  const skillsDirs = [".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"];
+  return {
     name: "cursor",
     title: "Cursor",
     home,
-    settingsFile,
-    skillsDirs: [
-      join(home, "skills"),
-      sharedSkillsDir(),
-      join(homedir(), ".claude", "skills"),
-      join(homedir(), ".codex", "skills"),
-    ],
-    projectSkillsDirs: [".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"],
-    instructionFiles: ["commands/*.md", "agents/*.md"].map((file) => join(home, file)),
+    skillsDirs: pathsIn(homedir(), ...skillsDirs),
+    projectSkillsDirs: skillsDirs,
+    instructionFiles: pathsIn(home, "commands/*.md", "agents/*.md"),
     projectInstructionFiles: [
       "AGENTS.md",
       ".cursorrules",
@@ -27,8 +23,20 @@ export function cursor(): HookHost {
       ".cursor/commands/*.md",
       ".cursor/agents/*.md",
     ],
+    otherSkillSources: () => [{ kind: "plugin", dir: join(home, "plugins") }],
     hook: CURSOR_HOOK,
-    connector: async () => (await import("./connector.js")).cursorConnector(host),
+    connector: async () => ({
+      settings: { file: join(home, "hooks.json"), format: "jsonc" },
+      hooks: {
+        events: { preToolUse: [{}], postToolUse: [{}], sessionStart: [{}] },
+        // With `failClosed`, Cursor is reported to deny every call that the hook passes in silence.
+        handler: (command, timeout) => ({ command, timeout }),
+        isFlat: true,
+      },
+      nextStep:
+        'Restart Cursor. The hook has not been tried in Cursor itself, so ask its agent to edit a skill, and check that "skillgate list" shows the change.',
+      ...snakeCaseTrials("preToolUse", "Write", "Shell"),
+      isDenial: (answer) => answer.permission === "deny",
+    }),
   };
-  return host;
 }

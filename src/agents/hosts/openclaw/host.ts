@@ -1,19 +1,19 @@
 import { join } from "node:path";
-import { type Host, sharedSkillsDir } from "../host.js";
+import { type Host, pathsIn, sharedSkillsDir, userSources } from "../host.js";
 import { OPENCLAW_HOOK } from "./calls.js";
 import { openClawHome, pathIn, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
+import { configuredSkillsDirs, filesWithTokens } from "./settings.js";
 
 /** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers here are that plugin's. */
 export function openClaw(): Host {
   const home = openClawHome();
   const settingsFile = pathIn("OPENCLAW_CONFIG_PATH") ?? join(home, "openclaw.json");
   const [ownDir, projectDir] = workspaceSkillsDirs(usualWorkspace(home));
-  const inWorkspace = (...files: string[]) => files.map((file) => join(usualWorkspace(home), file));
-  const host: Host = {
+  const inWorkspace = (...files: string[]) => pathsIn(usualWorkspace(home), ...files);
+  return {
     name: "openclaw",
     title: "OpenClaw",
     home,
-    settingsFile,
     skillsDirs: [ownDir, join(home, "skills"), workshopDir(usualAgentDir(home)), projectDir, sharedSkillsDir()],
     projectSkillsDirs: [],
     // The last two are retired, but older versions load them, and OpenClaw's doctor turns them into live instructions.
@@ -21,10 +21,9 @@ export function openClaw(): Host {
     instructionFiles: inWorkspace("AGENTS.md", "SOUL.md", "IDENTITY.md", "BOOT.md", "TOOLS.md", "HEARTBEAT.md"),
     memoryFiles: inWorkspace("MEMORY.md", "USER.md", "memory/*.md"),
     kindRules: [{ kind: "memory", files: ["/**/MEMORY.md", "/**/USER.md", "/**/memory/*.md"] }],
-    otherSkillSources: async () => (await import("./settings.js")).configuredSkillSources(host),
-    botSettingsFiles: async () => (await import("./settings.js")).filesWithTokens(host),
+    otherSkillSources: (read) => userSources(configuredSkillsDirs(home, read(settingsFile, "json5"))),
+    botSettingsFiles: (read) => filesWithTokens(home, settingsFile, read),
     hook: OPENCLAW_HOOK,
-    connector: async () => (await import("./connector.js")).openClawConnector(host),
+    connector: async () => (await import("./connector.js")).openClawConnector(home, settingsFile),
   };
-  return host;
 }

@@ -1,46 +1,53 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { listAt } from "../../../base/values.js";
 import { xdgFolder } from "../../../config/document.js";
-import { type Host, type SkillSource, sharedSkillsDir } from "../host.js";
+import { absoluteFolders, type Host, pathsIn, sharedSkillsDir, userSources } from "../host.js";
 import { OPENCODE_HOOK } from "./calls.js";
 
-/** It reads these in a project and in the user's home. */
-const OWN_FOLDERS = [".opencode/skills", ".opencode/skill"];
-const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
+/** What it reads in each of its own folders, in the plural and in the singular. */
+const SKILLS = ["skills", "skill"];
+const OWN_FILES = ["commands/**/*.md", "command/**/*.md", "agents/**/*.md", "agent/**/*.md", "modes/*.md", "mode/*.md"];
 
-/** OpenCode runs no hook commands, so a plugin hands its calls to one. The payloads and answers here are that plugin's. */
+/** OpenCode runs no hook commands, so a plugin hands its calls to one. The payloads and answers are that plugin's. */
 export function openCode(): Host {
   const home = join(xdgFolder("XDG_CONFIG_HOME", ".config"), "opencode");
-  const settingsFile = join(home, "plugins", "skillgate.json");
-  const host: Host = {
+  const configDirs = [home, ...absoluteFolders([process.env.OPENCODE_CONFIG_DIR])];
+  const inConfigDirs = (...paths: string[]) => configDirs.flatMap((dir) => pathsIn(dir, ...paths));
+  const inOwnFolder = (paths: string[]) => paths.map((path) => `.opencode/${path}`);
+  return {
     name: "opencode",
     title: "OpenCode",
     home,
-    settingsFile,
-    skillsDirs: [join(home, "skills"), join(home, "skill"), sharedSkillsDir(), join(homedir(), ".claude", "skills")],
-    projectSkillsDirs: [...OWN_FOLDERS, ".agents/skills", ".claude/skills"],
-    instructionFiles: ["AGENTS.md", "commands/**/*.md", "command/**/*.md", "agents/**/*.md", "agent/**/*.md"].map(
-      (file) => join(home, file),
-    ),
-    projectInstructionFiles: [
-      "AGENTS.md",
-      "CLAUDE.md",
-      ".opencode/commands/**/*.md",
-      ".opencode/command/**/*.md",
-      ".opencode/agents/**/*.md",
-      ".opencode/agent/**/*.md",
+    skillsDirs: [...inConfigDirs(...SKILLS), sharedSkillsDir(), join(homedir(), ".claude", "skills")],
+    projectSkillsDirs: [...inOwnFolder(SKILLS), ".agents/skills", ".claude/skills"],
+    instructionFiles: [
+      ...inConfigDirs("AGENTS.md", ...OWN_FILES),
+      ...pathsIn(homedir(), ...inOwnFolder(OWN_FILES), ".claude/CLAUDE.md"),
     ],
-    async otherSkillSources() {
-      const { listedFolders } = await import("../listed-folders.js");
-      const inHome = OWN_FOLDERS.map((dir): SkillSource => ({ kind: "user", dir: join(homedir(), dir) }));
-      return [
-        ...inHome.filter(({ dir }) => existsSync(dir)),
-        ...CONFIG_FILES.flatMap((name) => listedFolders(join(home, name), ["skills", "paths"])),
-      ];
+    projectInstructionFiles: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", ...inOwnFolder(OWN_FILES)],
+    otherSkillSources(read) {
+      const listed = inConfigDirs("opencode.json", "opencode.jsonc").flatMap((file) =>
+        listAt(read(file, "jsonc"), "skills", "paths"),
+      );
+      return userSources([
+        ...pathsIn(homedir(), ...inOwnFolder(SKILLS)).filter(existsSync),
+        ...absoluteFolders(listed),
+      ]);
     },
     hook: OPENCODE_HOOK,
-    connector: async () => (await import("./connector.js")).openCodeConnector(host),
+    connector: async () => ({
+      plugin: {
+        folder: join(home, "plugins"),
+        isShared: true,
+        files: { "skillgate.js": "dist/src/agents/hosts/opencode/plugin.js" },
+        commandFile: "skillgate.json",
+      },
+      nextStep: "Restart OpenCode to load the plugin.",
+      trialCall: (path) => ({ tool: "write", args: { filePath: path, content: "trial\n" } }),
+      trialShellCall: (command) => ({ tool: "bash", args: { command } }),
+      isDenial: (answer) => Boolean(answer.denial),
+    }),
   };
-  return host;
 }

@@ -28,7 +28,7 @@ const READING_TOOLS = ["read", "glob", "grep", "list", "skill"];
 const FILE_TOOLS = ["write", "edit", "apply_patch"];
 const RECORDED_TOOLS = [...FILE_TOOLS, "bash"];
 /** A skill, an instruction file, a command or a subagent. */
-const USUALLY_GATED = /\b(?:skills?\b|(?:AGENTS|CLAUDE)\.md|opencode[/\\]+(?:command|agent)s?\b)/i;
+const USUALLY_GATED = /\b(?:skills?\b|(?:AGENTS|CLAUDE|CONTEXT)\.md|opencode[/\\]+(?:command|agent|mode)s?\b)/i;
 
 export async function Skillgate({ directory: cwd, client }: Context) {
   const briefings = new Map<string | undefined, Promise<HookAnswer>>();

@@ -1,12 +1,13 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { Status } from "../../agents/coverage/status.js";
 import { withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
-import { commandLine } from "../setup/agents.js";
-import { typedPath } from "../setup/files.js";
-import { some } from "./check.js";
-import { adviceOn, type Coverage, type Covered } from "./coverage.js";
+import { some } from "../checks/check.js";
+import { commandLine } from "./agents.js";
+import { typedPath } from "./files.js";
+import type { Coverage, Covered, Gap } from "./survey.js";
 
 const STATUSES: Status[] = ["gated", "watched", "open"];
 const EXCEPTIONS = ", except for what its rules let through";
@@ -19,7 +20,7 @@ export function coverageLines({ places, hookGaps }: Coverage): string[] {
     `Coverage: agents load skills from ${counted(places.length, "place")} (${counts.join(", ")}).`,
     ...placeLines(places),
     ...(hookGaps.length > 0 ? ["  No place is gated while an agent can go round the gate:"] : []),
-    ...hookGaps.map((gap) => `    ${adviceOn([gap])}`),
+    ...hookGaps.map((gap) => `    ${adviceOn(gap)}`),
     ...(hasProjects ? ["  An agent can also start a skills folder in any repository outside projects.under."] : []),
   ];
 }
@@ -28,10 +29,12 @@ export function coverageLines({ places, hookGaps }: Coverage): string[] {
 export function fileLines({ files }: Coverage, configFile: string | undefined): string[] {
   const lines = STATUSES.flatMap((status) =>
     [false, true].flatMap((isOfProjects) => {
-      const group = files.filter((each) => each.status === status && (each.under !== undefined) === isOfProjects);
+      const group = files.filter(
+        (each) => each.status === status && (each.place.project !== undefined) === isOfProjects,
+      );
       if (group.length === 0) return [];
-      const folders = [...new Set(group.flatMap(({ under }) => under ?? []))];
-      const names = some([...new Set(group.map(({ pattern }) => (isOfProjects ? pattern : withTilde(pattern))))]);
+      const folders = [...new Set(group.flatMap(({ place }) => place.project?.under ?? []))];
+      const names = some([...new Set(group.map(({ place }) => (isOfProjects ? place.path : withTilde(place.path))))]);
       const where = isOfProjects ? ` beneath ${some(folders.map(withTilde))}` : "";
       const hasExceptions = status === "gated" && group.some((each) => each.hasExceptions);
       const projects = isOfProjects
@@ -61,7 +64,7 @@ export function placeLines(places: Covered[]): string[] {
     const titles = new Set(group.flatMap(({ place }) => place.hosts.map(({ title }) => title)));
     const agents = titles.size > 0 ? ` (${[...titles].join(", ")})` : "";
     const exceptions = status === "gated" && hasExceptions ? EXCEPTIONS : "";
-    return [`  ${status.padEnd(8)} ${nameOf(group)}${agents}${exceptions}`, ...(gap ? [INDENT + adviceOn([gap])] : [])];
+    return [`  ${status.padEnd(8)} ${nameOf(group)}${agents}${exceptions}`, ...(gap ? [INDENT + adviceOn(gap)] : [])];
   });
 }
 
@@ -74,4 +77,33 @@ function nameOf(group: [Covered, ...Covered[]]): string {
   const names = new Set(group.map((each) => each.place.project?.path ?? ""));
   const folders = counted(group.length, place.kind === "commands" ? "commands folder" : "skills folder");
   return `${folders} beneath ${visible(withTilde(place.project.under))}, in ${some([...names].map((path) => basename(path)))}`;
+}
+
+/** A gated store makes its skills look safe, while an edit to a link's target changes one all the same. */
+export function* openLinkProblems({ places }: Coverage): Iterable<string> {
+  for (const { place, gap, linksFromGated: links } of places) {
+    if (!gap || links.length === 0 || !existsSync(place.path)) continue;
+    const lead = `${some(links.map(withTilde))} ${links.length === 1 ? "leads" : "lead"}`;
+    const target = some([withTilde(place.path)]);
+    yield `${lead} out of a gated store to ${target}, where an edit goes live unreviewed. ${adviceOn(gap)}`;
+  }
+}
+
+function adviceOn({ reason, commands }: Gap): string {
+  return [reason, commands && `Run: ${commands.join(" && ")}`].filter(Boolean).join(" ");
+}
+
+/** `command` is the one line after which nothing leaves the place open, if there is one. */
+export function coverageJson(covered: Covered[], hookGaps: Gap[]) {
+  return covered.map(({ place, status, gap }) => {
+    const gaps = [...(gap ? [gap] : []), ...hookGaps];
+    const isComplete = gaps.length > 0 && gaps.every(({ commands }) => commands);
+    return {
+      path: place.path,
+      under: place.kind === "files" ? place.project?.under : undefined,
+      agents: [...new Set(place.hosts.map(({ name }) => name))],
+      status,
+      command: isComplete ? [...new Set(gaps.flatMap(({ commands = [] }) => commands))].join(" && ") : undefined,
+    };
+  });
 }
