@@ -1,14 +1,14 @@
 import type { Adapter, Inspection } from "../src/chat/adapter.js";
 
 /** How to reach a platform, from its section of the config. */
-export interface PlatformSettings {
+interface PlatformSettings {
   /** By their keys in that section. */
   tokens: Record<string, string>;
   apiUrl?: string | undefined;
   proxy?: string | undefined;
 }
 
-export interface IdFormat {
+interface IdFormat {
   /** Completes "must be …". */
   description: string;
   pattern: RegExp;

@@ -45,8 +45,8 @@ export function projectsOf(
 }
 
 /**
- * An entry of a `stores` list, as `isAmong` reads it: a store's name, "projects", or a folder of projects by its path or
- * as cards name it. What is none of these is left as it is, for the cross-check to report.
+ * An entry of a `stores` list, as `isAmong` reads it: a store's name, "projects", or a folder of projects by its path
+ * or as cards name it. What is none of these is left as it is, for the cross-check to report.
  */
 export function storeEntryOf(
   given: string,

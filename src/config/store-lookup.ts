@@ -36,7 +36,7 @@ export interface StorePath<Store = StoreFolder> {
   leavesStore?: boolean;
 }
 
-/** The one answer to "which store holds this path?", links included. A store that the config names comes before a project's. */
+/** The one answer to "which store holds this path?", links included. A named store comes before a project's. */
 export function storePathAt(layout: StoreLayout, path: string, cwd = "/"): StorePath | undefined {
   const spellings = spellingsOf(path, cwd);
   const [end = "", ...links] = spellings;
@@ -85,7 +85,7 @@ function folderPathAt({ stores, projects }: StoreLayout, spellings: readonly str
 /** In a list of stores, stands for the skills folders of all projects. */
 export const EVERY_PROJECT = "/";
 
-/** Whether a list of stores covers this one. An entry that ends in "/" covers the projects in a folder; no list covers all. */
+/** An entry that ends in "/" covers the projects in a folder. Without a list, every store is covered. */
 export function isAmong(stores: readonly string[] | undefined, name: string): boolean {
   const covers = (entry: string) =>
     entry === EVERY_PROJECT ? name.includes("/") : entry.endsWith("/") ? `${name}/`.startsWith(entry) : entry === name;

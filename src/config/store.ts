@@ -25,7 +25,7 @@ export interface StoreConfig {
   name: string;
   /** For a store of single files this is only what it is known by, and no such folder exists. */
   dir: string;
-  /** Only for a store of single files: their paths, with `*` and `**`. A project's start with a slash, at its folder. */
+  /** Only for a store of single files: paths with `*` and `**`. A project's start with a slash, at its folder. */
   files?: string[] | undefined;
   /** What tells the kinds of its single files. */
   kinds?: KindRule[] | undefined;

@@ -1,6 +1,9 @@
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { codeOf } from "../../base/fault.js";
+import { quoted } from "../../base/refusal.js";
 import { listAt, valueAt } from "../../base/values.js";
 import { entryAt, listFolder, unlessAbsent } from "../../skills/read.js";
 import type { ConnectionProblem, Connector, HookEntries, Plugin, SettingsEdit } from "../hosts/connector.js";
@@ -11,8 +14,9 @@ import { type Fields, fieldsOf } from "../judge/tools.js";
 import { shellWord, splitScript } from "../shell/syntax.js";
 import { packaged } from "./command.js";
 import { editSettings } from "./edit-settings.js";
-import { type FileEdit, readSettings, readSettingsIfSound, textEdit } from "./settings-files.js";
+import { type HostEdit, readSettings, readSettingsIfSound, textEdit } from "./settings-files.js";
 
+const PROBE_LIMIT_MS = 90_000;
 const STARTS_SKILLGATE = /(?:^|[\\/])skillgate(?:@[^/]*)?$|dist[\\/]src[\\/]cli[\\/]main\.js$/;
 
 export async function connectionOf(host: Host): Promise<AgentConnection> {
@@ -30,7 +34,7 @@ export class AgentConnection {
   }
 
   /** After these, the agent starts skillgate with these words ahead of `hook NAME`. Without any, it no longer does. */
-  edits(command: string[] | undefined): FileEdit[] {
+  edits(command: string[] | undefined): HostEdit[] {
     const { settings, hooks, plugin } = this.connector;
     const inSettings = !settings
       ? []
@@ -75,7 +79,8 @@ export class AgentConnection {
   }
 
   verify(): ConnectionProblem | undefined {
-    return this.connector.verify?.(readSettings, this.#firstHook()?.index ?? 0);
+    const { plugin, verify } = this.connector;
+    return plugin?.probe ? ask(this.host, plugin.probe) : verify?.(readSettings, this.#firstHook()?.index ?? 0);
   }
 
   #settings(): Fields {
@@ -155,6 +160,29 @@ export class AgentConnection {
   }
 }
 
+function ask(
+  { home, title }: Host,
+  { programs, args, variables, answerIn }: NonNullable<Plugin["probe"]>,
+): ConnectionProblem | undefined {
+  let cause = `no "${programs[0]}" is on the PATH`;
+  for (const program of programs) {
+    const options = { env: { ...process.env, ...variables }, cwd: home, input: "", timeout: PROBE_LIMIT_MS };
+    const { error, status, stdout, stderr } = spawnSync(program, args, {
+      ...options,
+      encoding: "utf8",
+      killSignal: "SIGKILL",
+    });
+    if (codeOf(error) === "ENOENT") continue;
+    const answer = answerIn(stdout ?? "", status);
+    if (answer) return answer.problem ? { status: "failed", message: answer.problem } : undefined;
+    cause = `it gave no answer (${quoted(codeOf(error) ?? stderr.trim().split("\n").at(-1) ?? "", 200)})`;
+    break;
+  }
+  const remedy = `Where it runs, try: ${programs[0]} ${args.join(" ")}`;
+  const message = `It is not known whether ${title} loads the plugin, because ${cause}. Without the plugin it writes its skills freely. ${remedy}`;
+  return { status: "warning", message };
+}
+
 const asJson = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 
 function filesOf({ files }: Plugin): [name: string, bytes: Buffer][] {
@@ -173,7 +201,7 @@ function isInstalled(plugin: Plugin): boolean {
 }
 
 /** The command comes first, so that the plugin is never without it. The code of an earlier version goes. */
-function installing(plugin: Plugin, command: string[]): FileEdit[] {
+function installing(plugin: Plugin, command: string[]): HostEdit[] {
   const { folder, isShared, commandFile } = plugin;
   const files = new Map(filesOf(plugin));
   const outdated = [...files].filter(
@@ -184,12 +212,12 @@ function installing(plugin: Plugin, command: string[]): FileEdit[] {
     : listFolder(folder).filter(({ name }) => /\.(?:py|js)$/.test(name) && !files.has(name));
   return [
     ...textEdit(join(folder, commandFile), () => asJson({ command })),
-    ...outdated.map(([name, bytes]): FileEdit => ({ kind: "copy", path: join(folder, name), bytes })),
-    ...leftOver.map(({ name }): FileEdit => ({ kind: "remove", path: join(folder, name) })),
+    ...outdated.map(([name, bytes]): HostEdit => ({ kind: "copy", path: join(folder, name), bytes })),
+    ...leftOver.map(({ name }): HostEdit => ({ kind: "remove", path: join(folder, name) })),
   ];
 }
 
-function removing(plugin: Plugin): FileEdit[] {
+function removing(plugin: Plugin): HostEdit[] {
   const { folder, isShared, commandFile } = plugin;
   const paths = isShared ? pathsIn(folder, ...filesOf(plugin).map(([name]) => name), commandFile) : [folder];
   return paths.filter((path) => entryAt(path)).map((path) => ({ kind: "remove", path }));

@@ -12,7 +12,7 @@ import { fieldsOf } from "../judge/tools.js";
 import { treeOf, unusable } from "./settings-tree.js";
 
 /** One step of connecting a host. Settings are shown as a diff; a copy of the package's own file is only named. */
-export type FileEdit =
+export type HostEdit =
   | { kind: "settings"; path: string; before: string | undefined; after: string }
   | { kind: "copy"; path: string; bytes: Buffer }
   | { kind: "remove"; path: string };
@@ -40,7 +40,7 @@ export const readSettings: ReadSettings = (file, format) => {
 export const readSettingsIfSound: ReadSettings = (file, format) => attempt(() => readSettings(file, format), {});
 
 /** Empty when nothing differs. A file that is left with nothing is removed, unless it is a link. */
-export function textEdit(path: string, change: (text: string) => string): FileEdit[] {
+export function textEdit(path: string, change: (text: string) => string): HostEdit[] {
   const before = readText(path);
   const after = change(before ?? NO_FILE);
   if (after === (before ?? NO_FILE)) return [];
@@ -49,7 +49,7 @@ export function textEdit(path: string, change: (text: string) => string): FileEd
   ];
 }
 
-export function describeEdit(edit: FileEdit): string {
+export function describeEdit(edit: HostEdit): string {
   if (edit.kind !== "settings") return `${edit.kind === "copy" ? "Write" : "Remove"} ${edit.path}`;
   const { path, before, after } = edit;
   const texts = [before ?? "", after].map((text) => text.replaceAll("\r\n", "\n")) as [string, string];
@@ -65,7 +65,7 @@ export function describeEdit(edit: FileEdit): string {
 }
 
 /** Each file is replaced whole or not at all. One that is a link, as into a dotfiles repository, stays a link. */
-export function makeEdits(edits: readonly FileEdit[]): void {
+export function makeEdits(edits: readonly HostEdit[]): void {
   const moved = edits.find((edit) => edit.kind === "settings" && readText(edit.path) !== edit.before);
   if (moved) throw new Fault(`${moved.path} changed after the edit was shown, so nothing was written. Try again.`);
   for (const edit of edits) {

@@ -26,7 +26,7 @@ export interface AgentPlace {
 
 type Found = Pick<AgentPlace, "path" | "kind" | "project">;
 
-/** The links out of `stores` are followed even if no agent that was found loads them. `under` is searched besides the home. */
+/** The links out of `stores` are followed even if no agent loads them. `under` is searched too. */
 export function findPlaces(hosts: Host[], stores: string[], under: string[] = []): AgentPlace[] {
   const places = new Map<string, AgentPlace>();
   const add = (found: Found, loaders: Host[]) => {

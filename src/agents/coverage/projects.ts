@@ -22,7 +22,7 @@ export function isRepositoryRoot(folder: string): boolean {
   return existsSync(join(folder, ".git"));
 }
 
-/** The projects that have one of these folders: beneath `under`, in the home folder, around the working folder, and the `known` ones. */
+/** The projects that have one of these paths: `known` ones, and those in `under`, the home or the working folder. */
 export function findProjects(skillsDirs: string[], under: string[], known: string[]): FoundProject[] {
   if (skillsDirs.length === 0) return [];
   const home = destinationOf(homedir());

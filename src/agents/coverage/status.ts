@@ -29,14 +29,14 @@ function settingsAt(config: Config, path: string): StoreConfig | undefined {
   return found && (config.stores.find((store) => store === found) ?? config.projects?.settings);
 }
 
-/** Every agent on the machine has a shell and can write anywhere, so one whose hook does not work leaves no place gated. */
+/** Every agent has a shell and can write anywhere, so one whose hook does not work leaves no place gated. */
 export function statusOf(store: StoreConfig | undefined, hosts: Host[], everyHookWorks: boolean): Status {
   if (!store) return "open";
   if (holdsChanges(store, hosts) && everyHookWorks) return "gated";
   return store.reportsDrift ? "watched" : "open";
 }
 
-/** A rule for some skills or some changes is an exception. One for all that an agent does takes the place of the mode. */
+/** A rule for some skills or changes is an exception. One for all that an agent does takes the mode's place. */
 export function holdsChanges(store: StoreConfig, hosts: Host[]): boolean {
   const modeFor = (origin: string): Mode => {
     const rule = store.rules.find((each) => coversEveryChange(each) && (each.origin?.includes(origin) ?? true));

@@ -2,7 +2,7 @@ import { listAt } from "../../base/values.js";
 import type { Fields } from "../judge/tools.js";
 
 export type EditableFormat = "json" | "jsonc" | "json5" | "yaml";
-export type SettingsFormat = EditableFormat | "toml";
+type SettingsFormat = EditableFormat | "toml";
 
 /** Gives no keys for a file that does not exist. */
 export type ReadSettings = (file: string, format: SettingsFormat) => Fields;
@@ -33,7 +33,7 @@ export interface Connector {
   /** The agent's other settings that work against the gate. */
   problems?(settings: Fields, read: ReadSettings): Iterable<ConnectionProblem>;
   /**
-   * Whether the agent really runs what was installed. Only `doctor` asks, after a trial that went well. `position` is
+   * Whether the agent really runs the hooks. Only `doctor` asks, after a trial that went well. `position` is
    * that of skillgate's entry among the hooks that run before a tool.
    */
   verify?(read: ReadSettings, position: number): ConnectionProblem | undefined;
@@ -56,6 +56,15 @@ export interface Plugin {
   files: string | Record<string, string | object>;
   /** The name of the file from which it reads how to start skillgate. */
   commandFile: string;
+  /** How to ask the agent whether it loads the plugin, which nothing on disk tells. */
+  probe?: {
+    /** The first of them that exists is run, in the agent's home. */
+    programs: string[];
+    args: string[];
+    variables?: Record<string, string>;
+    /** Undefined for an output that is no answer. `problem` comes with its remedy. */
+    answerIn(stdout: string, status: number | null): { problem?: string } | undefined;
+  };
   /** For an agent that loads only the plugins that its settings name. */
   listing?: {
     isEnabled(settings: Fields): boolean;
@@ -65,7 +74,7 @@ export interface Plugin {
 }
 
 /** A setting under which the agent runs no hook. */
-export interface OffSwitch {
+interface OffSwitch {
   key: string[];
   offValue: boolean;
   format: SettingsFormat;

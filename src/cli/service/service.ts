@@ -40,7 +40,7 @@ export function serviceFor(configFile: string, { plain, proxies }: Environment =
 }
 
 /** What keeps skillgate from installing or removing the service. */
-export function obstacleTo({ file, problem }: ServiceManager): Refusal | undefined {
+function obstacleTo({ file, problem }: ServiceManager): Refusal | undefined {
   if (readText(file)?.includes(SIGNATURE) === false) {
     return new Refusal(
       "exists",

@@ -1,4 +1,4 @@
-import { describeEdit, type FileEdit, makeEdits } from "../../agents/connect/settings-files.js";
+import { describeEdit, type HostEdit, makeEdits } from "../../agents/connect/settings-files.js";
 import { revealLines } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import { maskSecrets } from "../../guard/mask.js";
@@ -67,7 +67,7 @@ export async function terminalDialogue(title: string, io: Io): Promise<Dialogue>
 }
 
 /** Shows the edits, asks unless `yes` is given, and tells whether they were made. */
-export async function editIfAgreed(edits: FileEdit[], { io, yes }: { io: Io; yes?: boolean }): Promise<boolean> {
+export async function editIfAgreed(edits: HostEdit[], { io, yes }: { io: Io; yes?: boolean }): Promise<boolean> {
   if (edits.length === 0) return true;
   // The lines around the edit may hold API keys or tokens.
   io.print(`${edits.map(describeEdit).join("\n")}\n`);

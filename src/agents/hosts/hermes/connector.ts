@@ -1,10 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { codeOf } from "../../../base/fault.js";
-import { quoted } from "../../../base/refusal.js";
 import { listAt, valueAt } from "../../../base/values.js";
 import type { Fields } from "../../judge/tools.js";
-import type { ConnectionProblem, Connector } from "../connector.js";
+import type { Connector, Plugin } from "../connector.js";
 import { withoutItem } from "../connector.js";
 import type { Host } from "../host.js";
 import { hermesCall } from "./calls.js";
@@ -13,8 +10,6 @@ import { profileHome } from "./profiles.js";
 const PLUGIN = "skillgate";
 const ENABLED = ["plugins", "enabled"];
 const DISABLED = ["plugins", "disabled"];
-const TIME_LIMIT_MS = 60_000;
-const REPORT = /^\{"skillgate":.*/m;
 
 export function hermesConnector(host: Host): Connector {
   const file = join(host.home, "config.yaml");
@@ -25,6 +20,7 @@ export function hermesConnector(host: Host): Connector {
       folder: join(host.home, "plugins", PLUGIN),
       files: "hermes-plugin",
       commandFile: "gate.json",
+      probe: probeOf(host),
       listing: {
         isEnabled: (settings) => lists(settings, ENABLED) && !lists(settings, DISABLED),
         enable: (settings) => [
@@ -48,45 +44,24 @@ export function hermesConnector(host: Host): Connector {
         yield { status: "warning", message };
       }
     },
-    verify: () => checkInHermes(host),
   };
 }
 
-/**
- * Starts Hermes with a command that the plugin adds to it. Hermes skips a plugin that fails to import, and its own
- * list of plugins goes by the config alone, so nothing on disk tells whether it loads.
- */
-function checkInHermes({ home, title }: Host): ConnectionProblem | undefined {
+/** The plugin adds a command to Hermes, which skips a plugin that fails to import and still lists it. */
+function probeOf({ home, title }: Host): NonNullable<Plugin["probe"]> {
   const root = profileHome(home, "default");
-  // Without this, Hermes would start in whichever profile was last chosen.
-  const args = [...(home === root ? ["--profile", "default"] : []), "skillgate-check"];
-  const unknown = (cause: string, remedy: string): ConnectionProblem => ({
-    status: "warning",
-    message: `It is not known whether ${title} loads the plugin, because ${cause}. Without the plugin it writes its skills freely. ${remedy}`,
-  });
-
-  for (const program of ["hermes", join(root, "hermes-agent", "venv", "bin", "hermes")]) {
-    const { error, status, stdout, stderr } = spawnSync(program, args, {
-      env: { ...process.env, HERMES_HOME: home },
-      stdio: ["ignore", "pipe", "pipe"],
-      cwd: home,
-      encoding: "utf8",
-      timeout: TIME_LIMIT_MS,
-      killSignal: "SIGKILL",
-    });
-    if (codeOf(error) === "ENOENT") continue;
-    const report = REPORT.exec(stdout ?? "")?.[0];
-    if (report) {
+  const notLoaded = `${title} does not load the plugin, so it writes its skills freely. Look for "skillgate" in ${join(home, "logs", "errors.log")}, and see that HERMES_SAFE_MODE is not set.`;
+  return {
+    programs: ["hermes", join(root, "hermes-agent", "venv", "bin", "hermes")],
+    // Without a profile, Hermes would start in whichever was last chosen.
+    args: [...(home === root ? ["--profile", "default"] : []), "skillgate-check"],
+    variables: { HERMES_HOME: home },
+    answerIn(stdout, status) {
+      const report = /^\{"skillgate":.*/m.exec(stdout)?.[0];
+      // Python's argument parser ends so on a command that it does not know.
+      if (!report) return status === 2 ? { problem: notLoaded } : undefined;
       const { problem } = JSON.parse(report).skillgate;
-      return problem ? { status: "failed", message: `The plugin in ${title} does not work. ${problem}` } : undefined;
-    }
-    // Python's argument parser ends so on a command that it does not know.
-    if (status === 2) {
-      const message = `${title} does not load the plugin, so it writes its skills freely. Look for "skillgate" in ${join(home, "logs", "errors.log")}, and see that HERMES_SAFE_MODE is not set.`;
-      return { status: "failed", message };
-    }
-    const said = codeOf(error) ?? stderr.trim().split("\n").at(-1) ?? "";
-    return unknown(`it gave no answer (${quoted(said, 200)})`, `Try: hermes ${args.join(" ")}`);
-  }
-  return unknown('no "hermes" is on the PATH', `Where Hermes runs, try: hermes ${args.join(" ")}`);
+      return problem ? { problem: `The plugin in ${title} does not work. ${problem}` } : {};
+    },
+  };
 }

@@ -1,6 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { attempt, codeOf } from "../../../base/fault.js";
+import { attempt } from "../../../base/fault.js";
 import { quoted } from "../../../base/refusal.js";
 import { listAt, valueAt } from "../../../base/values.js";
 import type { Fields } from "../../judge/tools.js";
@@ -15,6 +14,7 @@ const ALLOWED = ["plugins", "allow"];
 const DENIED = ["plugins", "deny"];
 const LEARNING = ["skills", "workshop", "autonomous", "mode"];
 const APPROVAL = ["skills", "workshop", "approvalPolicy"];
+const INSPECT = ["plugins", "inspect", PLUGIN, "--runtime", "--json"];
 
 const MANIFESTS = {
   "package.json": { name: PLUGIN, private: true, type: "module", openclaw: { extensions: ["./index.js"] } },
@@ -33,6 +33,7 @@ export function openClawConnector(home: string, file: string): Connector {
       folder: join(home, "extensions", PLUGIN),
       files: { "index.js": "dist/src/agents/hosts/openclaw/plugin.js", ...MANIFESTS },
       commandFile: "skillgate.json",
+      probe: { programs: ["openclaw"], args: INSPECT, answerIn },
       listing: { isEnabled: (settings) => valueAt(settings, ...ENABLED) === true, enable, disable },
     },
     nextStep: "Restart OpenClaw's gateway to load the plugin: openclaw gateway restart",
@@ -41,7 +42,6 @@ export function openClawConnector(home: string, file: string): Connector {
     trialShellCall: (command) => ({ toolName: "exec", params: { command } }),
     isDenial: (answer) => Boolean(answer.denial),
     problems: (settings) => settingsProblems(settings, file),
-    verify: () => checkInOpenClaw(home),
   };
 }
 
@@ -88,28 +88,14 @@ function* settingsProblems(settings: Fields, file: string): Iterable<ConnectionP
   }
 }
 
-const TIME_LIMIT_MS = 90_000;
-const INSPECT = ["plugins", "inspect", "skillgate", "--runtime", "--json"];
-
-/** Has OpenClaw load the plugin. It carries on without one that fails to load, or that an included file keeps out. */
-function checkInOpenClaw(home: string): ConnectionProblem | undefined {
-  const { error, stdout, stderr } = spawnSync("openclaw", INSPECT, {
-    stdio: ["ignore", "pipe", "pipe"],
-    cwd: home,
-    encoding: "utf8",
-    timeout: TIME_LIMIT_MS,
-    killSignal: "SIGKILL",
-  });
-  const remedy = `Where OpenClaw runs, try: openclaw ${INSPECT.join(" ")}`;
+/** OpenClaw carries on without a plugin that fails to load, or that an included file keeps out. */
+function answerIn(stdout: string): { problem?: string } | undefined {
   const { plugin, typedHooks } = fieldsOf(attempt(() => JSON.parse(stdout), undefined));
-  if (!plugin) {
-    const said = codeOf(error) ?? stderr.trim().split("\n").at(-1) ?? "";
-    const cause = said === "ENOENT" ? 'no "openclaw" is on the PATH' : `it gave no answer (${quoted(said, 200)})`;
-    const message = `It is not known whether OpenClaw loads the plugin, because ${cause}. Without the plugin it writes its skills freely. ${remedy}`;
-    return { status: "warning", message };
-  }
-  if ([typedHooks].flat().some((hook) => fieldsOf(hook).name === "before_tool_call")) return undefined;
+  if (!plugin) return undefined;
+  if ([typedHooks].flat().some((hook) => fieldsOf(hook).name === "before_tool_call")) return {};
   const { status, error: cause = status } = fieldsOf(plugin);
-  const message = `OpenClaw does not load the plugin (${quoted(String(cause), 200)}), so it writes its skills freely. ${remedy}`;
-  return { status: "failed", message };
+  const remedy = `Where OpenClaw runs, try: openclaw ${INSPECT.join(" ")}`;
+  return {
+    problem: `OpenClaw does not load the plugin (${quoted(String(cause), 200)}), so it writes its skills freely. ${remedy}`,
+  };
 }

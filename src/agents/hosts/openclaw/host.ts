@@ -4,7 +4,7 @@ import { OPENCLAW_HOOK } from "./calls.js";
 import { openClawHome, pathIn, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
 import { configuredSkillsDirs, filesWithTokens } from "./settings.js";
 
-/** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers here are that plugin's. */
+/** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers are that plugin's. */
 export function openClaw(): Host {
   const home = openClawHome();
   const settingsFile = pathIn("OPENCLAW_CONFIG_PATH") ?? join(home, "openclaw.json");
