@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, vi } from "vitest";
 import { examine } from "../../src/cli/checks/examine.js";
-import { installedHosts } from "../../src/cli/setup/agents.js";
+import { installedHosts } from "../../src/cli/setup/installed-agents.js";
 import { coverageJson, coverageLines } from "../../src/cli/setup/survey-text.js";
 import { answerInProcess } from "../agents/hook-calls.js";
 

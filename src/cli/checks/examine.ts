@@ -9,7 +9,7 @@ import { fileStoresOf } from "../../config/store-lookup.js";
 import { reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { loadConfig } from "../../load-config.js";
-import { installedHosts } from "../setup/agents.js";
+import { installedHosts } from "../setup/installed-agents.js";
 import type { Coverage } from "../setup/survey.js";
 import { surveyCoverage } from "../setup/survey.js";
 import { openLinkProblems } from "../setup/survey-text.js";

@@ -9,15 +9,15 @@ import { isServing } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
 import { entryAt } from "../../skills/read.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { ownerOfFolder } from "../setup/agents.js";
 import { type Bot, secretsOf } from "../setup/bot.js";
+import { chooseFiles, chooseStores } from "../setup/choose-stores.js";
+import { createFolder } from "../setup/config-writer.js";
 import { Cancelled, type Dialogue, terminalDialogue, unattended } from "../setup/dialogue.js";
 import { earlierSetting, saveConfig, savedSecrets, saveTokens, stateDirOf } from "../setup/files.js";
 import { FirstConfig } from "../setup/first-config.js";
-import { createFolder } from "../setup/new-store.js";
+import { ownerOfFolder } from "../setup/installed-agents.js";
 import { followUp } from "../setup/next-steps.js";
 import { chooseMemoryChat, choosePlatforms, obtainBot, type PairedBot, pairWith } from "../setup/platform.js";
-import { chooseFiles, chooseStores } from "../setup/stores.js";
 
 interface Options extends CommonOptions {
   dir?: string[];

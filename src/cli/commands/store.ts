@@ -16,12 +16,11 @@ import { holds } from "../../skills/paths.js";
 import { some } from "../checks/check.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { commandLine, installedHosts, skillStoreAt } from "../setup/agents.js";
 import type { Gated } from "../setup/config-writer.js";
-import { settingsFor, withSettings } from "../setup/config-writer.js";
+import { createFolder, settingsFor, usualKindOf, withSettings } from "../setup/config-writer.js";
 import { editIfAgreed } from "../setup/dialogue.js";
 import { typedPath } from "../setup/files.js";
-import { createFolder, usualKindOf } from "../setup/new-store.js";
+import { commandLine, installedHosts, skillStoreAt } from "../setup/installed-agents.js";
 
 interface Options extends CommonOptions {
   projects?: boolean;

@@ -8,7 +8,7 @@ import { type Adapter, DeliveryError, type Inspection, type Place } from "../../
 import { visible } from "../../chat/text.js";
 import { ConfigError } from "../../config/error.js";
 import { API_URL, PROXY } from "../../config/platform.js";
-import { installedHosts } from "./agents.js";
+import { installedHosts } from "./installed-agents.js";
 import { CODE_MINUTES } from "./pairing.js";
 
 /** By the name of the variable that holds each. */

@@ -3,10 +3,17 @@ import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
 import type { StoreConfig } from "../../config/store.js";
-import { ownerOfFolder } from "./agents.js";
 import { secretsOf } from "./bot.js";
-import { type Gated, settingsFor, skillsSection, stateDirSetting, withSettings } from "./config-writer.js";
-import { INSTRUCTIONS_STORE, labelForFiles } from "./new-store.js";
+import {
+  type Gated,
+  INSTRUCTIONS_STORE,
+  labelForFiles,
+  settingsFor,
+  skillsSection,
+  stateDirSetting,
+  withSettings,
+} from "./config-writer.js";
+import { ownerOfFolder } from "./installed-agents.js";
 import type { PairedBot } from "./platform.js";
 
 const HEADER = `# skillgate's config. After an edit, check it with "skillgate doctor".

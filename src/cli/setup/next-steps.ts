@@ -1,7 +1,7 @@
 import { commandFor } from "../../agents/connect/command.js";
 import { connectionOf } from "../../agents/connect/connection.js";
 import { describeEdit, makeEdits } from "../../agents/connect/settings-files.js";
-import { storeHolding } from "../../agents/coverage/status.js";
+import { storeHolding } from "../../agents/coverage/places.js";
 import type { Host } from "../../agents/hosts/host.js";
 import { Fault } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
@@ -13,8 +13,8 @@ import { maskSecrets } from "../../guard/mask.js";
 import { problemsOf } from "../checks/hooks.js";
 import { EXIT, type Exit } from "../io.js";
 import { offerService } from "../service/service.js";
-import { commandLine, connectLine, installedHosts, storeOfAgent } from "./agents.js";
 import { Cancelled, type Dialogue } from "./dialogue.js";
+import { commandLine, connectLine, installedHosts, storeOfAgent } from "./installed-agents.js";
 import { surveyCoverage } from "./survey.js";
 import { placeLines } from "./survey-text.js";
 

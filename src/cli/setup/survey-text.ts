@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import type { Status } from "../../agents/coverage/status.js";
+import type { Status } from "../../agents/coverage/places.js";
 import { withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
 import { some } from "../checks/check.js";
-import { commandLine } from "./agents.js";
 import { typedPath } from "./files.js";
+import { commandLine } from "./installed-agents.js";
 import type { Coverage, Covered, Gap } from "./survey.js";
 
 const STATUSES: Status[] = ["gated", "watched", "open"];

@@ -1,7 +1,15 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { type AgentPlace, findPlaces, usualFilePlaces } from "../../agents/coverage/places.js";
-import { commandsIn, holdsChanges, type Status, statusOf, storeHolding } from "../../agents/coverage/status.js";
+import {
+  type AgentPlace,
+  commandsIn,
+  findPlaces,
+  holdsChanges,
+  type Status,
+  statusOf,
+  storeHolding,
+  usualFilePlaces,
+} from "../../agents/coverage/places.js";
 import type { Host } from "../../agents/hosts/host.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
@@ -11,8 +19,8 @@ import { modesOf } from "../../gate/index.js";
 import { holds } from "../../skills/paths.js";
 import type { Result } from "../checks/check.js";
 import { storesInUse } from "../checks/stores.js";
-import { absentOwnerOf, connectLine, installedHosts, storeOfAgent } from "./agents.js";
 import { type Gated, settingsFor, storeAddLine } from "./config-writer.js";
+import { absentOwnerOf, connectLine, installedHosts, storeOfAgent } from "./installed-agents.js";
 
 /** One reason why a place is not gated. Without `commands`, the reason says what a person can do. */
 export interface Gap {

@@ -1,8 +1,16 @@
 import { join } from "node:path";
 import { type Host, pathsIn, sharedSkillsDir, userSources } from "../host.js";
 import { OPENCLAW_HOOK } from "./calls.js";
-import { openClawHome, pathIn, usualAgentDir, usualWorkspace, workshopDir, workspaceSkillsDirs } from "./folders.js";
-import { configuredSkillsDirs, filesWithTokens } from "./settings.js";
+import {
+  configuredSkillsDirs,
+  filesWithTokens,
+  openClawHome,
+  pathIn,
+  usualAgentDir,
+  usualWorkspace,
+  workshopDir,
+  workspaceSkillsDirs,
+} from "./folders.js";
 
 /** OpenClaw runs no hook commands, so a plugin hands its calls to one. The payloads and answers are that plugin's. */
 export function openClaw(): Host {

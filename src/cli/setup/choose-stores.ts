@@ -7,10 +7,10 @@ import { visible } from "../../chat/text.js";
 import { overlap } from "../../config/cross-check.js";
 import { ConfigError } from "../../config/error.js";
 import { holds } from "../../skills/paths.js";
-import { absentOwnerOf, installedHosts } from "./agents.js";
 import type { Gated } from "./config-writer.js";
+import { pathProblem, storeProblem } from "./config-writer.js";
 import type { Dialogue } from "./dialogue.js";
-import { pathProblem, storeProblem } from "./new-store.js";
+import { absentOwnerOf, installedHosts } from "./installed-agents.js";
 
 const ANOTHER = "another";
 
