@@ -1,6 +1,6 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { PLATFORMS } from "../../adapters/platforms.js";
-import { hosts, isConnectable } from "../agents/hosts/index.js";
+import { hosts } from "../agents/hosts/index.js";
 import { VERSION } from "../agents/version.js";
 import { Fault, isSystemError, messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
@@ -17,7 +17,7 @@ const WARNS_OF_SYSTEM = ["init", "connect", "doctor"];
 const CHOICES: Record<string, () => readonly string[]> = {
   state: () => STATES,
   "platform...": () => PLATFORMS.map(({ name }) => name),
-  agent: () => hosts().flatMap((host) => (isConnectable(host) ? host.name : [])),
+  agent: () => hosts().map(({ name }) => name),
 };
 
 /** Runs one command line, given without the program's name. */

@@ -3,11 +3,11 @@ import fs, { renameSync, writeFileSync, writeSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { text } from "node:stream/consumers";
 import { importHermesQueues } from "../../dist/src/agents/hosts/hermes/queue.js";
-import { loadConfig } from "../../dist/src/load-config.js";
 import { apply, discard } from "../../dist/src/gate/decide/decide.js";
 import { undo } from "../../dist/src/gate/decide/undo.js";
 import { catchUp, closeGate, openGate } from "../../dist/src/gate/open.js";
 import { propose } from "../../dist/src/gate/propose/propose.js";
+import { loadConfig } from "../../dist/src/load-config.js";
 
 const acknowledge = (result) => writeSync(1, `${JSON.stringify(result)}\n`);
 const config = loadConfig();

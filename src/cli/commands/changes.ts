@@ -1,4 +1,5 @@
 import { renderCard, renderDiff, usesColour } from "../../../adapters/terminal/render.js";
+import { importQueues } from "../../agents/hosts/index.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
 import { summaryOf } from "../../changes/summary.js";
@@ -29,8 +30,7 @@ export const listWaiting: Handler<"list"> = ([skill], options) => {
   const { state, limit } = options;
   const about = skill ? ` to ${quoted(skill)}` : "";
   return withGate(options, async (gate) => {
-    if (gate.stores.some((store) => store.hermesQueue))
-      await (await import("../../agents/hosts/hermes/queue.js")).importHermesQueues(gate);
+    await importQueues(gate);
     const { total, changes } = await listChanges(gate, { state, limit, ...scopeOfSkill(gate, skill) });
     const lines = changes.map((change) => {
       const marks = [

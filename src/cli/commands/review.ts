@@ -1,6 +1,6 @@
 import { createTerminalAdapter, TERMINAL_CHANNEL, type TerminalAdapter } from "../../../adapters/terminal/adapter.js";
 import { promptFor } from "../../../adapters/terminal/render.js";
-import { importHermesQueues } from "../../agents/hosts/hermes/queue.js";
+import { importQueues } from "../../agents/hosts/index.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
@@ -46,7 +46,7 @@ type Next = "next change" | "same change" | "stop" | undefined;
 export const run: Handler<"review"> = ([skill], options) =>
   withGate(options, async (gate) => {
     const { io, json, applyAll, discardAll } = options;
-    await importHermesQueues(gate);
+    await importQueues(gate);
     const open = allOpen(gate, scopeOfSkill(gate, skill));
     // With --json, standard output is for the outcomes alone.
     const output = json ? io.stderr : io.stdout;

@@ -1,4 +1,4 @@
-import { readSettings } from "../../agents/connect/file-edits.js";
+import { readText } from "../../agents/connect/settings-files.js";
 import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import { locateConfig } from "../../config/document.js";
@@ -24,7 +24,7 @@ export const serviceInstall: Handler<"service install"> = async (_, { io, config
 export const serviceRemove: Handler<"service remove"> = async (_, options) => {
   const manager = serviceManager();
   if (manager instanceof Refusal) return manager;
-  const installed = readSettings(manager.file);
+  const installed = readText(manager.file);
   if (options.print) return printFile(installed, options.io);
   if (installed === undefined) return report(options, {}, ["No service is installed, so there is nothing to remove."]);
   const removed = `Stopped the gateway, and removed ${withTilde(manager.file)}.`;
@@ -35,8 +35,8 @@ export const serviceRemove: Handler<"service remove"> = async (_, options) => {
 export const serviceStatus: Handler<"service status"> = async (_, options) => {
   const manager = serviceManager();
   if (manager instanceof Refusal) return manager;
-  if (options.print) return printFile(readSettings(manager.file), options.io);
-  const installed = readSettings(manager.file) !== undefined;
+  if (options.print) return printFile(readText(manager.file), options.io);
+  const installed = readText(manager.file) !== undefined;
   const running = installed && manager.isRunning();
   if (options.json) options.io.printJson({ installed, running, file: manager.file });
   else options.io.print(installed ? describe(manager, running) : NOT_INSTALLED);
