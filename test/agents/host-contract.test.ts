@@ -144,8 +144,9 @@ describe.each(ALL)("connecting %s", (name) => {
     const connection = await connectionOf(host);
     const command = commandFor(sandbox.config);
     // Whether the real program loads the hook cannot be told without it.
-    const doctor = () =>
-      checkHook(loadConfig(sandbox.config), { ...host, connector: async () => ({ ...connector, verify: undefined }) });
+    const plugin = connector.plugin && { ...connector.plugin, probe: undefined };
+    const unasked = { ...connector, plugin, verify: undefined };
+    const doctor = () => checkHook(loadConfig(sandbox.config), { ...host, connector: async () => unasked });
     expect(await doctor()).toMatchObject([{ message: expect.stringContaining("is not connected") }]);
 
     makeEdits(connection.edits(command));

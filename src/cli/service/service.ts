@@ -170,7 +170,7 @@ export interface Environment {
   differing: string[];
 }
 
-export function proxiesFile(): string {
+function proxiesFile(): string {
   return join(defaultStateDir(), "service.env");
 }
 
@@ -180,7 +180,7 @@ function exported(isWanted: (name: string) => boolean): [string, string][] {
   );
 }
 
-export function environmentFor(configFile: string): Environment {
+function environmentFor(configFile: string): Environment {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const plain: Variables = {
     // For git and guard.command. A project's own programs are on it only while npm runs a script there.
@@ -206,7 +206,7 @@ export function environmentFor(configFile: string): Environment {
 }
 
 /** Each value as it must stand after "NAME=" to be read back whole. The format has quotes, but no escapes. */
-export function asWritten(variables: Variables): Variables {
+function asWritten(variables: Variables): Variables {
   const written = ([name, value]: [string, string]) => {
     const forms = ["", "'", '"', "`"].map((quote) => quote + value + quote);
     const form = forms.find((each) => (parseEnv(`NAME=${each}\n`) as Variables).NAME === value);

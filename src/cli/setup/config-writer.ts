@@ -188,7 +188,7 @@ export function storeProblem(typed: string, others: string[], own: string[]): st
 }
 
 /** An agent's own folder is named after the agent, and any other after itself. */
-export function labelForSkills(dir: string): string {
+function labelForSkills(dir: string): string {
   const owner = basename(dir).endsWith("-skills") ? undefined : ownerOfFolder(dir);
   if (owner) return labelOfHost(owner);
   const folder = ["skills", "plugins"].includes(basename(dir)) ? basename(dirname(dir)) : basename(dir);
@@ -216,7 +216,7 @@ function labelOfHost({ title }: Host): string {
 }
 
 /** A name that the config accepts and no other store has. */
-export function freeName(label: string, others: readonly { name: string }[]): string {
+function freeName(label: string, others: readonly { name: string }[]): string {
   const stem = label.replace(/^[^\p{L}\p{N}]+/u, "").replace(/[^\p{L}\p{N}._-]+/gu, "-");
   const wanted = [...stem].slice(0, 50).join("") || "skills";
   const taken = [DEFAULT_STORE, "projects", ...others.map(({ name }) => name)];

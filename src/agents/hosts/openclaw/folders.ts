@@ -6,7 +6,7 @@ import { type Fields, fieldsOf, textOf } from "../../judge/tools.js";
 import type { ReadSettings } from "../connector.js";
 import { pathInSettings } from "../host.js";
 
-export const MAIN_AGENT = "main";
+const MAIN_AGENT = "main";
 
 /** The path that this variable names, if it is set. */
 export function pathIn(variable: string): string | undefined {
