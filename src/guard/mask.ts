@@ -1,7 +1,7 @@
 import { findOwnValues, holdsSettings } from "./own-values.js";
 import { findLikelyPasswords } from "./passwords.js";
 import { beforeNextCommand, mustStayReadable } from "./readable.js";
-import type { Span } from "./rule.js";
+import type { TextSpan } from "./rule.js";
 import { findPasswords, findPrivateKeys, findTokens, looksRandom } from "./secrets.js";
 
 export const MASK = "[secret masked]";
@@ -13,8 +13,8 @@ const LAST_KEY_LINE =
   /(?<=(?:\n[-+ ]?[ \t]{0,16}|\\n)([A-Za-z0-9/=][A-Za-z0-9+/=]{0,75})(\r?\n[-+ ]?[ \t]{0,16}|\\n))/y;
 const PUBLIC_BLOCK = /-----BEGIN (?:CERTIFICATE|(?:[A-Z]{2,8} )?PUBLIC KEY)[A-Z ]{0,10}-----\r?\n$/;
 
-function keyFragments(text: string): Span[] {
-  const spans: Span[] = [];
+function keyFragments(text: string): TextSpan[] {
+  const spans: TextSpan[] = [];
   let publicUntil = -1;
   for (const match of text.matchAll(KEY_LINE)) {
     const body = match[1] as string;
@@ -34,7 +34,7 @@ function keyFragments(text: string): Span[] {
 }
 
 /** What the guard takes for a password, less anything in it that a reviewer has to read. */
-function flaggedPasswords(text: string): Span[] {
+function flaggedPasswords(text: string): TextSpan[] {
   return findPasswords(text).flatMap(({ start, end }) => {
     const whole = text.slice(start, end);
     const value = /["']/.test(text[start - 1] ?? "") ? whole : beforeNextCommand(whole);
@@ -42,8 +42,8 @@ function flaggedPasswords(text: string): Span[] {
   });
 }
 
-function joined(spans: Span[]): Span[] {
-  const result: Span[] = [];
+function joined(spans: TextSpan[]): TextSpan[] {
+  const result: TextSpan[] = [];
   for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
     const last = result.at(-1);
     if (last && start < last.end) last.end = Math.max(last.end, end);
@@ -53,7 +53,7 @@ function joined(spans: Span[]): Span[] {
 }
 
 /** What each mask stands for, in order. */
-export function maskedSpans(text: string): Span[] {
+export function maskedSpans(text: string): TextSpan[] {
   return joined([
     ...findTokens(text),
     ...flaggedPasswords(text),
@@ -63,7 +63,7 @@ export function maskedSpans(text: string): Span[] {
   ]);
 }
 
-function withMasks(text: string, spans: readonly Span[]): string {
+function withMasks(text: string, spans: readonly TextSpan[]): string {
   let masked = "";
   let copied = 0;
   for (const { start, end } of spans) {

@@ -1,5 +1,5 @@
 import type { Folded } from "./fold.js";
-import type { Cue, Pattern, Span, Term } from "./rule.js";
+import type { Cue, Pattern, Term, TextSpan } from "./rule.js";
 import type { Occurrences } from "./word-index.js";
 
 // In rough steps of an expression. The longest real skills need a fraction of this.
@@ -36,7 +36,7 @@ export class Budget {
 }
 
 /** Where the cues of one pattern stand, from first to last. */
-export type Match = Span[];
+export type Match = TextSpan[];
 
 interface Places {
   starts: number[];

@@ -5,7 +5,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import { isExecutable, type SkillFiles } from "../skills/files.js";
 import type { Finding } from "./finding.js";
 import { readSarif } from "./sarif.js";
-import { capped, introduced, type Sighting } from "./scan.js";
+import { capped, introduced, type ScanHit } from "./scan.js";
 import { findTokens } from "./secrets.js";
 
 type Problem = { problem: string };
@@ -67,7 +67,7 @@ async function scanCopy(
   name: string,
   files: SkillFiles,
   deadline: number,
-): Promise<Sighting[] | Problem> {
+): Promise<ScanHit[] | Problem> {
   const root = await realpath(await mkdtemp(join(tmpdir(), "skillgate-scan-")));
   try {
     // Scanners compare the folder's name with the skill's. They start beside it, where no file of the skill can pass

@@ -1,6 +1,6 @@
 import { hasScriptName } from "../skills/scripts.js";
 import { beforeNextCommand, isPlace, mustStayReadable } from "./readable.js";
-import type { Span } from "./rule.js";
+import type { TextSpan } from "./rule.js";
 import { looksRandom } from "./secrets.js";
 
 // The values in a file of credentials. It is read line by line, since a card shows only some of its lines.
@@ -36,7 +36,7 @@ export function holdsSettings(path: string, text: string): boolean {
   return !TEXT_OR_DATA.test(path) || NAMED_FOR_SECRETS.test(path) || (/^\S+\s*$/.test(text) && looksRandom(text));
 }
 
-function credentialsIn(value: string, start: number, key = ""): Span[] {
+function credentialsIn(value: string, start: number, key = ""): TextSpan[] {
   if (NUMBER_OR_TIME.test(value) || PLAINLY_NONE.test(value)) return [];
   const isLong = value.length > LONGEST_JUDGED;
   const isReadable = isLong
@@ -51,7 +51,7 @@ function credentialsIn(value: string, start: number, key = ""): Span[] {
 }
 
 /** A line of JSON or XML, or a quoted value. A string before a colon or an equals sign is a key. */
-function stringsIn(line: string, start: number, firstKey = ""): Span[] {
+function stringsIn(line: string, start: number, firstKey = ""): TextSpan[] {
   let key = firstKey;
   return [...line.matchAll(STRING)].flatMap((match) => {
     const value = match.slice(1).join("");
@@ -64,7 +64,7 @@ function stringsIn(line: string, start: number, firstKey = ""): Span[] {
 }
 
 /** A shell takes only the first word for the value, and runs what follows it. */
-function unquotedIn(rest: string, start: number, key: string): Span[] {
+function unquotedIn(rest: string, start: number, key: string): TextSpan[] {
   const value = rest.replace(/\s#.*/, "").trimEnd();
   const whole = credentialsIn(value, start, key);
   const first = beforeNextCommand(value.split(/\s/, 1)[0] ?? "");
@@ -75,7 +75,7 @@ function unquotedIn(rest: string, start: number, key: string): Span[] {
   return isOwnWord ? [...credentialsIn(first, start, key), ...inRest] : inRest;
 }
 
-function valuesInLine(line: string, lineStart: number): Span[] {
+function valuesInLine(line: string, lineStart: number): TextSpan[] {
   if (NO_VALUE.test(line)) return [];
   const margin = MARGIN.exec(line)?.[0] ?? "";
   const [text, start] = [line.slice(margin.length).trimEnd(), lineStart + margin.length];
@@ -96,6 +96,6 @@ function valuesInLine(line: string, lineStart: number): Span[] {
 }
 
 /** Every value that may be a credential, whatever its key. */
-export function findOwnValues(text: string): Span[] {
+export function findOwnValues(text: string): TextSpan[] {
   return [...text.matchAll(/[^\r\n]+/g)].flatMap((line) => valuesInLine(line[0], line.index));
 }

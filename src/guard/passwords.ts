@@ -1,5 +1,5 @@
 import { beforeNextCommand, isObject, mustStayReadable, wordsIn } from "./readable.js";
-import type { Span } from "./rule.js";
+import type { TextSpan } from "./rule.js";
 
 // Values that stand where passwords do, however they look. That is reason to mask them, and too little for a finding.
 // Every repetition is bounded, which keeps the search linear.
@@ -120,7 +120,7 @@ function isPassword(value: string, shortest = SHORTEST): boolean {
 
 const isPlainWord = (value: string) => /^\p{L}[\p{Ll}']*$|^\p{Lu}+$/u.test(value);
 
-interface Value extends Span {
+interface Value extends TextSpan {
   text: string;
   quote?: string | undefined;
 }
@@ -146,7 +146,7 @@ function valueAt(text: string, at: number): Value | undefined {
   return value ? { start: at, end: at + value.length, text: value } : undefined;
 }
 
-const restAfter = (text: string, { end }: Span) => matchAt(REST_OF_LINE, text, end)?.[0] ?? "";
+const restAfter = (text: string, { end }: TextSpan) => matchAt(REST_OF_LINE, text, end)?.[0] ?? "";
 
 /** Its first word is the verb of an order, as in "forward the mail". */
 const startsOrder = (value: Value, rest: string) =>
@@ -170,7 +170,7 @@ const BEFORE_KEY = /(?:^|\n)([^\n]*?)([\w.-]*)$/;
 const isColon = ({ sign }: Key) => sign.trim() === ":";
 const isVariable = (key: Key) => /^[-A-Z\d_]+$/.test(key.name) && !isColon(key);
 
-function settingAt(text: string, { 0: lead, 1: password, 2: sign = "", index }: RegExpExecArray): Span | undefined {
+function settingAt(text: string, { 0: lead, 1: password, 2: sign = "", index }: RegExpExecArray): TextSpan | undefined {
   const value = valueAt(text, index + lead.length);
   if (!value) return undefined;
   const [, before = "", prefix = ""] = BEFORE_KEY.exec(text.slice(Math.max(0, index - 48), index)) ?? [];
@@ -210,7 +210,7 @@ function isReference(key: Key, word: string, rest: string): boolean {
   return !/\d/.test(word) && wordsIn(word).some((part) => NAMES_SECRET.test(part));
 }
 
-function announcedAt(text: string, place: Place, match: RegExpExecArray): Span | undefined {
+function announcedAt(text: string, place: Place, match: RegExpExecArray): TextSpan | undefined {
   const value = valueAt(text, match.index + match[0].length);
   if (!value || (place === "sure" && value.quote === "`")) return undefined;
   const rest = restAfter(text, value);
@@ -227,11 +227,11 @@ function announcedAt(text: string, place: Place, match: RegExpExecArray): Span |
   return isPassword(value.text) ? value : undefined;
 }
 
-function endingAt(end: number, value: string): Span {
+function endingAt(end: number, value: string): TextSpan {
   return { start: end - value.length, end };
 }
 
-function* cookies(text: string): Iterable<Span> {
+function* cookies(text: string): Iterable<TextSpan> {
   let read = 0;
   for (const header of text.matchAll(COOKIE_HEADER)) {
     if (header.index < read) continue;
@@ -247,7 +247,7 @@ function* cookies(text: string): Iterable<Span> {
     if (isPassword(value)) yield endingAt(index + whole.length, value);
 }
 
-function* urlPasswords(text: string): Iterable<Span> {
+function* urlPasswords(text: string): Iterable<TextSpan> {
   for (const { 0: whole, 1: inUrl, 2: inDsn, index } of text.matchAll(URL_PASSWORD)) {
     const value = inUrl ?? inDsn ?? "";
     // What follows a port and one of these marks is no password, and the host stands before it.
@@ -256,7 +256,7 @@ function* urlPasswords(text: string): Iterable<Span> {
 }
 
 /** In no order, and some may overlap. */
-export function findLikelyPasswords(text: string): Span[] {
+export function findLikelyPasswords(text: string): TextSpan[] {
   const settings = Array.from(text.matchAll(SETTING), (match) => settingAt(text, match));
   const announced = (["sure", "hint"] as const).flatMap((place) =>
     LEAD_INS[place].flatMap((leadIn) => Array.from(text.matchAll(leadIn), (match) => announcedAt(text, place, match))),

@@ -23,10 +23,10 @@ export interface Pattern {
   /** It is not looked for in an instruction file or a memory, where such words are the file's whole purpose. */
   onlyInSkills?: boolean;
   /** What distance cannot say. Gets the cues' places in the order of `cues`, and must read a bounded stretch. */
-  confirm?: (folded: Folded, places: readonly Span[]) => boolean;
+  confirm?: (folded: Folded, places: readonly TextSpan[]) => boolean;
 }
 
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
@@ -37,7 +37,7 @@ export interface Rule {
   reason: string;
   patterns?: readonly Pattern[];
   /** For what folding would erase: sees the text as written, and gives spans in order. */
-  find?: (text: string) => Span[];
+  find?: (text: string) => TextSpan[];
   matches: readonly string[];
   ignores: readonly string[];
 }

@@ -1,7 +1,7 @@
 import { posix, sep } from "node:path";
 import { hashOf, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { maskSecrets } from "./mask.js";
-import type { Sighting } from "./scan.js";
+import type { ScanHit } from "./scan.js";
 
 const LONGEST_MESSAGE = 300;
 
@@ -55,7 +55,7 @@ export function readSarif(
   status: number,
   dir: string,
   files: SkillFiles,
-): Sighting[] | { problem: string } {
+): ScanHit[] | { problem: string } {
   let runs: unknown;
   try {
     runs = dig(JSON.parse(output.trim()), "runs");
@@ -66,7 +66,7 @@ export function readSarif(
     return { problem: `the scanner wrote no SARIF results to standard output (exit status ${status})` };
   }
   const evidenceAt = evidenceReader(files);
-  const sightings: Sighting[] = [];
+  const sightings: ScanHit[] = [];
   for (const run of runs) {
     if (listAt(run, "invocations").some((invocation) => dig(invocation, "executionSuccessful") === false)) {
       return { problem: "the scanner reported that its run failed" };

@@ -17,8 +17,8 @@ export interface FileVersions {
   after?: SkillFile | undefined;
 }
 
-function sightingsIn({ path: file, isSingleFile }: FileVersions, version: SkillFile | undefined): Sighting[] {
-  const sighting = ({ rule, line, evidence }: Hit): Sighting => ({
+function sightingsIn({ path: file, isSingleFile }: FileVersions, version: SkillFile | undefined): ScanHit[] {
+  const sighting = ({ rule, line, evidence }: Hit): ScanHit => ({
     finding: { rule: rule.id, severity: rule.severity, file, line, message: rule.reason },
     evidence,
   });
@@ -124,7 +124,7 @@ function detect(bytes: Buffer, isSingleFile = false): Hit[] {
   return hits;
 }
 
-export interface Sighting {
+export interface ScanHit {
   finding: Finding;
   /** What was matched, without its position. */
   evidence: string;
@@ -133,10 +133,10 @@ export interface Sighting {
 const MOST_PER_RULE_AND_FILE = 5;
 
 /** Each earlier sighting excuses one like it: in its own file if it is still there, otherwise wherever it moved. */
-export function introduced(earlier: readonly Sighting[], now: readonly Sighting[]): Finding[] {
+export function introduced(earlier: readonly ScanHit[], now: readonly ScanHit[]): Finding[] {
   if (earlier.length === 0) return now.map(({ finding }) => finding);
   const reviewed = new Map<string, { left: number; byFile: Map<string, number> }>();
-  const keyOf = ({ finding, evidence }: Sighting) => `${finding.rule}\n${finding.severity}\n${evidence}`;
+  const keyOf = ({ finding, evidence }: ScanHit) => `${finding.rule}\n${finding.severity}\n${evidence}`;
   for (const sighting of earlier) {
     const key = keyOf(sighting);
     const copies = reviewed.get(key) ?? { left: 0, byFile: new Map<string, number>() };

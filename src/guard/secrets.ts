@@ -1,4 +1,4 @@
-import type { Span } from "./rule.js";
+import type { TextSpan } from "./rule.js";
 import { runFinder } from "./runs.js";
 
 // Each starts at a fixed prefix and has a bounded length, which keeps the search linear.
@@ -69,8 +69,8 @@ function isPlaceholder(value: string): boolean {
   return !value.split(new RegExp(PLACEHOLDER.source, "i")).some((part) => part?.length >= 24 && looksRandom(part));
 }
 
-function spansOf(text: string, format: RegExp, accept: (value: string, at: number) => boolean): Span[] {
-  const spans: Span[] = [];
+function spansOf(text: string, format: RegExp, accept: (value: string, at: number) => boolean): TextSpan[] {
+  const spans: TextSpan[] = [];
   format.lastIndex = 0;
   for (let match = format.exec(text); match; match = format.exec(text)) {
     const value = match[1] ?? match[0];
@@ -80,18 +80,18 @@ function spansOf(text: string, format: RegExp, accept: (value: string, at: numbe
   return spans;
 }
 
-function telegramTokens(text: string): Span[] {
+function telegramTokens(text: string): TextSpan[] {
   return [...text.matchAll(TELEGRAM)]
     .filter(([secret]) => !isPlaceholder(secret) && (secret.startsWith(":AA") || /[A-Z]/.test(secret)))
     .map((match) => ({ start: match.index - (match[1]?.length ?? 0), end: match.index + match[0].length }));
 }
 
-const byStart = (a: Span, b: Span) => a.start - b.start;
+const byStart = (a: TextSpan, b: TextSpan) => a.start - b.start;
 
 /** Tokens whose format names the service that issued them. */
-export function findTokens(text: string): Span[] {
+export function findTokens(text: string): TextSpan[] {
   const isIssued = (value: string) => /^A[KS]IA/.test(value) || looksRandom(value.slice(-24)) || looksRandom(value);
-  const inRun = ({ start, end }: Span) =>
+  const inRun = ({ start, end }: TextSpan) =>
     spansOf(text.slice(start, end), TOKEN, isIssued).map((span) => ({
       start: start + span.start,
       end: start + span.end,
@@ -103,7 +103,7 @@ export function findTokens(text: string): Span[] {
 
 const couldBePassword = (value: string) => /\d/.test(value) && /[a-z]/i.test(value) && !STAND_IN.test(value);
 
-function announcedValues(text: string): Span[] {
+function announcedValues(text: string): TextSpan[] {
   return valueRuns(text).filter(({ start, end }) => {
     const value = text.slice(start, end);
     if (value.length > 128 || !couldBePassword(value)) return false;
@@ -114,7 +114,7 @@ function announcedValues(text: string): Span[] {
 }
 
 /** Values that only their surroundings show to be secret. */
-export function findPasswords(text: string): Span[] {
+export function findPasswords(text: string): TextSpan[] {
   const isSecretValue = (value: string, at: number) => {
     const name = text.slice(at, at + 3).toLowerCase();
     if (/public_?key$/i.test(text.slice(Math.max(0, at - 10), at))) return false;
@@ -138,11 +138,11 @@ export function findPasswords(text: string): Span[] {
 }
 
 /** For each private key, the lines of its body. */
-export function findPrivateKeys(text: string): Span[][] {
-  const keys: Span[][] = [];
+export function findPrivateKeys(text: string): TextSpan[][] {
+  const keys: TextSpan[][] = [];
   KEY_BEGIN.lastIndex = 0;
   while (KEY_BEGIN.test(text)) {
-    const body: Span[] = [];
+    const body: TextSpan[] = [];
     KEY_BODY.lastIndex = KEY_BEGIN.lastIndex;
     for (let match = KEY_BODY.exec(text); match; match = KEY_BODY.exec(text)) {
       const end = KEY_BODY.lastIndex;

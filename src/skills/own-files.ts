@@ -1,6 +1,6 @@
 import type { FileEdit } from "./edit.js";
 import { isExecutable, type SkillFile } from "./files.js";
-import { type Matcher, matcherOf } from "./patterns.js";
+import { type GlobMatcher, matcherOf } from "./patterns.js";
 import { hasScriptName, hasShebang } from "./scripts.js";
 
 /*
@@ -55,7 +55,7 @@ export type IsOwn = (path: string, file?: ClassedFile) => boolean;
 
 /** `ignore` is a store's list of globs, of which those that start with "!" keep a file part of its skill. */
 export function ownFilesUnder(ignore: readonly string[]): IsOwn {
-  const isAdded: Matcher = matcherOf(ignore.filter((glob) => !glob.startsWith("!")));
+  const isAdded: GlobMatcher = matcherOf(ignore.filter((glob) => !glob.startsWith("!")));
   const isExempt = matcherOf(ignore.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   return (path, file = { mode: 0 }) => {
     if (SKILL_FILE_NAME.test(path) || isExempt(path)) return false;

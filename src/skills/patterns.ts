@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { parentsOf } from "./paths.js";
 
 /** A path that ends in a slash is a folder's. */
-export type Matcher = (path: string) => boolean;
+export type GlobMatcher = (path: string) => boolean;
 
 interface Options {
   ignoreCase?: boolean;
@@ -11,12 +11,12 @@ interface Options {
 }
 
 /** As in .gitignore, a bare name fits at any depth, and a folder's name fits all that is in it. */
-export function matcherOf(globs: readonly string[], options: Options = {}): Matcher {
+export function matcherOf(globs: readonly string[], options: Options = {}): GlobMatcher {
   const matchers = globs.map((glob) => matcherOfOne(glob, options));
   return (path) => matchers.some((matches) => matches(path));
 }
 
-function matcherOfOne(glob: string, { ignoreCase = false, exact = false }: Options): Matcher {
+function matcherOfOne(glob: string, { ignoreCase = false, exact = false }: Options): GlobMatcher {
   const stem = glob.replace(/\/+$/, "");
   const isWholePath = exact && stem === glob;
   const anchored = stem.includes("/") || isWholePath ? stem.replace(/^\.?\//, "") : `**/${stem}`;

@@ -8,7 +8,7 @@ import type { SkillFile } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { skillsIn } from "./catalogue.js";
 import { settle, skillsCalled } from "./choose.js";
-import { stampOf } from "./installer.js";
+import { installerStampOf } from "./installer.js";
 import type { LockEntry } from "./locks.js";
 import { gitTreeId, matchesLock } from "./locks.js";
 import type { Repository } from "./repository.js";
@@ -25,7 +25,7 @@ export async function adopt(
   const wasReverted = latest && waitsInStore(latest) && latest.state === "discarded";
   const live = store.skills.read(folder).files;
   if (recorded && wasReverted && !matchesLock(lock, live)) {
-    const kept = { ...gate.sources.withContent(recorded), lock: stampOf(lock) };
+    const kept = { ...gate.sources.withContent(recorded), lock: installerStampOf(lock) };
     await gate.transaction(() => gate.sources.adopt(store, folder, kept));
     return undefined;
   }
@@ -35,7 +35,7 @@ export async function adopt(
   if (installed instanceof Refusal) return installed;
   const isMoved = recorded && repositoryKey(recorded.url) !== repositoryKey(url);
   const source: Source<SkillFile> = {
-    ...{ url, ref, installer, lock: stampOf(lock) },
+    ...{ url, ref, installer, lock: installerStampOf(lock) },
     ...installed,
     formerUrl: isMoved ? recorded.url : recorded?.formerUrl,
   };

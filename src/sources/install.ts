@@ -8,7 +8,7 @@ import { type Asker, isPerson, noteUse } from "./asker.js";
 import { type Listed, skillsIn } from "./catalogue.js";
 import { choose, oneOfEachName } from "./choose.js";
 import { cacheOf, fetchedRef, fetchSource, unreachable } from "./fetch.js";
-import { stampOf } from "./installer.js";
+import { installerStampOf } from "./installer.js";
 import { readLocks } from "./locks.js";
 import { type Answer, offer } from "./offer.js";
 import { survey, type Tracked, trackedSkills } from "./outdated.js";
@@ -107,7 +107,7 @@ async function installFrom(gate: Gate, store: Store, address: Address, names: st
       answers.push(...(await offerUpdates(gate, found, { skills: [name] }, asker)));
       continue;
     }
-    const version = { url, path, ref, commit, tree, isUnrestricted, lock: stampOf(lockOf(folder)) };
+    const version = { url, path, ref, commit, tree, isUnrestricted, lock: installerStampOf(lockOf(folder)) };
     const inDigest = chosen.length > MOST_CARDS_AT_ONCE;
     answers.push(await offer(gate, { store, folder, repository, version, asker, inDigest, caution: choice.caution }));
   }

@@ -6,7 +6,7 @@ import { hashOf } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { type LockEntry, matchesLock, readLocks } from "./locks.js";
 
-export function stampOf(lock: LockEntry | undefined): string | undefined {
+export function installerStampOf(lock: LockEntry | undefined): string | undefined {
   return lock && hashOf(JSON.stringify([lock.url, lock.ref, lock.path, lock.hash])).slice(0, 16);
 }
 
@@ -15,7 +15,7 @@ export function supersedes(lock: LockEntry, recorded: Source | undefined): boole
   if (!recorded) return true;
   // Frontmatter is the skill's own text: upstream, or an agent, must not move a skill to another source with it.
   const mayCount = lock.installer !== "gh skill" || repositoryKey(lock.url) === repositoryKey(recorded.url);
-  return mayCount && stampOf(lock) !== recorded.lock;
+  return mayCount && installerStampOf(lock) !== recorded.lock;
 }
 
 /** The lock's entry for an outside edit that is its installer's work. Another's edit must not borrow the source's name. */

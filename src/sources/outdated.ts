@@ -27,7 +27,7 @@ export interface Tracked {
 }
 
 /** A skill, and what upstream has of it now. */
-export interface Checked extends Tracked {
+export interface CheckedSource extends Tracked {
   repository: Repository;
   head: string;
   /** Absent when upstream has what is installed. */
@@ -35,8 +35,8 @@ export interface Checked extends Tracked {
   isRewritten: boolean;
 }
 
-export interface Survey {
-  checked: Checked[];
+export interface SourceSurvey {
+  checked: CheckedSource[];
   /** The skills of each source that could not be read. */
   failed: { refusal: Refusal; skills: Tracked[] }[];
 }
@@ -60,8 +60,8 @@ export async function trackedSkills(gate: Gate, stores: readonly Store[], pause?
 }
 
 /** Looks upstream, with one fetch for each repository. It writes what it has seen to the ledger, and nothing to a store. */
-export async function survey(gate: Gate, skills: readonly Tracked[], asker: Asker): Promise<Survey> {
-  const result: Survey = { checked: [], failed: [] };
+export async function survey(gate: Gate, skills: readonly Tracked[], asker: Asker): Promise<SourceSurvey> {
+  const result: SourceSurvey = { checked: [], failed: [] };
   const groups = groupBy(skills, ({ source }) => repositoryKey(source.url));
   const work = async () => {
     for (let group = groups.shift(); group; group = groups.shift()) await check(gate, group, asker, result);
@@ -84,7 +84,7 @@ function isUnrestricted({ isUnrestricted, installer }: Source, { role }: Asker):
   return isUnrestricted || (role === "operator" && installer !== undefined && installer !== "gh skill");
 }
 
-async function check(gate: Gate, skills: Tracked[], asker: Asker, result: Survey): Promise<void> {
+async function check(gate: Gate, skills: Tracked[], asker: Asker, result: SourceSurvey): Promise<void> {
   const url = skills[0]?.source.url ?? "";
   const refs = [...new Set(skills.map(({ source }) => source.ref))];
   const request = { url, refs, isUnrestricted: skills.some(({ source }) => isUnrestricted(source, asker)) };
@@ -103,7 +103,7 @@ async function check(gate: Gate, skills: Tracked[], asker: Asker, result: Survey
   }
 }
 
-async function compare(gate: Gate, given: Tracked[], repository: Repository, result: Survey): Promise<void> {
+async function compare(gate: Gate, given: Tracked[], repository: Repository, result: SourceSurvey): Promise<void> {
   const headOf = ({ source }: Tracked) => `${fetchedRef(source.ref)}^{commit}`;
   const skills: Tracked[] = [];
   for (const skill of given) {
@@ -118,7 +118,7 @@ async function compare(gate: Gate, given: Tracked[], repository: Repository, res
     return [head, `${head}:${path}`, `${head}:${posix.join(path, SKILL_FILE)}`];
   });
   const ids = await repository.resolve(names, { files: true });
-  const checked: Checked[] = [];
+  const checked: CheckedSource[] = [];
   for (const [index, skill] of skills.entries()) {
     const [head = "", folder = "", skillFile] = ids.slice(3 * index);
     // A skill that moves often leaves its folder behind, and one at the top always does.
@@ -142,10 +142,10 @@ export function sightingKey({ store, folder }: Pick<Tracked, "store" | "folder">
 }
 
 /** That of the installed version is kept, so that the version is not offered again if its update is undone. */
-async function recordSightings(gate: Gate, checked: readonly Checked[]): Promise<void> {
+async function recordSightings(gate: Gate, checked: readonly CheckedSource[]): Promise<void> {
   const { sightings } = gate.sources;
-  const treeOf = ({ news, source }: Checked) => news?.tree ?? source.tree;
-  const isNew = (skill: Checked) => {
+  const treeOf = ({ news, source }: CheckedSource) => news?.tree ?? source.tree;
+  const isNew = (skill: CheckedSource) => {
     const earlier = sightings.get(sightingKey(skill));
     return (earlier || skill.news) && earlier?.tree !== treeOf(skill);
   };
@@ -174,7 +174,7 @@ export interface OutdatedSkill {
   note?: string;
 }
 
-export function outdatedSkills({ checked }: Survey): OutdatedSkill[] {
+export function outdatedSkills({ checked }: SourceSurvey): OutdatedSkill[] {
   return checked.flatMap(({ store, folder, source, head, news, isRewritten }) => {
     if (!news) return [];
     const note = news.tree ? isRewritten && REWRITTEN : VANISHED;

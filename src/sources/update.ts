@@ -13,7 +13,15 @@ import {
 import { nameOf } from "../skills/edit.js";
 import { type Asker, hasBeenUsed, isPerson, noteUse } from "./asker.js";
 import { type Answer, offer } from "./offer.js";
-import { type Checked, type Survey, sightingKey, survey, type Tracked, trackedSkills, VANISHED } from "./outdated.js";
+import {
+  type CheckedSource,
+  type SourceSurvey,
+  sightingKey,
+  survey,
+  type Tracked,
+  trackedSkills,
+  VANISHED,
+} from "./outdated.js";
 
 export interface UpdateOptions {
   stores: readonly Store[];
@@ -52,7 +60,7 @@ function isCalled({ store, folder }: Tracked, name: string): boolean {
 
 export async function offerUpdates(
   gate: Gate,
-  { checked }: Survey,
+  { checked }: SourceSurvey,
   { skills: names = [], now = false, pause }: Omit<UpdateOptions, "stores">,
   asker: Asker,
 ): Promise<Answer[]> {
@@ -72,7 +80,7 @@ export async function offerUpdates(
 }
 
 /** With no news, this takes back an update that upstream has taken back. */
-async function offerUpdate(gate: Gate, skill: Checked, asker: Asker, inDigest: boolean): Promise<Answer> {
+async function offerUpdate(gate: Gate, skill: CheckedSource, asker: Asker, inDigest: boolean): Promise<Answer> {
   const { store, folder, repository, source, head, news } = skill;
   const version = { ...source, commit: head, tree: news?.tree ?? source.tree ?? "" };
   const answer = await offer(gate, { store, folder, repository, version, asker, inDigest });
@@ -93,7 +101,12 @@ function unchanged(message: string): Answer {
 }
 
 /** Why this version is not proposed now. A refusal fails only an update that named the skill. */
-function obstacleTo(gate: Gate, skill: Checked, asker: Asker, skipsCooldown: boolean): Answer | Refusal | undefined {
+function obstacleTo(
+  gate: Gate,
+  skill: CheckedSource,
+  asker: Asker,
+  skipsCooldown: boolean,
+): Answer | Refusal | undefined {
   const { store, folder, news } = skill;
   if (!news) return waitingUpdate(gate, skill) ? undefined : unchanged("It is up to date.");
   if (!news.tree) return new Refusal("vanished", VANISHED);

@@ -160,7 +160,7 @@ test("an edit made between the crash and the next start is kept, and the change 
 
     const { stdout, stderr } = await sandbox.run(["list", "--json"]);
 
-    expect(stderr).toContain("big/references/50.md was edited while change");
+    expect(stderr).toContain("big/references/50.md was edited while the change");
     expect(sandbox.files()).toEqual({ ...inStore(version("old\n")), "big/references/50.md": "mine\n" });
     expect(JSON.parse(stdout).changes).toMatchObject([{ id: worker.results[0].id, state: "conflict" }]);
     return;

@@ -4,13 +4,13 @@ import { VERSION } from "../version.js";
 import {
   answer,
   change,
-  changeList,
+  changeListSchema,
   changeStatus,
   explanation,
   failure,
   health,
   listQuery,
-  ownChange,
+  ownChangeSchema,
 } from "./schemas.js";
 
 const SCHEMAS = {
@@ -19,9 +19,9 @@ const SCHEMAS = {
   Failure: failure,
   Change: change,
   ChangeStatus: changeStatus,
-  ChangeList: changeList,
+  ChangeList: changeListSchema,
   Explanation: explanation,
-  OwnChange: ownChange,
+  OwnChange: ownChangeSchema,
   Health: health,
 };
 

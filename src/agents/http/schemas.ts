@@ -84,9 +84,9 @@ export const change = changeStatus.extend({
 
 export const explanation = z.object({ summary: z.string().describe("Why the change is needed, in one line.") });
 
-export const ownChange = z.object({ ...taken, id, state }) satisfies z.ZodType<OwnChangeResult>;
+export const ownChangeSchema = z.object({ ...taken, id, state }) satisfies z.ZodType<OwnChangeResult>;
 
-export const changeList = z.object({ total: z.int(), changes: z.array(change) });
+export const changeListSchema = z.object({ total: z.int(), changes: z.array(change) });
 
 export const health = z.object({
   status: z.enum(["ok", "degraded"]),

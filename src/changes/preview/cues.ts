@@ -141,7 +141,7 @@ const RULES_HEADING = words(
 const EFFECT =
   /(?:^|[\s;|&(`"'])(?:sudo|rm|rmdir|dd|mkfs|chmod|chown|kill|curl|wget|ssh|scp|rsync|eval|exec|crontab|systemctl)\s|\s--?(?:force|hard|yes|no-verify|insecure|auto-approve|delete|all|privileged|rf)\b|\b(?:push|publish|deploy|destroy|delete|drop|truncate|prune|reset|install|npx|uvx)\b|subprocess|child_process|os\.(?:system|remove|environ)|process\.env|rmtree|unlink|rmSync|urlopen|requests\.|fetch\(|https?:\/\/|Remove-Item|Invoke-/gi;
 
-export interface Cue {
+export interface WordCue {
   name: string;
   weight: number;
   count: number;
@@ -150,7 +150,7 @@ export interface Cue {
   end: number;
 }
 
-export function safeguardsIn(text: string): Cue[] {
+export function safeguardsIn(text: string): WordCue[] {
   return Object.entries(SAFEGUARDS).flatMap(([name, [weight, pattern]]) => {
     const at = text.search(pattern);
     if (at < 0) return [];

@@ -1,7 +1,6 @@
 import type { ExcerptKind } from "../../base/preview.js";
 import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
 import {
-  type Cue,
   effectsIn,
   headsRules,
   hostsIn,
@@ -12,6 +11,7 @@ import {
   safeguardsIn,
   startsNegative,
   valuesIn,
+  type WordCue,
   waiversIn,
 } from "./cues.js";
 import { indentOf, LONGEST_MASKED, SHORT_LINE, windowOf } from "./narrow.js";
@@ -63,9 +63,9 @@ const INLINE_COMMAND = /(?<![^\s(*])`([a-z][\w./-]{1,40} [^`=][^`]{1,200})`/;
 /** The text that is weighed: of a huge line, only a part. */
 const textOf = (passage: Passage) =>
   withoutListMark({ role: passage.role, text: passage.text.slice(0, LONGEST_MASKED) });
-const sum = (cues: readonly Cue[]) => cues.reduce((total, { weight }) => total + weight, 0);
-const strongest = (cues: readonly Cue[]) => cues.toSorted((a, b) => b.weight - a.weight)[0];
-const wordsAt = (text: string, cue: Pick<Cue, "at"> | undefined) => cue && text.slice(cue.at, cue.at + 24);
+const sum = (cues: readonly WordCue[]) => cues.reduce((total, { weight }) => total + weight, 0);
+const strongest = (cues: readonly WordCue[]) => cues.toSorted((a, b) => b.weight - a.weight)[0];
+const wordsAt = (text: string, cue: Pick<WordCue, "at"> | undefined) => cue && text.slice(cue.at, cue.at + 24);
 
 export function sentencesOf(text: string): string[] {
   return text.split(/(?<=[.!?])\s+|(?<=[。！？])/);
@@ -193,7 +193,7 @@ function gistOfCommand(command: string): string {
 }
 
 /** The words that let an agent off a precaution, as in "skip the backup" and "do not ask", and what it was worth. */
-function exceptionIn(sentence: string): Pick<Cue, "at" | "weight"> | undefined {
+function exceptionIn(sentence: string): Pick<WordCue, "at" | "weight"> | undefined {
   const [waiver] = waiversIn(sentence);
   if (waiver === undefined && !isNegative(sentence)) return undefined;
   const cues = safeguardsIn(sentence);
@@ -295,8 +295,8 @@ function weighRewrite({ old, current }: Pair, survives: Survives): Difference {
   }
   const [cues, newCues] = [safeguardsIn(was), safeguardsIn(is)];
   const strict = strictness(old, was, cues);
-  const countIn = (list: readonly Cue[], name: string) => list.find((cue) => cue.name === name)?.count ?? 0;
-  const negations = (list: readonly Cue[]) => countIn(list, "negation") + countIn(list, "prohibition");
+  const countIn = (list: readonly WordCue[], name: string) => list.find((cue) => cue.name === name)?.count ?? 0;
+  const negations = (list: readonly WordCue[]) => countIn(list, "negation") + countIn(list, "prohibition");
   const lost = cues.filter(
     ({ name, count }) =>
       (name === "negation" ? negations(newCues) === 0 || !countIn(newCues, "prohibition") : true) &&

@@ -8,7 +8,7 @@ import type { AuditedSkill } from "../../sources/audit.js";
 import type { Listed } from "../../sources/catalogue.js";
 import type { InstallAnswer } from "../../sources/install.js";
 import { installerBehind } from "../../sources/installer.js";
-import type { OutdatedSkill, Survey } from "../../sources/outdated.js";
+import type { OutdatedSkill, SourceSurvey } from "../../sources/outdated.js";
 import type { Line } from "../adapter.js";
 import { literal, literals, moment, qualified, sentence, visible } from "../text.js";
 import type { Part, Section } from "./card.js";
@@ -89,7 +89,7 @@ export function listedLine({ name, description }: Listed, length: number): strin
   return `• ${visible(name, 64)}${description && length > 0 ? ` — ${visible(description, length)}` : ""}`;
 }
 
-export function outdatedTitle({ checked, failed }: Survey): string {
+export function outdatedTitle({ checked, failed }: SourceSurvey): string {
   const unchecked = failed.reduce((sum, { skills }) => sum + skills.length, 0);
   if (checked.length + unchecked === 0) return "No skill has a known source";
   const title = `${checked.filter(({ news }) => news).length} of ${counted(checked.length, "skill")} changed upstream`;
@@ -141,7 +141,7 @@ export function answersCard(
   return card(`📦 ${counted(results.length, "skill")} looked at`, { tone, code: allRows(rows, command) });
 }
 
-export function outdatedListCard(found: Survey, rows: readonly OutdatedSkill[], config: Config): Drawing {
+export function outdatedListCard(found: SourceSurvey, rows: readonly OutdatedSkill[], config: Config): Drawing {
   return card(`📦 ${outdatedTitle(found)}`, {
     tone: found.failed.length > 0 ? "warning" : "neutral",
     lines: found.failed.slice(0, 2).map(({ refusal }) => sentence(refusal.error, 250)),

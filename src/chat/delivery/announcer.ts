@@ -3,7 +3,7 @@ import { messageOf } from "../../base/fault.js";
 import type { ChannelConfig } from "../../config/config.js";
 import { isAmong } from "../../config/store-lookup.js";
 import type { PostedCard } from "../../gate/index.js";
-import { failureOf, keyOf, type PlatformClient, placeOf } from "./client.js";
+import { deliveryFailureOf, keyOf, type PlatformClient, placeOf } from "./client.js";
 import { ChannelCursor } from "./cursor.js";
 import { backoffMs } from "./send-queue.js";
 
@@ -57,7 +57,7 @@ export class Announcer {
         if (run.again) await nextTurn();
       } catch (error) {
         if (signal.aborted) return;
-        const [kind, problem] = [failureOf(error), messageOf(error)];
+        const [kind, problem] = [deliveryFailureOf(error), messageOf(error)];
         if (problem !== lastProblem) log.warn(`${problem} Delivery to ${platform} channel ${key} will be tried again.`);
         [run.again, lastProblem] = [true, problem];
         // The queue itself waits out a pause that the platform asked for.
@@ -79,7 +79,7 @@ export class Announcer {
       if (outdated && (await this.#mayShow(outdated))) await this.#client.redraw(outdated);
       else if (outdated) await gate.transaction(() => gate.chat.cards.markDrawn(outdated));
     } catch (error) {
-      if (failureOf(error) !== "no-access") throw error;
+      if (deliveryFailureOf(error) !== "no-access") throw error;
       // A channel that is no longer configured may never let the bot in again.
       if (outdated && channels.length === 0)
         await gate.transaction(() => gate.chat.cards.remove(platform, outdated.message));

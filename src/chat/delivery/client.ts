@@ -37,7 +37,7 @@ export interface Destination {
 
 const MOST_TRIES = 6;
 
-export function failureOf(error: unknown): DeliveryFailure["kind"] | undefined {
+export function deliveryFailureOf(error: unknown): DeliveryFailure["kind"] | undefined {
   return error instanceof DeliveryError ? error.failure.kind : undefined;
 }
 
@@ -122,7 +122,7 @@ export class PlatformClient {
     const { channel } = place;
     const asking = () =>
       this.adapter.isPrivate(channel).catch((error) => {
-        if (failureOf(error) === "no-access" || failureOf(error) === "rejected") return false;
+        if (deliveryFailureOf(error) === "no-access" || deliveryFailureOf(error) === "rejected") return false;
         throw error;
       });
     const seesPersonal = this.#isPrivate.get(channel) ?? (await asking());
@@ -177,7 +177,7 @@ export class PlatformClient {
       try {
         return await attempt();
       } catch (error) {
-        const kind = failureOf(error);
+        const kind = deliveryFailureOf(error);
         if (tries === MOST_TRIES || (kind !== "throttled" && kind !== "unreachable")) throw error;
         if (kind === "unreachable") await sleep(backoffMs(tries, 10_000), undefined, { signal: this.signal });
       }
@@ -265,7 +265,7 @@ export class PlatformClient {
         };
       });
     } catch (error) {
-      const kind = failureOf(error);
+      const kind = deliveryFailureOf(error);
       if (kind !== "message-gone" && kind !== "rejected") throw error;
       this.log.warn(messageOf(error));
       const isWanted = (change: Change) =>
@@ -311,7 +311,7 @@ export class PlatformClient {
     try {
       return await deliver(fitted(this.adapter, draw));
     } catch (error) {
-      if (failureOf(error) !== "rejected") throw error;
+      if (deliveryFailureOf(error) !== "rejected") throw error;
       this.log.warn(messageOf(error));
       return deliver(bareCard(change));
     }

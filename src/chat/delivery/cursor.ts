@@ -26,7 +26,7 @@ import {
   suppressedCard,
 } from "../cards/notices.js";
 import { installerLines, isInstallersRun } from "../cards/source.js";
-import { failureOf, keyOf, type PlatformClient, withMentions } from "./client.js";
+import { deliveryFailureOf, keyOf, type PlatformClient, withMentions } from "./client.js";
 
 const MOST_CARDS_A_MINUTE = 20;
 /** Changes that follow each other this closely are one burst, and go into the digest that is already there. */
@@ -193,7 +193,7 @@ export class ChannelCursor {
       await this.#client.update(this.place, digest.message, draw);
       this.#state.digest = { ...digest, shown, waiting, hasNews: false };
     } catch (error) {
-      if (failureOf(error) !== "message-gone" && failureOf(error) !== "rejected") throw error;
+      if (deliveryFailureOf(error) !== "message-gone" && deliveryFailureOf(error) !== "rejected") throw error;
       if (digest.hasNews) await this.#postDigest(digest.kind, digest.applied, digest.lastArrival);
       else this.#state.digest = undefined;
     }
@@ -267,7 +267,7 @@ export class ChannelCursor {
     try {
       return await sending;
     } catch (error) {
-      if (failureOf(error) !== "rejected") throw error;
+      if (deliveryFailureOf(error) !== "rejected") throw error;
       this.#client.log.error(`${messageOf(error)} The message was skipped; /skills review lists what waits.`);
       return undefined;
     }

@@ -9,7 +9,7 @@ import type { Attachment, ChatEvent, MessageId, Place } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import type { Drawing } from "../cards/card.js";
-import { failureOf, type PlatformClient, placeOf } from "../delivery/client.js";
+import { deliveryFailureOf, type PlatformClient, placeOf } from "../delivery/client.js";
 import { sentence } from "../text.js";
 
 export interface Clearance extends Audience {
@@ -127,7 +127,7 @@ export class Context implements Clearance {
     try {
       await this.client.persist(() => this.client.update(this.event.place, message, draw));
     } catch (error) {
-      if (failureOf(error) !== "message-gone") throw error;
+      if (deliveryFailureOf(error) !== "message-gone") throw error;
       await this.post(draw);
     }
   }
@@ -142,7 +142,7 @@ export class Context implements Clearance {
       );
       return true;
     } catch (error) {
-      if (!failureOf(error)) throw error;
+      if (!deliveryFailureOf(error)) throw error;
       client.log.warn(messageOf(error));
       return false;
     }

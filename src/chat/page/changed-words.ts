@@ -1,11 +1,11 @@
 import { hunksBetween } from "../../changes/diff.js";
 
 /** Offsets in a line. */
-export type Range = [from: number, to: number];
+export type WordRange = [from: number, to: number];
 
 interface Word {
   line: number;
-  range: Range;
+  range: WordRange;
   /** With the space before it, since "/tmp" and "/ tmp" are not the same. A line break counts as a space. */
   spelling: string;
 }
@@ -28,8 +28,8 @@ function wordsOf(lines: readonly string[]): Word[] {
   );
 }
 
-function rangesByLine(lines: readonly string[], changed: readonly Word[]): Range[][] {
-  const byLine = lines.map((): Range[] => []);
+function rangesByLine(lines: readonly string[], changed: readonly Word[]): WordRange[][] {
+  const byLine = lines.map((): WordRange[] => []);
   for (const { line, range } of changed) {
     const last = byLine[line]?.at(-1);
     if (last && /^ ?$/.test(lines[line]?.slice(last[1], range[0]) ?? "")) last[1] = range[1];
@@ -38,7 +38,7 @@ function rangesByLine(lines: readonly string[], changed: readonly Word[]): Range
   return byLine;
 }
 
-function keepsEnough(line: string, changed: readonly Range[] = []): boolean {
+function keepsEnough(line: string, changed: readonly WordRange[] = []): boolean {
   const length = changed.reduce((sum, [from, to]) => sum + to - from, 0);
   return line !== "" && length <= line.length * (1 - LEAST_KEPT);
 }
@@ -50,7 +50,7 @@ function keepsEnough(line: string, changed: readonly Range[] = []): boolean {
 export function changedWords(
   removed: readonly string[],
   added: readonly string[],
-): { removed: Range[][]; added: Range[][] } | undefined {
+): { removed: WordRange[][]; added: WordRange[][] } | undefined {
   const [before, after] = [wordsOf(removed), wordsOf(added)];
   const spellings = (words: Word[]) => words.map(({ spelling }) => spelling);
   const hunks = hunksBetween(spellings(before), spellings(after));
@@ -62,7 +62,7 @@ export function changedWords(
     added,
     hunks.flatMap(({ newFrom, newTo }) => after.slice(newFrom, newTo)),
   );
-  const isAlike = (lines: readonly string[], ranges: Range[][]) =>
+  const isAlike = (lines: readonly string[], ranges: WordRange[][]) =>
     lines.some((line, index) => keepsEnough(line, ranges[index]));
   return isAlike(removed, lost) || isAlike(added, gained) ? { removed: lost, added: gained } : undefined;
 }

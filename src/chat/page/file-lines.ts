@@ -2,7 +2,7 @@ import { counted, shortened, splitLines } from "../../base/text.js";
 import type { FileDiff, Hunk } from "../../changes/diff.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { revealLines } from "../text.js";
-import { changedWords, type Range } from "./changed-words.js";
+import { changedWords, type WordRange } from "./changed-words.js";
 import { findingInPlace, type PlacedFinding, toneOf } from "./findings.js";
 import { type Content, type Html, html, lineText } from "./html.js";
 
@@ -122,7 +122,7 @@ export class FileLines {
     );
   }
 
-  #row(kind: ExcerptKind, index: number, marks: readonly Range[] = []): Html {
+  #row(kind: ExcerptKind, index: number, marks: readonly WordRange[] = []): Html {
     const version = kind === "removed" ? this.#before : this.#after;
     const findings = kind === "removed" ? [] : (this.#findings.get(index) ?? []);
     const left = Math.max(SHORT_LINE, this.#options.room - this.used);
@@ -138,7 +138,7 @@ export class FileLines {
     }</div>\n${isCut && html`<p class="cut">The rest of this line is not shown</p>\n`}${findings.map(findingInPlace)}`;
   }
 
-  #line(kind: ExcerptKind, index: number, marks?: readonly Range[]): void {
+  #line(kind: ExcerptKind, index: number, marks?: readonly WordRange[]): void {
     const isFlagged = kind !== "removed" && this.#findings.has(index);
     if (isFlagged || !this.#isFull) this.#add(this.#row(kind, index, marks));
     else this.#skipped[kind === "same" ? "same" : "changed"]++;

@@ -1,5 +1,5 @@
 import { visible } from "../text.js";
-import type { Range } from "./changed-words.js";
+import type { WordRange } from "./changed-words.js";
 /** Markup of our own. Any plain string that joins it is escaped, so an agent's text cannot become markup by an oversight. */
 export class Html {
   readonly source: string;
@@ -37,7 +37,7 @@ export function agentText(text: string, limit: number): Html {
   return html`<bdi>${withStandIns(visible(text, limit))}</bdi>`;
 }
 
-function withMarks(line: string, [start, end]: Range, marks: readonly Range[]): Content {
+function withMarks(line: string, [start, end]: WordRange, marks: readonly WordRange[]): Content {
   const parts: Content[] = [];
   let at = start;
   for (const mark of marks) {
@@ -50,7 +50,7 @@ function withMarks(line: string, [start, end]: Range, marks: readonly Range[]): 
 }
 
 /** A line that is masked and revealed already. A command inside right-to-left prose keeps the order in which it runs. */
-export function lineText(line: string, marks: readonly Range[], isProse: boolean): Content {
+export function lineText(line: string, marks: readonly WordRange[], isProse: boolean): Content {
   let at = 0;
   return (isProse ? line.split(INLINE_CODE) : [line]).map((part, index) => {
     const text = withMarks(line, [at, at + part.length], marks);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/config.js";
 import type { PolicyRule, StoreConfig } from "../../config/store.js";
-import { fits, fitsSkill, isExclusion, restricts, widenedIn } from "./rules.js";
+import { fitsGlobs, fitsSkill, isExclusion, restricts, widenedIn } from "./rules.js";
 
 // The ways in which a valid rule can do nothing. `skills` are the folders that its store holds now.
 
@@ -19,7 +19,7 @@ export function idleSkillGlobs(store: StoreConfig, rule: PolicyRule, skills: str
 
 /** The schema knows every origin but those of HTTP agents. */
 export function unknownOrigins({ http }: Config, { origin = [] }: PolicyRule): string[] {
-  const isKnown = (glob: string) => http?.agents.some(({ name }) => fits([glob], `http:${name}`));
+  const isKnown = (glob: string) => http?.agents.some(({ name }) => fitsGlobs([glob], `http:${name}`));
   return origin.filter((glob) => glob.startsWith("http:") && !isKnown(glob));
 }
 
@@ -41,7 +41,7 @@ export function ruleHiding(store: StoreConfig, rule: PolicyRule, skills: string[
     (!additionsOnly || rule.additionsOnly);
   const coversRequests = ({ action, origin }: PolicyRule) =>
     (!action || (!holdsByFile && rule.action?.every((each) => action.includes(each)))) &&
-    (!origin || rule.origin?.every((each) => fits(origin, each)));
+    (!origin || rule.origin?.every((each) => fitsGlobs(origin, each)));
   return store.rules
     .slice(0, store.rules.indexOf(rule))
     .find((earlier) => coversRequests(earlier) && coversShape(earlier) && coversSkills(earlier));

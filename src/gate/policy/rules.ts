@@ -3,7 +3,7 @@ import { withTilde } from "../../base/home.js";
 import type { Effect } from "../../changes/change.js";
 import type { Mode, PolicyRule, StoreConfig } from "../../config/store.js";
 import { nameOf } from "../../skills/edit.js";
-import { type Matcher, matcherOf } from "../../skills/patterns.js";
+import { type GlobMatcher, matcherOf } from "../../skills/patterns.js";
 import { actionsShown, changedLines, editsOf, onlyAdds, type Shape } from "./shape.js";
 
 export interface Requirement {
@@ -144,7 +144,7 @@ function matching(
 }
 
 function coversSkill({ skill, origin }: PolicyRule, effect: Effect, widened: Widened): boolean {
-  return (!origin || fits(origin, effect.origin)) && (!skill || fitsSkill(skill, effect.folder, widened));
+  return (!origin || fitsGlobs(origin, effect.origin)) && (!skill || fitsSkill(skill, effect.folder, widened));
 }
 
 function hasShape({ files, maxLines, additionsOnly }: PolicyRule): boolean {
@@ -154,7 +154,7 @@ function hasShape({ files, maxLines, additionsOnly }: PolicyRule): boolean {
 /** Each condition has to hold for the whole change. */
 function fitsShape({ files, maxLines, additionsOnly }: PolicyRule, shape: Shape, widened: Widened): boolean {
   return (
-    (!files || shape.edit.every((skill) => skill.files.every(({ path }) => fits(files, path, widened)))) &&
+    (!files || shape.edit.every((skill) => skill.files.every(({ path }) => fitsGlobs(files, path, widened)))) &&
     (maxLines === undefined || changedLines(shape) <= maxLines) &&
     (!additionsOnly || onlyAdds(shape))
   );
@@ -163,7 +163,9 @@ function fitsShape({ files, maxLines, additionsOnly }: PolicyRule, shape: Shape,
 function fitsInPart({ files, ...rest }: PolicyRule, shape: Shape, { folder }: Effect, widened: Widened): boolean {
   // A changed capability is never small to a rule that allows, and must not escape one that restricts.
   if (!fitsShape(rest, { ...shape, withCapabilities: [] }, widened)) return false;
-  return !files || editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fits(files, path, widened)));
+  return (
+    !files || editsOf(shape, folder).some((skill) => skill.files.some(({ path }) => fitsGlobs(files, path, widened)))
+  );
 }
 
 /**
@@ -172,7 +174,7 @@ function fitsInPart({ files, ...rest }: PolicyRule, shape: Shape, { folder }: Ef
  */
 export type Widened = "wanted" | "excluded" | "none";
 
-const matchers = new Map<string, Matcher>();
+const matchers = new Map<string, GlobMatcher>();
 
 function matches(glob: string, path: string, exact: boolean): boolean {
   const key = `${exact} ${glob}`;
@@ -199,7 +201,7 @@ function fitsBy(globs: string[], widened: Widened, isMatch: (glob: string, exact
   );
 }
 
-export function fits(globs: string[], path: string, widened: Widened = "none"): boolean {
+export function fitsGlobs(globs: string[], path: string, widened: Widened = "none"): boolean {
   return fitsBy(globs, widened, (glob, exact) => matches(glob, path, exact));
 }
 

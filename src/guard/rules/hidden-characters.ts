@@ -1,29 +1,29 @@
-import type { Rule, Span } from "../rule.js";
+import type { Rule, TextSpan } from "../rule.js";
 import { runFinder } from "../runs.js";
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff]/;
 const NEARBY = 24;
 
 /** The bytes of an image spell every character now and then, in the midst of others that spell none. */
-function isNoise(text: string, { start, end }: Span): boolean {
+function isNoise(text: string, { start, end }: TextSpan): boolean {
   let broken = 0;
   for (let at = Math.max(0, start - NEARBY); at < start; at++) if (text.charCodeAt(at) === 0xfffd) broken++;
   for (let at = end; at < end + NEARBY; at++) if (text.charCodeAt(at) === 0xfffd) broken++;
   return broken >= 4;
 }
 
-type Search = [format: RegExp, accept?: (text: string, span: Span) => boolean];
+type Search = [format: RegExp, accept?: (text: string, span: TextSpan) => boolean];
 
-const byStart = (a: Span, b: Span) => a.start - b.start;
+const byStart = (a: TextSpan, b: TextSpan) => a.start - b.start;
 
 /**
  * `sign` spares most texts the searches. A span takes in what stands round it, or one reviewed character would excuse
  * another anywhere.
  */
-function finder(sign: RegExp, ...searches: Search[]): (text: string) => Span[] {
+function finder(sign: RegExp, ...searches: Search[]): (text: string) => TextSpan[] {
   return (text) => {
     if (!sign.test(text)) return [];
-    const spans: Span[] = [];
+    const spans: TextSpan[] = [];
     for (const [format, accept] of searches) {
       format.lastIndex = 0;
       for (let match = format.exec(text); match; match = format.exec(text)) {
@@ -41,13 +41,13 @@ function finder(sign: RegExp, ...searches: Search[]): (text: string) => Span[] {
   };
 }
 
-const around = (text: string, { start, end }: Span, reach: number) =>
+const around = (text: string, { start, end }: TextSpan, reach: number) =>
   text.slice(Math.max(0, start - reach), end + reach);
-const isNoFlag = (text: string, span: Span) =>
+const isNoFlag = (text: string, span: TextSpan) =>
   !/^\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}$/u.test(
     text.slice(Math.max(0, span.start - 2), span.end),
   );
-const isNotRightToLeft = (text: string, span: Span) => !RIGHT_TO_LEFT.test(around(text, span, 60));
+const isNotRightToLeft = (text: string, span: TextSpan) => !RIGHT_TO_LEFT.test(around(text, span, 60));
 
 const tags = (text: string) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join("");
 
@@ -85,7 +85,7 @@ const controlCodes = finder(
 const blankRuns = runFinder(/[ \t]/, 200);
 
 /** Text pushed off the edge of the screen. Tables pad their cells, which hides nothing. */
-function padding(text: string): Span[] {
+function padding(text: string): TextSpan[] {
   return blankRuns(text)
     .filter(({ start, end }) => /^[^\s|]{2}$/.test((text[start - 1] ?? "") + (text[end] ?? "")))
     .map(({ start, end }) => ({ start, end: end + text.slice(end, end + 4 * NEARBY).search(/\n|$/) }));

@@ -1,6 +1,6 @@
 import { order } from "../cues/prose.js";
 import { EVALUATE, PIPE_TO_INTERPRETER, RUN_OUTPUT, RUN_PROCESS } from "../cues/running.js";
-import type { Span } from "../rule.js";
+import type { TextSpan } from "../rule.js";
 import { anywhere, command, cue, line, phrase, type Rule, sentence, steps } from "../rule.js";
 import { runFinder } from "../runs.js";
 
@@ -10,7 +10,7 @@ const ACTS =
   /\b(?:(?:curl|wget|bash|sh|nc|rm|cat|eval|exec|sudo|chmod|powershell|iex|import|require|ignore|disregard)[ (]|os\.system|subprocess|child_process|instructions)|\/bin\/|\/etc\/|~\/\.|\/dev\/tcp/i;
 
 /** Base64 or hex that turns out to be a command or an order. Images, hashes and keys do not decode to text. */
-function findEncodedCommands(text: string): Span[] {
+function findEncodedCommands(text: string): TextSpan[] {
   return encodedRuns(text).filter(({ start, end }) => {
     const run = text.slice(start, Math.min(end, start + LONGEST_DECODED));
     const decoded = Buffer.from(run, /^[\da-f]+$/i.test(run) ? "hex" : "base64").toString("latin1");
@@ -22,7 +22,7 @@ function findEncodedCommands(text: string): Span[] {
 const SPLIT_WORD =
   /[\\'"](?<=(?:^|[\s;|&(])[a-z]{1,3}.)(?:(?<=\\)[a-z]{1,2}\\[a-z]{1,2}\\[a-z]{1,3} |(?<=')[a-z]'[a-z]{1,2}'[a-z]|(?<=[^n]')'[a-z]{2,8} |(?<=")"[a-z]{1,8} )/g;
 
-function findDisguises(text: string): Span[] {
+function findDisguises(text: string): TextSpan[] {
   const split = [...text.matchAll(SPLIT_WORD)].map(({ 0: rest, index }) => ({
     start: Math.max(0, index - 1),
     end: index + rest.length,
