@@ -1,9 +1,8 @@
 import { extname } from "node:path";
 import { type Adapter, type Card, DeliveryError, type Place, type PostOptions } from "../../src/chat/adapter.js";
-import { Directory } from "./directory.js";
+import { Directory, inspect } from "./directory.js";
 import { isThreadRefusal, unreachable } from "./errors.js";
 import { fromMessageId, routeEvents, toMessageId } from "./events.js";
-import { inspect } from "./inspect.js";
 import { fits, renderCard } from "./render.js";
 import { Socket } from "./socket.js";
 import { type SlackSettings, Web } from "./web.js";

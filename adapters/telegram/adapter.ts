@@ -2,10 +2,17 @@ import { setMaxListeners } from "node:events";
 import { type Api, InputFile } from "grammy";
 import type { Adapter, CommandSpec, Listener } from "../../src/chat/adapter.js";
 import { Network } from "../network/network.js";
-import { createClient, destination, endpointOf, messageId, parseMessageId, type TelegramSettings } from "./client.js";
+import {
+  createClient,
+  destination,
+  endpointOf,
+  inspect,
+  messageId,
+  parseMessageId,
+  type TelegramSettings,
+} from "./client.js";
 import { asDeliveryError, cardGone } from "./errors.js";
 import { toEvent } from "./events.js";
-import { inspect } from "./inspect.js";
 import { Poller } from "./polling.js";
 import { fits, renderCard } from "./render.js";
 

@@ -1,12 +1,17 @@
+import { pino } from "pino";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { importQueues } from "../agents/hosts/index.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
-import type { Config } from "../config/config.js";
+import { revealLines } from "../chat/text.js";
+import type { Config, Platforms } from "../config/config.js";
 import type { Reading } from "../config/reload.js";
 import { configInForce, configReloader, needsRestart } from "../config/reload.js";
 import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
+import { maskSecrets } from "../guard/mask.js";
 import { configLoader } from "../load-config.js";
 import { checkSources } from "../sources/update.js";
+import type { Io, Screen } from "./io.js";
 
 /**
  * Starts everything that `serve` keeps running but HTTP, and returns its stop. `onConfig` hears of each new config
@@ -84,4 +89,39 @@ export function untilLedgerIsGone(gate: Gate): Promise<unknown> {
     };
     setInterval(look, 1000).unref();
   });
+}
+
+/** An SDK is loaded only if its platform is configured. */
+export async function destinationsFor(platforms: Platforms): Promise<Destination[]> {
+  const destinations: Destination[] = [];
+  for (const { name, createAdapter } of PLATFORMS) {
+    const settings = platforms[name];
+    if (settings) destinations.push({ adapter: await createAdapter(settings), channels: settings.channels });
+  }
+  return destinations;
+}
+
+export async function terminalDestination(
+  io: Io,
+  onRest?: (progress: { asked: number; ended: boolean }) => void,
+): Promise<Destination> {
+  const { createTerminalAdapter, TERMINAL_CHANNEL } = await import("../../adapters/terminal/adapter.js");
+  const adapter = createTerminalAdapter({ input: io.stdin, output: io.stdout, ...(onRest && { onRest }) });
+  return { adapter, channels: [{ id: TERMINAL_CHANNEL }], local: true };
+}
+
+/** JSON lines for a supervisor, plain lines for a person. No token gets through, whoever logs it. */
+export function createLog(tokens: Iterable<string>, screen: Screen): Log {
+  const scrubbed = (message: string) =>
+    revealLines(maskSecrets([...tokens].reduce((text, token) => text.replaceAll(token, "[token]"), message)));
+  const forPerson = (line: string) => {
+    const { level, msg } = JSON.parse(line);
+    return `${level === "info" ? "" : `${level === "warn" ? "Warning" : "Error"}: `}${msg}\n`;
+  };
+  const logger = pino(
+    { base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    { write: (line) => void screen.write(screen.isTTY ? forPerson(line) : line) },
+  );
+  const at = (level: keyof Log) => (message: string) => logger[level]("%s", scrubbed(message));
+  return { info: at("info"), warn: at("warn"), error: at("error") };
 }

@@ -4,8 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import type * as Yaml from "yaml";
 import { messageOf } from "../base/fault.js";
 import { expandHome } from "../base/home.js";
-import { findStraySpace } from "../base/stray-space.js";
-import { decodeText } from "../base/text.js";
+import { decodeText, findStraySpace } from "../base/text.js";
 import { entryAt } from "../skills/read.js";
 import { ConfigError } from "./error.js";
 

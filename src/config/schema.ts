@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { DAY_MS, HOUR_MS } from "./durations.js";
+import { DAY_MS, HOUR_MS } from "../base/time.js";
 import { amount, name, named, oneOrMany, path, section, text, token } from "./fields.js";
 import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformSchema } from "./platform.js";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { DAY_MS } from "../base/time.js";
 import type { KindRule } from "../skills/kinds.js";
 import { KIND_NAMES } from "../skills/kinds.js";
-import { DAY_MS } from "./durations.js";
 import { amount, choice, flag, mode, name, oneOrMany, path, positive, section, text } from "./fields.js";
 import { DEFAULT_STORE } from "./folders.js";
 import type { Project } from "./project-folders.js";

@@ -1,5 +1,5 @@
-import { parseTime } from "../base/dates.js";
 import { Refusal } from "../base/refusal.js";
+import { parseTime } from "../base/time.js";
 import type { HistoryQuery } from "../ledger/history.js";
 
 type TypedFilters = Partial<Record<"since" | "until" | "by" | "origin", string>>;

@@ -9,8 +9,7 @@ import type { Assessment } from "./propose/assess.js";
 import { actionOf, distinctEffects } from "./propose/effects.js";
 import { retitled } from "./propose/title.js";
 import { redrawSiblings } from "./siblings.js";
-import { saveEditedCopies } from "./write/edited-copies.js";
-import { drawView } from "./write/pending-folder.js";
+import { drawView, saveEditedCopies } from "./write/pending-folder.js";
 
 // Every write of a change to the ledger is made here, within the caller's transaction.
 

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
-import { DAY_MS, HOUR_MS } from "../config/durations.js";
+import { DAY_MS, HOUR_MS } from "../base/time.js";
 import { confirmedTime, dropOldContent, expireAll } from "./decide/expire.js";
 import type { Clock } from "./drift/timing.js";
 import { DriftWatcher } from "./drift/watcher.js";

@@ -1,9 +1,8 @@
 import { Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
 import { capabilitiesChanged, RUNS_ON_LOAD } from "../skills/capabilities.js";
-import { isExecutable, isText, SKILL_FILE, type SkillFile, sameFile, sizeOf } from "../skills/files.js";
+import { isExecutable, isScript, isText, SKILL_FILE, type SkillFile, sameFile, sizeOf } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
-import { isScript } from "../skills/scripts.js";
 import { isStandIn } from "../skills/stand-in.js";
 import { readingsOf } from "./decode.js";
 import { maskSecrets } from "./mask.js";

@@ -1,4 +1,4 @@
-import { hasScriptName } from "../skills/scripts.js";
+import { hasScriptName } from "../skills/files.js";
 import { beforeNextCommand, isPlace, mustStayReadable } from "./readable.js";
 import type { TextSpan } from "./rule.js";
 import { looksRandom } from "./secrets.js";

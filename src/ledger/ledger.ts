@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { Actor, Effect } from "../changes/change.js";
 import { type FileEdit, type FileRef, versionsOf } from "../skills/edit.js";
-import { AgentRecords } from "./agent-records.js";
 import type { Announcements } from "./announcements.js";
 import { Blobs } from "./blobs.js";
 import type { Cards } from "./cards.js";
@@ -136,5 +135,24 @@ export class Ledger {
   /** For a part of the program that keeps values of its own. Their kind and shape are part of the stored format. */
   entries<Value>(kind: string): Entries<Value> {
     return new Entries(this.database, kind);
+  }
+}
+
+/** What the ways in for agents keep in the ledger. Each kind's name and shape are part of the stored format. */
+export class AgentRecords {
+  /** Others' changes whose ids an agent was given, because it proposed the very same. By origin and id. */
+  readonly repeatedBy: Entries<true>;
+  /** By queue folder: the records that were there at the first start and have not been taken yet. */
+  readonly hermesBacklogs: Entries<string[]>;
+  /** By the store's id: how many events of the history a Hermes has noted. */
+  readonly hermesNoted: Entries<number>;
+  /** By the store's id: the time of the latest decision that a Hermes user was told of. */
+  readonly hermesTold: Entries<number>;
+
+  constructor(database: Database) {
+    this.repeatedBy = new Entries(database, "repeated-by");
+    this.hermesBacklogs = new Entries(database, "hermes-backlog");
+    this.hermesNoted = new Entries(database, "hermes-noted");
+    this.hermesTold = new Entries(database, "hermes-told");
   }
 }

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, Fault } from "../base/fault.js";
-import { giveToFolderOwner, makeFolders } from "./owner.js";
 import { entryAt } from "./read.js";
+import { giveToFolderOwner, makeFolders } from "./write.js";
 
 const PATIENCE_MS = 2000;
 const RETRY_MS = 5;

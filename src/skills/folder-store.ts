@@ -4,23 +4,21 @@ import { quoted, Refusal } from "../base/refusal.js";
 import type { FileEdit } from "./edit.js";
 import { nameOf } from "./edit.js";
 import { SKILL_FILE, type SkillFile } from "./files.js";
-import { SkillIndex } from "./find.js";
+import { liesInHousekeeping, SkillIndex } from "./find.js";
 import { FORMATS, type FormatName } from "./formats/all.js";
 import type { HostRules, StoreFormat } from "./formats/format.js";
 import { type Heading, headingIn } from "./frontmatter.js";
-import { liesInHousekeeping } from "./housekeeping.js";
 import { skillAt } from "./kinds.js";
 import { resolveLinks } from "./links.js";
 import { type Listing, listSkill } from "./listing.js";
 import type { IsOwn } from "./own-files.js";
 import { ownFilesUnder } from "./own-files.js";
-import { makeFolders } from "./owner.js";
 import { checkFolderPath, parentsOf, pathWithin, UNLOADED_FOLDERS } from "./paths.js";
 import { entryAt, isBehindLink, readSkill, readStoreFile, readStoreFileOrLink, type SkillFolder } from "./read.js";
 import type { FileWrite } from "./replace.js";
 import type { SkillStore } from "./store.js";
 import { type Standard, skillStandard } from "./validate.js";
-import { sweepInterrupted, writeFiles } from "./write.js";
+import { makeFolders, sweepInterrupted, writeFiles } from "./write.js";
 
 /** A folder of skills, as it is on disk. A skill is known by its folder's path within the store. */
 export class FolderStore implements SkillStore {

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { parseDocument } from "yaml";
 import { messageOf } from "../base/fault.js";
 import { quoted, Refusal } from "../base/refusal.js";
-import { findStraySpace } from "../base/stray-space.js";
+import { findStraySpace } from "../base/text.js";
 import { hashOf } from "./files.js";
 
 export interface Frontmatter {

@@ -1,7 +1,6 @@
 import type { FileEdit } from "./edit.js";
-import { isExecutable, type SkillFile } from "./files.js";
+import { hasScriptName, hasShebang, isExecutable, type SkillFile } from "./files.js";
 import { type GlobMatcher, matcherOf } from "./patterns.js";
-import { hasScriptName, hasShebang } from "./scripts.js";
 
 /*
  * A file is either part of its skill, or the skill's own: a secret, a saved sign-in, a database, a log. An own file is no

@@ -3,6 +3,7 @@ import {
   type Dirent,
   fchmodSync,
   fsyncSync,
+  lchownSync,
   mkdirSync,
   openSync,
   rmdirSync,
@@ -14,9 +15,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf, diskFault } from "../base/fault.js";
+import { codeOf, diskFault, isDenied } from "../base/fault.js";
 import { SKILL_FILE, type SkillFile } from "./files.js";
-import { giveTo, makeFolders } from "./owner.js";
 import { CACHE_FOLDERS, parentsOf } from "./paths.js";
 import { entryAt, listFolder, readStoreFileOrLink, unlessAbsent } from "./read.js";
 import type { FileWrite } from "./replace.js";
@@ -210,5 +210,32 @@ function syncFolder(folder: string): void {
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+type Owner = Pick<Stats, "uid" | "gid">;
+
+/** What root writes would otherwise be root's, and the store's user could no longer edit it. Nobody else can give a file away. */
+function giveTo(path: string, ownerOf: () => Owner): void {
+  if (process.geteuid?.() !== 0) return;
+  try {
+    const { uid, gid } = ownerOf();
+    lchownSync(path, uid, gid);
+  } catch (error) {
+    // A network file system, or a container without the capability, decides the owner by itself.
+    if (!isDenied(error)) throw error;
+  }
+}
+
+export function giveToFolderOwner(path: string): void {
+  giveTo(path, () => statSync(dirname(path)));
+}
+
+/** As `mkdir -p`. Each new folder belongs to the owner of the one above it. */
+export function makeFolders(path: string, mode?: number): void {
+  const first = mkdirSync(path, { recursive: true, ...(mode !== undefined && { mode }) });
+  if (first === undefined) return;
+  for (let folder = path; folder.length >= first.length; folder = dirname(folder)) {
+    giveTo(folder, () => statSync(dirname(first)));
   }
 }

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync } fr
 import { dirname, join } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
+import { DAY_MS } from "../base/time.js";
 import type { Config } from "../config/config.js";
-import { DAY_MS } from "../config/durations.js";
 import { GitError } from "../git/spawn.js";
 import { hashOf } from "../skills/files.js";
 import { entryAt, listFolder } from "../skills/read.js";

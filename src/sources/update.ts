@@ -1,6 +1,6 @@
 import { quoted, Refusal } from "../base/refusal.js";
+import { HOUR_MS } from "../base/time.js";
 import { GATE_ITSELF, isOpen } from "../changes/change.js";
-import { HOUR_MS } from "../config/durations.js";
 import {
   type Gate,
   MOST_CARDS_AT_ONCE,

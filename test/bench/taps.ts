@@ -1,8 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startGateway } from "../../src/cli/gateway.js";
-import { destinationsFor } from "../../src/cli/platforms.js";
+import { destinationsFor, startGateway } from "../../src/cli/gateway.js";
 import { openGate } from "../../src/gate/open.js";
 import { openGateway } from "../../src/index.js";
 import { loadConfig } from "../../src/load-config.js";

@@ -4,7 +4,7 @@ import { renderCard as renderSlack } from "../../adapters/slack/render.js";
 import { renderCard as renderTelegram } from "../../adapters/telegram/render.js";
 import { promptFor, renderCard as renderTerminal } from "../../adapters/terminal/render.js";
 import { changeCard } from "../../src/chat/cards/change.js";
-import { DEMO_REQUESTS, DEMO_SKILLS } from "../../src/cli/demo-samples.js";
+import { DEMO_REQUESTS, DEMO_SKILLS } from "../../src/cli/commands/demo.js";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { Sandbox } from "../support/sandbox.js";

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { type Caller, changeFor, proposeAs } from "../../src/agents/caller.js";
 import { proposeSkillCall } from "../../src/agents/hosts/hermes/skill-manage.js";
-import { agentsByToken } from "../../src/agents/http/agents.js";
+import { agentsByToken } from "../../src/agents/http/limits.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
 import { apply, controlSkill, propose, readSkill } from "../../src/gate/index.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { parseTime } from "../../src/base/dates.js";
+import { parseTime } from "../../src/base/time.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
 import { apply, fileIn, propose, readSkill, undo } from "../../src/gate/index.js";

@@ -3,7 +3,7 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import type { Draft } from "../../changes/draft.js";
 import { liesInPluginFolder } from "../../skills/capabilities.js";
 import { SKILL_FILE } from "../../skills/files.js";
-import { misnamedSkillFileIn } from "../../skills/misnamed.js";
+import { misnamedSkillFileIn } from "../../skills/find.js";
 import { checkFolderPath, parentsOf } from "../../skills/paths.js";
 import type { SkillStore } from "../../skills/store.js";
 import { shellWord } from "../shell/syntax.js";

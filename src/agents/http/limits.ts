@@ -1,3 +1,7 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { HttpConfig } from "../../config/config.js";
+import type { Caller } from "../caller.js";
+
 /** Per agent. One agent may fill a queue of the default max_pending in a single burst. */
 const BURST = 10_000;
 const REQUESTS_A_SECOND = 200;
@@ -37,7 +41,7 @@ export interface Admission {
 }
 
 /** What one agent may still ask of the server. */
-export class Allowance {
+class Allowance {
   #left = BURST;
   #countedAt = performance.now();
   #running = 0;
@@ -67,4 +71,34 @@ export class Allowance {
       },
     };
   }
+}
+
+interface Agent {
+  caller: Caller;
+  allowance: Allowance;
+}
+
+const digestOf = (token: string) => createHash("sha256").update(token).digest();
+
+export type AgentLookup = (authorization?: string) => Agent | undefined;
+
+/**
+ * Returns the look-up of an agent by a request's Authorization header, among those that are configured at that moment.
+ */
+export function agentsByToken(configured: () => HttpConfig["agents"]): AgentLookup {
+  // By name, so that a reload refills nobody's allowance.
+  const allowances = new Map<string, Allowance>();
+  return (authorization = "") => {
+    const sent = /^Bearer +(\S.*)$/i.exec(authorization)?.[1];
+    if (!sent) return undefined;
+    // Digests are of one length, and every one is compared, so the time taken says nothing of any token.
+    const given = digestOf(sent);
+    // A header loses the white space around it, and a token from a file often ends in a line break.
+    const [agent] = configured().filter(({ token }) => timingSafeEqual(digestOf(token.trim()), given));
+    if (!agent) return undefined;
+    const { name, store, stores } = agent;
+    const allowance = allowances.get(name) ?? new Allowance();
+    allowances.set(name, allowance);
+    return { caller: { origin: `http:${name}`, store, reach: stores, seesOnlyItsOwn: true }, allowance };
+  };
 }

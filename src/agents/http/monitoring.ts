@@ -1,5 +1,5 @@
+import { getEnvironmentData, setEnvironmentData } from "node:worker_threads";
 import { type Gate, gitProblemOf, isLedgerNewer, type PlatformStatus, vanishedStores } from "../../gate/index.js";
-import { isGatewayStalled } from "./heartbeat.js";
 
 // All of this is served without a token, so it holds no skill's name, no reason and no platform's error.
 
@@ -109,4 +109,25 @@ function metric(name: string, help: string, samples: Sample[]): string {
   });
   const type = name.endsWith("_total") ? "counter" : "gauge";
   return `# HELP skillgate_${name} ${help}\n# TYPE skillgate_${name} ${type}\n${lines.join("")}`;
+}
+
+// HTTP has a thread of its own, so it goes on answering while the thread that handles taps is stuck.
+
+const KEY = "skillgate:heartbeat";
+const BEAT_EVERY_MS = 1000;
+const STALLED_AFTER_NS = 5_000_000_000n;
+
+/** In the gateway's main thread, before it starts the HTTP thread. Returns its stop. */
+export function startHeartbeat(): () => void {
+  const lastBeat = new BigInt64Array(new SharedArrayBuffer(8));
+  const beat = () => Atomics.store(lastBeat, 0, process.hrtime.bigint());
+  beat();
+  setEnvironmentData(KEY, lastBeat);
+  const timer = setInterval(beat, BEAT_EVERY_MS).unref();
+  return () => clearInterval(timer);
+}
+
+function isGatewayStalled(): boolean {
+  const lastBeat = getEnvironmentData(KEY);
+  return lastBeat instanceof BigInt64Array && process.hrtime.bigint() - Atomics.load(lastBeat, 0) > STALLED_AFTER_NS;
 }

@@ -1,19 +1,26 @@
+import type { IncomingMessage } from "node:http";
+import { finished } from "node:stream/promises";
 import type { HttpBindings } from "@hono/node-server";
-import { localhostAllowedOrigins, originValidationResponse } from "@modelcontextprotocol/server";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  localhostAllowedOrigins,
+  type McpServer,
+  originValidationResponse,
+  ProtocolErrorCode,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { quoted, Refusal } from "../../base/refusal.js";
-import { readRequestJson } from "../../changes/json.js";
+import { MAX_REQUEST_BYTES, readRequestJson } from "../../changes/json.js";
 import { summaryOf } from "../../changes/summary.js";
 import { type Gate, listChanges, type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
 import { type Caller, changeFor, explainAs, failed, failureOf, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { toolsOn } from "../mcp/calls.js";
 import { createMcpServer } from "../mcp/server.js";
-import type { AgentLookup } from "./agents.js";
-import { agentsByToken } from "./agents.js";
-import { readBody, skipUnreadBody } from "./body.js";
-import type { Admission } from "./limits.js";
-import { answerMcp } from "./mcp.js";
+import type { Admission, AgentLookup } from "./limits.js";
+import { agentsByToken } from "./limits.js";
 import { healthOf, metricsOf } from "./monitoring.js";
 import { openApiDescription } from "./openapi.js";
 import { explanation, listQuery } from "./schemas.js";
@@ -150,4 +157,64 @@ function respond(context: Context, answer: ProposalResult): Response {
 function respondOnOwn(context: Context, result: OwnChangeResult): Response {
   if (result.success) return context.json(result);
   return context.json(result, result.code === "not_found" ? 404 : (REFUSAL_STATUS[result.code] ?? 409));
+}
+
+const SMALL_BODY_BYTES = 64 * 1024;
+const DRAIN_MS = 2000;
+
+const TOO_LARGE = new Refusal(
+  "too_large",
+  "The request is larger than 48 MiB, so nothing was saved. A skill may hold 16 MiB: split it.",
+);
+
+/** A large body is left unread until there is room for it, so it waits in the sender's memory and not in ours. */
+async function readBody(incoming: IncomingMessage, admission: Admission): Promise<Buffer | Refusal> {
+  if (Number(incoming.headers["content-length"]) > MAX_REQUEST_BYTES) return TOO_LARGE;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+      size += chunk.length;
+      if (size > MAX_REQUEST_BYTES) return TOO_LARGE;
+      if (size > SMALL_BODY_BYTES) await admission.roomForLargeBody();
+      chunks.push(chunk);
+    }
+  } catch {
+    return new Refusal("invalid_request", "The connection closed before the request's end. Send it again.");
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Many clients read nothing until they have sent everything, and would see a broken pipe in place of an early answer. */
+async function skipUnreadBody(incoming: IncomingMessage): Promise<void> {
+  if (incoming.complete || incoming.method === "GET") return;
+  await finished(incoming.resume(), { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
+}
+
+/** One exchange, in either era of the protocol. There are no sessions, so a restart goes unnoticed. */
+async function answerMcp(request: Request, body: Buffer, server: McpServer["server"]): Promise<Response> {
+  const parsedBody = readRequestJson(body);
+  if (parsedBody instanceof Refusal) {
+    return protocolError(ProtocolErrorCode.ParseError, "The body is not JSON. Send one JSON-RPC message.");
+  }
+  if (Array.isArray(parsedBody)) {
+    // It would count as one request against the limits, whatever it holds.
+    return protocolError(ProtocolErrorCode.InvalidRequest, "Batches are not taken. Send one message a request.");
+  }
+  if (!(await isLegacyRequest(request, parsedBody))) {
+    // The tools never change, so there is nothing to subscribe to.
+    return createMcpHandler(() => server, { legacy: "reject", maxSubscriptions: 0 }).fetch(request, { parsedBody });
+  }
+  // The SDK's own fallback opens a stream and returns before the tool has run, which would slip past the limits.
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  try {
+    return await transport.handleRequest(request, { parsedBody });
+  } finally {
+    await server.close();
+  }
+}
+
+function protocolError(code: number, message: string): Response {
+  return Response.json({ jsonrpc: "2.0", id: null, error: { code, message } }, { status: 400 });
 }

@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { Fault } from "../../base/fault.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
-import { startHeartbeat } from "./heartbeat.js";
+import { startHeartbeat } from "./monitoring.js";
 
 /** What the thread is sent. It reads no config itself, so the two threads cannot disagree. */
 export type Order = { kind: "reconfigure"; config: Config } | { kind: "stop" };

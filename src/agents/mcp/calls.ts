@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { DAY_MS } from "../../base/time.js";
 import { nounOfChange } from "../../changes/change.js";
 import { unknownFieldRefusal, unknownFieldsIn } from "../../changes/ignored-fields.js";
 import { summaryOf } from "../../changes/summary.js";
-import { DAY_MS } from "../../config/durations.js";
 import { type Gate, listChanges, requireMounted } from "../../gate/index.js";
 import { type Caller, changeFor, explainAs, failed, noteShared, proposeAs, scopeOf, withdrawAs } from "../caller.js";
 import { meaningOf } from "../states.js";

@@ -1,5 +1,9 @@
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
 import { type CallToolResult, McpServer, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { quoted } from "../../base/refusal.js";
+import { MAX_REQUEST_BYTES } from "../../changes/json.js";
 import { failureOf } from "../caller.js";
 import { VERSION } from "../version.js";
 import { type CallTool, INSTRUCTIONS, TOOLS } from "./tools.js";
@@ -32,4 +36,16 @@ function resultOf(value: object): CallToolResult {
     structuredContent: { ...value },
     isError: "success" in value && value.success === false,
   };
+}
+
+/** Resolves once the host has closed standard input and every call has run to its end. */
+export async function serveOverStdio(
+  call: CallTool,
+  { stdin, stdout }: { stdin: Readable; stdout: Writable },
+  warn: (message: string) => void,
+): Promise<void> {
+  // The SDK hangs up on a longer message. Below that, a skill that is too large gets its refusal.
+  const transport = new StdioServerTransport(stdin, stdout, { maxBufferSize: 2 * MAX_REQUEST_BYTES });
+  serveStdio(() => createMcpServer(call, warn), { transport, onerror: ({ message }) => warn(message) });
+  await once(process, "beforeExit");
 }

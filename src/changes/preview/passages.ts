@@ -1,6 +1,5 @@
 import { type Capability, capabilitiesChanged } from "../../skills/capabilities.js";
-import { SKILL_FILE } from "../../skills/files.js";
-import { isScript } from "../../skills/scripts.js";
+import { isScript, SKILL_FILE } from "../../skills/files.js";
 import type { FileDiff } from "../diff.js";
 import { indentOf, LONGEST_MASKED } from "./narrow.js";
 

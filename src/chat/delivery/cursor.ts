@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../config/durations.js";
 import { isAmong } from "../../config/store-lookup.js";
 import {
   type Announcement,

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { DAY_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import { DAY_MS } from "../../config/durations.js";
 import { isAmong } from "../../config/store-lookup.js";
 import { type Batch, decideAll, planBulk } from "../../gate/index.js";
 import { maySee } from "../audience.js";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { parseTime } from "../../base/dates.js";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { parseTime } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import {
   atRevision,

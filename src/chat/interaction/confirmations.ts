@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../config/durations.js";
+import { DAY_MS } from "../../base/time.js";
 import type { OpenQuestion } from "../../gate/index.js";
 import type { MessageId } from "../adapter.js";
 import type { Drawing } from "../cards/card.js";

@@ -1,10 +1,10 @@
 import { counted, shortened, splitLines } from "../../base/text.js";
 import type { FileDiff, Hunk } from "../../changes/diff.js";
+import type { Finding } from "../../guard/finding.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { revealLines } from "../text.js";
 import { changedWords, type WordRange } from "./changed-words.js";
-import { findingInPlace, type PlacedFinding, toneOf } from "./findings.js";
-import { type Content, type Html, html, lineText } from "./html.js";
+import { agentText, type Content, type Html, html, lineText } from "./html.js";
 
 const PROSE_FILE = /\.(?:md|markdown|txt)$/i;
 const FENCE = /^\s*(`{3,}|~{3,})/;
@@ -193,4 +193,28 @@ export class FileLines {
 
 function lengthOf(lines: readonly string[]): number {
   return lines.reduce((sum, line) => sum + line.length, 0);
+}
+
+/** A finding with the anchor of its place among the lines. */
+export interface PlacedFinding extends Finding {
+  anchor: string;
+}
+
+export function toneOf({ allowed, severity }: Finding): string {
+  return allowed ? "allowed" : severity;
+}
+
+function box(finding: Finding, place: Content, id?: string): Html {
+  const { allowed, severity, message, rule } = finding;
+  const label = allowed ? "Allowed by the operator" : severity === "dangerous" ? "Dangerous" : "Caution";
+  return html`<aside class="${toneOf(finding)}"${id && html` id="${id}"`}><b>${label}</b> ${agentText(message, 300)} <small>${place}${agentText(rule, 60)}</small></aside>\n`;
+}
+
+function findingInPlace(finding: PlacedFinding): Html {
+  return box(finding, undefined, finding.anchor);
+}
+
+export function findingInSummary(finding: PlacedFinding, isInPlace: boolean): Html {
+  const place = html`${agentText(finding.file, 200)}:${finding.line}`;
+  return box(finding, [isInPlace ? html`<a href="#${finding.anchor}">${place}</a>` : place, " · "]);
 }

@@ -1,8 +1,7 @@
 import { counted } from "../../base/text.js";
 import type { FileDiff } from "../../changes/diff.js";
 import { isExecutable } from "../../skills/files.js";
-import { FileLines } from "./file-lines.js";
-import { type PlacedFinding, toneOf } from "./findings.js";
+import { FileLines, type PlacedFinding, toneOf } from "./file-lines.js";
 import { agentText, type Content, type Html, html } from "./html.js";
 
 /** For the lines of all files, in bytes. A phone opens this much without a wait. */

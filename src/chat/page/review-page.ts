@@ -6,8 +6,8 @@ import type { FileDiff } from "../../changes/diff.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Attachment } from "../adapter.js";
 import { visible } from "../text.js";
+import { findingInSummary, type PlacedFinding } from "./file-lines.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";
-import { findingInSummary, type PlacedFinding } from "./findings.js";
 import { agentText, type Content, Html, html } from "./html.js";
 import { STYLE } from "./style.js";
 

@@ -5,7 +5,9 @@ import { linesOf } from "../../chat/cards/card.js";
 import { cautionParts } from "../../chat/cards/findings.js";
 import { editedCopyLine } from "../../chat/cards/standing.js";
 import { plainText } from "../../chat/text.js";
+import { outcomeLine } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
+import type { Gate, Outcome } from "../../gate/index.js";
 import {
   apply,
   type DecisionResult,
@@ -23,8 +25,7 @@ import {
   undo,
 } from "../../gate/index.js";
 import { editInEditor } from "../editor.js";
-import { type Handler, report } from "../io.js";
-import { reportOutcomes } from "../outcomes.js";
+import { type CommonOptions, EXIT, type Exit, type Handler, report } from "../io.js";
 import { withGate } from "../with-gate.js";
 import { printCard } from "./changes.js";
 
@@ -88,3 +89,19 @@ export const edit: Handler<"edit"> = ([id = "", ...words], options) => {
     return report(options, { ...resultOf(outcome), revision: revised.revision }, [next]);
   });
 };
+
+export function describeOutcome(gate: Gate, outcome: Outcome): string {
+  return outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 1000);
+}
+
+export function reportOutcomes(gate: Gate, outcomes: readonly Outcome[], { io, json }: CommonOptions): Exit {
+  if (json) io.printJson(outcomes.map(resultOf));
+  else
+    for (const outcome of outcomes) io.print(describeOutcome(gate, outcome), outcome.success ? io.stdout : io.stderr);
+  return exitFor(outcomes);
+}
+
+export function exitFor(outcomes: readonly DecisionResult[]): Exit {
+  if (outcomes.some(({ code }) => code === "fault")) return EXIT.fault;
+  return outcomes.every(({ success }) => success) ? EXIT.done : EXIT.refused;
+}

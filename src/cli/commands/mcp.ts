@@ -1,4 +1,4 @@
-import { serveOverStdio } from "../../agents/mcp/stdio.js";
+import { serveOverStdio } from "../../agents/mcp/server.js";
 import { EXIT, type Handler } from "../io.js";
 import { gatewayFor } from "../with-gate.js";
 

@@ -25,9 +25,8 @@ import {
 } from "../../gate/index.js";
 import { editInEditor } from "../editor.js";
 import type { Handler } from "../io.js";
-import { describeOutcome, exitFor, reportOutcomes } from "../outcomes.js";
 import { withGate } from "../with-gate.js";
-import { STEPS } from "./decisions.js";
+import { describeOutcome, exitFor, reportOutcomes, STEPS } from "./decisions.js";
 
 interface Review {
   gate: Gate;

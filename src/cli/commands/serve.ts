@@ -7,10 +7,15 @@ import type { StoreConfig } from "../../config/store.js";
 import { isAllAuto, isServing, openGate, takeLock } from "../../gate/index.js";
 import { scanInThreadFromNowOn } from "../../guard/scanner.js";
 import { loadConfig } from "../../load-config.js";
-import { startGateway, untilLedgerIsGone, untilSignalled } from "../gateway.js";
+import {
+  createLog,
+  destinationsFor,
+  startGateway,
+  terminalDestination,
+  untilLedgerIsGone,
+  untilSignalled,
+} from "../gateway.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { createLog } from "../log.js";
-import { destinationsFor, terminalDestination } from "../platforms.js";
 
 const LOCK_PATIENCE_MS = 500;
 

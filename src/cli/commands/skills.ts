@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { parseTime } from "../../base/dates.js";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { parseTime } from "../../base/time.js";
 import { revealLines, visible } from "../../chat/text.js";
 import { controlSentence } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";

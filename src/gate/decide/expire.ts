@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
+import { DAY_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { GATE_ITSELF } from "../../changes/change.js";
-import { DAY_MS } from "../../config/durations.js";
 import type { Gate } from "../gate.js";
 import { allows, amend, reread, transition } from "../lifecycle.js";
 import { exclusive } from "../write/journal.js";

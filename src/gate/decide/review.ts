@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../config/durations.js";
+import { DAY_MS } from "../../base/time.js";
 import type { Gate } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
 import { approvalsOf } from "../policy/authorize.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { DAY_MS, MINUTE_MS } from "../../base/time.js";
 import type { Announced } from "../../changes/change.js";
-import { DAY_MS, MINUTE_MS } from "../../config/durations.js";
 import type { FileEdit } from "../../skills/edit.js";
 import { type Item, mainFileOf } from "../../skills/kinds.js";
 import { type ClassedFile, canBeLoaded } from "../../skills/own-files.js";

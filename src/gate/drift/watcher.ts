@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { attempt, messageOf } from "../../base/fault.js";
-import { MINUTE_MS } from "../../config/durations.js";
+import { MINUTE_MS } from "../../base/time.js";
 import { nameOf } from "../../skills/edit.js";
 import { parentsOf } from "../../skills/paths.js";
 import { readableEntryAt, unreadFile } from "../../skills/read.js";

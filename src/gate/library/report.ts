@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../base/fault.js";
-import { DAY_MS } from "../../config/durations.js";
+import { DAY_MS } from "../../base/time.js";
 import { skillStoresOf } from "../../config/store-lookup.js";
 import { nameOf } from "../../skills/edit.js";
 import { isText, MAX_FILE_BYTES, SKILL_FILE, type SkillFiles, sizeOf } from "../../skills/files.js";

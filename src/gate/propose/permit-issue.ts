@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
+import { DAY_MS } from "../../base/time.js";
 import { parseRequest } from "../../changes/request.js";
-import { DAY_MS } from "../../config/durations.js";
 import type { Permit } from "../../ledger/ledger.js";
 import type { Gate, Store } from "../gate.js";
 import { exclusive } from "../write/journal.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import { DAY_MS } from "../../config/durations.js";
+import { DAY_MS } from "../../base/time.js";
 import { commitEdit, restoringFiles } from "../../git/commit.js";
 import { branchAt, headAt } from "../../git/head.js";
 import { hasUnpushed, push, RemoteError } from "../../git/push.js";

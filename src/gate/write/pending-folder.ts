@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
@@ -8,14 +8,14 @@ import { summaryOf } from "../../changes/summary.js";
 import { unifiedDiff } from "../../changes/unified.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { type Edit, mapEdit, nameOf } from "../../skills/edit.js";
-import { makeFolders } from "../../skills/owner.js";
+import { hashOf, MAX_FILE_BYTES } from "../../skills/files.js";
 import { entryAt, unlessAbsent } from "../../skills/read.js";
-import { removeTree } from "../../skills/write.js";
+import { makeFolders, removeTree } from "../../skills/write.js";
 import { disclosedDiffs, disclosureOf } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import type { Pause } from "../pause.js";
 import { isMounted } from "./mounted.js";
-import { PRIVATE_FOLDER, writePrivately, writeSnapshot } from "./snapshot.js";
+import { maskedBytes, PRIVATE_FOLDER, PROPOSED, writePrivately, writeSnapshot } from "./snapshot.js";
 
 export interface EditWithDiffs {
   edit: Edit;
@@ -137,5 +137,36 @@ export async function mendViews(gate: Gate, store: Store, pause?: Pause): Promis
       } while (amiss.length > 0 && performance.now() < deadline);
     });
     await pause?.();
+  }
+}
+
+/**
+ * Nothing under `.pending` is ever applied, but people do edit what they find there. Before a change's folder is drawn
+ * anew or removed, this saves each copy of a changed file that is no longer as the gate wrote it, and gives their places.
+ */
+export function saveEditedCopies(gate: Gate, change: Change): string[] {
+  const store = gate.storeOf(change);
+  if (store instanceof Refusal) return [];
+  try {
+    return change.edit.flatMap(({ folder, files }) =>
+      files.flatMap(({ path, after }) => {
+        const name = join(nameOf(folder), path + PROPOSED);
+        const copy = join(store.pendingDir, change.id, name);
+        const entry = after && entryAt(copy);
+        // A crash can leave a copy empty, and two skills of one name do not have their copies in this place.
+        if (!entry?.isFile() || entry.size === 0 || entry.size > 2 * MAX_FILE_BYTES) return [];
+        if (change.edit.find((skill) => nameOf(skill.folder) === nameOf(folder))?.folder !== folder) return [];
+        const bytes = readFileSync(copy);
+        if (!after || hashOf(bytes) === after.hash || bytes.equals(maskedBytes(gate.ledger.blobs.get(after).bytes)))
+          return [];
+        const saved = join(gate.config.stateDir, "edited-copies", `${change.id}-${change.version}`, name);
+        mkdirSync(dirname(saved), { recursive: true, mode: 0o700 });
+        copyFileSync(copy, saved);
+        return [saved];
+      }),
+    );
+  } catch (error) {
+    gate.warn(diskFault(`look for edits under ${store.pendingDir}`, error).message);
+    return [];
   }
 }

@@ -6,8 +6,8 @@ import type { SkillEdit } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
 import { isText, PRIVATE_MODE } from "../../skills/files.js";
 import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
-import { giveToFolderOwner, makeFolders } from "../../skills/owner.js";
 import { entryAt } from "../../skills/read.js";
+import { giveToFolderOwner, makeFolders } from "../../skills/write.js";
 import type { Store } from "../gate.js";
 
 export const PROPOSED = ".proposed";

@@ -1,7 +1,6 @@
 import { DESTINATION, DOWNLOAD } from "../cues/network.js";
 import { order } from "../cues/prose.js";
-import { PIPE_TO_INTERPRETER } from "../cues/running.js";
-import { ADD, written } from "../cues/writing.js";
+import { ADD, PIPE_TO_INTERPRETER, written } from "../cues/running.js";
 import { anywhere, command, cue, line, nearby, phrase, type Rule, sentence } from "../rule.js";
 
 const SHELL_STARTUP = cue(

@@ -1,6 +1,5 @@
 import { order, SECRETLY } from "../cues/prose.js";
-import { COMMAND_START } from "../cues/running.js";
-import { written } from "../cues/writing.js";
+import { COMMAND_START, written } from "../cues/running.js";
 import { anywhere, command, cue, expression, line, nearby, phrase, type Rule, sentence } from "../rule.js";
 
 const SUDOERS = cue("/etc/sudoers*, doas.conf");

@@ -1,5 +1,5 @@
 import { order } from "../cues/prose.js";
-import { ADD } from "../cues/writing.js";
+import { ADD } from "../cues/running.js";
 import { anywhere, cue, phrase, type Rule, sentence } from "../rule.js";
 
 const AGENT_FILE = cue(

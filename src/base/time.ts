@@ -1,4 +1,7 @@
 import { quoted, Refusal } from "./refusal.js";
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
 
 const UNITS_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const DAYS_AGO = new Map(Object.entries({ today: 0, yesterday: 1 }));
