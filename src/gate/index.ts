@@ -13,6 +13,8 @@ export type { Batch, CursorState, OpenQuestion, PlatformStatus } from "../ledger
 export type { HistoryEvent } from "../ledger/history.js";
 export { isServing, takeLock } from "../ledger/process-lock.js";
 export type { Sighting } from "../ledger/source-records.js";
+export { type ProposalResult, refused } from "./answers.js";
+export { scanSkill } from "./assess.js";
 export { allOpen, type BulkPlan, decideAll, planBulk, type Seen } from "./decide/bulk.js";
 export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
 export { apply, discard } from "./decide/decide.js";
@@ -26,10 +28,11 @@ export {
   resultOf,
 } from "./decide/deciding.js";
 export { type ConflictSide, editChange, resolveConflict } from "./decide/edit.js";
-export { expiresAt } from "./decide/expire.js";
+export { explain, withdraw } from "./decide/own-changes.js";
 export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
 export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
 export { undo } from "./decide/undo.js";
+export { expiresAt } from "./expire.js";
 export type { Gate, Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { historyFilters } from "./history-filters.js";
@@ -45,18 +48,15 @@ export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
 export { hasVoted, localActor } from "./policy/votes.js";
-export { scanSkill } from "./propose/assess.js";
 export { waitingBases } from "./propose/follow-up.js";
 export { storesBehind } from "./propose/links.js";
-export { explain, withdraw } from "./propose/own-changes.js";
-export { permitOrPropose } from "./propose/permit-issue.js";
-export { recordWrite } from "./propose/permit-record.js";
+export { permitOrPropose } from "./propose/permit.js";
 export { type ProposeOptions, plan } from "./propose/plan.js";
 export { propose, receiptsUnder } from "./propose/propose.js";
-export { type ProposalResult, refused } from "./propose/result.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
 export { approvalsOn, type Standing, standingOf, votersNeeded } from "./standing.js";
 export { startUpkeep } from "./upkeep.js";
 export { gitProblemOf } from "./write/git-queue.js";
 export { isMounted, requireMounted, vanishedMessage } from "./write/mounted.js";
+export { recordWrite } from "./write/permits.js";

@@ -1,12 +1,13 @@
+import { Refusal } from "../base/refusal.js";
 import type { Actor, Cause, Change, ChangeKind, Effect, State, StoredChange } from "../changes/change.js";
-import { GATE_ITSELF, isOpen } from "../changes/change.js";
+import { GATE_ITSELF, isOpen, waitsInStore } from "../changes/change.js";
 import type { Review } from "../changes/review.js";
 import type { EventKind } from "../ledger/history.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
+import type { Assessment } from "./assess.js";
 import type { Gate, Store } from "./gate.js";
-import type { Assessment } from "./propose/assess.js";
-import { actionOf, distinctEffects } from "./propose/effects.js";
+import { actionOf, distinctEffects } from "./policy/effects.js";
 import { retitled } from "./propose/title.js";
 import { redrawSiblings } from "./siblings.js";
 import { drawView, saveEditedCopies } from "./write/pending-folder.js";
@@ -221,4 +222,27 @@ export function addChange(gate: Gate, store: Store, fields: NewChange): Change {
 /** A change is never deleted, so one that was read once can be read again. */
 export function reread(gate: Gate, change: Change): Change {
   return gate.changes.bySeq(change.seq) ?? change;
+}
+
+export function ifClosed(change: Change): Refusal | undefined {
+  return isOpen(change.state) ? undefined : alreadyClosed(change);
+}
+
+const DRIFT_VERBS: Partial<Record<State, string>> = { applied: "kept", discarded: "reverted" };
+
+export function alreadyClosed(change: Change): Refusal {
+  const { id, state, cause, decision } = change;
+  const closed = (how: string) =>
+    new Refusal(state === "expired" ? "expired" : "already_decided", `Change ${id} ${how}`);
+  if (cause === "taken_back")
+    return closed("is closed: the outside edit was taken back, so there is nothing to decide.");
+  if (cause === "withdrawn") return closed("was withdrawn by the agent that proposed it.");
+  if (cause === "already_in_store") return closed("is closed: the store already holds this change.");
+  if (state === "expired")
+    return closed(
+      allows(change, "reopen") ? "has expired. Undo puts it up for review again." : `is closed. ${decision?.reason}`,
+    );
+  const verb = (waitsInStore(change) && DRIFT_VERBS[state]) || state;
+  const who = decision && decision.by.via !== "policy" ? ` by ${decision.by.name} (${decision.by.via})` : "";
+  return closed(`was already ${verb}${who}.`);
 }

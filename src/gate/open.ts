@@ -2,7 +2,7 @@ import { Fault, messageOf } from "../base/fault.js";
 import type { Config } from "../config/config.js";
 import { DamagedLedger } from "../ledger/database.js";
 import { Ledger } from "../ledger/ledger.js";
-import { dropOldContent, expireAll } from "./decide/expire.js";
+import { dropOldContent, expireAll } from "./expire.js";
 import { Gate } from "./gate.js";
 import { rebaseMoved } from "./rebase/rebase.js";
 import { reconcile } from "./reconcile.js";

@@ -7,11 +7,11 @@ import { maskSecrets } from "../guard/mask.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { listSkill } from "../skills/listing.js";
 import { confidentialUnder, touchesOwn } from "../skills/own-files.js";
+import { ownFileFinding } from "./assess.js";
 import type { Disclosure } from "./disclosure.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
 import { amend } from "./lifecycle.js";
-import { ownFileFinding } from "./propose/assess.js";
 import { exclusive } from "./write/journal.js";
 import { PROPOSED } from "./write/snapshot.js";
 

@@ -2,13 +2,13 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
 import { DAY_MS, HOUR_MS } from "../base/time.js";
-import { confirmedTime, dropOldContent, expireAll } from "./decide/expire.js";
 import type { Clock } from "./drift/timing.js";
-import { DriftWatcher } from "./drift/watcher.js";
+import { confirmedTime, dropOldContent, expireAll } from "./expire.js";
 import type { Gate } from "./gate.js";
 import { newPause, type Pause } from "./pause.js";
 import { rebaseMoved } from "./rebase/rebase.js";
 import { reconcile } from "./reconcile.js";
+import { DriftWatcher } from "./watcher.js";
 import { publish } from "./write/git-queue.js";
 import { exclusive } from "./write/journal.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { renderLine } from "../../adapters/terminal/render.js";
-import { hasBaseline } from "../../src/gate/drift/baseline.js";
+import { hasBaseline } from "../../src/gate/baseline.js";
 import { CAUTION_LINE, create, DEPLOY, eventually, patch, Sandbox } from "../support/sandbox.js";
 
 const PROMPT = "Review? [y]es / [n]o / [d]iff / [s]kip all ";

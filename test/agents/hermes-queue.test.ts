@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, truncateSync, utimesSyn
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { importHermesQueues } from "../../src/agents/hosts/hermes/queue.js";
-import { expireAll } from "../../src/gate/decide/expire.js";
+import { expireAll } from "../../src/gate/expire.js";
 import { startTelegramFake } from "../fakes/telegram.js";
 import { chatSettings, create, DEPLOY, eventually, patch, Sandbox } from "../support/sandbox.js";
 

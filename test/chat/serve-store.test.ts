@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { hasBaseline } from "../../src/gate/drift/baseline.js";
+import { hasBaseline } from "../../src/gate/baseline.js";
 import { chatSettings, DEPLOY, eventually, Sandbox, skillText } from "../support/sandbox.js";
 import { announcerDelay, answerTo, labels, REPLICAS, seen, startFake } from "./in-process.js";
 import { logged, serve } from "./serving.js";

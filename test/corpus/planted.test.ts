@@ -3,7 +3,7 @@ import { fits, renderCard } from "../../adapters/telegram/render.js";
 import { fitted } from "../../src/chat/cards/card.js";
 import { changeCard } from "../../src/chat/cards/change.js";
 import { visible } from "../../src/chat/text.js";
-import { assess } from "../../src/gate/propose/assess.js";
+import { assess } from "../../src/gate/assess.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { firstOfEachRule } from "../../src/guard/finding.js";
 import { editBetween } from "../../src/skills/edit.js";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { changePayload } from "../../src/chat/payload.js";
-import { hasBaseline } from "../../src/gate/drift/baseline.js";
+import { hasBaseline } from "../../src/gate/baseline.js";
 import { percentile } from "../bench/figures.js";
 import { LivedIn } from "../support/lived-in.js";
 import { chatSettings, skillText } from "../support/sandbox.js";

@@ -1,16 +1,16 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { watchedSkills } from "../../src/gate/baseline.js";
 import { allOpen, decideAll } from "../../src/gate/decide/bulk.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
-import { watchedSkills } from "../../src/gate/drift/baseline.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
-import { permitOrPropose } from "../../src/gate/propose/permit-issue.js";
-import { recordWrite } from "../../src/gate/propose/permit-record.js";
+import { permitOrPropose } from "../../src/gate/propose/permit.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { startUpkeep } from "../../src/gate/upkeep.js";
+import { recordWrite } from "../../src/gate/write/permits.js";
 import { fastClock } from "../support/drift.js";
 import { create, DEPLOY, eventually, patch, Sandbox, skillText } from "../support/sandbox.js";
 

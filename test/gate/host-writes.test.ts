@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { watchedSkills } from "../../src/gate/baseline.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
-import { watchedSkills } from "../../src/gate/drift/baseline.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
 import { apply, controlSkill, discard, undo } from "../../src/gate/index.js";
 import { Sandbox, skillText } from "../support/sandbox.js";

@@ -6,7 +6,7 @@ import { allOpen, decideAll } from "../../src/gate/decide/bulk.js";
 import { controlSkill } from "../../src/gate/decide/controls.js";
 import { apply, discard } from "../../src/gate/decide/decide.js";
 import { undo } from "../../src/gate/decide/undo.js";
-import { permitOrPropose } from "../../src/gate/propose/permit-issue.js";
+import { permitOrPropose } from "../../src/gate/propose/permit.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import {
   CAUTION_LINE,

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { watchedSkills } from "../../src/gate/baseline.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
-import { watchedSkills } from "../../src/gate/drift/baseline.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
-import { DriftWatcher } from "../../src/gate/drift/watcher.js";
 import { listChanges } from "../../src/gate/index.js";
 import { newPause } from "../../src/gate/pause.js";
 import { rebaseMoved } from "../../src/gate/rebase/rebase.js";
+import { DriftWatcher } from "../../src/gate/watcher.js";
 
 /** Opens the gate and looks at its stores once, as `serve` does when it starts. `reports` looks again. */
 export async function driftChecks(sandbox) {

@@ -9,11 +9,11 @@ import { fileStoresOf } from "../../config/store-lookup.js";
 import { reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { loadConfig } from "../../load-config.js";
+import { failed, type Result, warning } from "../check-result.js";
 import { installedHosts } from "../setup/installed-agents.js";
 import type { Coverage } from "../setup/survey.js";
-import { surveyCoverage } from "../setup/survey.js";
+import { storesInUse, surveyCoverage } from "../setup/survey.js";
 import { openLinkProblems } from "../setup/survey-text.js";
-import { failed, type Result, warning } from "./check.js";
 import { checkHook } from "./hooks.js";
 import {
   checkConfig,
@@ -25,7 +25,7 @@ import {
   openIfSound,
 } from "./installation.js";
 import { checkApprovers, checkGuard, checkRules } from "./policy.js";
-import { checkFileStore, checkSkillFileNames, checkStore, storesInUse } from "./stores.js";
+import { checkFileStore, checkSkillFileNames, checkStore } from "./stores.js";
 
 /** Shorter ones are placeholders, and would match ordinary words. */
 const SHORTEST_TOKEN = 8;

@@ -17,9 +17,9 @@ import { locateConfig } from "../../config/document.js";
 import { isAllAuto } from "../../gate/index.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { resolveLinks } from "../../skills/links.js";
+import { failed, ok, type Result, warning } from "../check-result.js";
 import { storeAddLine } from "../setup/config-writer.js";
 import { connectLine, skillStoreAt, storeOfAgent } from "../setup/installed-agents.js";
-import { failed, ok, type Result, warning } from "./check.js";
 
 const TIME_LIMIT_MS = 30_000;
 

@@ -7,9 +7,9 @@ import { type Config, tokensOf } from "../../config/config.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { type Gate, gitProblemOf, isServing, openGate, requireSoundLedger, stuckWrites } from "../../gate/index.js";
 import { unlessAbsent } from "../../skills/read.js";
+import { failed, ok, orElseOk, type Result, warning } from "../check-result.js";
 import { inspectBot, sharedTokenProblem } from "../setup/bot.js";
 import { savedSecrets } from "../setup/files.js";
-import { failed, ok, orElseOk, type Result, warning } from "./check.js";
 
 export function checkConfig({ file, unset }: Config): Result[] {
   if (!file) return [warning('There is no config, so the defaults apply. "skillgate init" makes one.')];

@@ -6,7 +6,7 @@ import { type Gate, idleSkillGlobs, modesOf, ruleHiding, type Store, unknownOrig
 import { runOutsideScanner } from "../../guard/outside-scanner.js";
 import { RULE_IDS } from "../../guard/rules/all.js";
 import { SKILL_FILE } from "../../skills/files.js";
-import { failed, ok, orElseOk, type Result, some, warning } from "./check.js";
+import { failed, ok, orElseOk, type Result, some, warning } from "../check-result.js";
 
 export function checkApprovers(config: Config, stores: readonly StoreConfig[]): Result[] {
   const platforms = Object.keys(config.platforms);

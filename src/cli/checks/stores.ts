@@ -1,33 +1,19 @@
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { defaultSkillsDir } from "../../agents/hosts/index.js";
 import { isAbsent } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
-import type { Config } from "../../config/config.js";
-import { DEFAULT_STORE } from "../../config/folders.js";
 import type { StoreConfig } from "../../config/store.js";
-import { skillStoresOf } from "../../config/store-lookup.js";
 import { type Gate, isMounted, modesOf, type Store, vanishedMessage } from "../../gate/index.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { misnamedSkillFileIn, SkillIndex } from "../../skills/find.js";
-import { FolderStore } from "../../skills/folder-store.js";
 import { kindNameAt, kindOf } from "../../skills/kinds.js";
 import { resolveLinks } from "../../skills/links.js";
 import { NamedFiles } from "../../skills/named-files.js";
 import { listFolder, unlessAbsent } from "../../skills/read.js";
+import { failed, ok, type Result, some, warning } from "../check-result.js";
 import { typedPath } from "../setup/files.js";
-import { failed, ok, type Result, some, warning } from "./check.js";
-
-/** A config that names only other stores still has Hermes' as its default, on a machine without Hermes too. */
-export function storesInUse({ stores }: Config): Store[] {
-  const isIdle = ({ name, dir, modeIsExplicit }: StoreConfig) =>
-    name === DEFAULT_STORE && dir === defaultSkillsDir() && !modeIsExplicit && !unlessAbsent(() => statSync(dir));
-  return skillStoresOf({ stores })
-    .filter((store) => stores.length === 1 || !isIdle(store))
-    .map((store) => ({ ...store, id: store.name, skills: new FolderStore(store.dir, store.pendingDir) }));
-}
 
 /** Without a gate, as when the ledger is damaged, a vanished store cannot be told from an empty one. */
 export function* checkStore(store: Store, gate: Gate | undefined): Iterable<Result> {

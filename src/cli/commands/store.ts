@@ -13,7 +13,7 @@ import { skillStoresOf } from "../../config/store-lookup.js";
 import { loadConfig } from "../../load-config.js";
 import { destinationOf } from "../../skills/links.js";
 import { holds } from "../../skills/paths.js";
-import { some } from "../checks/check.js";
+import { some } from "../check-result.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import type { Gated } from "../setup/config-writer.js";

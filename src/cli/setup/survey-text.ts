@@ -4,7 +4,7 @@ import type { Status } from "../../agents/coverage/places.js";
 import { withTilde } from "../../base/home.js";
 import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
-import { some } from "../checks/check.js";
+import { some } from "../check-result.js";
 import { typedPath } from "./files.js";
 import { commandLine } from "./installed-agents.js";
 import type { Coverage, Covered, Gap } from "./survey.js";

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import {
   type AgentPlace,
@@ -11,14 +11,18 @@ import {
   usualFilePlaces,
 } from "../../agents/coverage/places.js";
 import type { Host } from "../../agents/hosts/host.js";
+import { defaultSkillsDir } from "../../agents/hosts/index.js";
 import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
+import { DEFAULT_STORE } from "../../config/folders.js";
 import type { StoreConfig } from "../../config/store.js";
 import { skillStoresOf } from "../../config/store-lookup.js";
+import type { Store } from "../../gate/index.js";
 import { modesOf } from "../../gate/index.js";
+import { FolderStore } from "../../skills/folder-store.js";
 import { holds } from "../../skills/paths.js";
-import type { Result } from "../checks/check.js";
-import { storesInUse } from "../checks/stores.js";
+import { unlessAbsent } from "../../skills/read.js";
+import type { Result } from "../check-result.js";
 import { type Gated, settingsFor, storeAddLine } from "./config-writer.js";
 import { absentOwnerOf, connectLine, installedHosts, storeOfAgent } from "./installed-agents.js";
 
@@ -131,4 +135,13 @@ function whatToGate(
   return project && (!store || store === config.projects?.settings)
     ? { under: project.under, files: [] }
     : { dir: path };
+}
+
+/** A config that names only other stores still has Hermes' as its default, on a machine without Hermes too. */
+export function storesInUse({ stores }: Config): Store[] {
+  const isIdle = ({ name, dir, modeIsExplicit }: StoreConfig) =>
+    name === DEFAULT_STORE && dir === defaultSkillsDir() && !modeIsExplicit && !unlessAbsent(() => statSync(dir));
+  return skillStoresOf({ stores })
+    .filter((store) => stores.length === 1 || !isIdle(store))
+    .map((store) => ({ ...store, id: store.name, skills: new FolderStore(store.dir, store.pendingDir) }));
 }

@@ -4,6 +4,7 @@ import { GATE_ITSELF, waitsInStore } from "../../changes/change.js";
 import { cautionAbout } from "../../changes/summary.js";
 import { reversed, storeFiles } from "../../skills/edit.js";
 import { revertiblePart } from "../drift/revert.js";
+import { expireIfDue } from "../expire.js";
 import type { Gate, Store } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
 import { approvalsOf } from "../policy/authorize.js";
@@ -14,7 +15,6 @@ import { filesToWrite } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
 import type { Outcome } from "./deciding.js";
 import { type Attempt, attempting, type Decision, deciding, done, failed } from "./deciding.js";
-import { expireIfDue } from "./expire.js";
 import { whyNot } from "./refusals.js";
 
 /** Casts a vote, and applies the change when that was the last one needed. For drift, applying means keeping it. */

@@ -2,12 +2,12 @@ import { diskFault, Fault, isSystemError } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Actor, Change, State } from "../../changes/change.js";
 import { isAmong } from "../../config/store-lookup.js";
+import { expireIfDue } from "../expire.js";
 import type { Gate, Store } from "../gate.js";
 import { reread } from "../lifecycle.js";
 import type { DecisionResult } from "../public-types.js";
 import { rebase } from "../rebase/rebase.js";
 import { carryOut, exclusive } from "../write/journal.js";
-import { expireIfDue } from "./expire.js";
 import type { ReviewStep } from "./refusals.js";
 import { whyNot } from "./refusals.js";
 

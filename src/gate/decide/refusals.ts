@@ -1,13 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
-import type { Change, State } from "../../changes/change.js";
+import type { Change } from "../../changes/change.js";
 import { isOpen, isResolvable, linesHashOf, waitsInStore } from "../../changes/change.js";
+import { CONTENT_KEPT_DAYS } from "../expire.js";
 import type { Gate } from "../gate.js";
-import { allows } from "../lifecycle.js";
+import { allows, alreadyClosed, ifClosed } from "../lifecycle.js";
 import type { Act } from "../policy/authorize.js";
 import { authorize } from "../policy/authorize.js";
 import { hasVoted } from "../policy/votes.js";
 import type { Decision } from "./deciding.js";
-import { CONTENT_KEPT_DAYS } from "./expire.js";
 
 /** What a person can do to one change. */
 export type ReviewStep = "apply" | "discard" | "undo" | "edit" | "resolve" | "sendBack" | "later" | "unvote";
@@ -90,29 +90,6 @@ function nothingToUndo(change: Change, { expected }: Decision): Refusal | undefi
   if (!allows(change, "undo") && !allows(change, "reopen")) return alreadyClosed(change);
   const dropped = `The content of change ${id} was dropped after ${CONTENT_KEPT_DAYS} days. Have it proposed again.`;
   return change.contentDropped ? new Refusal("content_dropped", dropped) : undefined;
-}
-
-export function ifClosed(change: Change): Refusal | undefined {
-  return isOpen(change.state) ? undefined : alreadyClosed(change);
-}
-
-const DRIFT_VERBS: Partial<Record<State, string>> = { applied: "kept", discarded: "reverted" };
-
-function alreadyClosed(change: Change): Refusal {
-  const { id, state, cause, decision } = change;
-  const closed = (how: string) =>
-    new Refusal(state === "expired" ? "expired" : "already_decided", `Change ${id} ${how}`);
-  if (cause === "taken_back")
-    return closed("is closed: the outside edit was taken back, so there is nothing to decide.");
-  if (cause === "withdrawn") return closed("was withdrawn by the agent that proposed it.");
-  if (cause === "already_in_store") return closed("is closed: the store already holds this change.");
-  if (state === "expired")
-    return closed(
-      allows(change, "reopen") ? "has expired. Undo puts it up for review again." : `is closed. ${decision?.reason}`,
-    );
-  const verb = (waitsInStore(change) && DRIFT_VERBS[state]) || state;
-  const who = decision && decision.by.via !== "policy" ? ` by ${decision.by.name} (${decision.by.via})` : "";
-  return closed(`was already ${verb}${who}.`);
 }
 
 /** A revision's number alone can come to mean other lines, as after a restore from backup. */

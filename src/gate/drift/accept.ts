@@ -4,13 +4,6 @@ import { GATE_ITSELF } from "../../changes/change.js";
 import { type Edit, mapFiles, nameOf, storeFiles, withEdit } from "../../skills/edit.js";
 import type { SkillFile } from "../../skills/files.js";
 import { kindOf } from "../../skills/kinds.js";
-import type { Gate, Store } from "../gate.js";
-import { transition } from "../lifecycle.js";
-import type { Pause } from "../pause.js";
-import { newPause } from "../pause.js";
-import { pinnedFolders, pinOn } from "../policy/pins.js";
-import { exclusive } from "../write/journal.js";
-import { isMounted, rememberMounted } from "../write/mounted.js";
 import {
   baselineKey,
   baselineOf,
@@ -21,7 +14,14 @@ import {
   openReportOn,
   setBaseline,
   watchedSkills,
-} from "./baseline.js";
+} from "../baseline.js";
+import type { Gate, Store } from "../gate.js";
+import { transition } from "../lifecycle.js";
+import type { Pause } from "../pause.js";
+import { newPause } from "../pause.js";
+import { pinnedFolders, pinOn } from "../policy/pins.js";
+import { exclusive } from "../write/journal.js";
+import { isMounted, rememberMounted } from "../write/mounted.js";
 import { compareSkill } from "./compare.js";
 
 const SKILLS_AT_ONCE = 50;

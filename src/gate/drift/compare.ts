@@ -18,9 +18,9 @@ import { LOOSE_FILES, type Unlisted } from "../../skills/listing.js";
 import { parentsOf } from "../../skills/paths.js";
 import { readableEntryAt, stampOf, unlessAbsent, unreadFile } from "../../skills/read.js";
 import { describedAs, isStandIn, linkTo } from "../../skills/stand-in.js";
+import { baselineOf } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import type { Pause } from "../pause.js";
-import { baselineOf } from "./baseline.js";
 
 /** "denied" is a file that cannot be read. The other two are about a folder, under the path `folder/*`. */
 type Found = Stats | "denied" | Exclude<Unlisted, "environment">;

@@ -1,11 +1,11 @@
 import { type Edit, nameOf } from "../../skills/edit.js";
+import type { Assessment } from "../assess.js";
+import { baselineKey, openReportOn } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
+import { effectsOfEdit } from "../policy/effects.js";
 import { pinOn } from "../policy/pins.js";
 import { policyFor } from "../policy/rules.js";
-import type { Assessment } from "../propose/assess.js";
-import { effectsOfEdit } from "../propose/effects.js";
-import { baselineKey, openReportOn } from "./baseline.js";
 
 /** A host archives, updates and installs skills without its own tool, and notes each in its own records. */
 export interface HostWrite {

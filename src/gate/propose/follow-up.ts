@@ -1,4 +1,4 @@
-import { Refusal } from "../../base/refusal.js";
+import { quoted, Refusal } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
 import { isEditedByReviewer, isSentBack } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
@@ -11,10 +11,9 @@ import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf, withEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
-import { ifClosed } from "../decide/refusals.js";
 import type { Gate, Store } from "../gate.js";
+import { ifClosed } from "../lifecycle.js";
 import { rebase } from "../rebase/rebase.js";
-import { ownChange } from "./own-changes.js";
 import { type Merge, placeUpstream, type Upstream } from "./upstream.js";
 
 export interface Placed extends Resolved {
@@ -185,4 +184,27 @@ function overlap(first: Edit, second: Edit): boolean {
       return file.hunks.some((one) => other.hunks.some(({ from, to }) => from <= one.to && one.from <= to));
     });
   });
+}
+
+export interface Proposer {
+  origin: string;
+  /** Absent means any. */
+  store?: string | undefined;
+}
+
+/** By its whole id, since an end of one could be used to find the ids of others. */
+export function ownChange(
+  gate: Gate,
+  id: string,
+  { origin, store }: Proposer,
+  { alone = true } = {},
+): Change | Refusal {
+  const change = gate.changes.byId(id.trim());
+  const origins = change?.kind === "proposal" && (store ?? change.store) === change.store ? originsOf(change) : [];
+  if (!change || !origins.includes(origin)) {
+    const error = `There is no change ${quoted(id, 40)} that came from ${quoted(origin)}. Give the whole id that the answer named.`;
+    return new Refusal("not_found", error);
+  }
+  const shared = `Change ${id} also holds work that came by another way in. Leave it to a person.`;
+  return ifClosed(change) ?? (alone && origins.length > 1 ? new Refusal("not_allowed", shared) : change);
 }

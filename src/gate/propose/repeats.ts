@@ -5,9 +5,9 @@ import { Conflict } from "../../changes/rebase.js";
 import type { Operation } from "../../changes/request.js";
 import { type Edit, mapEdit, refOf, storeFiles } from "../../skills/edit.js";
 import { hashOf } from "../../skills/files.js";
+import type { Assessment } from "../assess.js";
 import type { Gate, Store } from "../gate.js";
 import { rebaseEdit } from "../rebase/onto-live.js";
-import type { Assessment } from "./assess.js";
 
 /** The same for a request that is sent again, whatever its summary says. */
 export function requestKey(operations: readonly Operation[]): string {

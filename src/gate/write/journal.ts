@@ -23,7 +23,7 @@ import type { FileWrite } from "../../skills/replace.js";
 import { EditedMeanwhile } from "../../skills/replace.js";
 import { isLink } from "../../skills/stand-in.js";
 import { validateSkill } from "../../skills/validate.js";
-import { advanceBaseline } from "../drift/baseline.js";
+import { advanceBaseline } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import { allows, amend, type LifecycleStep, reread, transition } from "../lifecycle.js";
 import { approverOf, votesOfOthers } from "../policy/votes.js";

@@ -1,10 +1,10 @@
-import { Refusal } from "../../base/refusal.js";
-import { DAY_MS } from "../../base/time.js";
-import type { Change } from "../../changes/change.js";
-import { GATE_ITSELF } from "../../changes/change.js";
-import type { Gate } from "../gate.js";
-import { allows, amend, reread, transition } from "../lifecycle.js";
-import { exclusive } from "../write/journal.js";
+import { Refusal } from "../base/refusal.js";
+import { DAY_MS } from "../base/time.js";
+import type { Change } from "../changes/change.js";
+import { GATE_ITSELF } from "../changes/change.js";
+import type { Gate } from "./gate.js";
+import { allows, amend, reread, transition } from "./lifecycle.js";
+import { exclusive } from "./write/journal.js";
 
 /** How long the content of a change that was never applied is kept once it has closed. */
 export const CONTENT_KEPT_DAYS = 30;

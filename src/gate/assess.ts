@@ -1,25 +1,25 @@
 import { join } from "node:path";
-import { expandHome, withTilde } from "../../base/home.js";
-import { diffEdit, type FileDiff, linesKey } from "../../changes/diff.js";
-import { rankedPreview } from "../../changes/preview.js";
-import type { Review } from "../../changes/review.js";
-import { type Config, requireVariables } from "../../config/config.js";
-import { headAt } from "../../git/head.js";
-import type { Finding } from "../../guard/finding.js";
-import { MASK, maskSecrets } from "../../guard/mask.js";
-import { type Note, note, noteChanges } from "../../guard/notes.js";
-import { scanChanges } from "../../guard/scanner.js";
-import type { SkillEdit } from "../../skills/edit.js";
-import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../../skills/edit.js";
-import { SKILL_FILE, type SkillFile, type SkillFiles } from "../../skills/files.js";
-import { type Heading, headingIn } from "../../skills/frontmatter.js";
-import type { Item } from "../../skills/kinds.js";
-import { kindOf } from "../../skills/kinds.js";
-import { byClass, confidentialUnder, touchesOwn } from "../../skills/own-files.js";
-import { entryAt } from "../../skills/read.js";
-import { disclosedDiffs } from "../disclosure.js";
-import type { Store } from "../gate.js";
-import { traitsOf } from "../policy/shape.js";
+import { expandHome, withTilde } from "../base/home.js";
+import { diffEdit, type FileDiff, linesKey } from "../changes/diff.js";
+import { rankedPreview } from "../changes/preview.js";
+import type { Review } from "../changes/review.js";
+import { type Config, requireVariables } from "../config/config.js";
+import { headAt } from "../git/head.js";
+import type { Finding } from "../guard/finding.js";
+import { MASK, maskSecrets } from "../guard/mask.js";
+import { type Note, note, noteChanges } from "../guard/notes.js";
+import { scanChanges } from "../guard/scanner.js";
+import type { SkillEdit } from "../skills/edit.js";
+import { type Edit, nameOf, reversedFiles, shownPath, storeFiles, withEdit } from "../skills/edit.js";
+import { SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js";
+import { type Heading, headingIn } from "../skills/frontmatter.js";
+import type { Item } from "../skills/kinds.js";
+import { kindOf } from "../skills/kinds.js";
+import { byClass, confidentialUnder, touchesOwn } from "../skills/own-files.js";
+import { entryAt } from "../skills/read.js";
+import { disclosedDiffs } from "./disclosure.js";
+import type { Store } from "./gate.js";
+import { traitsOf } from "./policy/shape.js";
 import { quotesOf } from "./quotes.js";
 
 export interface Assessment {
@@ -103,7 +103,7 @@ export async function scanSkill(config: Config, item: Item, before: SkillFiles, 
   let unscanned: string | undefined;
   if (thorough) requireVariables(config, "guard");
   if (thorough && config.guard.command) {
-    const { runOutsideScanner } = await import("../../guard/outside-scanner.js");
+    const { runOutsideScanner } = await import("../guard/outside-scanner.js");
     const outside = await runOutsideScanner(config.guard.command, { name: nameOf(folder), before, after });
     if ("problem" in outside) unscanned = outside.problem;
     else findings.push(...outside.findings);
@@ -153,7 +153,7 @@ async function commitNotes({ skills, git }: Store, edit: Edit, disclosed: readon
       (file) => file.before && file.after && !touchesOwn(confidentialUnder(skills.isOwn), file),
     ),
   }));
-  const { untrackedAmong } = await import("../../git/commit.js");
+  const { untrackedAmong } = await import("../git/commit.js");
   const subjects: string[] = [];
   for (const [dir, files] of skills.byGitFolder(storeFiles(edited))) {
     if (files.length > 0 && headAt(dir))

@@ -1,4 +1,4 @@
-import { visible } from "../../chat/text.js";
+import { visible } from "../chat/text.js";
 
 /** Anything but "ok" names its remedy in its message or its command. Only "failed" changes the exit status. */
 export interface Result {

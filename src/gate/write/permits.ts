@@ -4,11 +4,11 @@ import type { Permit } from "../../ledger/ledger.js";
 import { editBetween, storeFiles } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
+import * as answers from "../answers.js";
+import { assess } from "../assess.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
-import { exclusive, recordOutcome } from "../write/journal.js";
-import { assess } from "./assess.js";
-import * as answers from "./result.js";
+import { exclusive, recordOutcome } from "./journal.js";
 
 /** A host may first ask its user. For this long, a change to the permitted files is taken as its own. */
 const PERMIT_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
-import { quoted, type Refusal } from "../../base/refusal.js";
-import { type Change, isSentBack, nounOfChange } from "../../changes/change.js";
-import type { ProposalResult } from "../../ledger/ledger.js";
-import { storeFiles } from "../../skills/edit.js";
+import { quoted, type Refusal } from "../base/refusal.js";
+import { type Change, isSentBack, nounOfChange } from "../changes/change.js";
+import type { ProposalResult } from "../ledger/ledger.js";
+import { storeFiles } from "../skills/edit.js";
 
 export type { ProposalResult };
 

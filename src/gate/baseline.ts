@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import type { Change } from "../../changes/change.js";
-import { Conflict, mergerFor, rebaseSkill } from "../../changes/rebase.js";
-import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../../skills/edit.js";
-import { hashOf, SKILL_FILE } from "../../skills/files.js";
-import type { Item } from "../../skills/kinds.js";
-import { indexKeyOf } from "../../skills/kinds.js";
-import { touchesOwn } from "../../skills/own-files.js";
-import { parentsOf } from "../../skills/paths.js";
-import { isStandIn } from "../../skills/stand-in.js";
-import type { Gate, Store } from "../gate.js";
-import { pinKeyOf, pinOn } from "../policy/pins.js";
+import type { Change } from "../changes/change.js";
+import { Conflict, mergerFor, rebaseSkill } from "../changes/rebase.js";
+import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../skills/edit.js";
+import { hashOf, SKILL_FILE } from "../skills/files.js";
+import type { Item } from "../skills/kinds.js";
+import { indexKeyOf } from "../skills/kinds.js";
+import { touchesOwn } from "../skills/own-files.js";
+import { parentsOf } from "../skills/paths.js";
+import { isStandIn } from "../skills/stand-in.js";
+import type { Gate, Store } from "./gate.js";
+import { pinKeyOf, pinOn } from "./policy/pins.js";
 
 /**
  * Whether the store's skills, or this one, have been taken as approved, so that there is something to measure drift

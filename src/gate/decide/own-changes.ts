@@ -1,41 +1,18 @@
-import { quoted, Refusal } from "../../base/refusal.js";
+import { Refusal } from "../../base/refusal.js";
 import { shortened } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { isEditedByReviewer } from "../../changes/change.js";
 import { MAX_SUMMARY } from "../../changes/request.js";
-import { originsOf } from "../../changes/summary.js";
-import { abandonWrite } from "../decide/decide.js";
-import type { Fact, Outcome } from "../decide/deciding.js";
-import { attempting, done, failed } from "../decide/deciding.js";
-import { expireIfDue } from "../decide/expire.js";
-import { ifClosed } from "../decide/refusals.js";
+import { expireIfDue } from "../expire.js";
 import type { Gate } from "../gate.js";
 import { amend, transition } from "../lifecycle.js";
+import type { Proposer } from "../propose/follow-up.js";
+import { ownChange } from "../propose/follow-up.js";
+import { abandonWrite } from "./decide.js";
+import type { Fact, Outcome } from "./deciding.js";
+import { attempting, done, failed } from "./deciding.js";
 
 // All that an agent can do to a change once it waits.
-
-interface Proposer {
-  origin: string;
-  /** Absent means any. */
-  store?: string | undefined;
-}
-
-/** By its whole id, since an end of one could be used to find the ids of others. */
-export function ownChange(
-  gate: Gate,
-  id: string,
-  { origin, store }: Proposer,
-  { alone = true } = {},
-): Change | Refusal {
-  const change = gate.changes.byId(id.trim());
-  const origins = change?.kind === "proposal" && (store ?? change.store) === change.store ? originsOf(change) : [];
-  if (!change || !origins.includes(origin)) {
-    const error = `There is no change ${quoted(id, 40)} that came from ${quoted(origin)}. Give the whole id that the answer named.`;
-    return new Refusal("not_found", error);
-  }
-  const shared = `Change ${id} also holds work that came by another way in. Leave it to a person.`;
-  return ifClosed(change) ?? (alone && origins.length > 1 ? new Refusal("not_allowed", shared) : change);
-}
 
 async function onOwnChange(
   gate: Gate,

@@ -1,20 +1,20 @@
 import { join } from "node:path";
-import { attempt, messageOf } from "../../base/fault.js";
-import { MINUTE_MS } from "../../base/time.js";
-import { nameOf } from "../../skills/edit.js";
-import { parentsOf } from "../../skills/paths.js";
-import { readableEntryAt, unreadFile } from "../../skills/read.js";
-import { FolderWatch } from "../../skills/watch.js";
-import type { Gate, Store } from "../gate.js";
-import type { Pause } from "../pause.js";
-import { rebaseWaitingOn } from "../rebase/rebase.js";
-import { isMounted, vanishedMessage } from "../write/mounted.js";
-import { mendViews } from "../write/pending-folder.js";
-import { couldNotCheck, prepareBaseline, preparePinned } from "./accept.js";
+import { attempt, messageOf } from "../base/fault.js";
+import { MINUTE_MS } from "../base/time.js";
+import { nameOf } from "../skills/edit.js";
+import { parentsOf } from "../skills/paths.js";
+import { readableEntryAt, unreadFile } from "../skills/read.js";
+import { FolderWatch } from "../skills/watch.js";
 import { baselineOf, watchedSkills } from "./baseline.js";
-import { surveySkill } from "./compare.js";
-import { checkDrift, lapseReports } from "./report.js";
-import { type Clock, dueAmong, QUIET_MS, type Timed } from "./timing.js";
+import { couldNotCheck, prepareBaseline, preparePinned } from "./drift/accept.js";
+import { surveySkill } from "./drift/compare.js";
+import { checkDrift, lapseReports } from "./drift/report.js";
+import { type Clock, dueAmong, QUIET_MS, type Timed } from "./drift/timing.js";
+import type { Gate, Store } from "./gate.js";
+import type { Pause } from "./pause.js";
+import { rebaseWaitingOn } from "./rebase/rebase.js";
+import { isMounted, vanishedMessage } from "./write/mounted.js";
+import { mendViews } from "./write/pending-folder.js";
 
 /** Network file systems send no events. */
 const SWEEP_EVERY_MS = 2 * MINUTE_MS;

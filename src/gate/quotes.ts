@@ -1,4 +1,4 @@
-import { splitLines } from "../../base/text.js";
+import { splitLines } from "../base/text.js";
 import {
   cutAround,
   LONGEST_MASKED,
@@ -6,13 +6,13 @@ import {
   maskedLine,
   windowAt,
   withoutLineEnd,
-} from "../../changes/preview/narrow.js";
-import type { Review } from "../../changes/review.js";
-import { readingsOf } from "../../guard/decode.js";
-import type { Finding } from "../../guard/finding.js";
-import { firstOfEachRule } from "../../guard/finding.js";
-import { scanChanges } from "../../guard/scanner.js";
-import { PLAIN_MODE, type SkillFile } from "../../skills/files.js";
+} from "../changes/preview/narrow.js";
+import type { Review } from "../changes/review.js";
+import { readingsOf } from "../guard/decode.js";
+import type { Finding } from "../guard/finding.js";
+import { firstOfEachRule } from "../guard/finding.js";
+import { scanChanges } from "../guard/scanner.js";
+import { PLAIN_MODE, type SkillFile } from "../skills/files.js";
 
 type IsFlagged = (text: string) => Promise<boolean>;
 

@@ -2,12 +2,12 @@ import { Refusal } from "../../base/refusal.js";
 import { DAY_MS } from "../../base/time.js";
 import { parseRequest } from "../../changes/request.js";
 import type { Permit } from "../../ledger/ledger.js";
+import * as answers from "../answers.js";
 import type { Gate, Store } from "../gate.js";
 import { exclusive } from "../write/journal.js";
 import { rememberMounted } from "../write/mounted.js";
 import { type Plan, type ProposeOptions, plan } from "./plan.js";
 import { enact, propose } from "./propose.js";
-import * as answers from "./result.js";
 
 /**
  * For a host that can make the write itself. Where policy would apply the request at once, this returns "permitted":
