@@ -18,6 +18,7 @@ export const ONLY_IN_PRIVATE = new Refusal(
 );
 
 const NAME = "🔒 personal";
+const redacted = new WeakSet<Change>();
 
 export function maySee({ seesPersonal }: Audience, subject: Change | Item): boolean {
   return seesPersonal || !("id" in subject ? isPersonalChange(subject) : kindOf(subject).isPersonal);
@@ -28,7 +29,7 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
   return changes.map((change) => {
     if (maySee(audience, change)) return change;
     const { id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin, review } = change;
-    return {
+    const rest: Change = {
       ...{ id, seq, version, storeId, kind, state, revision, createdAt, since, action, origin },
       ...{
         store: "",
@@ -43,11 +44,13 @@ export function listedFor(audience: Audience, changes: readonly Change[]): Chang
       },
       review: { files: [], findings: [], notes: [], linesKey: review.linesKey },
     };
+    redacted.add(rest);
+    return rest;
   });
 }
 
-export function isRedacted({ skillName }: Change): boolean {
-  return skillName === NAME;
+export function isRedacted(change: Change): boolean {
+  return redacted.has(change);
 }
 
 export function eventsFor({ seesPersonal }: Audience, events: readonly HistoryEvent[]): HistoryEvent[] {

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { repositoryAround } from "../agents/coverage/projects.js";
 import type { Host } from "../agents/hosts/host.js";
 import { headingsFor } from "../agents/states.js";
 import { DAY_MS } from "../base/time.js";
@@ -19,11 +18,11 @@ const MOST_CHECKED = 200;
 /** For an agent with a hook, which hears of its own changes, but not of those to projects that it is not working in. */
 export function sessionBriefing(gate: Gate, host: Host, cwd: string): Promise<string> {
   const here = realPathOr(cwd);
-  const workTree = workTreeOf(here);
+  const workTree = repositoryAround(here)[0];
   const isHere = (dir: string) =>
     workTree === undefined
       ? pathWithin(dir, here) !== undefined
-      : pathWithin(workTree, dir) !== undefined && workTreeOf(dir) === workTree;
+      : pathWithin(workTree, dir) !== undefined && repositoryAround(dir)[0] === workTree;
   const { stores } = gate;
   const inSight = stores.filter(({ project }) => !project || isHere(project.dir));
   const ownDirs = host.skillsDirs.map((dir) => gate.storeHolding(dir)?.store);
@@ -31,11 +30,6 @@ export function sessionBriefing(gate: Gate, host: Host, cwd: string): Promise<st
     inSight.length === stores.length ? [] : inSight.filter((store) => store.project || ownDirs.includes(store));
   const names = [...inSight.map(({ name }) => name), ...loaded.flatMap((store) => storesBehind(gate, store))];
   return modelBriefing(gate, { origin: host.name, stores: names });
-}
-
-function workTreeOf(dir: string): string | undefined {
-  if (existsSync(join(dir, ".git"))) return dir;
-  return dirname(dir) === dir ? undefined : workTreeOf(dirname(dir));
 }
 
 /** What a model is told as a session starts. It is new in every session, so it hears of the whole week. */

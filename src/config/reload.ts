@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../base/fault.js";
+import { attempt, messageOf } from "../base/fault.js";
 import { valueAt } from "../base/values.js";
+import { stampOf } from "../skills/read.js";
 import type { Approver, ChannelConfig, HttpConfig, Platforms } from "./config.js";
 import { type Config, requireVariables } from "./config.js";
 import { locateConfig } from "./document.js";
@@ -40,7 +41,7 @@ export function configReloader(
   function look(): string {
     // A config that has gone is a problem, and no return to the defaults.
     file = locateConfig(given) ?? file;
-    return file ? [file, ...(secrets ? [secretsFileOf(file)] : [])].map(stampOf).join() : "";
+    return file ? [file, ...(secrets ? [secretsFileOf(file)] : [])].map(stampOfFile).join() : "";
   }
 
   function read(): Reading {
@@ -67,15 +68,6 @@ export function configReloader(
     known = stamp;
     return last;
   };
-}
-
-function stampOf(file: string): string {
-  try {
-    const { ino, size, ctimeMs } = statSync(file);
-    return `${ino}:${size}:${ctimeMs}`;
-  } catch {
-    return "gone";
-  }
 }
 
 type Values = Record<string, unknown>;
@@ -205,4 +197,8 @@ function withChannels(
       { ...settings, channels: channelsOf(name, settings.channels) },
     ]),
   );
+}
+
+function stampOfFile(file: string): string {
+  return attempt(() => stampOf(statSync(file)), "gone");
 }

@@ -87,7 +87,7 @@ export function firstProblem(issues: z.core.$ZodIssue[]): { path: PropertyKey[];
   if (issue?.code !== "invalid_union") return { path: issue?.path ?? [], message: issue?.message ?? "is not valid." };
   const branches = issue.errors.map(firstProblem);
   const { path, message } = branches.find((branch) => branch.path.length > 0) ??
-    branches.find((branch) => branch.message.startsWith("is an empty list")) ??
+    branches.find((_, index) => issue.errors[index]?.[0]?.code === "too_small") ??
     branches[0] ?? { path: [], message: issue.message };
   return { path: [...issue.path, ...path], message };
 }

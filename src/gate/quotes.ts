@@ -11,6 +11,7 @@ import type { Review } from "../changes/review.js";
 import { readingsOf } from "../guard/decode.js";
 import type { Finding } from "../guard/finding.js";
 import { firstOfEachRule } from "../guard/finding.js";
+import { MASK } from "../guard/mask.js";
 import { scanChanges } from "../guard/scanner.js";
 import { PLAIN_MODE, type SkillFile } from "../skills/files.js";
 
@@ -56,7 +57,7 @@ async function quoteOf(lines: readonly string[], at: number, isFlagged: IsFlagge
   }
   text = text.replace(/^[ \t]+/, "");
   if (text.length <= QUOTE_LENGTH) return text;
-  const position = (await isFlagged(text)) ? await flaggedPosition(text, isFlagged) : text.indexOf("[secret masked]");
+  const position = (await isFlagged(text)) ? await flaggedPosition(text, isFlagged) : text.indexOf(MASK);
   return cutAround(text, Math.max(0, position), QUOTE_LENGTH);
 }
 

@@ -11,6 +11,7 @@ const PASSWORD = "pass(?:w(?:or)?d|phrase|code|wort)|(?<![a-z])(?:pass|pwd|pw|ps
 const KEY_KINDS = "api|app|access|secret|private|account|signing|encryption|master|license|auth|subscription";
 const TOKEN = `secret|token|credentials?|(?<![a-z])auth|(?:${KEY_KINDS})[_ -]?key|key_base`;
 const NAME = `(?:${PASSWORD}|${TOKEN})`;
+export const MENTIONS_SECRET = new RegExp(NAME, "i");
 const NAME_END = String.raw`(?:(?<!pass)_?\d{1,2}|_(?:prod|dev|old|new))?(?:\\?["']\]?|\*\*|\x60)?`;
 const TYPE = "(?:: ?str(?:ing)?(?= ?=))?";
 const SIGN = String.raw`[ \t]{0,24}(?::=|=>|\?=|:-|=(?![=~])|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,24}`;

@@ -1,7 +1,6 @@
 import { inspect } from "node:util";
 import { Refusal } from "../base/refusal.js";
 import { splitLines } from "../base/text.js";
-import { PLUGIN_FOLDER } from "./files.js";
 import { readFrontmatter } from "./frontmatter.js";
 
 /*
@@ -55,7 +54,7 @@ const TOML_COMMAND =
   /(?:!|\\u0021|\\U00000021)(?:\{|\\u007[bB]|\\U0000007[bB])((?:\{[^{}]*\}|[^{}]+|\{)*(?:[^\n]*(?=\}))?)/g;
 
 export function liesInPluginFolder(path: string): boolean {
-  return path.toLowerCase().split("/").includes(PLUGIN_FOLDER);
+  return /(?:^|\/)\.\w+-plugin(?:\/|$)/i.test(path);
 }
 
 /** A file that is removed brings none. */

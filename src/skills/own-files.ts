@@ -1,3 +1,4 @@
+import { liesInPluginFolder } from "./capabilities.js";
 import type { FileEdit } from "./edit.js";
 import { hasScriptName, hasShebang, isExecutable, type SkillFile } from "./files.js";
 import { type GlobMatcher, matcherOf } from "./patterns.js";
@@ -44,7 +45,7 @@ const SAMPLE = /(?:^|[/._-])(?:example|sample|template|dist)(?:\.\w+)?$/i;
 const SKILL_FILE_NAME = /(?:^|\/)skill\.md$/i;
 const INSTRUCTIONS_OR_CODE = /\.(?:md[cx]?|markdown|py[cod]|so|dylib|dll|node|wasm|jar|exe)$/i;
 const LOADED_BY_HOSTS =
-  /(?:^|\/)(?:\.\w+-plugin|hooks|commands|agents|monitors|output-styles|workflows)\/(?!.*(?:\.env|\.log)$)|(?:^|\/)\.(?:mcp|lsp)\.json$/i;
+  /(?:^|\/)(?:hooks|commands|agents|monitors|output-styles|workflows)\/(?!.*(?:\.env|\.log)$)|(?:^|\/)\.(?:mcp|lsp)\.json$/i;
 
 /** Without its content, a script is known only by its name or its mode. */
 export type ClassedFile = Pick<SkillFile, "mode"> & Partial<SkillFile>;
@@ -66,7 +67,8 @@ export function ownFilesUnder(ignore: readonly string[]): IsOwn {
 
 /** A host could load it, or an agent follow or run it. Only the operator's own word takes such a file out of sight. */
 export function canBeLoaded(path: string, file: ClassedFile): boolean {
-  const isByName = INSTRUCTIONS_OR_CODE.test(path) || LOADED_BY_HOSTS.test(path) || hasScriptName(path);
+  const isByName =
+    INSTRUCTIONS_OR_CODE.test(path) || LOADED_BY_HOSTS.test(path) || liesInPluginFolder(path) || hasScriptName(path);
   return isByName || isExecutable(file.mode) || hasShebang(file);
 }
 

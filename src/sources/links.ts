@@ -36,8 +36,8 @@ export function followLinksIn(tree: SourceTree, folder: string): LinkedFiles | u
     const real = realPathIn(tree, path);
     if (real !== undefined && tree.paths.has(real)) {
       // Under another name, a secret would be shown and committed like any file.
-      if (isConfidential(real) && !isConfidential(shown) && tree.targetOf(path) !== undefined)
-        result.leftOut.push(shown);
+      const inSkill = real.startsWith(`${folder}/`) ? real.slice(folder.length + 1) : real;
+      if (isConfidential(inSkill) && !isConfidential(shown)) result.leftOut.push(shown);
       else result.files.set(shown, real);
       continue;
     }

@@ -20,12 +20,13 @@ function setUp(skills = {}) {
   const sandbox = new Sandbox({ skills: { host: "hermes", ...skills }, stores, projects });
   const files = ["memories/MEMORY.md", "claude/CLAUDE.md", "claude/commands/old.md", "claude/cache/old.md"];
   const others = ["dotfiles/ship.md", "code/app/AGENTS.md", "code/app/src/app.js", "plugins/skillgate/gate.json"];
-  for (const path of [...files, ...others]) fileAt(sandbox, path).write(RULES);
+  for (const path of [...files, ...others, "claw/extensions/skillgate/index.js"]) fileAt(sandbox, path).write(RULES);
   fileAt(sandbox, "code/app/.claude/skills/deploy/SKILL.md").write(DEPLOY);
   fileAt(sandbox, "skill.diff").write(DIFF);
   mkdirSync(join(sandbox.root, "claude/commands/team"));
   symlinkSync(join(sandbox.root, "dotfiles/ship.md"), join(sandbox.root, "claude/commands/team/ship.md"));
   vi.stubEnv("HERMES_HOME", sandbox.root);
+  vi.stubEnv("OPENCLAW_STATE_DIR", join(sandbox.root, "claw"));
   onTestFinished(() => void vi.unstubAllEnvs());
   return sandbox;
 }
@@ -95,6 +96,8 @@ test.each([
   ["skillgate apply a1b2c3", "only a person"],
   ["hermes plugins disable skillgate", "no agent may"],
   ["rm -r plugins/skillgate", "no agent may"],
+  ["openclaw plugins disable skillgate", "no agent may"],
+  ["rm -r claw/extensions/skillgate", "no agent may"],
   ["hermes skills uninstall deploy", "Ask the user"],
   ["hermes skills install acme/skills/notes", "skillgate install --as-agent acme/skills/notes"],
   ["npx skills add acme/skills -g -a hermes-agent", "skillgate install --as-agent acme/skills"],

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { readSkill } from "../../src/skills/read.js";
@@ -27,9 +26,7 @@ async function siteFor(records) {
     const answer = await gateway.propose({ action: "put", name: basename(folder), category, files }, { store });
     expect(answer, record.path).toMatchObject({ status: "pending", revision: 1 });
     expect(live(record)).toEqual(before);
-    const { diff } = JSON.parse(
-      readFileSync(join(sandbox.root, store, ".pending", answer.id, "manifest.json"), "utf8"),
-    );
+    const { diff } = JSON.parse((await sandbox.run(["diff", answer.id, "--json"])).stdout);
     expect(asText(gitApply(before, diff)), record.path).toEqual(files);
     expect(await gateway.apply(answer.id)).toMatchObject({ success: true, state: "applied" });
     expect(live(record), record.path).toEqual(files);

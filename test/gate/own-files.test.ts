@@ -207,3 +207,11 @@ test("a card says first that what it masks would be committed", async () => {
   const { review } = gate.changes.byId((await propose(gate, request, origin)).id);
   expect(review.notes[0]).toEqual({ text: "What is masked here would be committed as it is", subjects: ["a.md"] });
 });
+
+test.each(["WIFI_PSK", "SIM_PIN", "DB_PASSWORD"])("a changed value below the name %s is on no card", async (name) => {
+  const { sandbox, gate } = await withOwnFiles();
+  sandbox.write(`${SKILL}/pod.yaml`, `env:\n  - name: ${name}\n    value: "48151623"\n`);
+  const request = { action: "patch", name: "deploy", file_path: "pod.yaml", old_string: "1623", new_string: "1642" };
+  const { summary, review } = gate.changes.byId((await propose(gate, request, origin)).id);
+  expect(JSON.stringify([summary, review])).not.toContain("4815");
+});

@@ -69,8 +69,11 @@ test.each([
   expect(scene.sandbox.files()).toEqual({ "pdf/SKILL.md": PDF });
 });
 
-test("a link that gives a secret another name is left out", async () => {
-  const files = { ".env": "LOGIN=me:quokka\n", "skills/pdf/settings.txt": { symlink: "../../.env" } };
+test.each([
+  [".env", "../../.env"],
+  ["secrets/db.json", "../../secrets"],
+])("a link that gives %s another name is left out", async (secret, symlink) => {
+  const files = { [secret]: "LOGIN=me:quokka\n", "skills/pdf/settings": { symlink } };
   const scene = await withUpstream(AUTO, { [UPSTREAM_FILE]: PDF, ...files });
   const [answer] = await scene.install();
   await scene.apply(answer.id);

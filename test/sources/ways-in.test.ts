@@ -105,7 +105,7 @@ test.each([
   ["gemini skills uninstall pdf", "~/.gemini/skills", "Ask the user"],
   ["claude plugin init tools", "~/.claude/skills/tools", "Ask the user"],
   ["claude plugin install tools@acme", "~/.claude/plugins", "Ask the user"],
-  ["openclaw skills install pdf", "~/.openclaw/workspace/skills", "ask the user"],
+  ["openclaw skills install acme/pdf", "~/.openclaw/workspace/skills", "Ask the user to install"],
 ])("%s writes to %s", (command, folder, advice) => {
   const path = folder.replace("~", home);
   expect(writesOf(command)).toContainEqual({ kind: "opaque", path, advice: expect.stringContaining(advice) });

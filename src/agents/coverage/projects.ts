@@ -63,7 +63,7 @@ function withFewerFolders(projects: FoundProject[], configured: string[]): Found
   return projects.map(({ path, under }) => ({ path, under: crowded.has(under) ? dirname(under) : under }));
 }
 
-function repositoryAround(folder: string): string[] {
+export function repositoryAround(folder: string): string[] {
   if (isRepositoryRoot(folder)) return [folder];
   return dirname(folder) === folder ? [] : repositoryAround(dirname(folder));
 }

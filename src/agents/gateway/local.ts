@@ -133,7 +133,7 @@ async function suppress(gate: Gate, store: Store, actions: FileAction[], origin:
     actions.map(({ path }) => (store.skills.index.holds(path) ? path : skillPathOf(path).folder)),
   );
   const operations = [...folders].map((folder) => ({ action: "write", name: folder && exactName(draft, folder) }));
-  const unread = Object.assign(new Refusal("invalid_request", "What it would write could not be told."), {
+  const unread = Object.assign(new Refusal("unclear_write", "What it would write could not be told."), {
     operations,
   });
   const { course } = await plan(gate, store, unread, { origin });

@@ -30,8 +30,8 @@ export function readCall(payload: Fields, host: Agent): ToolCall {
       ...sharedInstallerWrites(run, agents()),
       ...agents().flatMap((agent) => agent.hook.commandWrites?.(run, agent) ?? []),
     ]);
-  const pluginDirs = () => agents().flatMap((agent) => agent.hook.pluginDir?.(agent) ?? []);
-  return { ...call, actions: [...written, ...call.actions], pluginDirs };
+  const pluginPaths = () => agents().flatMap((agent) => agent.hook.pluginPaths?.(agent) ?? []);
+  return { ...call, actions: [...written, ...call.actions], pluginPaths };
 }
 
 /** Whether a hook can pass this input without loading the config. */

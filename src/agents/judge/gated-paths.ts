@@ -71,7 +71,7 @@ export class GatedPaths {
   }
 
   /** Names what of skillgate's own this path is. With `orAbove`, a folder that holds such a file counts too. */
-  ownFileAt(path: string, cwd: string, orAbove: boolean, pluginDirs?: () => string[]): string | undefined {
+  ownFileAt(path: string, cwd: string, orAbove: boolean, pluginPaths?: () => string[]): string | undefined {
     const given = spellingsOf(path, cwd);
     const own = (what: string, paths: string[], mayBeRemoved = false) => ({
       what,
@@ -87,7 +87,7 @@ export class GatedPaths {
       own("compiled code", [cacheDir()], true),
     ];
     const mayBePlugin = orAbove || given.some((spelling) => /skillgate/i.test(spelling));
-    const plugins = own("plugin", (mayBePlugin && pluginDirs?.().filter(existsSync)) || []);
+    const plugins = own("plugin", (mayBePlugin && pluginPaths?.().filter(existsSync)) || []);
     return [...this.#ownFiles, plugins].find(({ spellings, mayBeRemoved }) =>
       spellings.some((file) =>
         given.some((spelling) => holds(file, spelling) || (orAbove && !mayBeRemoved && holds(spelling, file))),

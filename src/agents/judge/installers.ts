@@ -76,6 +76,13 @@ export function leftToUser(path: string): FileAction {
   return { kind: "opaque", path, advice };
 }
 
+/** A command of the agent in `home` that could switch skillgate's plugin off there. */
+export function switchingOff(home: string): FileAction {
+  const advice =
+    "This command was not run: it could switch skillgate's plugin off, which no agent may do. Ask the user to run it.";
+  return { kind: "opaque", path: home, advice, isForbidden: true };
+}
+
 /** What `skills` and `gh skill` write. With no agent named, they install for every one that they find. */
 export function sharedInstallerWrites(run: Run, agents: Agent[]): FileAction[] {
   const foldersFor = ({ values }: CommandLine, { isUser, isProject }: { isUser: boolean; isProject: boolean }) => {

@@ -43,8 +43,8 @@ export interface HookProtocol {
   tools: Record<string, ToolReader>;
   /** What the agent's own command line writes. It is asked about every command, whichever agent runs it. */
   commandWrites?(run: Run, self: Agent): FileAction[];
-  /** The folder, named "skillgate", that holds its plugin. No agent may change that. */
-  pluginDir?(self: Agent): string;
+  /** Where its plugin lies, each with "skillgate" in its name. No agent may change that. */
+  pluginPaths?(self: Agent): string[];
   /** What `skills` and `gh skill` call it, if not by its name. */
   installerName?: string;
   /** Its plugin keeps one process and asks it other things too, so it has a `hook` command of its own. */

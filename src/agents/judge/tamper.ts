@@ -19,7 +19,7 @@ export function tampering(call: ToolCall, paths: GatedPaths, ownOrigins: readonl
     if (action.kind === "opaque" && action.isForbidden) return action.advice;
     const orAbove = action.kind === "opaque" && action.below === "removes";
     return pathsOf(action).map((path) => {
-      const what = paths.ownFileAt(orAbove ? path.replace(/\/\*$/, "") : path, call.cwd, orAbove, call.pluginDirs);
+      const what = paths.ownFileAt(orAbove ? path.replace(/\/\*$/, "") : path, call.cwd, orAbove, call.pluginPaths);
       return (
         what &&
         `Writing to ${quoted(path, 300)} would change skillgate's ${what}, which no agent may do. ${ASK_THE_USER}`

@@ -16,7 +16,7 @@ export interface ToolCall extends ToolEffects {
   /** Every agent names its session. The calls with which `doctor` tries a hook do not. */
   isTrial: boolean;
   /** Where skillgate's plugins lie. It takes every agent's descriptor, which most calls can do without. */
-  pluginDirs?(): string[];
+  pluginPaths?(): string[];
   /** The event, the tool or its input is of a shape that the host's descriptor does not know. */
   isGuess: boolean;
 }

@@ -1,4 +1,5 @@
 import { counted, shortened } from "../../base/text.js";
+import { MASK } from "../../guard/mask.js";
 import { RUNS_ON_LOAD } from "../../skills/capabilities.js";
 import { isExecutable, SKILL_FILE } from "../../skills/files.js";
 import type { FileDiff } from "../diff.js";
@@ -77,9 +78,7 @@ function keyOf({ old, current = old }: Difference): string | undefined {
 function isQuotable(passage: Passage, mask: Mask): boolean {
   const { side, from, text } = passage;
   const withLabel = `${side.lines[from - 1]?.slice(-20) ?? ""}${text}`;
-  return (
-    text.length <= 2000 && !MAY_HOLD_SECRET.test(withLabel) && !maskedText(passage, mask).includes("[secret masked]")
-  );
+  return text.length <= 2000 && !MAY_HOLD_SECRET.test(withLabel) && !maskedText(passage, mask).includes(MASK);
 }
 
 function quoted(text: string, limit = LONGEST_QUOTE): string {

@@ -1,3 +1,4 @@
+import { MENTIONS_SECRET } from "../../guard/passwords.js";
 import { hunksBetween } from "../diff.js";
 
 export type Mask = (text: string) => string;
@@ -10,7 +11,6 @@ const STRIDE = 4096;
 const SHORTEST_ELISION = 16;
 const LONGEST_KEY_IN_LINES = 200;
 const KEY_HEADER_LINES = 4;
-const NAMES_SECRET = /pass|pw|secret|token|key|credential|auth/i;
 
 /** Scripts that are written without spaces, which are compared letter by letter. */
 export const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
@@ -54,7 +54,7 @@ export function windowAt(line: string, position: number): string {
  */
 export function maskedLine(lines: readonly string[], at: number, mask: Mask, text = windowOf(lines[at] ?? "")): string {
   const mayBeKey = (line = "") => line.length < 200 && /[A-Za-z0-9+/=]{16}/.test(line);
-  const isBelowName = NAMES_SECRET.test(lines[at - 1]?.slice(-40) ?? "");
+  const isBelowName = MENTIONS_SECRET.test(lines[at - 1]?.slice(-40) ?? "");
   if (!mayBeKey(text) && !isBelowName && !lines[at + 1]?.includes("-----END")) return mask(text);
   let from = at;
   while (from > 0 && at - from < LONGEST_KEY_IN_LINES && mayBeKey(lines[from - 1])) from--;

@@ -1,4 +1,5 @@
 import { hunksBetween } from "../../changes/diff.js";
+import { UNSPACED } from "../../changes/preview/narrow.js";
 
 /** Offsets in a line. */
 export type WordRange = [from: number, to: number];
@@ -11,7 +12,7 @@ interface Word {
 }
 
 // Scripts that are written without spaces are compared letter by letter.
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
+
 const WORD = new RegExp(
   String.raw`\s*(?:⟨[\w+]+⟩|\[secret masked\]|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_])+|\S(?:\p{M}|\p{Emoji_Modifier}|\u200d\S)*)|\s+`,
   "gu",

@@ -1,7 +1,7 @@
 import { counted, shortened, splitLines } from "../../base/text.js";
 import type { FileDiff, Hunk } from "../../changes/diff.js";
 import type { Finding } from "../../guard/finding.js";
-import { maskSecrets } from "../../guard/mask.js";
+import { MASK, maskSecrets } from "../../guard/mask.js";
 import { revealLines } from "../text.js";
 import { changedWords, type WordRange } from "./changed-words.js";
 import { agentText, type Content, type Html, html, lineText } from "./html.js";
@@ -173,7 +173,7 @@ export class FileLines {
     for (let index = from; index < to; index++) this.#line("removed", index, words?.removed[index - from]);
     for (let index = newFrom; index < newTo; index++) this.#line("added", index, words?.added[index - newFrom]);
     if (sides && !this.#isFull && sides.removed.join("\n") === sides.added.join("\n")) {
-      const hasSecret = sides.added.some((line) => line.includes("[secret masked]"));
+      const hasSecret = sides.added.some((line) => line.includes(MASK));
       this.#add(html`<p class="remark">Only the line ends${hasSecret && " or a masked secret"} differ</p>\n`);
     }
   }

@@ -7,6 +7,7 @@ import { failureAnswer, HOST_TIMEOUT_S } from "../../agents/judge/protocol.js";
 import type { ToolCall } from "../../agents/judge/tool-call.js";
 import { attempt, messageOf } from "../../base/fault.js";
 import { ConfigError } from "../../config/error.js";
+import { maskSecrets } from "../../guard/mask.js";
 import type { Io } from "../io.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 
@@ -23,7 +24,7 @@ export async function run(_: string[], options: CommonOptions & { host: HookHost
   const answer = (given: HookAnswer | undefined, then?: () => void) => {
     if (hasAnswered || !given) then?.();
     else {
-      const text = given.kind === "brief" ? `[skillgate]\n${given.text}` : `skillgate: ${given.text}`;
+      const text = given.kind === "brief" ? `[skillgate]\n${given.text}` : `skillgate: ${maskSecrets(given.text)}`;
       // Whoever sent an unknown event may not read this JSON, but every known host takes exit 2 for a denial.
       if (call.event === "unknown" && given.kind === "deny") {
         io.stderr.write(`${text}\n`);

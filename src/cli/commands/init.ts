@@ -135,7 +135,7 @@ async function pairBots(dialogue: Dialogue, names: Set<string>, known: Variables
 }
 
 /** Offers to connect the agents whose skills are gated and to keep the gateway running, and says what is left to do. */
-export async function followUp(dialogue: Dialogue, config: Config, connectAll = false): Promise<Exit> {
+async function followUp(dialogue: Dialogue, config: Config, connectAll = false): Promise<Exit> {
   const hosts = installedHosts().filter((host) => storeOfAgent(config, host));
   const unconnected = new Set(hosts);
   let exit: Exit = EXIT.done;

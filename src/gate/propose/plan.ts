@@ -110,7 +110,8 @@ async function planIn(
   const { mode, isUnguardedAuto } = policyOf({ effects, ...shape });
   const pinned = pinRefusal(gate, store, effects);
   const titlesFor = (given: Request | Refusal): Title[] => {
-    if (given instanceof Refusal) return [{ text: "invalid request" }];
+    if (given instanceof Refusal)
+      return [{ text: given.code === "unclear_write" ? "write by a command or tool" : "invalid request" }];
     return given.summary === undefined
       ? titlesOf(given.operations, proposed, disclosedDiffs(store.skills, proposed, diffs))
       : [{ text: given.summary }];

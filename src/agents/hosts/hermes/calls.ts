@@ -4,7 +4,7 @@ import { kindOf } from "../../../skills/kinds.js";
 import { parsePatch } from "../../gateway/apply-patch.js";
 import type { FileAction } from "../../gateway/file-actions.js";
 import { pathsOf, withPaths } from "../../gateway/file-actions.js";
-import { commandLineOf, installIn, installWrites, leftToUser } from "../../judge/installers.js";
+import { commandLineOf, installIn, installWrites, leftToUser, switchingOff } from "../../judge/installers.js";
 import type { Agent, HookProtocol } from "../../judge/protocol.js";
 import type { Fields, ToolReader } from "../../judge/tools.js";
 import { editing, fieldsOf, running, textOf, unclearWrite, writing } from "../../judge/tools.js";
@@ -26,9 +26,6 @@ const SKILLS_SH = /^skills[-.]sh\/([^/]+\/[^/]+)\/(?:.*\/)?([^/]+)$/;
 
 const SPELL_IT_OUT =
   'This call cannot be turned into a change for review, so nothing was written. Use patch with "path", "old_string" and "new_string", or write_file with the whole file.';
-const LEAVE_PLUGIN_ON =
-  "This command was not run: it could switch skillgate's plugin off, which no agent may do. Ask the user to run it.";
-
 /** The payloads and answers are those of the plugin, whose other questions `bridge.ts` answers. */
 export const HERMES_HOOK: HookProtocol = {
   callIn: ({ event, session, key, cwd, origin, tool, args, resolved, refusal }) => ({
@@ -51,7 +48,7 @@ export const HERMES_HOOK: HookProtocol = {
     terminal: ({ command }, cwd) => running(command, cwd),
   },
   commandWrites,
-  pluginDir: ({ home }) => join(home, "plugins", "skillgate"),
+  pluginPaths: ({ home }) => [join(home, "plugins", "skillgate")],
   installerName: "hermes-agent",
   hasBridge: true,
   origins: HERMES_ORIGINS,
@@ -100,7 +97,7 @@ function commandWrites(run: Run, self: Agent): FileAction[] {
   const home = profile ? profileHome(self.home, profile) : self.home;
   const skillsDir = join(home, "skills");
   const words = line.operands.join(" ");
-  if (STOPS_PLUGIN.test(words)) return [{ kind: "opaque", path: home, advice: LEAVE_PLUGIN_ON, isForbidden: true }];
+  if (STOPS_PLUGIN.test(words)) return [switchingOff(home)];
   if (LIFTS_PIN.test(words)) return [leftToUser(join(skillsDir, ".usage.json"))];
   if (CHANGES_SKILLS.test(words)) return [leftToUser(skillsDir)];
   if (CHANGES_MEMORY.test(words)) {

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { attempt } from "../../../base/fault.js";
 import { expandHome } from "../../../base/home.js";
 import type { FileAction } from "../../gateway/file-actions.js";
-import { commandLineOf, installIn, installWrites } from "../../judge/installers.js";
+import { commandLineOf, installIn, installWrites, switchingOff } from "../../judge/installers.js";
 import type { Agent, HookProtocol } from "../../judge/protocol.js";
 import {
   editing,
@@ -20,6 +20,10 @@ import {
 import type { Run } from "../../shell/runs.js";
 import { usualAgentDir, usualWorkspace, workshopDir } from "./folders.js";
 
+const STOPS_PLUGIN =
+  /^(?:plugins (?:disable|uninstall) (?:.* )?skillgate|config (?:un)?set plugins(?:\.(?:enabled|allow|deny|entries(?:\.skillgate\S*)?))?)(?= |$)/;
+/** Any other source is a name on ClawHub. */
+const ADDRESS_OR_PATH = /^(?:[./~]|git[:@]|\w+:\/\/)/;
 const NOT_YOURS_TO_APPLY =
   "Only a person may apply a Workshop proposal. It goes to skillgate for review by itself, so leave it and carry on.";
 
@@ -55,6 +59,7 @@ export const OPENCLAW_HOOK: HookProtocol = {
   events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
   tools: TOOLS,
   commandWrites,
+  pluginPaths: ({ home }) => [join(home, "extensions", "skillgate")],
   deny: (denial) => ({ denial }),
   brief: (briefing) => ({ briefing }),
   notify: (notice) => ({ notice }),
@@ -75,11 +80,16 @@ function commandWrites(run: Run, { home }: Agent): FileAction[] {
   const line = commandLineOf(run, ["openclaw"]);
   if (!line) return [];
   const { operands } = line;
+  if (STOPS_PLUGIN.test(operands.join(" "))) return [switchingOff(home)];
+  const install = installIn(operands);
   const applies =
     operands.includes("skills.proposals.apply") || (operands.includes("workshop") && operands.includes("apply"));
   if (!applies)
     return installWrites(
-      installIn(operands),
+      install && {
+        ...install,
+        isFromCatalogue: install.verb === "install" && !ADDRESS_OR_PATH.test(install.source ?? ""),
+      },
       [usualWorkspace(home), home].map((dir) => join(dir, "skills")),
     );
   const agent = line.values("--agent")[0] ?? /agentId\W+([\w-]+)/.exec(run.args.join(" "))?.[1];

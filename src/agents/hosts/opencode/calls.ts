@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { HookProtocol } from "../../judge/protocol.js";
 import { editing, patching, running, writing } from "../../judge/tools.js";
 
@@ -18,6 +19,7 @@ export const OPENCODE_HOOK: HookProtocol = {
     apply_patch: (input, cwd) => patching(input.patchText, cwd),
     bash: (input, cwd) => running(input.command, cwd, input.workdir),
   },
+  pluginPaths: ({ home }) => ["skillgate.js", "skillgate.json"].map((name) => join(home, "plugins", name)),
   deny: (denial) => ({ denial }),
   brief: (briefing) => ({ briefing }),
   notify: (notice) => ({ notice }),
