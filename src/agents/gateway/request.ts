@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { withTilde } from "../../base/home.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { splitLines } from "../../base/text.js";
 import { Draft } from "../../changes/draft.js";
@@ -48,7 +49,11 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
     skills.set(folder, (skills.get(folder) ?? new Map()).set(file, result));
 
   for (const action of actions) {
-    if (action.kind === "opaque") return new Refusal("invalid_request", action.advice ?? SHELL_ADVICE);
+    if (action.kind === "opaque")
+      return new Refusal(
+        "invalid_request",
+        action.advice ?? `${SHELL_ADVICE} This one would change ${withTilde(join(draft.store.root, action.path))}.`,
+      );
     if (loose !== undefined) {
       const error = `${quoted(loose)} would lie in the store but in no skill. Put it in a skill's folder, beside a SKILL.md.`;
       return new Refusal("invalid_path", error);

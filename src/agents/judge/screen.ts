@@ -1,10 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { attempt } from "../../base/fault.js";
 import { quoted } from "../../base/refusal.js";
 import type { StoreFolder } from "../../config/store-lookup.js";
 import { storePathAt } from "../../config/store-lookup.js";
 import { NamedFiles } from "../../skills/named-files.js";
+import { isScratchFile, TOOL_FOLDERS } from "../../skills/paths.js";
 import type { FileAction } from "../gateway/file-actions.js";
 import { pathsOf } from "../gateway/file-actions.js";
 import { GatedPaths } from "./gated-paths.js";
@@ -45,11 +46,12 @@ export function usualStores({ name, skillsDirs }: Agent): StoreFolder[] {
  */
 function alsoReachedBy(action: FileAction, gated: GatedPaths, cwd: string): FileAction[] {
   if (action.kind !== "opaque") return [];
-  const { path, below } = action;
+  const { path, below, names } = action;
   const star = path.indexOf("*");
   if (star < 0) {
     const isFolder = below && attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory(), false);
-    return isFolder ? gated.within(path, cwd).map((each) => ({ ...action, path: each })) : [];
+    const reached = isFolder ? gated.within(path, cwd).filter((each) => !names || holdsFileNamed(each, names)) : [];
+    return reached.map((each) => ({ ...action, path: each }));
   }
   const folder = dirname(path.slice(0, star + 1));
   const pattern = new NamedFiles("/", below ? [path, `${path}/**`] : [path]);
@@ -57,6 +59,22 @@ function alsoReachedBy(action: FileAction, gated: GatedPaths, cwd: string): File
   const isHidden = (each: string) => path[star - 1] === "/" && each[star] === ".";
   const fitting = gated.within(folder, folder).filter((each) => pattern.covers(each) && !isHidden(each));
   return fitting.map((each) => ({ ...action, path: each }));
+}
+
+/** Whether this file, or one in this folder, has such a name. What tools leave in a skill does not count. */
+function holdsFileNamed(path: string, globs: string[]): boolean {
+  const named = new NamedFiles(
+    "/",
+    globs.map((glob) => `/${glob}`),
+  );
+  const holds = (folder: string): boolean =>
+    attempt(() => readdirSync(folder, { withFileTypes: true }), []).some(
+      (entry) =>
+        !TOOL_FOLDERS.has(entry.name) &&
+        !isScratchFile(entry.name) &&
+        (named.covers(`/${entry.name}`) || (entry.isDirectory() && holds(join(folder, entry.name)))),
+    );
+  return named.covers(`/${basename(path)}`) || holds(path);
 }
 
 /** The skills' files and gated single files that a host could find when it looks for a path by its end. */

@@ -11,6 +11,8 @@ export interface Run {
   input: string | undefined;
   inputFile: string | undefined;
   outputs: string[];
+  /** For a program that `find` feeds: globs for the names of the files that it gets, where those can be told. */
+  foundNames?: string[] | undefined;
 }
 
 /** Ends a path that stands for some of the files in a folder. */
@@ -72,12 +74,22 @@ function fedBy({ program, args, input, inputFile }: Run, run: Run, words: string
   return withFound(run.args.includes("{}") ? run : { ...run, args: [...run.args, "{}"] }, args);
 }
 
-/** Puts a file in each folder that `find` searches in the place of `{}`. Which files it finds cannot be told. */
+/** Puts a file in each folder that `find` searches in the place of `{}`. */
 export function withFound(run: Run, findArgs: string[]): Run {
   const firstTest = findArgs.findIndex((arg) => /^(?:-[a-z]|[(!])/.test(arg));
   const folders = operandsOf(firstTest < 0 ? findArgs : findArgs.slice(0, firstTest));
   const found = (folders.length > 0 ? folders : ["."]).map((folder) => `${folder}/${FOUND}`);
-  return { ...run, args: run.args.flatMap((arg) => (arg === "{}" ? found : arg)) };
+  return { ...run, args: run.args.flatMap((arg) => (arg === "{}" ? found : arg)), foundNames: namesFoundBy(findArgs) };
+}
+
+/** Undefined once it also goes by anything but a file's name, such as its age or its path. */
+function namesFoundBy(findArgs: string[]): string[] | undefined {
+  const action = findArgs.findIndex((arg) => /^-(?:exec|execdir|ok)$/.test(arg));
+  const tests = findArgs.slice(0, action < 0 ? undefined : action);
+  const isPlain = (arg: string) =>
+    !/^[-!]/.test(arg) || /^-(?:i?name|type|o|or|mindepth|depth|delete|print0?)$/.test(arg);
+  const names = tests.filter((_, index) => /^-i?name$/.test(tests[index - 1] ?? ""));
+  return tests.every(isPlain) ? (names.length > 0 ? names : ["*"]) : undefined;
 }
 
 function unwrapped(words: string[]): string[] {

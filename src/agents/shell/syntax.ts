@@ -15,10 +15,13 @@ export interface SimpleCommand {
 }
 
 const MOST_LEVELS = 20;
+const MOST_VALUES = 50;
 const REDIRECT = /(?:\d*|&)(<<<|<<-?|>>|>\||>&|<&|<>|>|<)[ \t]*/y;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/y;
 const ORDINARY = /[^\s;&|()<>'"\\$`]+/y;
 const BRACES = /(?<!\$)\{([^{}\s]*,[^{}\s]*)\}/;
+/** Stands between the values of a loop's variable, and around them. No path holds it. */
+const EACH = "\0";
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
 
 /** The commands in a POSIX shell script, as far as reading alone can tell. Any text gives a result. */
@@ -31,6 +34,13 @@ export function splitScript(script: string): SimpleCommand[] {
 /** One word that a POSIX shell reads back as this text. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A word with a loop's variable in it, once for each value. */
+function forEachValue(word: string): string[] {
+  const [before = "", ...values] = word.split(EACH);
+  const after = values.pop();
+  return after === undefined ? [word] : values.map((value) => before + value + after);
 }
 
 class Reader {
@@ -73,7 +83,7 @@ class Reader {
     else if (operator === "<") command.inputFile = word;
     else if (operator.startsWith("<<")) this.#awaited.push({ command, end: word });
     else if (operator.includes(">") && word && !(operator === ">&" && /^(?:\d+|-)$/.test(word)))
-      command.outputs.push(word);
+      command.outputs.push(...forEachValue(word));
   }
 
   #readDocuments(): void {
@@ -94,7 +104,8 @@ class Reader {
     const word = this.#word(closer, level);
     const unquoted = word.includes(",") ? this.#text.slice(start, this.#at).replace(/'[^']*'|"[^"]*"/g, "") : "";
     const [braces, choices] = BRACES.exec(unquoted) ?? [];
-    return braces && choices ? choices.split(",").map((choice) => word.replace(braces, () => choice)) : [word];
+    const words = braces && choices ? choices.split(",").map((choice) => word.replace(braces, () => choice)) : [word];
+    return words.flatMap(forEachValue);
   }
 
   #word(closer: string | undefined, level: number): string {
@@ -139,6 +150,9 @@ class Reader {
   }
 
   #noteAssignments(words: string[]): void {
+    const [keyword, variable = "", , ...values] = words.slice(Number(words[0] === "do"));
+    if (keyword === "for" && values.length > 0)
+      this.#assigned.set(variable, `${EACH}${values.slice(0, MOST_VALUES).join(EACH)}${EACH}`);
     const assignments = words[0] === "export" ? words.slice(1) : words;
     for (const word of assignments) {
       const [, name, value = ""] = /^(\w+)=(.{0,4096})$/s.exec(word) ?? [];

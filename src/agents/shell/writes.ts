@@ -7,6 +7,8 @@ export interface ShellWrite {
   path: string;
   /** What it does to whatever lies below the path, if anything. */
   below?: "changes" | "removes" | undefined;
+  /** Of what lies below, it reaches only the files whose names fit one of these globs. */
+  names?: string[] | undefined;
 }
 
 /** What is written to these is in no file. */
@@ -48,9 +50,16 @@ class Arguments {
 
   changes(paths: string[], below?: ShellWrite["below"]): ShellWrite[] {
     return paths.filter(Boolean).map((path) => {
-      const isSome = path.endsWith(`/${FOUND}`);
-      return { path: resolve(this.run.cwd, isSome ? `${path}/..` : path), below: isSome ? undefined : below };
+      if (!path.endsWith(`/${FOUND}`)) return { path: resolve(this.run.cwd, path), below };
+      const names = this.run.foundNames;
+      return { path: resolve(this.run.cwd, path, ".."), below: names && "changes", names };
     });
+  }
+
+  /** With all that is below them. "." names no gated path, unless the program runs in a store. */
+  changesAllIn(paths: string[]): ShellWrite[] {
+    const { cwd } = this.run;
+    return paths.flatMap((path) => this.changes([path], resolve(cwd, path) === cwd ? undefined : "changes"));
   }
 }
 
@@ -89,12 +98,11 @@ function programWrites(line: Arguments): ShellWrite[] {
       return line.changes(line.has(/^(?:-\w*[clt]\w*|--stdout|--list|--test)$/) ? [] : operands);
     case "chmod":
     case "chown":
-    case "chgrp":
+    case "chgrp": {
       // The mode or the owner comes first, unless it looks like an option.
-      return line.changes(
-        operands.slice(line.has(/^(?:-[rwxX]+$|--reference)/) ? 0 : 1),
-        line.has(/^-\w*R/) ? "changes" : undefined,
-      );
+      const paths = operands.slice(line.has(/^(?:-[rwxX]+$|--reference)/) ? 0 : 1);
+      return line.has(/^-\w*R/) ? line.changesAllIn(paths) : line.changes(paths);
+    }
     case "sed":
     case "perl":
     case "ruby":
@@ -157,7 +165,10 @@ function copyWrites(line: Arguments, { moves }: { moves: boolean }): ShellWrite[
   const sources = folder ? line.operands.filter((operand) => operand !== folder) : line.operands.slice(0, -1);
   const isFolder = existsSync(`${resolve(line.run.cwd, target)}/.`);
   const targets = sources.map((source) => (isFolder ? join(target, basename(source)) : target));
-  return [...line.changes(moves ? sources : [], "removes"), ...line.changes(targets)];
+  // With a slash at its end, a source stands for what is in it, and rsync may delete all else in the target.
+  const isMirrored = line.has(/^--del/) && sources.some((source) => source.endsWith("/"));
+  const written = isMirrored ? line.changes([target], "changes") : line.changes(targets);
+  return [...line.changes(moves ? sources : [], "removes"), ...written];
 }
 
 /** Moving between commits, as `pull`, `merge` and `switch` do, names no path and is no write here. */
@@ -168,11 +179,7 @@ function gitWrites(run: Run): ShellWrite[] {
   const cwd = resolve(run.cwd, ...before.values(/^(?:-C|--work-tree)$/));
   const line = new Arguments({ ...run, cwd, args: run.args.slice(at + 1) });
   const operands = line.besides(/^(?:-[bBem]|--branch|--depth|--message|--exclude|--orphan|--source|--directory)$/);
-  // "." names no gated path, unless git runs in a store.
-  const named = (paths: string[]) =>
-    (paths.length > 0 ? paths : ["."]).flatMap((path) =>
-      line.changes([path], resolve(cwd, path) === cwd ? undefined : "changes"),
-    );
+  const named = (paths: string[]) => line.changesAllIn(paths.length > 0 ? paths : ["."]);
   const isDry = line.has(/^(?:-[a-z]*n[a-z]*|--dry-run)$/);
   if (line.has(/^(?:-h|--help)$/)) return [];
 
@@ -181,6 +188,8 @@ function gitWrites(run: Run): ShellWrite[] {
       return line.changes(isDry || line.has(/^--cached$/) ? [] : operands, "removes");
     case "mv":
       return isDry ? [] : copyWrites(line, { moves: true });
+    case "checkout-index":
+      return line.has(/^--(?:prefix|temp)/) ? [] : named(operands);
     case "clean":
       return isDry ? [] : named(operands);
     case "restore":

@@ -20,6 +20,7 @@ export const COPILOT_HOOK: HookProtocol = {
     const { sessionId: session, cwd, toolName: tool, toolArgs: input } = payload;
     return { event: eventOf(payload), session, cwd, tool, input };
   },
+  pluginPaths: ({ home }) => [join(home, "hooks", "skillgate.json")],
   events: { before: "preToolUse", after: "postToolUse", session: "sessionStart" },
   tools: {
     create,
