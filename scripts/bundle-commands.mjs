@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { build } from "esbuild";
 
 /*
@@ -9,9 +9,6 @@ import { build } from "esbuild";
  */
 const CLI = "dist/src/cli";
 const BUNDLED_PACKAGES = ["commander", "zod", "yaml", "diff", "picomatch"];
-
-/** For the bundled packages that are CommonJS. */
-const WITH_REQUIRE = { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' };
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = {
@@ -28,24 +25,22 @@ const shared = {
   logLevel: "warning",
 };
 
-const program = await build({
-  ...shared,
-  entryPoints: [`${CLI}/program.js`],
-  format: "esm",
-  outExtension: { ".js": ".mjs" },
-  // What the source imports only when it needs it, such as a platform's SDK, stays in a part of its own.
-  splitting: true,
-  plugins: [keepProgramWhole(), keepOwnUrls(CLI)],
-  banner: WITH_REQUIRE,
-});
-const library = await build({
-  ...shared,
-  entryPoints: ["dist/src/index.js"],
-  outdir: "dist/src",
-  format: "esm",
-  plugins: [keepOwnUrls("dist/src")],
-  banner: WITH_REQUIRE,
-});
+const inParts = (entry, options) =>
+  build({
+    ...shared,
+    entryPoints: [entry],
+    outdir: dirname(entry),
+    format: "esm",
+    // What the source imports only when it needs it, such as a platform's SDK, stays in a part of its own.
+    splitting: true,
+    plugins: [keepEntryWhole(entry), keepOwnUrls(dirname(entry))],
+    // For the bundled packages that are CommonJS.
+    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+    ...options,
+  });
+
+const program = await inParts(`${CLI}/program.js`, { outExtension: { ".js": ".mjs" } });
+const library = await inParts("dist/src/index.js", { chunkNames: "library-[hash]" });
 const hook = await build({
   ...shared,
   entryPoints: [`${CLI}/main.js`],
@@ -72,17 +67,17 @@ function leaveDynamicImports() {
 
 /**
  * esbuild makes a part for each set of modules that the same imports share, and the program would start with some fifty
- * files. If all that is imported on demand also imports the program, what the program always needs stays in one.
+ * files. If all that is imported on demand also imports the entry, what the entry always needs stays in one.
  */
-function keepProgramWhole() {
+function keepEntryWhole(entry) {
   const onResolve = ({ kind, path, resolveDir }) =>
     kind === "dynamic-import" ? { path: relative(".", join(resolveDir, path)), namespace: "part" } : undefined;
   const onLoad = ({ path }) => ({
-    contents: `import "./${CLI}/program.js"; export * from ${JSON.stringify(`./${path}`)};`,
+    contents: `import "./${entry}"; export * from ${JSON.stringify(`./${path}`)};`,
     resolveDir: ".",
   });
   return {
-    name: "keep-program-whole",
+    name: "keep-entry-whole",
     setup(bundler) {
       bundler.onResolve({ filter: /^\./ }, onResolve);
       bundler.onLoad({ filter: /./, namespace: "part" }, onLoad);
