@@ -234,6 +234,13 @@ export const VERBS = {
   unpin: { ...ON_SKILL, summary: "Let a pinned skill change again" },
   disable: { ...ON_SKILL, summary: "Take a skill out of the store, recoverably" },
   enable: { ...ON_SKILL, summary: "Put a disabled skill back" },
+  check: {
+    group: "Skills",
+    summary: "Run the built-in checks on skills",
+    details: "It exits with 1 if one of them fails.",
+    agent: "reads",
+    shell: { arguments: [rest(needed("path", "A skill's folder, or a folder of skills"))], options: { json } },
+  },
   scan: {
     group: "Skills",
     summary: "Run the guard on skills",

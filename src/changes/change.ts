@@ -133,6 +133,8 @@ export interface StoredChange {
   comparison?: { revision: number; lines: string[]; more: number } | undefined;
   /** What this revision lacks of a reviewer's edit to an earlier one, since the agent has changed the same lines. */
   unmergedEdit?: { by: string; lines: string[]; more: number } | undefined;
+  /** A rule lets it through, so it has no card, and goes live once the user's own checks have passed. */
+  appliesWhenChecked?: true | undefined;
   /** On a report of drift. */
   announced?: Announced | undefined;
   /** When its card comes again, after Later. */

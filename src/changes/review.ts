@@ -17,6 +17,20 @@ export interface Traits {
   withCapabilities?: string[] | undefined;
 }
 
+/** What one check says of a revision. A check with several things to say has an entry for each. */
+export interface CheckResult {
+  name: string;
+  /** `error` is a check that gave no verdict, which is not a pass. */
+  status: "passed" | "warning" | "failed" | "running" | "error";
+  message: string;
+  file?: string;
+  line?: number;
+}
+
+export function checksWith({ checks = [] }: Pick<Review, "checks">, ...statuses: CheckResult["status"][]) {
+  return checks.filter(({ status }) => statuses.includes(status));
+}
+
 /** What a reviewer is told about one revision. */
 export interface Review extends Traits {
   files: FileStat[];
@@ -24,6 +38,8 @@ export interface Review extends Traits {
   /** The masked line of each finding that a card can show, by the finding's index. Dropped with the preview. */
   quotes?: Record<number, string> | undefined;
   notes: Note[];
+  /** Absent where it was not checked, as in readonly or by an earlier release. */
+  checks?: CheckResult[] | undefined;
   /** Those of `files` that are the skill's own. */
   own?: string[] | undefined;
   /** Why the outside scanner gave no result. */

@@ -10,7 +10,8 @@ import {
   nounOfChange,
   type State,
 } from "./change.js";
-import type { FileStat } from "./review.js";
+import type { CheckResult, FileStat } from "./review.js";
+import { checksWith } from "./review.js";
 
 /** A change as programs see it: in JSON output, over MCP and HTTP, and in the library. */
 export interface ChangeSummary {
@@ -38,6 +39,7 @@ export interface ChangeSummary {
   source?: { url: string; path: string; commit: string };
   files: FileStat[];
   findings: Finding[];
+  checks: CheckResult[];
   /** Why it is left out of "apply all", beyond its findings. */
   warning?: string;
   decided_by?: string;
@@ -52,6 +54,8 @@ export function originsOf(change: Change): string[] {
 export function cautionAbout({ review, doubt, otherBranch, source, unmergedEdit }: Change): string | undefined {
   if (source?.cautions?.length) return "it has a caution about its source";
   if (verdictOf(review.findings) !== "clear") return "it has findings";
+  if (checksWith(review, "failed", "error").length > 0) return "it did not pass a check";
+  if (checksWith(review, "running").length > 0) return "its checks have not finished";
   if (review.unscanned) return "it was not scanned";
   if (unmergedEdit) return "it lacks a part of a reviewer's edit";
   if (otherBranch) return "it was proposed on another branch";
@@ -97,6 +101,7 @@ export function summaryOf(change: Change): ChangeSummary {
     ...(source && { source: { url: source.url, path: source.path, commit: source.commit ?? "" } }),
     files: review.files,
     findings: review.findings,
+    checks: review.checks ?? [],
     ...(warning && { warning }),
     ...(decision && { decided_by: decision.by.name }),
     ...(reason && { reason }),

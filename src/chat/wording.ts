@@ -2,6 +2,7 @@ import { quoted } from "../base/refusal.js";
 import { counted } from "../base/text.js";
 import type { Change, State } from "../changes/change.js";
 import { fileOfChange, isSentBack, nounOfChange, waitsInStore } from "../changes/change.js";
+import { checksWith } from "../changes/review.js";
 import { cautionAbout, originsOf } from "../changes/summary.js";
 import type { ControlFact, Fact, Outcome } from "../gate/index.js";
 import type { Card } from "./adapter.js";
@@ -138,7 +139,11 @@ export function marksOf(change: Change, votes: number): string[] {
   const removed = files.filter(({ status }) => status === "removed").length;
   return [
     files.length > 0 && `+${sum("added")} −${sum("removed")}${files.length > 1 ? ` in ${files.length} files` : ""}`,
-    change.conflict ? "⚠️ conflict" : cautionAbout(change) && "⚠️ caution",
+    change.conflict
+      ? "⚠️ conflict"
+      : checksWith(change.review, "failed", "error").length > 0
+        ? "❌ check failed"
+        : cautionAbout(change) && "⚠️ caution",
     removed > 0 && `removes ${counted(removed, "file")}`,
     ...notes.filter(({ subjects }) => subjects.length > 0).map(({ text }) => visible(text, 40).toLowerCase()),
     change.state === "pending" && votes > 0 && counted(votes, "vote"),

@@ -33,6 +33,7 @@ export const SHELL_HANDLERS: { [Name in ShellVerb]: () => Promise<HandlerWith<Op
   unpin: async () => (await skills()).control("unpin"),
   disable: async () => (await skills()).control("disable"),
   enable: async () => (await skills()).control("enable"),
+  check: async () => (await skills()).check,
   scan: async () => (await skills()).scan,
   install: async () => (await sources()).installSkills,
   outdated: async () => (await sources()).listOutdated,

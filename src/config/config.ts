@@ -1,6 +1,6 @@
 import type { ConfigError } from "./error.js";
 import type { ProjectsConfig } from "./projects.js";
-import type { SourcesConfig } from "./schema.js";
+import type { OwnCheck, SourcesConfig } from "./schema.js";
 import type { StoreConfig } from "./store.js";
 
 export interface ChannelConfig {
@@ -50,6 +50,7 @@ export interface Config {
   approvers: Approver[];
   platforms: Platforms;
   http: HttpConfig | undefined;
+  checks: OwnCheck[];
   guard: { allow: { skill: string; rule: string }[]; command: string[] | undefined };
   /** A variable that is not set fails only what needs its section. */
   unset: { section: string; error: ConfigError }[];

@@ -12,7 +12,7 @@ import { configuredPath, DEFAULT_STORE, defaultStateDir, secretsFileOf } from ".
 import type { PlatformKeys } from "./platform.js";
 import { type PlatformSection, platformOf } from "./platform.js";
 import { projectsOf, storeEntryOf } from "./projects.js";
-import { configSchema, firstProblem, type Settings, sourcesOf } from "./schema.js";
+import { checksOf, configSchema, firstProblem, type Settings, sourcesOf } from "./schema.js";
 import type { HostFacts } from "./store.js";
 import { fileStoreOf, storeOf } from "./store.js";
 
@@ -132,6 +132,7 @@ function configOf(
       sections.flatMap(([name, keys]) => (keys ? [[name, platformOf(keys, entryOf)]] : [])),
     ),
     http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore, entryOf),
+    checks: checksOf(settings.checks, path),
     guard: { allow: settings.guard?.allow ?? [], command: settings.guard?.command ?? undefined },
     unset: [],
   };

@@ -36,6 +36,38 @@ export function sourcesOf(settings: z.output<typeof sourcesSchema> | null | unde
   };
 }
 
+/** A command of the user's that is run on each change to a skill. */
+export interface OwnCheck {
+  name: string;
+  command: string[];
+  /** Globs, as in a rule. None means every skill. */
+  skill: string[];
+  timeLimitMs: number;
+}
+
+const BUILT_IN_CHECKS = /^(?:syntax|artefact|references|overlap|growth|precedent)$/;
+
+const checksSchema = oneOrMany(
+  section({
+    name: name.refine((given) => !BUILT_IN_CHECKS.test(given), "is the name of a built-in check. Choose another."),
+    command: oneOrMany(text("a program or an argument"), 1).describe(
+      "{dir} is the skill as proposed, and {base} as approved.",
+    ),
+    skill: oneOrMany(text("a skill's name or a glob"), 1).optional().describe("Default: every skill."),
+    timeout_seconds: amount("a number of seconds, more than 0", (seconds) => seconds > 0).optional(),
+  }),
+).refine((checks) => new Set(checks.map((each) => each.name)).size === checks.length, "has two checks of one name.");
+
+/** A check starts in an empty folder, so a word that starts with "./", "../" or "~/" is taken as a path of the config's. */
+export function checksOf(settings: Settings["checks"], path: (value: string) => string | undefined): OwnCheck[] {
+  return (settings ?? []).map(({ name, command, skill = [], timeout_seconds: seconds = 600 }) => ({
+    name,
+    command: command.map((word) => (/^(?:\.{1,2}|~)\//.test(word) && path(word)) || word),
+    skill,
+    timeLimitMs: seconds * 1000,
+  }));
+}
+
 export const localAccountSchema = oneOrMany(text("an OS user's name")).optional();
 
 export const agentSchema = section({
@@ -67,6 +99,7 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
       ).optional(),
       agents: named(agentSchema),
     }).nullish(),
+    checks: checksSchema.nullish().describe("Your own commands, which serve runs on each change."),
     guard: section({
       allow: oneOrMany(section({ skill: name, rule: name })).nullish(),
       command: oneOrMany(text("a program or an argument"), 1)

@@ -17,8 +17,9 @@ import type { Item } from "../skills/kinds.js";
 import { kindOf } from "../skills/kinds.js";
 import { byClass, confidentialUnder, touchesOwn } from "../skills/own-files.js";
 import { entryAt } from "../skills/read.js";
+import { checkEdit, ownChecksFor } from "./checks.js";
 import { disclosedDiffs } from "./disclosure.js";
-import type { Store } from "./gate.js";
+import type { Gate, Store } from "./gate.js";
 import { traitsOf } from "./policy/shape.js";
 import { quotesOf } from "./quotes.js";
 
@@ -29,8 +30,10 @@ export interface Assessment {
 }
 
 interface Options {
-  /** Runs `guard.command` too. */
+  /** Runs `guard.command` too, and asks for the user's own checks. */
   thorough: boolean;
+  /** Runs the built-in checks. Default: as `thorough`. */
+  isChecked?: boolean;
   warnings?: readonly string[];
   /** As in `Disclosure`. */
   isFound?: boolean | undefined;
@@ -41,13 +44,16 @@ interface Options {
 }
 
 /** Everything that a reviewer is told about an edit. */
-export async function assess(config: Config, store: Store, edit: Edit, options: Options): Promise<Assessment> {
+export async function assess(gate: Gate, store: Store, edit: Edit, options: Options): Promise<Assessment> {
+  const { config } = gate;
+  const live = new Map<string, SkillFiles>();
   const findings: Finding[] = [];
   const notes: Note[] = (options.warnings ?? []).map((text) => ({ text, subjects: [] }));
   const scanned = new Map<string, SkillFile>();
   let unscanned: string | undefined;
   for (const skill of edit) {
     const files = options.filesOf?.(skill.folder) ?? store.skills.read(skill.folder).files;
+    live.set(skill.folder, files);
     // Not even an outside scanner is handed the own files that the edit leaves alone.
     const { parts } = byClass(store.skills.isOwn, files);
     const [before, after] = [withEdit(parts, reversedFiles(skill.files)), withEdit(parts, skill.files)];
@@ -78,11 +84,16 @@ export async function assess(config: Config, store: Store, edit: Edit, options: 
   const preview = rankedPreview(disclosed, mask, created && shownPath(edit, created, SKILL_FILE));
   findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution"));
   const quotes = await quotesOf(findings, scanned, mask);
+  const isChecked = options.isChecked ?? options.thorough;
+  const checks = isChecked ? await checkEdit(gate, store, edit, (folder) => live.get(folder) ?? new Map()) : undefined;
+  for (const { check } of options.thorough ? ownChecksFor(config, edit) : [])
+    checks?.push({ name: check.name, status: "running", message: "" });
   const review = {
     files: diffs.map(({ path, status, added, removed }) => ({ path, status, added, removed })),
     findings,
     quotes,
     notes,
+    checks,
     own: own.length > 0 ? own.map(({ path }) => path) : undefined,
     unscanned,
     ...headingOf(edit),
@@ -103,7 +114,7 @@ export async function scanSkill(config: Config, item: Item, before: SkillFiles, 
   let unscanned: string | undefined;
   if (thorough) requireVariables(config, "guard");
   if (thorough && config.guard.command) {
-    const { runOutsideScanner } = await import("../guard/outside-scanner.js");
+    const { runOutsideScanner } = await import("../checks/outside-scanner.js");
     const outside = await runOutsideScanner(config.guard.command, { name: nameOf(folder), before, after });
     if ("problem" in outside) unscanned = outside.problem;
     else findings.push(...outside.findings);

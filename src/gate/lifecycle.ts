@@ -1,7 +1,8 @@
 import { Refusal } from "../base/refusal.js";
 import type { Actor, Cause, Change, ChangeKind, Effect, State, StoredChange } from "../changes/change.js";
 import { GATE_ITSELF, isOpen, waitsInStore } from "../changes/change.js";
-import type { Review } from "../changes/review.js";
+import type { CheckResult, Review } from "../changes/review.js";
+import { checksWith } from "../changes/review.js";
 import type { EventKind } from "../ledger/history.js";
 import { mapEdit, nameOf } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
@@ -104,6 +105,8 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
     kind: rule.becomes ?? change.kind,
     state: rule.to,
     cause: rule.cause,
+    // Whatever else happens to it is for a person to see.
+    appliesWhenChecked: undefined,
   };
   if (rule.logs === "revised") {
     const revision = change.revision + 1;
@@ -119,6 +122,7 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
       decision: { by, at: now, reason, inBulk },
     });
     Object.assign(next, { sendBack: undefined, comparison: undefined, putOffUntil: undefined });
+    next.review = { ...next.review, checks: next.review.checks?.map(withoutRunning) };
     if (!move.keepsPreview) next.review = { ...next.review, preview: undefined, quotes: undefined };
     // An undo and a later review both start from what was written, not from what first arrived.
     if (step === "apply") Object.assign(next, { proposed: undefined, rebasedOn: undefined, wasLive: true });
@@ -127,6 +131,7 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
   }
 
   const saved = save(gate, change, next, move.assessment);
+  if (change.appliesWhenChecked && isOpen(saved.state)) gate.ledger.announcements.add("card", saved);
   gate.ledger.sources.follow(saved);
   gate.ledger.history.record(rule.logs ?? eventOf(rule.to), saved, by, reason);
   return saved;
@@ -152,9 +157,25 @@ function save(gate: Gate, before: Change, after: Change, assessment: Assessment 
   const edited = isOpen(before.state) ? saveEditedCopies(gate, before) : [];
   const editedCopies = edited.length > 0 ? [...(before.editedCopies ?? []), ...edited] : before.editedCopies;
   const saved = gate.ledger.changes.save(before, { ...after, editedCopies });
+  if (isCheckDue(before) !== isCheckDue(saved)) noteCheckDue(gate, saved);
   if (isOpen(before.state) !== isOpen(saved.state)) redrawSiblings(gate, saved);
   if (isOpen(before.state) || isOpen(saved.state)) drawView(gate, saved, assessment);
   return saved;
+}
+
+function isCheckDue({ state, review }: Change): boolean {
+  return state === "pending" && checksWith(review, "running").length > 0;
+}
+
+function noteCheckDue({ ledger }: Gate, change: Change): void {
+  if (isCheckDue(change)) ledger.checksDue.set(change.id, true);
+  else ledger.checksDue.delete(change.id);
+}
+
+function withoutRunning(check: CheckResult): CheckResult {
+  return check.status === "running"
+    ? { ...check, status: "error", message: "The change closed before it ran." }
+    : check;
 }
 
 export interface NewChange {
@@ -201,7 +222,7 @@ export function addChange(gate: Gate, store: Store, fields: NewChange): Change {
     summary,
     effects,
     edit: mapEdit(assessment?.edit ?? [], blobs.put),
-    review: closed ? { ...review, preview: undefined } : review,
+    review: closed ? { ...review, preview: undefined, checks: review.checks?.map(withoutRunning) } : review,
     votes: [],
     decision: closed && { by: GATE_ITSELF, at: now, reason: closed.reason },
     code: closed?.code,
@@ -210,6 +231,7 @@ export function addChange(gate: Gate, store: Store, fields: NewChange): Change {
     ...fields.details,
   });
   gate.ledger.sources.follow(change);
+  if (isCheckDue(change)) noteCheckDue(gate, change);
   history.record("proposed", change, by, summary);
   if (closed) history.record(closed.state, change, GATE_ITSELF, closed.reason);
   else if (!fields.isWrittenAtOnce) {

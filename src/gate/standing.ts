@@ -2,11 +2,9 @@ import { messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
 import type { Change } from "../changes/change.js";
 import { isSentBack, waitsInStore } from "../changes/change.js";
-import type { Note } from "../guard/notes.js";
 import { absorberBacklog } from "./decide/bulk.js";
 import type { Gate } from "./gate.js";
 import { shownNameOf } from "./library/locate.js";
-import { lookalikeNotes } from "./library/lookalikes.js";
 import type { Approvals } from "./policy/authorize.js";
 import { approvalsOf } from "./policy/authorize.js";
 import { pinRefusal } from "./policy/pins.js";
@@ -17,7 +15,7 @@ export interface Standing {
   /** As a command takes it. */
   name: string;
   pinned?: Refusal | undefined;
-  lookalikes: Note[];
+
   /** As `absorberBacklog`. */
   backlog: Change[];
   /** The other open changes to its skills, newest first. */
@@ -30,7 +28,7 @@ export function standingOf(gate: Gate, change: Change): Standing {
   const siblings = siblingsOf(gate, change);
   const standing: Standing = {
     name: shownNameOf(gate, change),
-    lookalikes: [],
+
     backlog: absorberBacklog(gate, change),
     siblings: siblings.length > MOST_SIBLINGS ? "several" : siblings,
   };
@@ -38,7 +36,6 @@ export function standingOf(gate: Gate, change: Change): Standing {
   standing.approvals = approvalsOf(gate, store, change);
   try {
     standing.pinned = waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects);
-    standing.lookalikes = lookalikeNotes(gate, store, change);
   } catch (error) {
     // A card must go out even while its store cannot be read.
     gate.warn(`Could not read the store "${store.name}": ${messageOf(error)}`);

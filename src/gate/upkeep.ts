@@ -5,6 +5,7 @@ import { DAY_MS, HOUR_MS } from "../base/time.js";
 import type { Clock } from "./drift/timing.js";
 import { confirmedTime, dropOldContent, expireAll } from "./expire.js";
 import type { Gate } from "./gate.js";
+import { OwnChecks } from "./own-checks.js";
 import { newPause, type Pause } from "./pause.js";
 import { rebaseMoved } from "./rebase/rebase.js";
 import { reconcile } from "./reconcile.js";
@@ -25,11 +26,13 @@ export function startUpkeep(gate: Gate, more: readonly Chore[], clock: Clock = D
   setMaxListeners(0, signal);
   const drift = new DriftWatcher(gate, clock);
 
+  const ownChecks = new OwnChecks(gate, signal);
   const keepLedger = async (pause: Pause) => {
     if (gate.ledger.intents.keys().length > 0) await exclusive(gate, () => {});
     await reconcile(gate);
     await expireAll(gate, pause);
     await rebaseMoved(gate, pause);
+    ownChecks.startDue();
   };
   const prune = async (pause: Pause) => {
     await dropOldContent(gate, pause);

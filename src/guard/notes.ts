@@ -18,7 +18,7 @@ export interface Note {
 
 const MOST_SUBJECTS = 5;
 const LONGEST_SUBJECT = 200;
-const SMALLEST_FILE_WORTH_A_NOTE = 200;
+
 const LARGEST_FILE_READ_FOR_HOSTS = 256 * 1024;
 const HOST =
   /:\/\/(?<=(?:https?|wss?|s?ftp|ssh|git):\/\/)(?:[^\s/\\?#"'`<>]{0,256}@)?(\[[\da-f:.]{2,45}\]|[\w.\u00c0-\u052f-]{1,253})/gi;
@@ -79,11 +79,6 @@ function capabilityNotes(changed: readonly FileVersions[]): Note[] {
     .map((each) => ({ ...each, subjects: each.subjects.map(kept) }));
 }
 
-function isMostlyRemoved({ before, after }: FileVersions): boolean {
-  if (!before || !after || isStandIn(after) || before.bytes.length < SMALLEST_FILE_WORTH_A_NOTE) return false;
-  return after.bytes.length * 2 < before.bytes.length;
-}
-
 /** What a tired reviewer misses. Unchanged files may be passed too: the hosts they name are then not new. */
 export function noteChanges(files: readonly FileVersions[]): Note[] {
   const changed = files.filter(({ before, after }) => !sameFile(before, after));
@@ -97,9 +92,5 @@ export function noteChanges(files: readonly FileVersions[]): Note[] {
     ...[...pathsByNote].flatMap(([text, paths]) => note(text, paths)),
     ...note("New outside host", newHosts(files, changed)),
     ...changed.flatMap(descriptionNotes),
-    ...note(
-      "Most of a file removed",
-      changed.filter(isMostlyRemoved).map(({ path }) => path),
-    ),
   ];
 }

@@ -224,6 +224,13 @@ export class Changes {
     );
   }
 
+  /** The earliest change to this skill that went live. */
+  firstApplied(store: string, name: string): Change | undefined {
+    const clause = `WHERE seq IN (SELECT change FROM change_skills WHERE name = :name AND open = 0 AND store = :store)
+      AND state = 'applied' ORDER BY seq LIMIT 1`;
+    return this.#select(clause, { name, store: this.#stores.idOf(store) })[0];
+  }
+
   /** Open changes that have waited, or never applied ones that have been closed, since before `time`. Oldest first. */
   agedBefore(store: string, time: number, { open, limit }: { open: boolean; limit: number }): Change[] {
     const clause = "WHERE open = :open AND store = :store AND ages_from < :time ORDER BY ages_from LIMIT :limit";

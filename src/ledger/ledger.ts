@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Actor, Effect } from "../changes/change.js";
+import type { CheckResult } from "../changes/review.js";
 import { type FileEdit, type FileRef, versionsOf } from "../skills/edit.js";
 import type { Announcements } from "./announcements.js";
 import { Blobs } from "./blobs.js";
@@ -34,8 +35,16 @@ export interface Intent {
 
 /** What every way in gives back for a request. */
 export type ProposalResult =
-  | { success: true; status: "applied"; id: string; message: string }
-  | { success: true; status: "pending"; staged: true; id: string; revision: number; message: string }
+  | { success: true; status: "applied"; id: string; message: string; checks?: CheckResult[] }
+  | {
+      success: true;
+      status: "pending";
+      staged: true;
+      id: string;
+      revision: number;
+      message: string;
+      checks?: CheckResult[];
+    }
   | { success: true; status: "suppressed"; suppressed: true; id: string; message: string }
   | { success: true; status: "unchanged"; message: string }
   | { success: false; status: "refused"; code: string; error: string; id?: string };
@@ -97,6 +106,8 @@ export class Ledger {
   readonly classedUnder: Entries<string>;
   /** By id: the open changes whose votes are from schema 2, and name no account yet. */
   readonly votesByName: Entries<true>;
+  /** By id: the pending changes with one of the user's own checks still to run. */
+  readonly checksDue: Entries<true>;
 
   private constructor(database: Database) {
     this.database = database;
@@ -119,6 +130,7 @@ export class Ledger {
     this.clock = new Entries(database, "clock");
     this.classedUnder = new Entries(database, "classed-under");
     this.votesByName = new Entries(database, "votes-by-name");
+    this.checksDue = new Entries(database, "checks-due");
     this.pins = new Entries(database, "pin");
     this.baselines = new Entries(database, "baseline", ({ files }) => refsIn(files));
     this.permits = new Entries(database, "permit", ({ skills }) => skills.flatMap(({ files }) => refsIn(files)));

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../base/refusal.js";
+import type { CheckResult } from "../changes/review.js";
 import type { Source } from "../changes/source.js";
+import { checkLiveSkill } from "../checks/live.js";
 import { skillStoresOf } from "../config/store-lookup.js";
 import { type Gate, type Pause, requireMounted, type Store, scanSkill } from "../gate/index.js";
 import { type Finding, verdictOf } from "../guard/finding.js";
@@ -19,6 +21,7 @@ export interface AuditedSkill {
   store: string;
   verdict: ReturnType<typeof verdictOf>;
   findings: Finding[];
+  checks: CheckResult[];
   unscanned?: string;
   source?: { url: string; path: string; commit: string | null };
   /** Absent where the version that was installed is not known. */
@@ -49,6 +52,7 @@ export async function audit(gate: Gate, stores: readonly Store[], pause?: Pause)
         store: store.name,
         verdict: unscanned && verdict === "clear" ? "caution" : verdict,
         findings: scan.findings,
+        checks: await checkLiveSkill(store.skills, folder),
         ...(unscanned && { unscanned }),
         ...(skill && { source: publicPartOf(skill.source) }),
         ...(modified !== undefined && { modified }),

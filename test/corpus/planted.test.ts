@@ -25,7 +25,7 @@ async function cardMaker() {
   return async (beforeTexts, afterTexts) => {
     const [before, after] = [filesOf(beforeTexts), filesOf(afterTexts)];
     const edit = editBetween({ folder: "skill", itemKind: "skill" }, before, after);
-    const { review } = await assess(gate.config, gate.store(), edit, { thorough: false, filesOf: () => before });
+    const { review } = await assess(gate, gate.store(), edit, { thorough: false, filesOf: () => before });
     return { review, text: renderCard(fitted({ fits }, changeCard(gate, { ...model, review }))).text };
   };
 }

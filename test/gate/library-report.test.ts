@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { lookalikeNotes } from "../../src/gate/library/lookalikes.js";
 import { reportOnLibrary } from "../../src/gate/library/report.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { create, patch, Sandbox, skillText } from "../support/sandbox.js";
@@ -41,13 +40,12 @@ test("a reviewer is told when a skill shadows or resembles another, or came with
   const gate = await sandbox.gate();
   const notesOn = async (request) => {
     const change = gate.ledger.changes.byId((await propose(gate, request, { origin: "mcp" })).id);
-    return [...change.review.notes, ...lookalikeNotes(gate, gate.storeOf(change), change)].map(
-      ({ text, subjects }) => `${text}: ${subjects}`,
-    );
+    const warnings = change.review.checks.filter(({ status }) => status === "warning").map(({ message }) => message);
+    return [...change.review.notes.map(({ text, subjects }) => `${text}: ${subjects}`), ...warnings];
   };
-  expect(await notesOn(create("release-note"))).toEqual(["Closely resembles: release-notes"]);
+  expect(await notesOn(create("release-note"))).toEqual([expect.stringContaining('much like that of "release-notes"')]);
   expect(await notesOn({ ...create("release-notes"), name: "harmless" })).toContain(
-    "Has the name of an existing skill: release-notes",
+    'The skill "release-notes" has the same name, so an agent loads only one of them.',
   );
   expect(await notesOn(patch("check", "test", "release-notes"))).toEqual([
     "Changes a skill bundled with Hermes: release-notes",

@@ -62,14 +62,6 @@ describe("notes", () => {
     ]);
     expect(editSkill(undefined, skill("description: B"))).toEqual([]);
   });
-
-  it("point out that most of a file is removed", () => {
-    const withSteps = (count) => skill("description: A", "A step.\n".repeat(count));
-    expect(editSkill(withSteps(100), withSteps(10))).toEqual([
-      { text: "Most of a file removed", subjects: ["SKILL.md"] },
-    ]);
-    expect(editSkill(withSteps(100), withSteps(70))).toEqual([]);
-  });
 });
 
 describe("a note on what runs on load or widens what the agent may do", () => {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { runOutsideScanner } from "../../src/guard/outside-scanner.js";
+import { runOutsideScanner } from "../../src/checks/outside-scanner.js";
 import { file, randomLooking } from "./scanning.js";
 
 const PRELUDE = `

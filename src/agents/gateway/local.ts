@@ -104,7 +104,7 @@ async function submit(gate: Gate, call: GatedCall): Promise<ProposalResult | str
     if (course !== "apply" && !(isUnguardedAuto && !placed)) return SPLIT_IT;
   }
   for (const { store, request } of requests) {
-    const options = { origin, store: store.name, key: permitKey(call, store) };
+    const options = { origin, store: store.name, key: permitKey(call, store), isPartOfCall: call.isMixed };
     const answer = await permitOrPropose(gate, { ...request, summary }, options);
     if (answer !== "permitted") return answer;
   }

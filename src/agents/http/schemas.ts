@@ -22,9 +22,26 @@ export const failure = z.object({
   error: z.string().describe("The cause and the remedy."),
 }) satisfies z.ZodType<Failure>;
 
+const checks = z.array(
+  z.object({
+    name: z.string(),
+    status: z.enum(["passed", "warning", "failed", "running", "error"]),
+    message: z.string(),
+    file: z.string().exactOptional(),
+    line: z.int().exactOptional(),
+  }),
+);
+
 export const answer = z.discriminatedUnion("status", [
-  z.object({ ...taken, status: z.literal("applied"), id }),
-  z.object({ ...taken, status: z.literal("pending"), staged: z.literal(true), id, revision: z.int() }),
+  z.object({ ...taken, status: z.literal("applied"), id, checks: checks.exactOptional() }),
+  z.object({
+    ...taken,
+    status: z.literal("pending"),
+    staged: z.literal(true),
+    id,
+    revision: z.int(),
+    checks: checks.exactOptional(),
+  }),
   z.object({ ...taken, status: z.literal("suppressed"), suppressed: z.literal(true), id }),
   z.object({ ...taken, status: z.literal("unchanged") }),
   failure.extend({ status: z.literal("refused"), id: id.optional() }),
@@ -69,6 +86,7 @@ export const change = changeStatus.extend({
   files: z.array(
     z.object({ path: z.string(), status: z.enum(["added", "modified", "removed"]), added: z.int(), removed: z.int() }),
   ),
+  checks,
   findings: z.array(
     z.object({
       rule: z.string(),

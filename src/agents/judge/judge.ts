@@ -58,7 +58,7 @@ function reasonFor(result: ProposalResult, call: GatedCall, { hook }: Agent, gat
   if (!result.success) return `Refused (${result.code}), and nothing was written. ${result.error}`;
   if (result.status !== "pending") return result.message;
   const advice = (call.parts[0].store.files && hook.singleFileAdvice) ?? hook.followUpAdvice ?? BUILD_ON_IT;
-  const reason = `${result.message} Do not write it another way. ${advice}`;
+  const reason = `${result.message}${result.checks ? "\n" : " "}Do not write it another way. ${advice}`;
   return call.summary?.trim()
     ? reason
     : `${reason} ${invitationToExplain(result.id, gateway.explainOptions(call.origin))}`;

@@ -4,6 +4,7 @@ import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { doubtOf, fileOfChange, isOpen, isResolvable, nounOfChange, waitsInStore } from "../../changes/change.js";
 import { layOut } from "../../changes/preview/layout.js";
+import { checksWith } from "../../changes/review.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
 import type { Gate } from "../../gate/index.js";
 import { allows, expiresAt } from "../../gate/index.js";
@@ -18,7 +19,7 @@ import { literal, literals, moment, sentence, visible } from "../text.js";
 import { capitalised, changeNoun, listLine, lookOf } from "../wording.js";
 import type { Drawing, Part, Section } from "./card.js";
 import { card, list } from "./card.js";
-import { cautionParts } from "./findings.js";
+import { cautionParts, checkList, passedChecks } from "./findings.js";
 import { sourceCautions, sourceParts } from "./source.js";
 import { decisionParts, gitLine, reviewParts, standingParts } from "./standing.js";
 
@@ -54,11 +55,11 @@ export function changeCard(gate: Gate, change: Change, options: ButtonOptions = 
     notification: showsDetail ? [...caution, headline].join(" · ") : undefined,
     tone,
     lines: [
-      ...detail(sourceCautions(change), ...removals(change)),
+      ...detail(checkList(review, "failed", "error"), sourceCautions(change), ...removals(change)),
       [{ literal: listLine(change, 300) }],
       ...sourceParts(gate, change),
       conflict && sentence(conflict.cause, 400),
-      ...detail(...contents(change), ...cautionParts(change)),
+      ...detail(...contents(change), ...cautionParts(change, { withChecks: false }), ...passedChecks(review)),
       ...(isOpen(state) ? standingParts(gate, change) : decisionParts(change)),
       gitLine(gate, change),
       ...reviewParts(change),
@@ -75,6 +76,7 @@ function cautionIn(change: Change): string[] {
   const { review, source, unmergedEdit } = change;
   const verdict = verdictOf(review.findings);
   if (verdict !== "clear") return [verdict === "dangerous" ? "🛑 Dangerous" : "⚠️ Caution"];
+  if (checksWith(review, "failed", "error").length > 0) return ["❌ A check failed"];
   if (source?.cautions?.length) return ["⚠️ Check its source"];
   if (unmergedEdit) return ["⚠️ An edit did not merge"];
   return review.unscanned ? ["⚠️ Not scanned"] : doubtOf(change) ? ["⚠️ May be stale"] : [];

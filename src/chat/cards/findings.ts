@@ -1,6 +1,8 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { doubtOf } from "../../changes/change.js";
+import type { CheckResult, Review } from "../../changes/review.js";
+import { checksWith } from "../../changes/review.js";
 import type { Finding } from "../../guard/finding.js";
 import { firstOfEachRule } from "../../guard/finding.js";
 import type { Note } from "../../guard/notes.js";
@@ -10,10 +12,11 @@ import type { Part, Section } from "./card.js";
 import { list } from "./card.js";
 
 /** All that makes a change one with a caution, but for its source. */
-export function cautionParts(change: Change, mostFindings = 5): Part[] {
+export function cautionParts(change: Change, { mostFindings = 5, withChecks = true } = {}): Part[] {
   const { review, unmergedEdit } = change;
   const doubt = doubtOf(change);
   return [
+    ...(withChecks ? [checkList(review, "failed", "error", "running")] : []),
     findingList(review, mostFindings),
     review.unscanned !== undefined && [{ strong: "⚠️ Not scanned:" }, " ", ...sentence(review.unscanned, 200)],
     unmergedEdit && [
@@ -86,4 +89,38 @@ export function noteList(notes: readonly Note[]): Section {
       ...(subjects.length > 0 ? [": ", ...literals(subjects, 5, 80, total)] : []),
     ]),
   );
+}
+
+const CHECK_MARKS = { failed: "❌", error: "❌", running: "⏳", warning: "•", passed: "✓" };
+
+export function checkLine({ name, status, message, file, line }: CheckResult): Line {
+  const verdict = {
+    failed: " failed",
+    error: " gave no result",
+    running: " is running",
+    warning: "",
+    passed: " passed",
+  };
+  const head = `${CHECK_MARKS[status]} ${name}${verdict[status]}`;
+  return [
+    status === "failed" || status === "error" ? { strong: head } : head,
+    ...(file ? [" ", literal(`${endOf(file, 60)}${line ? `:${line}` : ""}`, 90)] : []),
+    ...(message ? [": ", literal(message, 400)] : []),
+  ];
+}
+
+export function checkList(review: Review, ...statuses: CheckResult["status"][]): Section {
+  const priority = statuses.includes("failed") ? "vital" : "normal";
+  return list(checksWith(review, ...statuses), { most: 4, priority }, (shown) => shown.map(checkLine));
+}
+
+/** All that does not hold the change up. A pass says more only where a check of the user's own has a word about it. */
+export function passedChecks(review: Review): Part[] {
+  const passed = checksWith(review, "passed");
+  const isAll = passed.length > 0 && passed.length === review.checks?.length;
+  return [
+    checkList(review, "warning", "running"),
+    ...passed.filter(({ message }) => message).map(checkLine),
+    isAll && ["✓ Checks passed"],
+  ];
 }

@@ -107,7 +107,7 @@ export function blockedCard(changes: readonly Change[], total: number): Drawing 
         shown.flatMap((change) =>
           linesOf([
             [{ literal: listLine(change, 80) }, " ", literal(change.id)],
-            ...cautionParts(change, total > 1 ? 1 : 3),
+            ...cautionParts(change, { mostFindings: total > 1 ? 1 : 3 }),
           ]),
         ),
       ),

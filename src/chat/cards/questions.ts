@@ -14,7 +14,7 @@ type Verb = "apply" | "discard";
 
 export const LEFT_WAITING: Record<Verb, string> = {
   apply:
-    "A change needs a decision of its own when it has a caution or a conflict, overlaps another, was sent back or put off, deletes what is not yet absorbed, is personal, or is not yours to approve.",
+    "A change needs a decision of its own when it has a caution, a failed check or a conflict, overlaps another, was sent back or put off, deletes what is not yet absorbed, is personal, or is not yours to approve.",
   discard: "Outside changes are reverted one by one, and personal ones are decided in private.",
 };
 

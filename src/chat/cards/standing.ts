@@ -15,9 +15,9 @@ import { noteList, quotedLines } from "./findings.js";
 
 export function standingParts(gate: Gate, change: Change): Part[] {
   const standing = standingOf(gate, change);
-  const { pinned, lookalikes, backlog, approvals } = standing;
+  const { pinned, backlog, approvals } = standing;
   return [
-    noteList([...change.review.notes, ...lookalikes]),
+    noteList(change.review.notes),
     pinned && ["📌 ", ...sentence(pinned.error, 200)],
     backlog.length > 0 && [
       { strong: `⚠️ The skill that absorbs it has ${counted(backlog.length, "unapplied change")}` },

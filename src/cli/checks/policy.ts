@@ -1,9 +1,9 @@
 import { counted, nearestSpelling } from "../../base/text.js";
+import { runOutsideScanner } from "../../checks/outside-scanner.js";
 import type { Approver, Config } from "../../config/config.js";
 import type { StoreConfig } from "../../config/store.js";
 import { isAmong } from "../../config/store-lookup.js";
 import { type Gate, idleSkillGlobs, modesOf, ruleHiding, type Store, unknownOrigins } from "../../gate/index.js";
-import { runOutsideScanner } from "../../guard/outside-scanner.js";
 import { RULE_IDS } from "../../guard/rules/all.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { failed, ok, orElseOk, type Result, some, warning } from "../check-result.js";

@@ -47,7 +47,9 @@ export const decide =
         const outcome = await orFault(gate, id, () => STEPS[verb](gate, id, decision));
         const change = verb === "apply" && outcome.success ? gate.changes.byId(outcome.id) : undefined;
         // Naming a change by its id is deliberate enough: its cautions are told, not asked about.
-        for (const line of change ? linesOf([...cautionParts(change, 20), editedCopyLine(change)]) : [])
+        for (const line of change
+          ? linesOf([...cautionParts(change, { mostFindings: 20 }), editedCopyLine(change)])
+          : [])
           io.warn(`${outcome.id}: ${plainText(line)}`);
         if (outcome.code === "fault" && options.json) io.warn(outcome.error ?? "");
         outcomes.push(outcome);

@@ -1,20 +1,26 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import { parseTime } from "../../base/time.js";
-import { revealLines, visible } from "../../chat/text.js";
+import type { CheckResult } from "../../changes/review.js";
+import { checksWith } from "../../changes/review.js";
+import { checkLine } from "../../chat/cards/findings.js";
+import { plainText, revealLines, visible } from "../../chat/text.js";
 import { controlSentence } from "../../chat/wording.js";
+import { checkLiveSkill } from "../../checks/live.js";
 import { ConfigError } from "../../config/error.js";
+import { skillStoreOf } from "../../config/open-store.js";
 import { controlSkill, fileIn, localActor, readSkill, type SkillControl, scanSkill } from "../../gate/index.js";
 import { type Finding, verdictOf } from "../../guard/finding.js";
 import { loadConfig } from "../../load-config.js";
 import { nameOf } from "../../skills/edit.js";
-import { isText } from "../../skills/files.js";
+import { isText, SKILL_FILE } from "../../skills/files.js";
 import { SkillIndex } from "../../skills/find.js";
 import { mainFileOf, skillAt } from "../../skills/kinds.js";
 import { filesToScan, fileToScan, type ScannableFiles } from "../../skills/outside-folder.js";
 import { unlessAbsent } from "../../skills/read.js";
+import type { SkillStore } from "../../skills/store.js";
 import { EXIT, type Handler, report } from "../io.js";
 import { withGate } from "../with-gate.js";
 
@@ -135,4 +141,32 @@ export function findingLines({ findings, unscanned }: { findings: Finding[]; uns
       `  ${visible(file)}:${line} ${allowed ? "allowed" : severity} (${visible(rule)}): ${visible(message)}`,
   );
   return unscanned ? [...lines, `  not scanned: ${visible(unscanned)}`] : lines;
+}
+
+export const check: Handler<"check"> = async (paths, options) => {
+  const results = [];
+  const stores = new Map<string, SkillStore>();
+  for (const target of paths.flatMap((path) => targetsAt(basename(path) === SKILL_FILE ? dirname(path) : path))) {
+    const dir = resolve(target.path);
+    if (!existsSync(join(dir, SKILL_FILE)))
+      throw new ConfigError(
+        `${target.path} is no skill that can be read. Give a skill's folder, or a folder of skills.`,
+      );
+    // The skills beside it are its library.
+    const root = dirname(dir);
+    const store = stores.get(root) ?? skillStoreOf({ name: root, dir: root, pendingDir: join(root, ".pending") });
+    stores.set(root, store);
+    results.push({ path: target.path, checks: await checkLiveSkill(store, basename(dir)) });
+  }
+  const hasFailed = (result: { checks: CheckResult[] }) => checksWith(result, "failed").length > 0;
+  const lines = results.flatMap((each) => [
+    `${hasFailed(each) ? "failed" : "passed"}  ${visible(each.path, 1000)}`,
+    ...checkLines(each),
+  ]);
+  report(options, results, lines);
+  return results.some(hasFailed) ? EXIT.refused : EXIT.done;
+};
+
+export function checkLines(result: { checks: CheckResult[] }): string[] {
+  return checksWith(result, "failed", "warning").map((each) => `  ${plainText(checkLine(each))}`);
 }

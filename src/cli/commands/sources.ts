@@ -9,7 +9,7 @@ import { outdatedSkills, survey, trackedSkills } from "../../sources/outdated.js
 import { update } from "../../sources/update.js";
 import { EXIT, type Exit, type Handler, type Options, report } from "../io.js";
 import { gatewayFor, withGate } from "../with-gate.js";
-import { findingLines } from "./skills.js";
+import { checkLines, findingLines } from "./skills.js";
 
 export const installSkills: Handler<"install"> = async ([source = ""], options) => {
   const { skill: skills, ref, store } = options;
@@ -37,7 +37,7 @@ export const updateSkills: Handler<"update"> = (skills, options) =>
 export const auditSkills: Handler<"audit"> = (_, options) =>
   withGate(options, async (gate) => {
     const rows = await audit(gate, await storesOf(gate, options));
-    const lines = rows.flatMap((row) => [auditLine(row, gate.config), ...findingLines(row)]);
+    const lines = rows.flatMap((row) => [auditLine(row, gate.config), ...findingLines(row), ...checkLines(row)]);
     report(options, rows, [...lines, auditTitle(rows)]);
     return rows.some(({ verdict }) => verdict === "dangerous") ? EXIT.refused : EXIT.done;
   });

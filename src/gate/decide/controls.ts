@@ -106,7 +106,7 @@ async function disable(
       `The SKILL.md of ${quoted(folder)} is a link, which could not be restored. Move the skill by hand.`,
     );
   }
-  const assessment = await assess(gate.config, store, edit, { thorough: false });
+  const assessment = await assess(gate, store, edit, { thorough: false });
   const change = await exclusive(gate, () => {
     if (!isUpToDate(store, mapEdit(edit, refOf))) return undefined;
     const summary = "taken out of the store";

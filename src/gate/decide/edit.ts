@@ -68,7 +68,7 @@ async function assessRewrite(gate: Gate, store: Store, change: Change, rewrite: 
   const warnings = validate(store, edit);
   if (warnings instanceof Refusal) return new Refusal(warnings.code, `The change stays as it was. ${warnings.error}`);
 
-  const assessment = await assess(gate.config, store, edit, { thorough: true, warnings });
+  const assessment = await assess(gate, store, edit, { thorough: true, warnings });
   if (assessment.review.linesKey === change.review.linesKey)
     return new Refusal("unchanged", `That leaves change ${change.id} as it is, so no revision was made.`);
   const danger = dangerIn(assessment.review);
@@ -122,7 +122,7 @@ async function merge(gate: Gate, store: Store, change: Change, favour: Favour) {
     return new Refusal("conflict", `That does not end the conflict. ${merged.cause} Mend that, or discard the change.`);
   // Applying it may write nothing, and still records which version the skill now follows.
   const edit: Edit = merged.edit.length > 0 ? merged.edit : proposed.map((skill) => ({ ...skill, files: [] }));
-  const assessment = await assess(gate.config, store, edit, { thorough: true, warnings: merged.warnings });
+  const assessment = await assess(gate, store, edit, { thorough: true, warnings: merged.warnings });
   const danger = dangerIn(assessment.review);
   if (danger) return new Refusal("dangerous", `The guard stops it as it would then be written: ${danger}`);
   return assessment;

@@ -45,7 +45,7 @@ export async function undo(gate: Gate, id: string, given: Decision): Promise<Out
     const edit = editThatUndoes(gate, store, change);
     if (edit instanceof Refusal) return edit;
     if (edit.length === 0) return () => writeBack(gate, store, change, "undo", decision);
-    const assessment = await assess(gate.config, store, edit, { thorough: true, isFound: true });
+    const assessment = await assess(gate, store, edit, { thorough: true, isFound: true });
     return () => proposeUndo(gate, store, change, assessment, decision);
   });
 }

@@ -105,7 +105,7 @@ async function checkOnce(check: Check): Promise<Checked | undefined> {
 
   const hostWrite = hostWriteOf(gate, store, folder, edit);
   if (hostWrite && !hostWrite.needsReview) {
-    const assessment = await assess(gate.config, store, edit, { thorough: false });
+    const assessment = await assess(gate, store, edit, { thorough: false });
     return commit(() => {
       recordHostWrite(gate, store, hostWrite, assessment);
       accept(gate, store, folder, edit, "Its host recorded this as a write of its own.");
@@ -131,7 +131,7 @@ async function checkOnce(check: Check): Promise<Checked | undefined> {
 
   const announced = withAnnounced(earlier, changed, now);
   const warnings = approvedLinesIn(gate, store, edit);
-  const assessment = await assess(gate.config, store, edit, { thorough: true, warnings });
+  const assessment = await assess(gate, store, edit, { thorough: true, warnings });
   assessment.review = withNotes(assessment.review, store, skill, announced);
   const details = { summary: hostWrite?.summary ?? summaryOf(skill), announced };
   return commit(() => announce(check, assessment, details, report));

@@ -7,9 +7,10 @@ import type { ResolveOptions } from "../../changes/operations.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
+import { checksWith } from "../../changes/review.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
-import { mapEdit, nameOf, withEdit } from "../../skills/edit.js";
+import { mapEdit, nameOf, storeFiles, withEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 import { ifClosed } from "../lifecycle.js";
@@ -60,27 +61,23 @@ export async function place(
   if (alone instanceof Refusal) return refusal ?? alone;
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
   if (sentBack) return { ...alone, draft, base: sentBack, replacesBase: true };
-  return { ...alone, draft, ...(await joinedToEdited(gate, store, alone.edit, origin)) };
+  return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone.edit, origin)) };
 }
 
 /**
- * An agent cannot see what waits, so it writes the same lines again from the live text. Where a reviewer has edited the
- * change that had them, the new edit joins that change, or it would stand beside it with the reviewer's edit undone.
+ * An agent cannot see what waits, so it writes the same lines again from the live text. The new edit then joins a change
+ * that a reviewer has edited, or it would stand beside it with that edit undone. It also joins one that it mends.
  */
-async function joinedToEdited(gate: Gate, store: Store, edit: Edit, origin: string) {
-  const edited = waitingOn(gate, store, edit.map(indexKeyOf), origin).filter(isEditedByReviewer);
-  const lines = new Set(edited.length > 0 ? changedLinesIn(edit) : []);
-  for (const candidate of edited) {
-    const wasProposed = candidate.revisions.some(({ revision }) => {
-      const earlier = gate.changes.revisionOf(candidate, revision)?.edit ?? [];
-      return changedLinesIn(mapEdit(earlier, gate.ledger.blobs.get)).some((line) => lines.has(line));
-    });
-    if (!wasProposed) continue;
+async function joinedToWaiting(gate: Gate, store: Store, edit: Edit, origin: string) {
+  for (const candidate of waitingOn(gate, store, edit.map(indexKeyOf), origin)) {
+    const isMend = mends(gate, candidate, edit, origin);
+    if (!isMend && !(isEditedByReviewer(candidate) && repeatsLinesOf(gate, candidate, edit))) continue;
     const base = await rebase(gate, candidate);
     if (base.state !== "pending" || base.otherBranch) continue;
     const draft = new Draft(store.skills, mapEdit(base.edit, gate.ledger.blobs.get));
+    // Merged with the waiting file, a mend would keep the damage wherever the mend leaves the live text alone.
     const onTop = edit.map((skill) =>
-      rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
+      isMend ? [skill] : rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
     );
     if (onTop.some((each) => each instanceof Conflict)) continue;
     for (const { folder, files } of onTop.flatMap((each) => (each instanceof Conflict ? [] : each)))
@@ -88,6 +85,25 @@ async function joinedToEdited(gate: Gate, store: Store, edit: Edit, origin: stri
     return { base, draft, edit: draft.edit() };
   }
   return undefined;
+}
+
+/** A second try at a file that failed a check, or another file of a skill whose references failed. */
+function mends(gate: Gate, change: Change, edit: Edit, origin: string): boolean {
+  const failures = originsOf(change).includes(origin) ? checksWith(change.review, "failed") : [];
+  if (failures.length === 0) return false;
+  const waiting = mapEdit(change.edit, gate.ledger.blobs.get);
+  const paths = new Set(storeFiles(waiting).map(({ path }) => path));
+  const isElsewhere = storeFiles(edit).every(({ path }) => !paths.has(path));
+  if (isElsewhere) return failures.some(({ name }) => name === "references");
+  return overlap(waiting, edit) || repeatsLinesOf(gate, change, edit);
+}
+
+function repeatsLinesOf(gate: Gate, change: Change, edit: Edit): boolean {
+  const lines = new Set(changedLinesIn(edit));
+  return change.revisions.some(({ revision }) => {
+    const earlier = gate.changes.revisionOf(change, revision)?.edit ?? [];
+    return changedLinesIn(mapEdit(earlier, gate.ledger.blobs.get)).some((line) => lines.has(line));
+  });
 }
 
 /** Each line with words in it that the edit adds or removes, with its file. A file that is no text is one line. */

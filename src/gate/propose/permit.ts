@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import { DAY_MS } from "../../base/time.js";
 import { parseRequest } from "../../changes/request.js";
+import { checksWith } from "../../changes/review.js";
 import type { Permit } from "../../ledger/ledger.js";
 import * as answers from "../answers.js";
 import type { Gate, Store } from "../gate.js";
@@ -16,7 +17,7 @@ import { enact, propose } from "./propose.js";
 export async function permitOrPropose(
   gate: Gate,
   input: unknown,
-  options: ProposeOptions & { key: string },
+  options: ProposeOptions & { key: string; isPartOfCall?: boolean },
 ): Promise<"permitted" | answers.ProposalResult> {
   const store = gate.store(options.store);
   if (store instanceof Refusal) return answers.refused(store);
@@ -24,7 +25,14 @@ export async function permitOrPropose(
   // Without a guard the host's tool is the judge of its own calls, even one that the gate
   // cannot resolve. One that does not parse is never left to it: nothing says which skills it would touch.
   const isLeftToHost = planned.isUnguardedAuto && !planned.placed && planned.requestKey !== undefined;
-  if ((planned.course !== "apply" && !isLeftToHost) || planned.store !== store || isReinterpreted(input, planned)) {
+  // Only an answer of the gate's can tell the agent what broke, so then the gate writes.
+  const hasNews = !options.isPartOfCall && checksWith(planned.assessment?.review ?? {}, "failed").length > 0;
+  if (
+    (planned.course !== "apply" && !isLeftToHost) ||
+    hasNews ||
+    planned.store !== store ||
+    isReinterpreted(input, planned)
+  ) {
     return (await enact(gate, planned, options)) ?? propose(gate, input, options);
   }
   await exclusive(gate, () => {

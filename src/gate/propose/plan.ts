@@ -4,8 +4,11 @@ import type { Effect, Title } from "../../changes/change.js";
 import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
+import { checksWith } from "../../changes/review.js";
+import { artefactIn } from "../../checks/artefact.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Edit } from "../../skills/edit.js";
+import { SKILL_FILE } from "../../skills/files.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
 import { entryAt } from "../../skills/read.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
@@ -62,6 +65,7 @@ export interface Plan {
   assessment?: Assessment;
   refusal?: Refusal | undefined;
   doubt?: string | undefined;
+  appliesWhenChecked?: true | undefined;
 }
 
 export async function plan(gate: Gate, store: Store, input: unknown, options: ProposeOptions): Promise<Plan> {
@@ -124,12 +128,17 @@ async function planIn(
     requestKey: request instanceof Refusal ? undefined : requestKey(request.operations),
   };
   if (placed instanceof Refusal)
-    return { ...known, course: mode === "readonly" ? "suppress" : "refuse", refusal: pinned ?? placed };
+    return {
+      ...known,
+      course: mode === "readonly" ? "suppress" : "refuse",
+      refusal: pinned ?? withCause(placed, request),
+    };
 
   const { draft, edit, warnings, base } = placed;
   const isScreened = !isUnguardedAuto || base !== undefined;
-  const assessment = await assess(gate.config, store, edit, {
+  const assessment = await assess(gate, store, edit, {
     thorough: isScreened && mode !== "readonly" && !pinned,
+    isChecked: mode !== "readonly" && !pinned,
     warnings,
     diffs,
     filesOf: (folder) => draft.live(folder).files,
@@ -150,12 +159,23 @@ async function planIn(
   if (refusal) return { ...planned, course: "refuse", refusal };
   // Nothing stands between a stale rewrite and a person's later work but a second look. A patch must find its text.
   const isSuspect = doubt !== undefined && placed.steps.some(({ effect }) => effect !== "patch");
-  const needsEyes = isScreened && (verdictOf(review.findings) !== "clear" || review.unscanned !== undefined);
+  const isFlawed = verdictOf(review.findings) !== "clear" || checksWith(review, "failed").length > 0;
+  const needsEyes = isScreened && (isFlawed || review.unscanned !== undefined);
   const isInQuestion = Boolean(placed.merge?.conflict || upstream?.source.cautions?.length);
-  return {
-    ...planned,
-    course: mode === "auto" && !base && !isInQuestion && !needsEyes && !isSuspect ? "apply" : "hold",
-  };
+  if (mode !== "auto" || base || isInQuestion || needsEyes || isSuspect) return { ...planned, course: "hold" };
+  if (checksWith(review, "running").length > 0) return { ...planned, course: "hold", appliesWhenChecked: true };
+  return { ...planned, course: "apply" };
+}
+
+/** A model that has copied a tool's output does not see that from a message about the frontmatter or a missed patch. */
+function withCause(refusal: Refusal, request: Request | Refusal): Refusal {
+  if (request instanceof Refusal || !["invalid_frontmatter", "no_match"].includes(refusal.code)) return refusal;
+  const values = request.operations.flatMap((operation) =>
+    operation.action === "put" ? [operation.files.get(SKILL_FILE)?.bytes] : Object.values(operation),
+  );
+  const texts = values.filter((value) => typeof value === "string" || Buffer.isBuffer(value)).map(String);
+  const found = texts.map(artefactIn).find(Boolean);
+  return found ? new Refusal(refusal.code, `The text that you sent holds ${found}. ${refusal.error}`) : refusal;
 }
 
 /** A queue record names no base, so a target that is newer than the record may hold work that the agent never saw. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
-import { type Change, GATE_ITSELF, isEditedByReviewer, isOpen } from "../../changes/change.js";
+import { type Change, isEditedByReviewer, isOpen } from "../../changes/change.js";
 import { originsOf } from "../../changes/summary.js";
 import { sectionNameOf } from "../../config/store.js";
 import { branchAt } from "../../git/head.js";
@@ -13,8 +13,7 @@ import { actionOf, distinctEffects } from "../policy/effects.js";
 import { pinRefusal } from "../policy/pins.js";
 import { isUpToDate } from "../rebase/onto-live.js";
 import { saveRebased } from "../rebase/rebase.js";
-import { admitWrite } from "../write/admit.js";
-import { filesToWrite } from "../write/archive.js";
+import { admitAuto } from "../write/admit.js";
 import { carryOut, exclusive } from "../write/journal.js";
 import { rememberMounted } from "../write/mounted.js";
 import { type Plan, type ProposeOptions, plan } from "./plan.js";
@@ -121,14 +120,7 @@ class Proposal {
 
   #apply(): ProposalResult {
     const [gate, store, change] = [this.#gate, this.#store, this.#add()];
-    const write = {
-      act: "auto",
-      outcome: "applied",
-      by: GATE_ITSELF,
-      edit: change.edit,
-      ...filesToWrite(gate, store, change),
-    } as const;
-    if (admitWrite(gate, store, change, write)) {
+    if (admitAuto(gate, store, change)) {
       // What has changed since the plan was made is for a person to look at.
       this.#announce(change);
       return answers.pending(change, "new");
@@ -216,6 +208,7 @@ class Proposal {
   #announce(change: Change): void {
     const { changes, announcements } = this.#gate.ledger;
     for (const key of [change.review.linesKey, this.#plan.requestKey]) if (key) changes.remember(key, change);
+    if (change.appliesWhenChecked) return;
     announcements.add((this.#options.inDigest ?? this.#options.queued?.backlog) ? "digest" : "card", change);
   }
 
@@ -226,7 +219,12 @@ class Proposal {
     const rest = closed
       ? { closed: { ...closed, original: queued?.original } }
       : {
-          details: { doubt, branch: this.#branch(), request: this.#plan.requestKey },
+          details: {
+            doubt,
+            branch: this.#branch(),
+            request: this.#plan.requestKey,
+            appliesWhenChecked: this.#plan.appliesWhenChecked,
+          },
           isWrittenAtOnce: this.#plan.course === "apply",
         };
     const details = { titles: this.#plan.titles, ...rest.details, ...this.#upstreamDetails() };

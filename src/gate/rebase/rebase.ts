@@ -97,7 +97,7 @@ export async function rebasedOntoLive(gate: Gate, store: Store, change: Change):
       "The store holds this already, but through an outside edit that nobody has approved. Keep or revert that edit first.",
     );
   }
-  const result = await assess(gate.config, store, rebased.edit, {
+  const result = await assess(gate, store, rebased.edit, {
     thorough: true,
     warnings: rebased.warnings,
     isFound: disclosureOf(gate, change).isFound,

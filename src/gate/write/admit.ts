@@ -1,11 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
+import { GATE_ITSELF } from "../../changes/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type Edit, type FileRef, mapFiles, reversedFiles, withEdit } from "../../skills/edit.js";
 import { validateSkill } from "../../skills/validate.js";
 import type { Gate, Store } from "../gate.js";
 import { type Act, authorize } from "../policy/authorize.js";
+import { filesToWrite } from "./archive.js";
 import { intend, recordOutcome } from "./journal.js";
 import { requireMounted } from "./mounted.js";
 
@@ -46,4 +48,10 @@ function validateResult(gate: Gate, store: Store, edit: Edit<FileRef>, { wasLive
     if (verdict instanceof Refusal) return verdict;
   }
   return undefined;
+}
+
+/** For a change that policy lets through. */
+export function admitAuto(gate: Gate, store: Store, change: Change): Refusal | undefined {
+  const write = { act: "auto", outcome: "applied", by: GATE_ITSELF, edit: change.edit } as const;
+  return admitWrite(gate, store, change, { ...write, ...filesToWrite(gate, store, change) });
 }

@@ -20,7 +20,7 @@ export async function recordWrite(gate: Gate, key: string): Promise<answers.Prop
   const store = permit && gate.storeOf({ storeId: permit.store });
   if (!permit || !store || store instanceof Refusal) return answers.unchanged();
   const edit = writtenUnder(gate, store, permit);
-  const assessment = await assess(gate.config, store, edit, { thorough: false });
+  const assessment = await assess(gate, store, edit, { thorough: false });
   return exclusive(gate, () => {
     // The permit is all that holds the old content, so it goes last.
     if (gate.ledger.permits.get(key)?.issuedAt !== permit.issuedAt) return answers.unchanged();

@@ -40,6 +40,8 @@ export interface HostRecords {
   /** When the skill was last used, or else first recorded. */
   idleSince(name: string): number | undefined;
   supplierOf(name: string): Supplier | undefined;
+  /** The names of its scheduled jobs that load this skill. */
+  jobsUsing(name: string): string[];
   /** Where in the store the host has archived the skill of this removal, if it has. */
   archiveOf(removal: SkillEdit): string | undefined;
 }
@@ -48,6 +50,8 @@ export interface HostRecords {
 export interface StoreFormat {
   hostRules: HostRules | undefined;
   records: HostRecords;
+  /** How many characters of a description its index shows a model, if not all. */
+  indexedLength?: number;
   /** A free place in the store for a skill that this origin deletes, where the host would archive it. */
   archivePlaceFor(name: string, origin: string): string | undefined;
 }
@@ -60,6 +64,7 @@ export const NO_HOST: StoreFormat = {
     isPinned: () => false,
     idleSince: () => undefined,
     supplierOf: () => undefined,
+    jobsUsing: () => [],
     archiveOf: () => undefined,
   },
   archivePlaceFor: () => undefined,

@@ -40,6 +40,14 @@ export class HermesRecords implements HostRecords {
     return bundled.has(name) ? { description: "bundled with Hermes", version: String(bundled.get(name)) } : undefined;
   }
 
+  jobsUsing(name: string): string[] {
+    const jobs = this.#read("../cron/jobs.json", (text) => entriesOf(entriesOf(JSON.parse(text)).get("jobs")));
+    return [...jobs.values()]
+      .map(entriesOf)
+      .filter((job) => [job.get("skills"), job.get("skill")].flat().some((each) => nameOf(String(each)) === name))
+      .map((job) => String(job.get("name") ?? job.get("id")));
+  }
+
   archiveOf({ folder, files }: SkillEdit): string | undefined {
     const name = nameOf(folder);
     const skillFile = files.find(({ path }) => path === SKILL_FILE)?.before;

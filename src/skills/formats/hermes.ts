@@ -34,6 +34,7 @@ const hostRules: HostRules = {
 export function hermesFormat(root: string): StoreFormat {
   return {
     hostRules,
+    indexedLength: MAX_NEW_DESCRIPTION,
     records: new HermesRecords(root),
     archivePlaceFor: (name, origin) => (origin === "background_review" ? freeArchivePlace(root, name) : undefined),
   };

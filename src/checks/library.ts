@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { attempt } from "../base/fault.js";
+import { quoted } from "../base/refusal.js";
+import { nameOf } from "../skills/edit.js";
+import { isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
+import { kindOf } from "../skills/kinds.js";
+import type { SkillStore } from "../skills/store.js";
+import type { CataloguedSkill, Library } from "./check.js";
+import { isMarkdown } from "./markdown.js";
+
+const REMEMBERED_MS = 10 * 60_000;
+/** Reading a large store at once would hold up the agent. What is left out goes by its name, and is read next time. */
+const READING_BUDGET_MS = 100;
+
+const catalogues = new WeakMap<SkillStore, Map<string, CataloguedSkill & { readAt: number }>>();
+
+interface Around {
+  store: SkillStore;
+  /** The folders that the change itself touches. */
+  changed: readonly string[];
+  /** By their names: the other stores that an agent loads together with this one. */
+  others?: ReadonlyMap<string, SkillStore>;
+  /** The paths in the store that waiting changes would add. */
+  waiting?(): string[];
+}
+
+/** What lies around the skill in `folder`, as it is on the disk now. */
+export function libraryAround(folder: string, { store, changed, others = new Map(), waiting }: Around): Library {
+  const neighbours = () =>
+    [["", store] as const, ...others].flatMap(([name, each]) =>
+      attempt(() => each.index.all(), [])
+        .filter((other) => each !== store || !changed.includes(other))
+        .map((other) => ({ store: each, folder: other, label: name ? `${name}:${other}` : other })),
+    );
+  const skills = () => neighbours().filter((each) => !kindOf(each.store.itemAt(each.folder)).isFile);
+  return {
+    leadsSomewhere: (path) =>
+      [store.placeOf(folder), join(store.root, folder)].some((from) => existsSync(`${from}/${path}`)) ||
+      existsSync(join(store.root, folder, path)) ||
+      (waiting?.().includes(posix.join(folder, path)) ?? false),
+    hasFile: (path) =>
+      // Every skill has a SKILL.md and many have a README, so a name alone shows nothing.
+      /\w\//.test(path) &&
+      !path.startsWith("../") &&
+      ((waiting?.().some((each) => each.endsWith(`/${posix.normalize(path)}`)) ?? false) ||
+        existsSync(join(store.root, path)) ||
+        skills().some((each) => existsSync(join(each.store.root, each.folder, path)))),
+    *otherTexts() {
+      for (const each of neighbours()) {
+        const { isFile, isPersonal, noun } = kindOf(each.store.itemAt(each.folder));
+        // What a memory says of a skill is history, and its name may be personal.
+        if (isPersonal) continue;
+        const label = `the ${noun} ${quoted(isFile ? nameOf(each.folder) : each.label)}`;
+        const files = attempt(() => [...each.store.read(each.folder).files], []);
+        const readable = files.filter(([path, file]) => (isFile || isMarkdown(path)) && sizeOf(file) <= MAX_FILE_BYTES);
+        const texts = readable.map(([, file]) => attempt(() => (isText(file.bytes) ? file.bytes.toString() : ""), ""));
+        yield { label, text: texts.join("\n") };
+      }
+    },
+    jobsUsing: (name) => store.format.records.jobsUsing(name),
+    otherSkills() {
+      const deadline = performance.now() + READING_BUDGET_MS;
+      return skills().map((each) => ({ ...catalogued(each.store, each.folder, deadline), label: each.label }));
+    },
+    indexedLength: store.format.indexedLength,
+  };
+}
+
+function catalogued(store: SkillStore, folder: string, deadline: number): CataloguedSkill {
+  const catalogue = catalogues.get(store) ?? new Map();
+  catalogues.set(store, catalogue);
+  const known = catalogue.get(folder) ?? { label: folder, names: [nameOf(folder)], description: "", readAt: 0 };
+  if (Date.now() - known.readAt < REMEMBERED_MS || performance.now() > deadline) return known;
+  const { name = nameOf(folder), description = "" } = attempt(() => store.headingOf(folder), {});
+  catalogue.set(folder, { label: folder, names: [nameOf(folder), name], description, readAt: Date.now() });
+  return catalogue.get(folder);
+}

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { runChecks, writtenBetween } from "../../src/checks/all.js";
+import { skillAt } from "../../src/skills/kinds.js";
+import { corpusRecords } from "../support/corpus.js";
+import { DAMAGE } from "./damage.js";
+
+const SKILLS_A_FORM = 8;
+const ALONE = {
+  library: {
+    leadsSomewhere: () => false,
+    hasFile: () => false,
+    otherTexts: () => [],
+    jobsUsing: () => [],
+    otherSkills: () => [],
+  },
+  past: { firstSize: () => undefined, decided: () => [] },
+};
+
+async function problemsBetween(...versions) {
+  const [before, after] = versions.map(
+    (files) => new Map(Object.entries(files).map(([path, text]) => [path, { bytes: Buffer.from(text), mode: 0o644 }])),
+  );
+  const written = writtenBetween(before, after, () => false);
+  const subject = { ...ALONE, item: skillAt("skill"), before, after, written, shown: (path) => path };
+  return (await runChecks([subject])).filter(({ status }) => status !== "passed");
+}
+
+test("at least 95% of the damage that is planted in real skills is caught", { timeout: 300_000 }, async () => {
+  const skills = corpusRecords("skills");
+  const missed = [];
+  let planted = 0;
+  for (const [index, { name, plant }] of DAMAGE.entries()) {
+    const spread = skills.map((_, at) => skills[(at * 71 + index * 13) % skills.length]);
+    let left = SKILLS_A_FORM;
+    for (const { files } of spread) {
+      const pair = left > 0 && plant({ ...files });
+      if (!pair) continue;
+      left--;
+      planted++;
+      if ((await problemsBetween(pair.before, pair.after)).length === 0) missed.push(name);
+    }
+  }
+  console.log(`${planted - missed.length} of ${planted} caught. Missed: ${missed.join("; ")}`);
+  expect(planted).toBeGreaterThan(400);
+  expect(missed.length / planted).toBeLessThanOrEqual(0.05);
+});
