@@ -10,11 +10,12 @@ interface Artefact {
 }
 
 const LONGEST_LINE = 2000;
-const SAME = "(?:unchanged|the same|same as|as (?:before|above|is|it was)|omitted|truncated|elided|snipped|not shown)";
+const SAME =
+  "(?:unchanged|(?:stays?|remains?|is|are) the same|same as (?:before|above|in the|the (?:prev|orig))|same .{0,30}as (?:before|above|in the (?:prev|orig))|as (?:before|it was)|omitted|truncated|elided|snipped|not shown)";
 const REST = "(?:rest|remainder|remaining|existing|previous|original|other|everything else|all else|unchanged)";
 const DOTS = String.raw`(?:\.{3}|…)`;
-/** A line that is a comment, is in brackets, or starts with dots. */
-const ASIDE = String.raw`^[\s>*_-]*(?:<!--|//|/\*|#|[\[(<]|${DOTS})`;
+/** A short line that is a comment, starts with dots, or is in brackets from end to end. */
+const ASIDE = String.raw`^(?=.{0,120}$)[\s>*_-]*(?:<!--|//|/\*|#|${DOTS}|[[(<](?=[^)\]]*[)\]>][\s*_.…]*$))`;
 
 const ARTEFACTS: Artefact[] = [
   { what: "a conflict marker", pattern: /^(?:<{7}|>{7})(?: |$)/ },
@@ -48,8 +49,8 @@ const ARTEFACTS: Artefact[] = [
       [
         String.raw`${ASIDE}.{0,60}\b${SAME}`,
         String.raw`${ASIDE}[\s.…]*(?:keep |the )*${REST}\b.{0,60}(?:${DOTS}|here|follows?|continues?|-->|[\])]$)`,
-        String.raw`^[\s>*_-]*(?:the )?(?:rest|remainder|remaining|everything else|all other)\b.{0,60}\b${SAME}`,
-        String.raw`^\s*(?:<!--|//|#)?\s*[\[(]?(?:${DOTS}|snip)[\])]?\s*(?:-->)?\s*$`,
+        String.raw`^[\s>*_-]*(?:the )?(?:rest|remainder|remaining|everything else|all other)\b[\w\s'-]{0,60}\b${SAME}[\s*_.]*$`,
+        String.raw`^(?:\s*(?:<!--|//|#)\s*|\s*[[(]|)(?:${DOTS}|snip)[\])]?\s*(?:-->)?\s*$`,
         "(?:其余|其他|以下|后续).{0,12}(?:不变|省略)",
       ].join("|"),
       "i",
@@ -77,7 +78,7 @@ export function artefactIn(text: string): string | undefined {
 function problemsIn({ path, was, text }: WrittenFile): Problem[] {
   const [now, earlier] = [readingOf(path, text).lines, readingOf(path, was).lines];
   const [added, removed] = [beyond(now, earlier, (line) => line.text), beyond(earlier, now, (line) => line.text)];
-  const losesLines = removed.filter((line) => line.text.trim()).length > 1;
+  const losesLines = removed.some((line) => line.text.trim());
   const found = new Map<string, Problem>();
   const report = (what: string, line: TextLine | undefined, isCertain: boolean) => {
     if (!line || found.get(what)?.status === "failed") return;
@@ -88,11 +89,16 @@ function problemsIn({ path, was, text }: WrittenFile): Problem[] {
   const isExample = (line: TextLine) => line.isCode && isMarkdown(path);
   const isShorter = text.length < (was?.length ?? 0);
   for (const { what, standsForLoss, line } of artefactsAmong(added)) {
-    if (standsForLoss ? losesLines : !isExample(line) || was !== undefined)
+    if (standsForLoss ? losesLines && (isShorter || !isExample(line)) : !isExample(line) || was !== undefined)
       report(what, line, standsForLoss ? isShorter : !isExample(line));
   }
   const numbered = numberedRunIn(added);
-  if (numbered && (losesLines || !isExample(numbered))) report("a read tool's line numbers", numbered, losesLines);
+  if (numbered && (losesLines || !isFenced(now, numbered)))
+    report(
+      "a read tool's line numbers",
+      numbered,
+      (/[|→]/.test(numbered.text) && !isFenced(now, numbered)) || removed.length > 2,
+    );
   report(
     "a mask in place of a real value",
     added.find((line) => masksOneOf(removed, line)),
@@ -101,6 +107,11 @@ function problemsIn({ path, was, text }: WrittenFile): Problem[] {
   const flattened = added.find((line) => !line.isCode && ESCAPED_LINE_ENDS.test(withoutInlineCode(start(line))));
   report("line ends that are spelled out as \\n", flattened, losesLines);
   return [...found.values()];
+}
+
+/** Line numbers are padded with spaces, which by itself makes them a block of code. */
+function isFenced(lines: TextLine[], { number }: TextLine): boolean {
+  return lines.filter((line) => line.number < number && /^\s*(?:```|~~~)/.test(line.text)).length % 2 === 1;
 }
 
 function start({ text }: TextLine): string {

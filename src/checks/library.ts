@@ -33,7 +33,11 @@ export function libraryAround(folder: string, { store, changed, others = new Map
         .filter((other) => each !== store || !changed.includes(other))
         .map((other) => ({ store: each, folder: other, label: name ? `${name}:${other}` : other })),
     );
-  const skills = () => neighbours().filter((each) => !kindOf(each.store.itemAt(each.folder)).isFile);
+  let known: ReturnType<typeof neighbours> | undefined;
+  const skills = () => {
+    known ??= neighbours().filter((each) => each.store.unit === "skill");
+    return known;
+  };
   return {
     leadsSomewhere: (path) =>
       [store.placeOf(folder), join(store.root, folder)].some((from) => existsSync(`${from}/${path}`)) ||
@@ -44,7 +48,8 @@ export function libraryAround(folder: string, { store, changed, others = new Map
       /\w\//.test(path) &&
       !path.startsWith("../") &&
       ((waiting?.().some((each) => each.endsWith(`/${posix.normalize(path)}`)) ?? false) ||
-        existsSync(join(store.root, path)) ||
+        // A skill in a repository names that repository's files from its top.
+        ["", "..", "../.."].some((above) => existsSync(join(store.root, above, path))) ||
         skills().some((each) => existsSync(join(each.store.root, each.folder, path)))),
     *otherTexts() {
       for (const each of neighbours()) {

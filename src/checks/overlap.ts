@@ -1,7 +1,7 @@
 import { quoted } from "../base/refusal.js";
 import { likeness } from "../base/text.js";
 import { nameOf } from "../skills/edit.js";
-import { SKILL_FILE } from "../skills/files.js";
+import { SKILL_FILE, sizeOf } from "../skills/files.js";
 import { headingIn } from "../skills/frontmatter.js";
 import { beyond, type Check, type CheckSubject, type Problem, sharedPart, type WrittenFile, wordsIn } from "./check.js";
 import { isMarkdown, readingOf, type TextLine } from "./markdown.js";
@@ -11,9 +11,18 @@ const ALIKE_DESCRIPTIONS = 0.7;
 const FEWEST_WORDS = 5;
 /** A shorter line, such as "Run it again.", may well stand in several places. */
 const SHORTEST_REPEATED = 40;
+const FEWEST_COPIED = 2;
+const MOST_COMPARED = 20;
+const LARGEST_COMPARED = 100_000;
+/** A list's mark, or a label such as "**Note:**". */
+const LEAD = /^[\s>#]*(?:[-*+](?= )|\d+[.)])?\s*(?:\*\*\w+(?::\*\*|\*\*:)\s*)?/;
+const ASIDE = /\s*\((?:updated?|new|revised|v?\d+|continued|cont\.?)\)$/;
 
 /** What the library, or the skill itself, already says. */
-export const overlap: Check = (subject) => [...headingProblems(subject), ...subject.written.flatMap(repeatsIn)];
+export const overlap: Check = (subject) => [
+  ...headingProblems(subject),
+  ...subject.written.flatMap((file) => repeatsIn(subject, file)),
+];
 
 function headingProblems({ item, written, before, library }: CheckSubject): Problem[] {
   const file = written.find(({ path }) => path === SKILL_FILE)?.file;
@@ -47,32 +56,53 @@ function areAlike(a: string, b: string): boolean {
   return Math.abs(a.length - b.length) <= a.length / 2 && likeness(` ${a} `, ` ${b} `) >= ALIKE_NAMES;
 }
 
-function repeatsIn({ path, was, text }: WrittenFile): Problem[] {
+function repeatsIn(subject: CheckSubject, { path, was, text }: WrittenFile): Problem[] {
   if (was === undefined || !isMarkdown(path)) return [];
   const [now, earlier] = [keyed(readingOf(path, text).lines), keyed(readingOf(path, was).lines)];
-  const countsIn = (lines: typeof now) => {
-    const counts = new Map<string, number>();
-    for (const { key } of lines) counts.set(key, (counts.get(key) ?? 0) + 1);
-    return counts;
-  };
+  const added = beyond(now, earlier, ({ key }) => key);
+  const warning = (line: number, message: string): Problem[] => [
+    { status: "warning", file: path, line, message: `${message} Keep one of them.` },
+  ];
   const had = countsIn(earlier);
+  const has = countsIn(now);
   // A line that stood in several places already is the skill's own refrain.
-  const repeat = beyond(now, earlier, ({ key }) => key).find(({ key }) => had.get(key) === 1);
-  if (!repeat) return [];
-  const first = now.find(({ key }) => key === repeat.key)?.number;
-  const message = `The file already has this ${repeat.level ? "section" : "line"}, at line ${first}. Keep one of them.`;
-  return [{ status: "warning", file: path, line: repeat.number, message }];
+  const repeat = added.find(({ key }) => had.get(key) === 1 && (has.get(key) ?? 0) > 1);
+  if (repeat) {
+    const other = now.find((line) => line.key === repeat.key && line !== repeat)?.number;
+    return warning(repeat.number, `The file already has this ${repeat.level ? "section" : "line"}, at line ${other}.`);
+  }
+  const prose = added.filter(({ level }) => !level);
+  if (prose.length < FEWEST_COPIED) return [];
+  for (const [other, file] of subject.after) {
+    if (other === path || !isMarkdown(other) || sizeOf(file) > LARGEST_COMPARED || !subject.before.has(other)) continue;
+    const [theirs, old] = [file, subject.before.get(other)].map((each) => each?.bytes.toString().toLowerCase() ?? "");
+    const copied = prose.slice(0, MOST_COMPARED).filter(({ key }) => theirs?.includes(key) && old?.includes(key));
+    if (copied[0] && copied.length >= FEWEST_COPIED && 2 * copied.length >= Math.min(prose.length, MOST_COMPARED))
+      return warning(copied[0].number, `The skill already has these lines, in ${quoted(other)}.`);
+  }
+  return [];
+}
+
+function countsIn(lines: { key: string }[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { key } of lines) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
 }
 
 /** The lines that should stand once. A heading counts together with those that it lies under. */
 function keyed(lines: TextLine[]) {
   const above: string[] = [];
-  return lines.flatMap(({ text, number, level, isCode }) => {
+  return lines.flatMap(({ text, number, level, isCode }, at) => {
     if (isCode || (!level && text.length < SHORTEST_REPEATED)) return [];
-    const plain = text.replace(/^[\s>#]*(?:[-*+]|\d+[.)])?\s*|[\s.]*$/g, "").toLowerCase();
-    if (!level) return /\p{L}/u.test(plain) && !plain.startsWith("|") ? { key: plain, number, level } : [];
+    const plain = text.slice(0, 1000).replace(LEAD, "").trim().replace(/\.$/, "").toLowerCase();
+    // Tables of one kind have the same first row.
+    const isHeader = plain.startsWith("|") && /^[\s|:-]+$/.test(lines[at + 1]?.text || "x");
+    if (!level)
+      return plain.length >= SHORTEST_REPEATED - 5 && /\p{L}/u.test(plain) && !isHeader
+        ? { key: plain, number, level }
+        : [];
     above.length = level;
-    above.push(plain);
+    above.push(plain.replace(ASIDE, ""));
     return { key: above.join("\n"), number, level };
   });
 }

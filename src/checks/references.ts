@@ -20,6 +20,7 @@ const OWN_PATH =
   /(?<![\w./~-])(?:\.\/|(?:\$\{?\w*SKILL\w*\}?|\{baseDir\}|<skill[\w-]*>)\/)?((?:references?|scripts|assets|templates)\/[\w./-]{1,200}\.[a-z]\w{0,5})(?![\w*{</])/g;
 const EXAMPLE_NAME = /(?:^|\/)(?:foo|bar|example|name|file|path|my[_-]\w+|your[_-]\w+|x+)\.\w+$/i;
 const LONGEST_LINE = 4000;
+const MOST_NAMED = 5;
 
 /** A new mention of a file that is nowhere, and a removal of what is still named. */
 export const references: Check = (subject) => {
@@ -40,10 +41,8 @@ function deadMentions({ after, before, library }: CheckSubject, { path, was, tex
     const places = [posix.dirname(path), ""].map((from) => posix.join(from, mention.path).replace(/\/$/, ""));
     const isThere = (place: string) =>
       after.has(place) || folders.has(place) || (!before.has(place) && library.leadsSomewhere(place));
-    const [top = ""] = mention.path.split("/");
-    // Applications have scripts and assets too, so those count only in a skill that has such a folder.
-    const isMeant = mention.isLink || top.startsWith("reference") || folders.has(top);
-    if (!isMeant || problems.has(mention.path) || places.some(isThere) || library.hasFile(mention.path)) continue;
+    if (problems.size >= MOST_NAMED) break;
+    if (problems.has(mention.path) || places.some(isThere) || library.hasFile(mention.path)) continue;
     const isCertain = mention.isLink && !places.every((place) => place.startsWith("../../"));
     const message = `It ${mention.isLink ? "links to" : "names"} ${quoted(mention.path)}, which is missing. Add that file, or correct the path.`;
     problems.set(mention.path, { status: isCertain ? "failed" : "warning", file: path, line: mention.line, message });
@@ -83,7 +82,9 @@ function stillNamed({ item, before, after, library }: CheckSubject): Problem[] {
   return removed.flatMap((gone): Problem[] => {
     const remedy = "Keep the file, or take the mention out too.";
     for (const { path, text } of own) {
-      const spellings = [gone, posix.relative(posix.dirname(path), gone)].filter((each) => !after.has(each));
+      // From a file's own folder, the name may now lead to the file in its new place.
+      const leadsOn = (each: string) => after.has(each) || after.has(posix.join(posix.dirname(path), each));
+      const spellings = [gone, posix.relative(posix.dirname(path), gone)].filter((each) => !leadsOn(each));
       const at = spellings.map((each) => positionOf(each, text, nameOf(item.folder))).find((each) => each >= 0);
       if (at === undefined) continue;
       const message = `It still names ${quoted(gone)}, which this change removes. ${remedy}`;

@@ -13,6 +13,12 @@ const LAST_KEY_LINE =
   /(?<=(?:\n[-+ ]?[ \t]{0,16}|\\n)([A-Za-z0-9/=][A-Za-z0-9+/=]{0,75})(\r?\n[-+ ]?[ \t]{0,16}|\\n))/y;
 const PUBLIC_BLOCK = /-----BEGIN (?:CERTIFICATE|(?:[A-Z]{2,8} )?PUBLIC KEY)[A-Z ]{0,10}-----\r?\n$/;
 
+/** The same lines and files are masked for the card, the view and each later revision. In characters. */
+const LONGEST_REMEMBERED = 20_000;
+const MOST_REMEMBERED = 1_000_000;
+const remembered = new Map<string, string>();
+let rememberedLength = 0;
+
 function keyFragments(text: string): TextSpan[] {
   const spans: TextSpan[] = [];
   let publicUntil = -1;
@@ -75,7 +81,17 @@ function withMasks(text: string, spans: readonly TextSpan[]): string {
 
 /** No secret spans a line break, so lines and a diff's prefixes stay where they were. */
 export function maskSecrets(text: string): string {
-  return withMasks(text, maskedSpans(text));
+  const known = remembered.get(text);
+  if (known !== undefined) return known;
+  const masked = withMasks(text, maskedSpans(text));
+  if (text.length > LONGEST_REMEMBERED) return masked;
+  rememberedLength += text.length + 100;
+  if (rememberedLength > MOST_REMEMBERED) {
+    remembered.clear();
+    rememberedLength = 0;
+  }
+  remembered.set(text, masked);
+  return masked;
 }
 
 /**

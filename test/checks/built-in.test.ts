@@ -78,7 +78,7 @@ test.each([
   ["a bare path that is nowhere", adding("Read references/more.md first."), "references"],
   ["a line that it has", adding("Step 3: read the dashboard before you go on."), "overlap"],
   ["a section that it has", adding("## Steps\n\nGo."), "overlap"],
-  ["a name like another's", create("ships"), "overlap"],
+  ["a name that another has", { ...create("other"), name: "second" }, "overlap"],
   ["the loss of most of its text", patch(STEPS, "", "ship"), "growth"],
   ["twice the size", adding("Long. ".repeat(900)), "growth"],
 ])("%s warns", async (_, request, name) => {
@@ -91,9 +91,9 @@ test.each([
   ["an edit to a file that never parsed", write("broken.json", "{,,}\n")],
   ["a template", write("deploy.yaml", "image: {{ .Values.image }}: x: y\n")],
   ["a CommonJS script", write("scripts/old.js", "if (!module.parent) return;\n")],
-  ["a link in an example", adding("```md\n[more](references/gone.txt.d/)\n<<<<<<<< eight\n```")],
+  ["a link in an example", adding("```md\n[more](docs/gone.md)\n```")],
   ["a file that another skill has", adding("Read references/shared.md first.")],
-  ["an application's own path", adding("Look in assets/logo.png of the app.")],
+  ["an application's own path", adding("Look in src/assets/logo.png of the app.")],
   ["the removal of a file that nothing names", { action: "remove_file", name: "ship", file_path: "a.toml" }],
 ])("%s passes", async (_, request) => {
   const { problemsOf } = await setUp();

@@ -24,8 +24,8 @@ describe("a failed check", () => {
   ])("is told to the agent, and %s joins the change and clears it", async (_, mend) => {
     const gate = await new Sandbox().gate();
     const answer = await propose(gate, DEAD_LINK, origin);
-    expect(answer).toMatchObject({ checks: [{ name: "references", status: "failed" }], message: /mend it now/ });
-    expect(answer.message).toContain("references/more.md");
+    expect(answer).toMatchObject({ checks: [{ name: "references", status: "failed" }] });
+    expect(answer.message).toMatch(/mend it now.*references\/more\.md/s);
 
     const mended = await propose(gate, mend, origin);
     expect([mended.id, mended.revision, mended.checks]).toEqual([answer.id, 2, undefined]);
@@ -61,9 +61,10 @@ describe("a failed check", () => {
 
   test("does not stop plain auto, where a hook tells the agent what broke", async () => {
     const sandbox = new Sandbox({ skills: { evolution_mode: "auto" } });
-    const said = await recordedHost("claude-code", sandbox, { inProcess: true }).write("devops/deploy/a.json", "{,}");
+    const agent = recordedHost("claude-code", sandbox, { inProcess: true });
+    const said = await agent.call("write", { "notes/SKILL.md": "devops/deploy/a.json" });
     expect(said).toMatch(/Saved: .*\n- syntax failed at a\.json:1/s);
-    expect(sandbox.read("devops/deploy/a.json")).toBe("{,}");
+    expect(sandbox.read("devops/deploy/a.json")).toContain("name: notes");
   });
 });
 

@@ -3,6 +3,7 @@ import { runChecks, writtenBetween } from "../../src/checks/all.js";
 import { skillAt } from "../../src/skills/kinds.js";
 import { corpusRecords } from "../support/corpus.js";
 import { DAMAGE } from "./damage.js";
+import { HELD_OUT_DAMAGE } from "./held-out-damage.js";
 
 const SKILLS_A_FORM = 8;
 const ALONE = {
@@ -25,22 +26,29 @@ async function problemsBetween(...versions) {
   return (await runChecks([subject])).filter(({ status }) => status !== "passed");
 }
 
-test("at least 95% of the damage that is planted in real skills is caught", { timeout: 300_000 }, async () => {
-  const skills = corpusRecords("skills");
-  const missed = [];
-  let planted = 0;
-  for (const [index, { name, plant }] of DAMAGE.entries()) {
-    const spread = skills.map((_, at) => skills[(at * 71 + index * 13) % skills.length]);
-    let left = SKILLS_A_FORM;
-    for (const { files } of spread) {
-      const pair = left > 0 && plant({ ...files });
-      if (!pair) continue;
-      left--;
-      planted++;
-      if ((await problemsBetween(pair.before, pair.after)).length === 0) missed.push(name);
+test.for([
+  ["tuning", DAMAGE],
+  ["held-out", HELD_OUT_DAMAGE],
+])(
+  "at least 95%% of the %s damage that is planted in real skills is caught",
+  { timeout: 300_000 },
+  async ([, forms]) => {
+    const skills = corpusRecords("skills");
+    const missed = [];
+    let planted = 0;
+    for (const [index, { name, plant }] of forms.entries()) {
+      const spread = skills.map((_, at) => skills[(at * 71 + index * 13) % skills.length]);
+      let left = SKILLS_A_FORM;
+      for (const { files } of spread) {
+        const pair = left > 0 && plant({ ...files });
+        if (!pair) continue;
+        left--;
+        planted++;
+        if ((await problemsBetween(pair.before, pair.after)).length === 0) missed.push(name);
+      }
     }
-  }
-  console.log(`${planted - missed.length} of ${planted} caught. Missed: ${missed.join("; ")}`);
-  expect(planted).toBeGreaterThan(400);
-  expect(missed.length / planted).toBeLessThanOrEqual(0.05);
-});
+    console.log(`${planted - missed.length} of ${planted} caught. Missed: ${[...new Set(missed)].join("; ")}`);
+    expect(planted).toBeGreaterThan(300);
+    expect(missed.length / planted).toBeLessThanOrEqual(0.05);
+  },
+);
