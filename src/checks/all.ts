@@ -1,5 +1,6 @@
 import { shortened } from "../base/text.js";
 import type { CheckResult } from "../changes/review.js";
+import type { BUILT_IN_CHECKS } from "../config/schema.js";
 import { maskSecrets } from "../guard/mask.js";
 import { isText, MAX_FILE_BYTES, type SkillFiles, sameFile, sizeOf } from "../skills/files.js";
 import type { IsOwn } from "../skills/own-files.js";
@@ -12,7 +13,10 @@ import { precedent } from "./precedent.js";
 import { references } from "./references.js";
 import { syntax } from "./syntax.js";
 
-export const BUILT_IN = { syntax, artefact, references, overlap, growth, precedent } satisfies Record<string, Check>;
+export const BUILT_IN = { syntax, artefact, references, overlap, growth, precedent } satisfies Record<
+  (typeof BUILT_IN_CHECKS)[number],
+  Check
+>;
 
 const MOST_OF_A_CHECK = 5;
 const LONGEST_MESSAGE = 400;
@@ -31,7 +35,7 @@ export async function runChecks(subjects: readonly Checked[], checks: Record<str
         found.push({ name, ...problem, message: safe, ...(file && { file: subject.shown(file) }) });
       }
     }
-    found.sort((a, b) => Number(b.status === "failed") - Number(a.status === "failed"));
+    found.sort((a, b) => Number(a.status === "warning") - Number(b.status === "warning"));
     results.push(
       ...(found.length > 0 ? found.slice(0, MOST_OF_A_CHECK) : [{ name, status: "passed" as const, message: "" }]),
     );

@@ -10,6 +10,7 @@ interface Artefact {
 }
 
 const LONGEST_LINE = 2000;
+const MOST_MASKS_TRIED = 100;
 const SAME =
   "(?:unchanged|(?:stays?|remains?|is|are) the same|same as (?:before|above|in the|the (?:prev|orig))|same .{0,30}as (?:before|above|in the (?:prev|orig))|as (?:before|it was)|omitted|truncated|elided|snipped|not shown)";
 const REST = "(?:rest|remainder|remaining|existing|previous|original|other|everything else|all else|unchanged)";
@@ -48,6 +49,7 @@ const ARTEFACTS: Artefact[] = [
     pattern: new RegExp(
       [
         String.raw`${ASIDE}.{0,60}\b${SAME}`,
+        String.raw`${ASIDE}\s*${DOTS}?\s*(?:the )?(?:rest|remainder) of\b`,
         String.raw`${ASIDE}[\s.…]*(?:keep |the )*${REST}\b.{0,60}(?:${DOTS}|here|follows?|continues?|-->|[\])]$)`,
         String.raw`^[\s>*_-]*(?:the )?(?:rest|remainder|remaining|everything else|all other)\b[\w\s'-]{0,60}\b${SAME}[\s*_.]*$`,
         String.raw`^(?:\s*(?:<!--|//|#)\s*|\s*[[(]|)(?:${DOTS}|snip)[\])]?\s*(?:-->)?\s*$`,
@@ -63,7 +65,7 @@ const ANY_ARTEFACT = new RegExp(ARTEFACTS.map(({ pattern }) => pattern.source).j
 
 const NUMBERED = /^\s*L?(\d{1,5})(?:\s?[|→]|\t|:(?!\d))/;
 const MASKED =
-  /[<[({][\w ]{0,20}(?:redacted|masked|hidden|removed|filtered)[\w :-]{0,30}[>\])}]|\bREDACTED\b|(?<!\*)\*{3,}(?=\w{0,4}["'`]?(?:$|[\s@,]))|[•█]{3,}|\bx{6,}\b|(?<=\w)(?:\.{3}|…)(?=\w{2,6}\b)/i;
+  /[<[({][\w ]{0,20}(?:redacted|masked|hidden|removed|filtered)[\w :-]{0,30}[>\])}]|\bREDACTED\b|(?<!\*)\*{3,}(?=\w{0,4}(?:$|[\s@,.;)"'`]))|[•█]{3,}|\bx{6,}\b|(?<=\w)(?:\.{3}|…)(?=\w{2,6}\b)/i;
 const ESCAPED_LINE_ENDS = /(?:\\n(?:\\n|[#*-] |##|\d\. ).*?){2}/;
 
 /** What tools and models leave behind in place of content. */
@@ -90,28 +92,30 @@ function problemsIn({ path, was, text }: WrittenFile): Problem[] {
   const isShorter = text.length < (was?.length ?? 0);
   for (const { what, standsForLoss, line } of artefactsAmong(added)) {
     if (standsForLoss ? losesLines && (isShorter || !isExample(line)) : !isExample(line) || was !== undefined)
-      report(what, line, standsForLoss ? isShorter : !isExample(line));
+      report(
+        what,
+        line,
+        standsForLoss ? isShorter || (removed.length > 1 && /\.{3}|…|<!--/.test(line.text)) : !isExample(line),
+      );
   }
   const numbered = numberedRunIn(added);
-  if (numbered && (losesLines || !isFenced(now, numbered)))
+  if (numbered && (losesLines || !numbered.fence))
     report(
       "a read tool's line numbers",
       numbered,
-      (/[|→]/.test(numbered.text) && !isFenced(now, numbered)) || removed.length > 2,
+      (/[|→]/.test(numbered.text) && !numbered.fence) || removed.length > 2,
     );
   report(
     "a mask in place of a real value",
-    added.find((line) => masksOneOf(removed, line)),
+    added
+      .filter((line) => MASKED.test(start(line)))
+      .slice(0, MOST_MASKS_TRIED)
+      .find((line) => masksOneOf(removed, line)),
     true,
   );
   const flattened = added.find((line) => !line.isCode && ESCAPED_LINE_ENDS.test(withoutInlineCode(start(line))));
   report("line ends that are spelled out as \\n", flattened, losesLines);
   return [...found.values()];
-}
-
-/** Line numbers are padded with spaces, which by itself makes them a block of code. */
-function isFenced(lines: TextLine[], { number }: TextLine): boolean {
-  return lines.filter((line) => line.number < number && /^\s*(?:```|~~~)/.test(line.text)).length % 2 === 1;
 }
 
 function start({ text }: TextLine): string {

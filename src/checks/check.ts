@@ -1,9 +1,9 @@
 import type { SkillFile, SkillFiles } from "../skills/files.js";
 import type { Item } from "../skills/kinds.js";
 
-/** One thing that a change breaks. What is certain fails, and what is likely warns. */
+/** One thing that a change breaks. What is certain fails, what is likely warns, and what is unknown is an error. */
 export interface Problem {
-  status: "failed" | "warning";
+  status: "failed" | "warning" | "error";
   /** With what to mend. */
   message: string;
   /** From the skill's folder. */

@@ -2,7 +2,7 @@ import { mainFileOf } from "../skills/kinds.js";
 import type { Check, Problem } from "./check.js";
 
 /** Below these sizes, doubling or halving is ordinary editing. */
-const SMALLEST_BLOATED = 4096;
+const SMALLEST_BLOATED = 3000;
 const SMALLEST_WORTH_KEEPING = 200;
 
 /** A main file that has doubled since it was first approved, and any file that loses most of its text. */
@@ -11,7 +11,7 @@ export const growth: Check = ({ item, before, written, past }) =>
     const [was, is] = [before.get(path)?.bytes.length, file.bytes.length];
     const warning = (message: string): Problem[] => [{ status: "warning", file: path, message }];
     if (was === undefined) return [];
-    if (was >= SMALLEST_WORTH_KEEPING && 2 * is < was)
+    if ((was >= SMALLEST_WORTH_KEEPING || is === 0) && 2 * is < was)
       return warning(`It loses most of its text, from ${sizeIn(was)} to ${sizeIn(is)}.`);
     if (path !== mainFileOf(item) || is <= was || is < SMALLEST_BLOATED) return [];
     const first = Math.max(1, past.firstSize() ?? was);

@@ -5,6 +5,7 @@ import { quoted } from "../base/refusal.js";
 import { nameOf } from "../skills/edit.js";
 import { isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
 import { kindOf } from "../skills/kinds.js";
+import { holds } from "../skills/paths.js";
 import type { SkillStore } from "../skills/store.js";
 import type { CataloguedSkill, Library } from "./check.js";
 import { isMarkdown } from "./markdown.js";
@@ -21,18 +22,25 @@ interface Around {
   changed: readonly string[];
   /** By their names: the other stores that an agent loads together with this one. */
   others?: ReadonlyMap<string, SkillStore>;
+  /** Nothing outside the store is looked at. */
+  isConfined?: boolean;
   /** The paths in the store that waiting changes would add. */
   waiting?(): string[];
 }
 
 /** What lies around the skill in `folder`, as it is on the disk now. */
-export function libraryAround(folder: string, { store, changed, others = new Map(), waiting }: Around): Library {
+export function libraryAround(
+  folder: string,
+  { store, changed, others = new Map(), isConfined, waiting }: Around,
+): Library {
   const neighbours = () =>
     [["", store] as const, ...others].flatMap(([name, each]) =>
       attempt(() => each.index.all(), [])
         .filter((other) => each !== store || !changed.includes(other))
         .map((other) => ({ store: each, folder: other, label: name ? `${name}:${other}` : other })),
     );
+  const isAt = (from: string, path: string) =>
+    (!isConfined || holds(store.root, join(from, path))) && existsSync(`${from}/${path}`);
   let known: ReturnType<typeof neighbours> | undefined;
   const skills = () => {
     known ??= neighbours().filter((each) => each.store.unit === "skill");
@@ -40,8 +48,8 @@ export function libraryAround(folder: string, { store, changed, others = new Map
   };
   return {
     leadsSomewhere: (path) =>
-      [store.placeOf(folder), join(store.root, folder)].some((from) => existsSync(`${from}/${path}`)) ||
-      existsSync(join(store.root, folder, path)) ||
+      [store.placeOf(folder), join(store.root, folder)].some((from) => isAt(from, path)) ||
+      isAt(store.root, posix.join(folder, path)) ||
       (waiting?.().includes(posix.join(folder, path)) ?? false),
     hasFile: (path) =>
       // Every skill has a SKILL.md and many have a README, so a name alone shows nothing.
@@ -49,8 +57,8 @@ export function libraryAround(folder: string, { store, changed, others = new Map
       !path.startsWith("../") &&
       ((waiting?.().some((each) => each.endsWith(`/${posix.normalize(path)}`)) ?? false) ||
         // A skill in a repository names that repository's files from its top.
-        ["", "..", "../.."].some((above) => existsSync(join(store.root, above, path))) ||
-        skills().some((each) => existsSync(join(each.store.root, each.folder, path)))),
+        ["", "..", "../.."].some((above) => isAt(join(store.root, above), path)) ||
+        skills().some((each) => isAt(join(each.store.root, each.folder), path))),
     *otherTexts() {
       for (const each of neighbours()) {
         const { isFile, isPersonal, noun } = kindOf(each.store.itemAt(each.folder));

@@ -9,6 +9,8 @@ export interface TextLine {
   level?: number | undefined;
   /** It lies in a block of code, or in a file that is no Markdown. */
   isCode: boolean;
+  /** The line that opens the fence which it lies inside. */
+  fence?: string | undefined;
 }
 
 interface Reading {
@@ -61,6 +63,7 @@ function parse(text: string): Reading {
     if (first && type === "heading_open" && markup.startsWith("#")) first.level = Number(tag.slice(1));
     if (type !== "fence" && type !== "code_block") continue;
     for (const line of lines.slice(from, to)) line.isCode = true;
+    for (const line of type === "fence" ? lines.slice(from + 1, to) : []) line.fence = first?.text;
     const last = to - from > 1 ? (lines[to - 1]?.text.trim() ?? "") : "";
     const isClosed = last.startsWith(markup) && /^(.)\1*$/.test(last);
     if (type === "fence" && level === 0 && !isClosed) openFence = first?.number;

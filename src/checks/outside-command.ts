@@ -2,21 +2,21 @@ import { spawn } from "node:child_process";
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
-import { codeOf } from "../base/fault.js";
+import { attempt, codeOf } from "../base/fault.js";
 import { findTokens } from "../guard/secrets.js";
 import { isExecutable, type SkillFiles } from "../skills/files.js";
 
 // Runs the programs that read an unapproved skill: parsers, the outside scanner and the user's own checks.
 
 /** `problem` completes a sentence that starts with the program. */
-export type OutsideResult = { status: number; output: string; errors: string } | { problem: string };
+export type OutsideResult =
+  { status: number; output: string; errors: string } | { problem: string; isMissing?: boolean };
 
 interface OutsideOptions {
   cwd: string;
   timeLimitMs: number;
   input?: string;
-  /** By default, this process's variables without its tokens. */
-  env?: NodeJS.ProcessEnv;
+  env: NodeJS.ProcessEnv;
   signal?: AbortSignal | undefined;
 }
 
@@ -35,7 +35,7 @@ export function withoutTokens(known: readonly string[] = []): NodeJS.ProcessEnv 
 }
 
 export function runOutside(command: readonly string[], options: OutsideOptions): Promise<OutsideResult> {
-  const { cwd, timeLimitMs, input, env = withoutTokens(), signal } = options;
+  const { cwd, timeLimitMs, input, env, signal } = options;
   return new Promise((settle) => {
     const [program = "", ...args] = command;
     // Its own process group, so that the time limit also ends whatever it started.
@@ -46,14 +46,14 @@ export function runOutside(command: readonly string[], options: OutsideOptions):
       signal?.removeEventListener("abort", onAbort);
       settle(result);
     };
-    const stop = (problem: string) => {
-      try {
-        if (child.pid !== undefined) process.kill(detached ? -child.pid : child.pid, "SIGKILL");
-      } catch {
-        // It has ended by itself.
-      }
+    const killAll = () =>
+      attempt(() => child.pid && process.kill(detached ? -child.pid : child.pid, "SIGKILL"), undefined);
+    // What it leaves running, such as a mock server, would hold the pipes open.
+    child.on("exit", killAll);
+    const stop = (problem: string, isMissing = false) => {
+      killAll();
       for (const stream of [child.stdout, child.stderr]) stream?.destroy();
-      finish({ problem });
+      finish({ problem, isMissing });
     };
     const onAbort = () => stop("was stopped");
     const timer = setTimeout(stop, Math.min(timeLimitMs, 2 ** 31 - 1), "did not finish within its time limit");
@@ -69,7 +69,9 @@ export function runOutside(command: readonly string[], options: OutsideOptions):
       errors = (errors + chunk).slice(-MOST_ERROR_TEXT);
     });
     child.stdin?.on("error", () => {}).end(input);
-    child.on("error", (error) => stop(`could not be started (${codeOf(error)})`));
+    child.on("error", (error) =>
+      stop(`could not be started (${codeOf(error)}) as ${program}`, codeOf(error) === "ENOENT"),
+    );
     child.on("close", (status, endedBy) =>
       finish(
         status === null

@@ -6,6 +6,7 @@ import { headingIn } from "../skills/frontmatter.js";
 import { beyond, type Check, type CheckSubject, type Problem, sharedPart, type WrittenFile, wordsIn } from "./check.js";
 import { isMarkdown, readingOf, type TextLine } from "./markdown.js";
 
+const SHORTEST_ALIKE = 5;
 const ALIKE_NAMES = 0.8;
 const ALIKE_DESCRIPTIONS = 0.7;
 const FEWEST_WORDS = 5;
@@ -53,7 +54,11 @@ function headingProblems({ item, written, before, library }: CheckSubject): Prob
 }
 
 function areAlike(a: string, b: string): boolean {
-  return Math.abs(a.length - b.length) <= a.length / 2 && likeness(` ${a} `, ` ${b} `) >= ALIKE_NAMES;
+  return (
+    a.length >= SHORTEST_ALIKE &&
+    Math.abs(a.length - b.length) <= a.length / 2 &&
+    likeness(` ${a} `, ` ${b} `) >= ALIKE_NAMES
+  );
 }
 
 function repeatsIn(subject: CheckSubject, { path, was, text }: WrittenFile): Problem[] {
@@ -72,6 +77,14 @@ function repeatsIn(subject: CheckSubject, { path, was, text }: WrittenFile): Pro
     return warning(repeat.number, `The file already has this ${repeat.level ? "section" : "line"}, at line ${other}.`);
   }
   const prose = added.filter(({ level }) => !level);
+  // Wrapped anew or under another heading, the same words are no longer the same lines.
+  const [flat, oldFlat] =
+    prose.length > 0 && text.length <= LARGEST_COMPARED ? [flattened(text), flattened(was)] : ["", ""];
+  const timesIn = (whole: string, { key }: { key: string }) => whole.split(flattened(key)).length - 1;
+  const compared = prose.slice(0, MOST_COMPARED);
+  const again = compared.filter((line) => timesIn(oldFlat, line) === 1 && timesIn(flat, line) > 1);
+  if (again[0] && 2 * again.length > compared.length)
+    return warning(again[0].number, "The file already has these words.");
   if (prose.length < FEWEST_COPIED) return [];
   for (const [other, file] of subject.after) {
     if (other === path || !isMarkdown(other) || sizeOf(file) > LARGEST_COMPARED || !subject.before.has(other)) continue;
@@ -81,6 +94,10 @@ function repeatsIn(subject: CheckSubject, { path, was, text }: WrittenFile): Pro
       return warning(copied[0].number, `The skill already has these lines, in ${quoted(other)}.`);
   }
   return [];
+}
+
+function flattened(text: string): string {
+  return text.toLowerCase().replace(/[*_`]/g, "").replace(/\s+/g, " ");
 }
 
 function countsIn(lines: { key: string }[]): Map<string, number> {

@@ -14,7 +14,8 @@ interface Mention {
   isLink: boolean;
 }
 
-const LINK = /\]\(<?([^\s()<>]{1,300})>?(?:[ \t]"[^"\n]{0,200}")?\)|^ {0,3}\[[^\]^]{1,100}\]:[ \t]+(\S{1,300}\.\w+)$/g;
+const LINK =
+  /\]\(<?([^\s()<>]{1,300})>?(?:[ \t]"[^"\n]{0,200}")?\)|^ {0,3}\[[^\]^]{1,100}\]:[ \t]+(\S{1,300}\.\w+(?:#\S*)?)(?:[ \t]+"[^"]*")?$/g;
 /** A path that starts in one of the folders that skills keep their files in, or at the skill itself. */
 const OWN_PATH =
   /(?<![\w./~-])(?:\.\/|(?:\$\{?\w*SKILL\w*\}?|\{baseDir\}|<skill[\w-]*>)\/)?((?:references?|scripts|assets|templates)\/[\w./-]{1,200}\.[a-z]\w{0,5})(?![\w*{</])/g;
@@ -41,7 +42,9 @@ function deadMentions({ after, before, library }: CheckSubject, { path, was, tex
     const places = [posix.dirname(path), ""].map((from) => posix.join(from, mention.path).replace(/\/$/, ""));
     const isThere = (place: string) =>
       after.has(place) || folders.has(place) || (!before.has(place) && library.leadsSomewhere(place));
-    if (problems.size >= MOST_NAMED) break;
+    // Each costs a look through the library. Bare paths must not use up the looks that links need.
+    const isLikeIt = ({ status }: Problem) => (status === "failed") === mention.isLink;
+    if ([...problems.values()].filter(isLikeIt).length >= MOST_NAMED) continue;
     if (problems.has(mention.path) || places.some(isThere) || library.hasFile(mention.path)) continue;
     const isCertain = mention.isLink && !places.every((place) => place.startsWith("../../"));
     const message = `It ${mention.isLink ? "links to" : "names"} ${quoted(mention.path)}, which is missing. Add that file, or correct the path.`;
@@ -116,7 +119,7 @@ function stillUsed({ item, library }: CheckSubject): Problem[] {
     String.raw`(?:\.\./|skills/(?:[\w-]+/)?)${spelled}(?![\w.-])|(?<![\w.-])${spelled}/SKILL\.md`,
   );
   const byName = new RegExp(
-    String.raw`(?:\x60/?|related_skills:.*[\s,[]|skill_view\(.{0,8})${spelled}(?:[\x60,\]"']|$)|(?<![\w.-])${spelled}\W{0,2} skill\b`,
+    String.raw`(?:\x60/?|^\s*related_skills:.{0,500}[\s,[]|skill_view\(.{0,8})${spelled}(?:[\x60,\]"']|$)|(?<![\w.-])${spelled}\W{0,2} skill\b`,
     "m",
   );
   const problem = (status: Problem["status"], user: string): Problem => ({

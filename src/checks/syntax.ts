@@ -1,11 +1,12 @@
 import { tmpdir } from "node:os";
 import { parseAllDocuments } from "yaml";
 import type { Check, Problem, WrittenFile } from "./check.js";
+import { beyond } from "./check.js";
 import { isMarkdown, readingOf } from "./markdown.js";
 import { runOutside } from "./outside-command.js";
 
-/** Undefined when the text parses. `missing` names a program that is not installed. */
-type Verdict = { error: string; line?: number | undefined } | { missing: string } | undefined;
+/** Undefined when the text parses. `missing` names a program that is not installed, and `unknown` another cause. */
+type Verdict = { error: string; line?: number | undefined } | { missing: string } | { unknown: string } | undefined;
 
 interface Language {
   name: string;
@@ -17,14 +18,15 @@ interface Language {
 const TIME_LIMIT_MS = 10_000;
 const LARGEST_PARSED = 1024 * 1024;
 /** Each may take a process, and the agent waits for its answer. */
-const MOST_FILES = 40;
+const MOST_FILES = 200;
 
-const TEMPLATE_PATH = /(?:^|[/._-])(?:templates?|tmpl|tpl)(?:$|[/._-])/i;
+const NOT_MEANT_TO_PARSE = /(?:^|\/)(?:templates?|fixtures?|testdata)\/|\.(?:template|tmpl|tpl)\./i;
+const JSX = /<\/?[A-Za-z][\w.]*(?:\s|\/?>|$)/;
 const TEMPLATE_TAG = /(?<![$"'{])\{\{[ \w.|-]{1,80}\}\}|\{\{-? |\{%-? |<%[= ]|(?<![<\w])<[A-Z][A-Z_-]{2,}>/;
 const TAKES_COMMENTS = /\.jsonc$|(?:^|\/)(?:[jt]sconfig[^/]*|\.eslintrc|\.?devcontainer|\.vscode\/[^/]+)\.json$/;
 
-const PYTHON = `import ast, sys
-try: ast.parse(sys.stdin.buffer.read())
+const PYTHON = `import sys
+try: compile(sys.stdin.buffer.read(), "file", "exec", dont_inherit=True)
 except SyntaxError as error: sys.exit(f"line {error.lineno}: {error.msg}")`;
 
 const LANGUAGES: Language[] = [
@@ -35,7 +37,7 @@ const LANGUAGES: Language[] = [
     name: "Python",
     path: /\.py$/i,
     shebang: /^#!.*python/,
-    parse: (text) => ask(["python3", "-I", "-c", PYTHON], text),
+    parse: (text) => ask(["python3", "-I", "-W", "ignore", "-c", PYTHON], text),
   },
   { name: "zsh", path: /\.zsh$/i, shebang: /^#!.*\bzsh/, parse: (text) => ask(["zsh", "-f", "-n"], text) },
   { name: "shell", path: /\.(?:ba)?sh$/i, shebang: /^#!.*\b(?:ba|da)?sh\b/, parse: parseShell },
@@ -46,27 +48,33 @@ export const syntax: Check = async ({ written }) => {
   const problems = written.filter(({ path }) => isMarkdown(path)).flatMap(openFenceIn);
   const sources = written.flatMap((file) => {
     const language = languageOf(file);
-    return language && !TEMPLATE_PATH.test(file.path) ? { file, language } : [];
+    return language && !NOT_MEANT_TO_PARSE.test(file.path) ? { file, language } : [];
   });
   for (const [index, { file, language }] of sources.entries()) {
-    const { path, was, text, isConfidential } = file;
-    const notChecked = (why: string) =>
-      problems.push({ status: "warning", file: path, message: `Not checked: ${why}.` });
-    if (index >= MOST_FILES || text.length > LARGEST_PARSED) {
-      notChecked("the change is too large");
-      continue;
-    }
-    const verdict = await language.parse(text, path);
-    if (!verdict) continue;
-    if ("missing" in verdict) notChecked(verdict.missing);
-    else if (was === undefined ? !TEMPLATE_TAG.test(text) : !(await language.parse(was, path))) {
-      const cause = isConfidential ? "" : ` (${verdict.error})`;
-      const message = `It ${was === undefined ? "does not parse" : "no longer parses"} as ${language.name}${cause}.`;
-      problems.push({ status: "failed", file: path, message, ...(verdict.line && { line: verdict.line }) });
-    }
+    const isTooLarge = index >= MOST_FILES || file.text.length > LARGEST_PARSED;
+    const verdict = isTooLarge ? { unknown: "the change is too large" } : await language.parse(file.text, file.path);
+    problems.push(...(await problemsOf(file, language, verdict)));
   }
   return problems;
 };
+
+async function problemsOf(written: WrittenFile, { name, parse }: Language, verdict: Verdict): Promise<Problem[]> {
+  const { path: file, was, text, isConfidential } = written;
+  if (!verdict) return [];
+  if ("missing" in verdict) return [{ status: "warning", file, message: `Not checked: ${verdict.missing}.` }];
+  if ("unknown" in verdict) return [{ status: "error", file, message: `Not checked: ${verdict.unknown}.` }];
+  const { error, line } = verdict;
+  const near = line
+    ? text
+        .split("\n", line + 1)
+        .slice(-3)
+        .join("\n")
+    : text;
+  const isOtherLanguage = TEMPLATE_TAG.test(near) || (name === "JavaScript" && JSX.test(near));
+  if (was === undefined ? isOtherLanguage : "error" in ((await parse(was, file)) ?? {})) return [];
+  const message = `It ${was === undefined ? "does not parse" : "no longer parses"} as ${name}${isConfidential ? "" : ` (${error})`}.`;
+  return [{ status: "failed", file, message, ...(line && { line }) }];
+}
 
 function languageOf({ path, text }: WrittenFile): Language | undefined {
   const first = text.slice(0, 100).split("\n", 1)[0] ?? "";
@@ -79,22 +87,14 @@ function openFenceIn({ path, was, text }: WrittenFile): Problem[] {
   const message = "A code fence is never closed, so all that follows it is read as code. Close it.";
   if (line && !readingOf(path, was).openFence) return [{ status: "failed", file: path, line, message }];
   // Where an end is missing, the next block's end closes the fence, and that block's start is left inside it.
+  // A block that shows Markdown, or has a longer fence, may well hold other fences.
   const swallowed = (version: string | undefined) =>
     readingOf(path, version).lines.filter(
-      (each, at, all) => /^ {0,3}```\w/.test(each.text) && isInsidePlainFence(all, at),
+      (each) => /^ {0,3}```\w/.test(each.text) && /^ {0,3}```(?!`|markdown|mdx?\b|text)/.test(each.fence ?? ""),
     );
-  const [now, earlier] = [swallowed(text), swallowed(was)];
-  const start = now.length > earlier.length && now.find((each) => earlier.every((old) => old.number !== each.number));
+  const [start] = beyond(swallowed(text), swallowed(was), (each) => each.text);
   const hint = "A code fence opens inside another, which was probably not closed.";
   return start ? [{ status: "warning", file: path, line: start.number, message: hint }] : [];
-}
-
-/** A block that shows Markdown, or has a longer fence, may well hold other fences. */
-function isInsidePlainFence(lines: ReturnType<typeof readingOf>["lines"], at: number): boolean {
-  let above = at - 1;
-  while (lines[above]?.isCode && !/^\s*```\s*$/.test(lines[above]?.text ?? "")) above--;
-  const outer = lines[above]?.isCode && !lines[above - 1]?.isCode ? above : above + 1;
-  return outer < at && /^ {0,3}```(?!`|markdown|mdx?\b|text)/.test(lines[outer]?.text ?? "");
 }
 
 async function parseJson(text: string, path: string): Promise<Verdict> {
@@ -140,7 +140,10 @@ async function parseJavaScript(text: string, path: string): Promise<Verdict> {
 async function ask(command: string[], input: string): Promise<Verdict> {
   const env = { PATH: process.env.PATH, HOME: process.env.HOME, LC_ALL: "C.UTF-8" };
   const result = await runOutside(command, { cwd: tmpdir(), input, env, timeLimitMs: TIME_LIMIT_MS });
-  if ("problem" in result) return { missing: `${command[0]} ${result.problem}` };
+  if ("problem" in result)
+    return result.isMissing
+      ? { missing: `${command[0]} is not installed` }
+      : { unknown: `${command[0]} ${result.problem}` };
   if (result.status === 0) return undefined;
   const line = /(?:line |\[stdin\]:)(\d+)/.exec(result.errors)?.[1];
   const error = /(?:SyntaxError|line \d+): (.*)/.exec(result.errors)?.[1] ?? /parse error.*/.exec(result.errors)?.[0];

@@ -45,11 +45,13 @@ export interface OwnCheck {
   timeLimitMs: number;
 }
 
-const BUILT_IN_CHECKS = /^(?:syntax|artefact|references|overlap|growth|precedent)$/;
-
+export const BUILT_IN_CHECKS = ["syntax", "artefact", "references", "overlap", "growth", "precedent"] as const;
 const checksSchema = oneOrMany(
   section({
-    name: name.refine((given) => !BUILT_IN_CHECKS.test(given), "is the name of a built-in check. Choose another."),
+    name: name.refine(
+      (given) => BUILT_IN_CHECKS.every((each) => each !== given),
+      "is the name of a built-in check. Choose another.",
+    ),
     command: oneOrMany(text("a program or an argument"), 1).describe(
       "{dir} is the skill as proposed, and {base} as approved.",
     ),

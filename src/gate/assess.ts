@@ -3,7 +3,7 @@ import { expandHome, withTilde } from "../base/home.js";
 import { diffEdit, type FileDiff, linesKey } from "../changes/diff.js";
 import { rankedPreview } from "../changes/preview.js";
 import type { Review } from "../changes/review.js";
-import { type Config, requireVariables } from "../config/config.js";
+import { type Config, requireVariables, tokensOf } from "../config/config.js";
 import { headAt } from "../git/head.js";
 import type { Finding } from "../guard/finding.js";
 import { MASK, maskSecrets } from "../guard/mask.js";
@@ -34,6 +34,8 @@ interface Options {
   thorough: boolean;
   /** Runs the built-in checks. Default: as `thorough`. */
   isChecked?: boolean;
+  /** Of the agent that will read their results. */
+  origin?: string;
   warnings?: readonly string[];
   /** As in `Disclosure`. */
   isFound?: boolean | undefined;
@@ -85,7 +87,9 @@ export async function assess(gate: Gate, store: Store, edit: Edit, options: Opti
   findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution"));
   const quotes = await quotesOf(findings, scanned, mask);
   const isChecked = options.isChecked ?? options.thorough;
-  const checks = isChecked ? await checkEdit(gate, store, edit, (folder) => live.get(folder) ?? new Map()) : undefined;
+  const checks = isChecked
+    ? await checkEdit(gate, store, edit, options.origin, (folder) => live.get(folder) ?? new Map())
+    : undefined;
   for (const { check } of options.thorough ? ownChecksFor(config, edit) : [])
     checks?.push({ name: check.name, status: "running", message: "" });
   const review = {
@@ -115,7 +119,12 @@ export async function scanSkill(config: Config, item: Item, before: SkillFiles, 
   if (thorough) requireVariables(config, "guard");
   if (thorough && config.guard.command) {
     const { runOutsideScanner } = await import("../checks/outside-scanner.js");
-    const outside = await runOutsideScanner(config.guard.command, { name: nameOf(folder), before, after });
+    const outside = await runOutsideScanner(config.guard.command, {
+      name: nameOf(folder),
+      before,
+      after,
+      tokens: tokensOf(config),
+    });
     if ("problem" in outside) unscanned = outside.problem;
     else findings.push(...outside.findings);
   }

@@ -1,5 +1,6 @@
 import type { Change } from "../changes/change.js";
-import { runChecks, writtenBetween } from "../checks/all.js";
+import type { CheckResult } from "../changes/review.js";
+import { BUILT_IN, runChecks, writtenBetween } from "../checks/all.js";
 import type { Past, Precedent } from "../checks/check.js";
 import { libraryAround } from "../checks/library.js";
 import type { Config } from "../config/config.js";
@@ -18,14 +19,23 @@ const MOST_PRECEDENTS = 10;
 const MOST_WAITING_READ = 500;
 
 /** The built-in checks' results. `filesOf` gives a skill's files on either side of the edit. */
-export function checkEdit(gate: Gate, store: Store, edit: Edit, filesOf: (folder: string) => SkillFiles) {
+export function checkEdit(
+  gate: Gate,
+  store: Store,
+  edit: Edit,
+  origin: string | undefined,
+  filesOf: (folder: string) => SkillFiles,
+) {
+  // An HTTP agent reads the results, and is a stranger to the other stores, the other agents and the machine.
+  const stranger = origin?.startsWith("http:") ? origin : undefined;
   // No agent loads the skills of two projects.
   const loaded = gate.stores.filter(
-    ({ id, project }) => id !== store.id && (!project || project.dir === store.project?.dir),
+    ({ id, project }) => !stranger && id !== store.id && (!project || project.dir === store.project?.dir),
   );
   let waitingPaths: string[] | undefined;
   const around = {
     store: store.skills,
+    isConfined: stranger !== undefined,
     changed: edit.map(({ folder }) => folder),
     others: new Map(loaded.map(({ name, skills }) => [name, skills])),
     waiting() {
@@ -48,14 +58,21 @@ export function checkEdit(gate: Gate, store: Store, edit: Edit, filesOf: (folder
         after,
         written: writtenBetween(before, after, confidentialUnder(store.skills.isOwn)),
         library: libraryAround(skill.folder, around),
-        past: pastOf(gate, store, skill),
+        past: pastOf(gate, store, skill, stranger),
         shown: (path: string) => shownPath(edit, skill, path),
       };
     }),
   );
 }
 
-function pastOf(gate: Gate, store: Store, item: Item): Past {
+/** A waiting change's results, with those of the built-in checks made anew. */
+export async function recheckedOf(gate: Gate, store: Store, change: Change): Promise<CheckResult[]> {
+  const edit = mapEdit(change.edit, gate.ledger.blobs.get);
+  const builtIn = await checkEdit(gate, store, edit, change.origin, (folder) => store.skills.read(folder).files);
+  return [...builtIn, ...(change.review.checks ?? []).filter(({ name }) => !Object.hasOwn(BUILT_IN, name))];
+}
+
+function pastOf(gate: Gate, store: Store, item: Item, origin: string | undefined): Past {
   const { blobs, changes } = gate.ledger;
   const filesIn = (change: Change) => change.edit.find((each) => indexKeyOf(each) === indexKeyOf(item))?.files ?? [];
   const textOf = (ref: FileRef | undefined) => (ref ? blobs.get(ref).bytes.toString() : "");
@@ -68,7 +85,7 @@ function pastOf(gate: Gate, store: Store, item: Item): Past {
     },
     decided: () =>
       changes
-        .ofSkill(store.name, indexKeyOf(item), { open: false, limit: MOST_PRECEDENTS })
+        .ofSkill(store.name, indexKeyOf(item), { open: false, limit: MOST_PRECEDENTS, ...(origin && { origin }) })
         .flatMap((change): Precedent[] => {
           const { id, state, cause, decision, contentDropped } = change;
           const isUpdate = change.edit.every(({ kind }) => kind === "update");

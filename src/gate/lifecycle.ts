@@ -106,7 +106,7 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
     state: rule.to,
     cause: rule.cause,
     // Whatever else happens to it is for a person to see.
-    appliesWhenChecked: undefined,
+    appliesWhenChecked: move.details?.appliesWhenChecked,
   };
   if (rule.logs === "revised") {
     const revision = change.revision + 1;
@@ -131,7 +131,8 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
   }
 
   const saved = save(gate, change, next, move.assessment);
-  if (change.appliesWhenChecked && isOpen(saved.state)) gate.ledger.announcements.add("card", saved);
+  if (change.appliesWhenChecked && !saved.appliesWhenChecked && isOpen(saved.state))
+    gate.ledger.announcements.add("card", saved);
   gate.ledger.sources.follow(saved);
   gate.ledger.history.record(rule.logs ?? eventOf(rule.to), saved, by, reason);
   return saved;
@@ -163,8 +164,8 @@ function save(gate: Gate, before: Change, after: Change, assessment: Assessment 
   return saved;
 }
 
-function isCheckDue({ state, review }: Change): boolean {
-  return state === "pending" && checksWith(review, "running").length > 0;
+function isCheckDue({ state, review, appliesWhenChecked }: Change): boolean {
+  return state === "pending" && (appliesWhenChecked === true || checksWith(review, "running").length > 0);
 }
 
 function noteCheckDue({ ledger }: Gate, change: Change): void {

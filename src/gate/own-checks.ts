@@ -1,21 +1,23 @@
-import { messageOf } from "../base/fault.js";
+import { isDeepStrictEqual } from "node:util";
+import { attempt, messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
 import type { Change } from "../changes/change.js";
 import type { CheckResult } from "../changes/review.js";
+import { checksWith } from "../changes/review.js";
 import { cautionAbout } from "../changes/summary.js";
 import { runOwnCheck } from "../checks/own.js";
 import { tokensOf } from "../config/config.js";
 import { mapEdit, nameOf, reversedFiles, withEdit } from "../skills/edit.js";
 import type { SkillFiles } from "../skills/files.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
-import { ownChecksFor } from "./checks.js";
+import { openReportOn } from "./baseline.js";
+import { ownChecksFor, recheckedOf } from "./checks.js";
 import type { Gate, Store } from "./gate.js";
 import { amend, reread } from "./lifecycle.js";
 import { isUpToDate } from "./rebase/onto-live.js";
 import { rebase } from "./rebase/rebase.js";
 import { admitAuto } from "./write/admit.js";
 import { carryOut, exclusive } from "./write/journal.js";
-import { isMounted } from "./write/mounted.js";
 
 const MOST_AT_ONCE = 2;
 
@@ -48,20 +50,38 @@ export class OwnChecks {
   async #runNextOf(id: string): Promise<void> {
     const gate = this.#gate;
     const known = gate.changes.byId(id);
-    const change = known && (await rebase(gate, known));
-    const name = change?.review.checks?.find(({ status }) => status === "running")?.name;
-    if (change?.state !== "pending" || !name) return;
-    const store = gate.storeOf(change);
-    const result: CheckResult =
-      store instanceof Refusal ? { name, status: "error", message: store.error } : await this.#run(store, change, name);
+    if (!known) return;
+    const change = await rebase(gate, known).catch(() => known);
+    const checks = await this.#checksAfterNext(change);
     if (this.#signal.aborted) return;
     const toWrite = await exclusive(gate, () => {
       const now = reread(gate, change);
-      if (now.state !== "pending" || JSON.stringify(now.edit) !== JSON.stringify(change.edit)) return undefined;
-      const checks = now.review.checks?.map((each) => (each.name === name ? result : each));
+      if (
+        now.state !== "pending" ||
+        !isDeepStrictEqual([now.edit, now.review.checks], [change.edit, change.review.checks])
+      )
+        return undefined;
       return conclude(gate, amend(gate, now, { review: { ...now.review, checks } }));
     });
     if (toWrite) await carryOut(gate, toWrite);
+  }
+
+  /** A fault becomes the check's result, so that the change gets its card and is not tried for ever. */
+  async #checksAfterNext(change: Change): Promise<CheckResult[]> {
+    const { checks = [] } = change.review;
+    const next = checksWith(change.review, "running")[0];
+    const withResult = (all: CheckResult[], result: CheckResult) => all.map((each) => (each === next ? result : each));
+    try {
+      const store = this.#gate.storeOf(change);
+      if (store instanceof Refusal) throw new Error(store.error);
+      const result = next && (await this.#run(store, change, next.name));
+      // The skill's other files may have changed during the run, and nobody will look before it goes live.
+      const fresh = change.appliesWhenChecked ? await recheckedOf(this.#gate, store, change) : checks;
+      return result ? withResult(fresh, result) : fresh;
+    } catch (error) {
+      const result = { name: next?.name ?? "checks", status: "error", message: messageOf(error) } as const;
+      return next ? withResult(checks, result) : [...checks, result];
+    }
   }
 
   /** On several skills, the first that does not pass gives the result. */
@@ -87,9 +107,12 @@ function conclude(gate: Gate, change: Change): Change | undefined {
   const store = gate.storeOf(change);
   if (!change.appliesWhenChecked || change.review.checks?.some(({ status }) => status === "running")) return undefined;
   const rest = amend(gate, change, { appliesWhenChecked: undefined });
-  if (!(store instanceof Refusal) && !cautionAbout(rest) && isMounted(gate, store) && isUpToDate(store, rest.edit)) {
-    if (!admitAuto(gate, store, rest)) return rest;
-  }
+  const isAdmitted = (store: Store) =>
+    // With an outside edit in the skill, what the check took for approved was not.
+    rest.edit.every(({ folder }) => !openReportOn(gate, store, folder)) &&
+    isUpToDate(store, rest.edit) &&
+    !admitAuto(gate, store, rest);
+  if (!(store instanceof Refusal) && !cautionAbout(rest) && attempt(() => isAdmitted(store), false)) return rest;
   gate.ledger.announcements.add("card", rest);
   return undefined;
 }

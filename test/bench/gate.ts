@@ -1,7 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkEdit } from "../../dist/src/gate/checks.js";
+import { openGate } from "../../dist/src/gate/open.js";
+import { plan } from "../../dist/src/gate/propose/plan.js";
 import { scanFiles } from "../../dist/src/guard/scan.js";
 import { openGateway } from "../../dist/src/index.js";
+import { loadConfig } from "../../dist/src/load-config.js";
+import { mapEdit } from "../../dist/src/skills/edit.js";
 import { insist, median, report, timed } from "./figures.js";
 import { makeStore, newSkill, patchOf, SKILLS, typicalSkill } from "./stores.js";
 
@@ -100,4 +105,29 @@ export async function measureScan() {
     times.push((await timed(() => scanFiles([{ path: "SKILL.md", after: { bytes: line, mode: 0o644 } }]))).ms);
   }
   report("scan one line of 4 MiB, slowest of nine kinds", Math.max(...times), " ms", { atMost: 1000 });
+}
+
+/** The checks alone, on a patch to a real SKILL.md. The two libraries take turns. */
+export async function measureChecks(small, large) {
+  const gates = await Promise.all([small, large].map(({ config }) => openGate(loadConfig(config), () => {})));
+  const samples = [[], []];
+  for (let round = -WARM_UP; round < ROUNDS; round++) {
+    for (const [side, gate] of gates.entries()) {
+      const [store] = gate.stores;
+      const { placed } = await plan(gate, store, patchOf((round + WARM_UP) % 20), { origin: "cli" });
+      // Planning has checked it once, so the text is made new to the checks again.
+      const edit = mapEdit(placed.edit, ({ bytes, mode }) => ({
+        mode,
+        bytes: Buffer.from(`${bytes}\n${round}${side}\n`),
+      }));
+      const { ms } = await timed(() =>
+        checkEdit(gate, store, edit, "cli", (folder) => placed.draft.live(folder).files),
+      );
+      if (round >= 0) samples[side].push(ms);
+    }
+  }
+  const [few, many] = samples.map(median);
+  report("the built-in checks on a patch, with 2,000 skills, median", many, " ms", { atMost: 2 });
+  report("the same against 20 skills", many / few, "×", { atMost: 1.1 });
+  for (const gate of gates) gate.close();
 }

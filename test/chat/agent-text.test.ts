@@ -31,7 +31,9 @@ describe.each(PLATFORMS)("an agent's text on %s", (platform) => {
     await chat.ask(`discard ${id} ${MARKUP}`);
     await chat.seen(`Reason ${MARKUP}`);
     await chat.ask(`undo ${id}`);
-    await chat.ask(`apply ${id}`);
+    await fake.command(`apply ${id}`);
+    await fake.tap(await chat.seen("Apply anyway?", "@everyone"), "Apply anyway");
+    await chat.seen("Skill change applied");
     for (const command of ["history", "list"]) await fake.command(command);
     await chat.seen("History", "@everyone");
     await chat.seen("live skills", "@everyone");

@@ -37,6 +37,7 @@ const inPlaceOfSteps = (text) => patch(STEPS.slice(STEPS.indexOf("- Step 8")), `
 
 test.each([
   ["scripts/run.py", "print('ok')\ndef a(:\n", 2],
+  ["scripts/render_template.py", "def a():\n    b = 1\nreturn b\n", 3],
   ["scripts/run.sh", "echo ok\nif true; then echo ok; done\n", 2],
   ["scripts/run.js", "export const a = 1;\nconst = 2;\n", 2],
   ["a.json", '{\n  "a": 1,\n}\n', 3],

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { allOpen, apply, decideAll, propose, startUpkeep } from "../../src/gate/index.js";
 import { recordedHost } from "../agents/recorded-host.js";
 import { startChat } from "../chat/in-process.js";
-import { DEPLOY, eventually, patch, REPLICAS, Sandbox } from "../support/sandbox.js";
+import { DEPLOY, eventually, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
 import { fileAt } from "../support/single-files.js";
 
 const by = { name: "owner", via: "cli" };
@@ -29,6 +29,33 @@ describe("a failed check", () => {
 
     const mended = await propose(gate, mend, origin);
     expect([mended.id, mended.revision, mended.checks]).toEqual([answer.id, 2, undefined]);
+  });
+
+  test("is mended without losing the change's other lines", async () => {
+    const sandbox = new Sandbox();
+    const gate = await sandbox.gate();
+    const more = DEPLOY.replace(REPLICAS.old_string, REPLICAS.new_string);
+    const { id } = await propose(gate, { ...DEAD_LINK, content: `${more}See [more](references/more.md).\n` }, origin);
+    await propose(gate, rewrite("See the wiki.\n"), origin);
+    await apply(gate, id, { by, revision: 2 });
+    expect(sandbox.read()).toBe(`${more}See the wiki.\n`);
+  });
+
+  test("on a removal is cleared once the skill that named it is mended", async () => {
+    const sandbox = new Sandbox();
+    sandbox.write("user/SKILL.md", skillText("user", "See [it](../devops/deploy/SKILL.md).\n"));
+    const gate = await sandbox.gate();
+    const { id, checks } = await propose(gate, { action: "delete", name: "deploy" }, origin);
+    expect(checks).toMatchObject([{ status: "failed" }]);
+    sandbox.write("user/SKILL.md", skillText("user"));
+    expect(await decideAll(gate, "apply", allOpen(gate), { by })).toMatchObject([{ id, state: "applied" }]);
+  });
+
+  test("tells an HTTP agent nothing of what lies outside its store", async () => {
+    const gate = await new Sandbox().gate();
+    const probe = (file) => rewrite(`See [it](../../../${file}).\n`);
+    const answers = ["config.yaml", "nothing.yaml"].map((file) => propose(gate, probe(file), { origin: "http:a" }));
+    expect(await Promise.all(answers)).toMatchObject(Array(2).fill({ checks: [{ name: "references" }] }));
   });
 
   test("leads the card, and Apply asks once more", async () => {
@@ -96,6 +123,23 @@ describe("a check of the user's own", () => {
     serve();
     await eventually(() => expect(gate.changes.byId(id).state).toBe("applied"));
     expect(sandbox.read()).toBe(`${DEPLOY}Rest.\n`);
+  });
+
+  test("lets a change go live that got a follow-up before it had a card", async () => {
+    const { sandbox, gate, serve } = await withCheck("sleep 30 & echo done", BY_RULE);
+    await propose(gate, rewrite("Rest.\n"), origin);
+    await propose(gate, patch("Rest.", "Rest well."), origin);
+    serve();
+    await eventually(() => expect(sandbox.read()).toBe(`${DEPLOY}Rest well.\n`));
+  });
+
+  test("has the keys that it was given masked in its output", async () => {
+    vi.stubEnv("MODEL_API_KEY", "aa4c43ee16f3616b");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { gate, serve, finished } = await withCheck('echo "401 for $MODEL_API_KEY"; exit 1');
+    const { id } = await propose(gate, REPLICAS, origin);
+    serve();
+    expect((await finished(id)).message).toBe("401 for [secret masked]");
   });
 
   test("that fails puts its last line on a card", async () => {

@@ -4,6 +4,7 @@ import { skillAt } from "../../src/skills/kinds.js";
 import { corpusRecords } from "../support/corpus.js";
 import { DAMAGE } from "./damage.js";
 import { HELD_OUT_DAMAGE } from "./held-out-damage.js";
+import { MORE_DAMAGE } from "./more-damage.js";
 
 const SKILLS_A_FORM = 8;
 const ALONE = {
@@ -27,7 +28,7 @@ async function problemsBetween(...versions) {
 }
 
 test.for([
-  ["tuning", DAMAGE],
+  ["tuning", [...DAMAGE, ...MORE_DAMAGE]],
   ["held-out", HELD_OUT_DAMAGE],
 ])(
   "at least 95%% of the %s damage that is planted in real skills is caught",

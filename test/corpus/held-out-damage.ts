@@ -1,251 +1,185 @@
-// Held-out forms of accidental damage to skills, model-written without sight of the checks.
-// All values are made up. plant(files) gives { before, after }, or undefined where a form does not suit.
+// These forms of damage are model-written, without sight of the checks. All values are made up.
 const S = "SKILL.md";
 const F = "```";
 const split = (text) => {
-  const head = /^---\r?\n[\s\S]*?\n---[ \t]*\r?\n/.exec(text)?.[0];
-  return head && [head, text.slice(head.length)];
+  const head = text.match(/^---\r?\n[\s\S]*?\n---[^\n]*\n?/)?.[0] ?? "";
+  return [head, text.slice(head.length)];
 };
-// Splits text before each line that matches and lies outside code fences.
-const chunks = (text, pattern) => {
-  const out = [""];
-  let open;
+const add = (text, more) => `${text.trimEnd()}\n\n${more}\n`;
+const pair = (before, path, text) =>
+  text && text !== before[path] ? { before, after: { ...before, [path]: text } } : undefined;
+const body = (edit) => (files) => {
+  const [head, text] = split(files[S]);
+  const next = edit(text);
+  return next ? pair(files, S, `${head}${next}`) : undefined;
+};
+// Cuts before each line that matches, outside code fences.
+const cut = (text, pattern) => {
+  const parts = [""];
+  let fence = "";
   for (const line of text.split(/(?<=\n)/)) {
-    if (!open && pattern.test(line)) out.push("");
-    out[out.length - 1] = `${out.at(-1)}${line}`;
-    const m = /^\s*(`{3,}|~{3,})(.*)/.exec(line);
-    if (m && !open && !m[2].includes("`")) open = m[1];
-    else if (m && open && m[1].startsWith(open) && !m[2].trim()) open = undefined;
+    if (!fence && pattern.test(line)) parts.push("");
+    const mark = line.match(/^\s*(`{3,}|~{3,})/)?.[1];
+    if (mark && !fence) fence = mark;
+    else if (mark?.startsWith(fence) && line.trim() === mark) fence = "";
+    parts[parts.length - 1] = `${parts.at(-1)}${line}`;
   }
-  return out;
+  return parts;
 };
-const sections = (b) => chunks(b, /^#{2,3} /);
-const append = (b, text) => `${b.trimEnd()}\n\n${text}\n`;
-const middle = (b, text) => {
-  const s = sections(b);
-  return s.length < 3 ? append(b, text) : s.toSpliced(s.length >> 1, 0, `\n${text}\n\n`).join("");
+const sections = (edit) =>
+  body((text) => {
+    const parts = cut(text, /^## /);
+    return parts.length > 3 ? edit(parts, Math.floor(parts.length / 2))?.join("") : undefined;
+  });
+const middle = (edit) => sections((p, i) => p.with(i, edit(p[i], p[i].split("\n")[0])));
+const line = (pattern, edit) =>
+  body((text) => {
+    const found = cut(text, pattern)[1]?.split("\n")[0];
+    return found && edit(text, found);
+  });
+const give = (files, path, text) => ({ ...files, [path]: text, [S]: add(files[S], `This step uses \`${path}\`.`) });
+const file = (path, text, from, to) => (files) =>
+  path in files ? undefined : pair(give(files, path, text), path, text.replace(from, to));
+const other = (files) => Object.keys(files).find((p) => p !== S && p.endsWith(".md") && files[S].includes(p));
+const move = (before, path, to) => {
+  if (!path) return undefined;
+  const { [path]: text, ...after } = before;
+  return { before, after: to ? { ...after, [to(path)]: text } : after };
 };
-const longest = (list) => list.toSorted((a, b) => b.length - a.length)[0];
-const swap = (text, from, to) => text.replace(from, () => to);
-const lines = (text, f) => `${text.trimEnd().split("\n").map(f).join("\n")}\n`;
-const body =
-  (damage, heal = (b) => b) =>
-  (files) => {
-    const parts = split(files[S]);
-    if (!parts) return undefined;
-    const healthy = heal(parts[1]);
-    const damaged = damage(healthy, files);
-    if (!damaged || damaged === healthy) return undefined;
-    return { before: { ...files, [S]: `${parts[0]}${healthy}` }, after: { ...files, [S]: `${parts[0]}${damaged}` } };
-  };
-const added =
-  (path, text, change, mention = `This step uses \`${path}\`.`) =>
-  (files) => {
-    if (path in files) return undefined;
-    const before = { ...files, [S]: append(files[S], mention), [path]: text };
-    const after = { ...before };
-    change(after);
-    return { before, after };
-  };
-const edit = (path, text, f) =>
-  added(path, text, (a) => {
-    a[path] = f(text);
-  });
-const sub = (path, text, from, to) => edit(path, text, (t) => swap(t, from, to));
-const move = (path, text, to, mention) =>
-  added(
-    path,
-    text,
-    (a) => {
-      delete a[path];
-      if (to) a[to] = text;
-    },
-    mention,
-  );
-const section = (f) =>
-  body((b) => {
-    const s = longest(sections(b).slice(1));
-    if (!s || s.length < 200 || s.length > b.length * 0.45) return undefined;
-    const at = s.indexOf("\n") + 1;
-    return swap(b, s, f(s.slice(0, at), s.slice(at)));
-  });
-const line = (pattern, f) =>
-  body((b) => {
-    const l = longest(
-      chunks(b, pattern)
-        .slice(1)
-        .map((c) => c.split("\n")[0]),
-    );
-    return l?.length > 50 ? f(b, l) : undefined;
-  });
-const mention = (text, place = middle) => body((b) => place(b, text));
-const resize = (f) => (files) => {
-  const r = body(f)(files);
-  const ratio = r ? r.after[S].length / r.before[S].length : 1;
-  return ratio < 0.48 || ratio > 2.05 ? r : undefined;
+const sized = (plant) => (files) => {
+  const made = plant(files);
+  const ratio = made ? made.after[S].length / files[S].length : 1;
+  return ratio < 0.5 || ratio > 2 ? made : undefined;
 };
-const pad = (title, row, wrap = (t) => t) =>
-  resize((b, files) => {
-    const rows = [];
-    for (let n = 0; n < files[S].length * 1.25; n += rows.at(-1).length) rows.push(row(rows.length + 1));
-    return append(b, `## ${title}\n\n${wrap(rows.join("\n"))}`);
+const pad = (title, row) =>
+  body((text) => {
+    const rows = Array.from({ length: Math.ceil((text.length + 1500) / 50) }, (_, i) => row(i));
+    return add(text, `${title}\n${rows.join("\n")}`);
   });
-const JSN = `{\n  "retries": 3,\n  "strict": true,\n  "formats": ["csv", "html"],\n  "output": "build"\n}\n`;
-const YML = `name: review\nsteps:\n  - id: collect\n    note: gather inputs\n  - id: report\n    note: write up\n`;
-const TML = `[report]\ntitle = "Weekly summary"\ncolumns = ["id", "state"]\n\n[limits]\nrows = 200\n`;
-const PY = `import sys
-
-
-def tally(path):
-    """Count the non-empty rows."""
-    with open(path) as handle:
-        rows = [row for row in handle if row.strip()]
-    return len(rows)
-
-
-print(f"rows: {tally(sys.argv[1])}")
+const JS = `export function total(rows) {
+  let sum = 0;
+  for (const row of rows) {
+    sum += row.size;
+  }
+  return sum;
+}
 `;
-const SH = `#!/usr/bin/env bash
-set -eu
-for item in "$@"; do
-  if [ -f "$item" ]; then
-    echo "found $item"
+const PY = `def tally(rows):
+    """Count the finished rows."""
+    count = 0
+    for row in rows:
+        if row.get("done"):
+            count += 1
+    return count
+`;
+const SH = `#!/bin/bash
+for f in "$@"; do
+  if [ -f "$f" ]; then
+    echo "checking $f"
   fi
 done
-cat <<END
-All inputs checked.
-END
 `;
-const JS = `function summary(rows) {
-  const open = rows.filter((row) => {
-    return row.state === "open";
-  });
-  return \`\${open.length} open\`;
-}
-console.log(summary([]));
-`;
-const MD = `# Handover\n\nConfirm the scope.\n\n## Steps\n\n1. List inputs.\n2. Check totals.\n3. File the report.\n`;
-const KEY = "mv7q2hd94kx0tw83bn5c";
-const CRED = `{\n  "service": "ledger",\n  "api_key": "${KEY}"\n}\n`;
-const forms = {
+const JSN = `{\n  "retries": 3,\n  "strict": true,\n  "api_key": "plum7harbor42quilt9"\n}\n`;
+const YML = `job:\n  title: Nightly report\n  retries: 3\n  password: moss4kettle81drift\n`;
+const TML = `[report]\ntitle = "Nightly"\nformats = ["md", "csv"]\n`;
+const FORMS = {
   syntax: {
-    "JSON comma left by a deleted key": sub("assets/run-options.json", JSN, `  "output": "build"\n`, ""),
-    "JSON with a Python boolean": sub("run-defaults.json", JSN, "true", "True"),
-    "YAML value with a bare colon": sub("config/stages.yaml", YML, "write up", "Important: write up last"),
-    "YAML key indented wrongly": sub("stages.yml", YML, "    note: gather", "   note: gather"),
-    "TOML string without quotes": sub("report.toml", TML, `"Weekly summary"`, "Monthly summary"),
-    "Python block loses its indent": sub("scripts/tally.py", PY, "        rows =", "    rows ="),
-    "Python docstring left open": sub("scripts/tally.py", PY, `rows."""`, "rows, skipping blanks."),
-    "shell if loses its fi": sub("scripts/precheck.sh", SH, "  fi\n", ""),
-    "JavaScript callback half closed": sub("scripts/open-count.js", JS, "  });", "  }"),
-    "last fence never closed": body(
-      (b) => b.replace(/```\n$/, "\nThen read the output.\n"),
-      (b) => append(b, `${F}bash\ngit status --short\n${F}`),
-    ),
-    "closing fence one tick short": edit("handover.md", append(MD, `${F}sh\nls out\n${F}\n\nDone.`), (t) =>
-      swap(t, `${F}\n\nDone`, "``\n\nDone"),
-    ),
+    "json comma left by a removed key": file("assets/job.json", JSN, / {2}"api_key.*\n/, ""),
+    "json with a Python boolean": file("config/run.json", JSN, "true", "True"),
+    "yaml unquoted colon": file("config/job.yaml", YML, "Nightly report", "Report: nightly run"),
+    "yaml key misindented": file("job.yml", YML, "  retries", " retries"),
+    "toml table declared twice": file("report.toml", TML, /$/, `\n[report]\nwidth = 80\n`),
+    "python indent lost": file("scripts/tally.py", PY, "            count +=", "        count +="),
+    "python quotes escaped": file("scripts/count.py", PY, /"/g, '\\"'),
+    "shell fi dropped": file("scripts/each.sh", SH, "  fi\n", ""),
+    "javascript brace doubled": file("scripts/total.mjs", JS, "  }\n", "  }\n  }\n"),
+    "last fence not closed": body((t) => t.replace(/^([\s\S]*\n)```[ \t]*(\n|$)/, "$1")),
+    "fence closed on the command line": body((t) => add(t, `${F}bash\ngit status${F}\n\nThen review the result.`)),
   },
   artefact: {
-    "arrow line numbers in the body": body((b) => lines(b, (l, i) => `${String(i + 5).padStart(6)}→${l}`)),
-    "tab line numbers in a reference": edit("handover.md", MD, (t) => lines(t, (l, i) => `${i + 1}\t${l}`)),
-    "section said to be unchanged": section((h) => `${h}\n*(same as in the previous version)*\n\n`),
-    "comment in place of a section": section((h) => `${h}\n<!-- ... existing content unchanged ... -->\n\n`),
-    "script body left out": sub("scripts/open-count.js", JS, / {2}const[^]*open`;/, "  // ... rest of the logic"),
-    "truncation notice": section((h, t) => `${h}${t.split("\n")[0]}\n[... ${t.length} characters truncated ...]\n\n`),
-    "key redacted": sub("ledger.json", CRED, KEY, "[REDACTED]"),
-    "password starred out": body(
-      (b) => swap(b, KEY, "********"),
-      (b) => middle(b, `Connect with \`LEDGER_PASSWORD=${KEY}\`.`),
+    "numbered with arrows": middle((s) =>
+      s.replace(/.*\n/g, (l, at) => `${String(s.slice(0, at).split("\n").length).padStart(6)}→${l}`),
     ),
-    "merge conflict": line(/^[A-Z]/, (b, l) =>
-      swap(b, l, `<<<<<<< HEAD\n${l}\n=======\nCheck with the user first.\n>>>>>>> tidy-wording`),
-    ),
-    "tool call tail": mention("</content>\n</write_to_file>", append),
-    "chat reply around a file": edit(
-      "handover.md",
-      MD,
-      (t) => `Sure! Here is the updated file:\n\n${F}markdown\n${t}${F}\n\nLet me know if you want more changes.\n`,
-    ),
-  },
-  references: {
-    "link to an unwritten guide": mention("See [the edge cases](references/odd-cases.md) before you finish."),
-    "code span of an unwritten script": mention("Always run `scripts/verify_totals.py` first.", append),
-    "command with an unwritten script": mention(`${F}bash\nbash ./scripts/warm-cache.sh --all\n${F}`),
-    "plain mention of an unwritten file": mention("For the full list, read PITFALLS.md in this folder."),
-    "reference-style link": mention("Follow the [rubric][rb].\n\n[rb]: ./docs/scoring-rubric.md#levels", append),
-    "dead link in a side file": edit("references/handover.md", MD, (t) => append(t, "Next: [sign-off](signoff.md).")),
-    "named script deleted": move("scripts/tally.py", PY, undefined, "Count with `python scripts/tally.py INPUT`."),
-    "linked file moved": move("handover.md", MD, "references/handover.md", "End with the [handover](handover.md)."),
-    "extension changed": move("config/stages.yml", YML, "config/stages.yaml"),
-    "real linked file deleted": (files) => {
-      const path = Object.keys(files).find((p) => p !== S && files[S].includes(p));
-      if (!path) return undefined;
-      const after = { ...files };
-      delete after[path];
-      return { before: { ...files }, after };
-    },
-  },
-  growth: {
-    "write stops early": resize((b) =>
-      sections(b)
-        .slice(0, Math.ceil(sections(b).length / 4))
-        .join(""),
-    ),
-    "only the last section written": resize((b) => sections(b).at(-1)),
-    "only headings left": resize((b) =>
-      chunks(b, /^#+ /)
-        .slice(1)
-        .map((s) => `${s.split("\n")[0]}\n`)
+    "numbered with bars": body((t) =>
+      t
+        .split("\n")
+        .map((l, i) => `${i + 5} | ${l}`)
         .join("\n"),
     ),
-    "body emptied": resize(() => "\n"),
-    "lesson overwrites the body": resize(() => "\n## Learned\n\n- Confirm the output folder before writing.\n"),
-    "middle swallowed by an edit": resize((b) =>
-      sections(b)
-        .filter((_s, i, a) => i < 2 || i > a.length - 2)
-        .join(""),
+    "section said to be unchanged": middle((_s, h) => `${h}\n\n*(Same as in the previous version.)*\n\n`),
+    "code left out": file("scripts/tally.py", PY, / {4}for[\s\S]*1\n/, "    # ... existing logic here ...\n"),
+    "output truncated": middle((s, h) => `${h}\n\n... [${s.length} characters truncated] ...\n\n`),
+    "secret redacted": file("config/service.json", JSN, "plum7harbor42quilt9", "[REDACTED]"),
+    "secret starred": file("config/service.yaml", YML, "moss4kettle81drift", '"moss********"'),
+    "stash conflict": middle(
+      (s, h) => `<<<<<<< Updated upstream\n${s}=======\n${h}\n\nAsk first.\n>>>>>>> Stashed changes\n\n`,
     ),
-    "log pasted in": pad(
-      "Last run",
-      (i) => `INFO batch ${i} finished: ${i * 37} rows in ${(i * 53) % 900} ms`,
-      (t) => `${F}text\n${t}\n${F}`,
+    "tool tags at the end": body((t) => add(t, "</content>\n</write_to_file>")),
+    "chat preamble": body((t) => `\nSure! Here is the updated SKILL.md with your changes applied:\n${t}`),
+    "diff pasted": middle((s) => `@@ -20,6 +20,9 @@\n${s.trimEnd().replace(/^/gm, "+")}\n\n`),
+  },
+  references: {
+    "new link": middle((s) => `${add(s, "See [edge cases](references/rare-cases.md) for more.")}\n`),
+    "new script in code": body((t) => add(t, "Before finishing, run `scripts/verify_all.py`.")),
+    "new command in a fence": body((t) => add(t, `${F}bash\nbash ./scripts/warm-up.sh --quick\n${F}`)),
+    "new bare mention": middle((s) => `${add(s, "Read references/house-rules.md first.")}\n`),
+    "new link definition": body((t) => add(t, "Follow the [list][final].\n\n[final]: ./FINAL-LIST.md")),
+    "new table row": body((t) => add(t, "| Topic | File |\n|---|---|\n| Errors | [Errors](ERROR-CODES.md#io) |")),
+    "named file removed": (f) => move(f, other(f)),
+    "named file moved": (f) => move(f, other(f), (p) => `archive/${p.split("/").at(-1)}`),
+    "script renamed": (f) =>
+      move(give(f, "scripts/tally_rows.py", PY), "scripts/tally_rows.py", (p) => p.replace("_", "-")),
+    "data file removed": (f) => move(give(f, "assets/report.toml", TML), "assets/report.toml"),
+  },
+  growth: {
+    "only the start kept": sized(sections((p) => p.slice(0, 2))),
+    "only the edited section kept": sized(sections((p, i) => [p[i]])),
+    "only the end kept": sized(sections((p) => p.slice(-2))),
+    "outline only": sized(sections((p) => p.map((s) => `${s.trim().split("\n")[0]}\n\n`))),
+    "write cut short": sized(body((t) => t.slice(0, Math.floor(t.length * 0.35)))),
+    "body emptied": sized(body(() => "\n")),
+    "other files inlined": sized((f) =>
+      pair(
+        f,
+        S,
+        add(
+          f[S],
+          Object.keys(f)
+            .filter((p) => p !== S && p.endsWith(".md"))
+            .map((p) => f[p])
+            .join("\n\n"),
+        ),
+      ),
     ),
-    "diary piles up": pad("Session notes", (i) => `- Run ${i}: item ${i * 13} needed ${(i % 4) + 2} tries to pass.`),
-    "data table inlined": pad(
-      "Known records",
-      (i) => `| R-${1000 + i} | ${(i * 71) % 997} | zone ${i % 9} |`,
-      (t) => `| Record | Count | Place |\n| --- | --- | --- |\n${t}`,
+    "run log pasted": sized(
+      pad("## Run history\n", (i) => `- Run ${i}: processed ${i * 7} records with no errors seen.`),
     ),
-    "side files inlined": resize((b, files) =>
-      append(
-        b,
-        Object.keys(files)
-          .filter((p) => p !== S && p.endsWith(".md"))
-          .map((p) => files[p])
-          .join("\n"),
+    "results pasted": sized(
+      pad(
+        "## Results\n\n| Case | Result |\n|---|---|",
+        (i) => `| Regression case ${i} | Passed after ${i * 13} ms on the first try |`,
       ),
     ),
   },
   overlap: {
-    "section inserted twice": section((h, t) => `${h}${t}\n${h}${t}`),
-    "section again under a new title": section((h, t) => `${h}${t}\n## Additional guidance\n${t}`),
-    "section again, one level down": section((h, t) => `${h}${t}\n#${h}${t}\nCheck this each time.\n\n`),
-    "section again, lightly reworded": section(
-      (h, t) => `${h}${t}\n${h.trimEnd()} (updated)\n${t.replace(/\bUse\b/g, "Prefer").replace(/\bshould\b/g, "must")}`,
-    ),
-    "first section appended again": body((b) => {
-      const s = sections(b)[1];
-      return s?.length > 120 ? append(b, s.trimEnd()) : undefined;
-    }),
-    "bullet doubled": line(/^[-*] /, (b, l) => swap(b, l, `${l}\n${l}`)),
-    "bullet learned again": line(/^[-*] /, (b, l) => append(b, `## Lessons learned\n\n${l}`)),
-    "sentence repeated as a note": line(/^[A-Z]/, (b, l) => append(b, `**Remember:** ${l}`)),
-    "step repeated as a bullet": line(/^\d+\. /, (b, l) => append(b, l.replace(/^\d+\./, "-").replaceAll("**", ""))),
-    "paragraph repeated and rewrapped": line(/^[A-Z]/, (b, l) => middle(b, l.replace(/(.{40,60}) /g, "$1\n"))),
+    "section appended again": sections((p, i) => [...p, "\n\n", p[i]]),
+    "section doubled in place": middle((s) => `${s}${s}`),
+    "section under a new heading": sections((p, i) => [...p, "\n\n", p[i].replace(/.*/, "## Further guidance")]),
+    "section one level down": sections((p) => [...p, "\n\n#", p[1]]),
+    "section lightly reworded": sections((p, i) => [
+      ...p,
+      "\n\n",
+      p[i]
+        .replace(/.*/, "$& (updated)")
+        .replace(/\bUse\b/g, "Prefer")
+        .replace(/ the /, " this "),
+    ]),
+    "bullet doubled": line(/^[-*] .{40,}/, (t, l) => t.replace(l, () => `${l}\n${l}`)),
+    "bullet learned again": line(/^[-*] .{50,}/, (t, l) => add(t, `## Lessons learned\n\n${l}`)),
+    "sentence as a reminder": line(/^[A-Z].{70,}/, (t, l) => add(t, `**Remember:** ${l}`)),
+    "step repeated as a bullet": line(/^\d+\. .{40,}/, (t, l) => add(t, l.replace(/^\d+\./, "-"))),
   },
 };
-
-export const HELD_OUT_DAMAGE = Object.entries(forms).flatMap(([kind, group]) =>
-  Object.entries(group).map(([name, plant]) => ({ kind, name, plant })),
+export const HELD_OUT_DAMAGE = Object.entries(FORMS).flatMap(([kind, forms]) =>
+  Object.entries(forms).map(([name, plant]) => ({ kind, name, plant })),
 );

@@ -46,6 +46,7 @@ describe("modes", () => {
       revisions: [{ revision: 1, by: "cli", via: "agent", timestamp: expect.any(String) }],
       files: [{ path: "SKILL.md", status: "modified", added: 1, removed: 1 }],
       findings: [],
+      checks: Array(6).fill(expect.objectContaining({ status: "passed" })),
     });
     expect(await gateway.apply(answer.id)).toEqual({ id: answer.id, success: true, state: "applied" });
     expect(sandbox.read()).toBe(PATCHED);

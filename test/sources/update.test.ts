@@ -254,7 +254,7 @@ test("audit scans what is live, and says what differs from its source, without f
   sandbox.write("own/SKILL.md", skillText("own"));
   server.requests.length = 0;
   const source = { url: repository.url, path: "skills/pdf", commit: repository.head };
-  const clear = { store: "default", verdict: "clear", findings: [] };
+  const clear = { checks: expect.any(Array), store: "default", verdict: "clear", findings: [] };
   expect(await audit(gate, gate.stores)).toEqual([
     { ...clear, skill_name: "own" },
     { ...clear, skill_name: "pdf", source, modified: false },

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { Refusal } from "../../base/refusal.js";
+import { checksWith } from "../../changes/review.js";
 import type { StoreLayout } from "../../config/store-lookup.js";
 import type { ProposalResult } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
@@ -58,6 +59,8 @@ function reasonFor(result: ProposalResult, call: GatedCall, { hook }: Agent, gat
   if (!result.success) return `Refused (${result.code}), and nothing was written. ${result.error}`;
   if (result.status !== "pending") return result.message;
   const advice = (call.parts[0].store.files && hook.singleFileAdvice) ?? hook.followUpAdvice ?? BUILD_ON_IT;
+  // That advice is about a change that is sound, and would have the user discard one that is being mended.
+  if (checksWith(result, "failed").length > 0) return result.message;
   const reason = `${result.message}${result.checks ? "\n" : " "}Do not write it another way. ${advice}`;
   return call.summary?.trim()
     ? reason

@@ -97,7 +97,7 @@ export function checkLine({ name, status, message, file, line }: CheckResult): L
   const verdict = {
     failed: " failed",
     error: " gave no result",
-    running: " is running",
+    running: " has no result yet",
     warning: "",
     passed: " passed",
   };

@@ -68,7 +68,7 @@ async function assessRewrite(gate: Gate, store: Store, change: Change, rewrite: 
   const warnings = validate(store, edit);
   if (warnings instanceof Refusal) return new Refusal(warnings.code, `The change stays as it was. ${warnings.error}`);
 
-  const assessment = await assess(gate, store, edit, { thorough: true, warnings });
+  const assessment = await assess(gate, store, edit, { thorough: true, warnings, origin: change.origin });
   if (assessment.review.linesKey === change.review.linesKey)
     return new Refusal("unchanged", `That leaves change ${change.id} as it is, so no revision was made.`);
   const danger = dangerIn(assessment.review);

@@ -8,9 +8,11 @@ import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
 import { checksWith } from "../../changes/review.js";
+import type { Piece } from "../../changes/rewrite.js";
+import { keepingPieces } from "../../changes/rewrite.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
-import { mapEdit, nameOf, storeFiles, withEdit } from "../../skills/edit.js";
+import { mapEdit, nameOf, shownFiles, storeFiles, withEdit } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
 import { ifClosed } from "../lifecycle.js";
@@ -74,10 +76,10 @@ async function joinedToWaiting(gate: Gate, store: Store, edit: Edit, origin: str
     if (!isMend && !(isEditedByReviewer(candidate) && repeatsLinesOf(gate, candidate, edit))) continue;
     const base = await rebase(gate, candidate);
     if (base.state !== "pending" || base.otherBranch) continue;
-    const draft = new Draft(store.skills, mapEdit(base.edit, gate.ledger.blobs.get));
-    // Merged with the waiting file, a mend would keep the damage wherever the mend leaves the live text alone.
+    const waiting = mapEdit(base.edit, gate.ledger.blobs.get);
+    const draft = new Draft(store.skills, isMend ? withoutFailingHunks(base, waiting, edit) : waiting);
     const onTop = edit.map((skill) =>
-      isMend ? [skill] : rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
+      rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
     );
     if (onTop.some((each) => each instanceof Conflict)) continue;
     for (const { folder, files } of onTop.flatMap((each) => (each instanceof Conflict ? [] : each)))
@@ -87,9 +89,21 @@ async function joinedToWaiting(gate: Gate, store: Store, edit: Edit, origin: str
   return undefined;
 }
 
+/** Where a mend leaves the live text alone, merging it would keep the damage. The change's other hunks stay. */
+function withoutFailingHunks({ review }: Change, waiting: Edit, mend: Edit): Edit {
+  const mended = new Set(shownFiles(mend).map(({ path }) => path));
+  const isSound = ({ file: { path }, hunks }: Piece) =>
+    !mended.has(path) ||
+    !checksWith(review, "failed").some(
+      ({ file, line = 0 }) => file === path && hunks.some(({ newFrom, newTo }) => newFrom < line && line <= newTo),
+    );
+  const rest = keepingPieces(Number.MAX_SAFE_INTEGER, (pieces) => pieces.filter(isSound))(waiting, []);
+  return rest instanceof Refusal ? waiting : rest;
+}
+
 /** A second try at a file that failed a check, or another file of a skill whose references failed. */
 function mends(gate: Gate, change: Change, edit: Edit, origin: string): boolean {
-  const failures = originsOf(change).includes(origin) ? checksWith(change.review, "failed") : [];
+  const failures = originsOf(change).every((each) => each === origin) ? checksWith(change.review, "failed") : [];
   if (failures.length === 0) return false;
   const waiting = mapEdit(change.edit, gate.ledger.blobs.get);
   const paths = new Set(storeFiles(waiting).map(({ path }) => path));

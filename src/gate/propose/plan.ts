@@ -138,6 +138,7 @@ async function planIn(
   const isScreened = !isUnguardedAuto || base !== undefined;
   const assessment = await assess(gate, store, edit, {
     thorough: isScreened && mode !== "readonly" && !pinned,
+    origin,
     isChecked: mode !== "readonly" && !pinned,
     warnings,
     diffs,
@@ -159,11 +160,13 @@ async function planIn(
   if (refusal) return { ...planned, course: "refuse", refusal };
   // Nothing stands between a stale rewrite and a person's later work but a second look. A patch must find its text.
   const isSuspect = doubt !== undefined && placed.steps.some(({ effect }) => effect !== "patch");
-  const isFlawed = verdictOf(review.findings) !== "clear" || checksWith(review, "failed").length > 0;
+  const isFlawed = verdictOf(review.findings) !== "clear" || checksWith(review, "failed", "error").length > 0;
   const needsEyes = isScreened && (isFlawed || review.unscanned !== undefined);
   const isInQuestion = Boolean(placed.merge?.conflict || upstream?.source.cautions?.length);
-  if (mode !== "auto" || base || isInQuestion || needsEyes || isSuspect) return { ...planned, course: "hold" };
-  if (checksWith(review, "running").length > 0) return { ...planned, course: "hold", appliesWhenChecked: true };
+  const hasBeenShown = base && !base.appliesWhenChecked;
+  if (mode !== "auto" || hasBeenShown || isInQuestion || needsEyes || isSuspect) return { ...planned, course: "hold" };
+  if (base || checksWith(review, "running").length > 0)
+    return { ...planned, course: "hold", appliesWhenChecked: doubt === undefined || undefined };
   return { ...planned, course: "apply" };
 }
 

@@ -162,6 +162,7 @@ class Proposal {
         proposed: undefined,
         rebasedOn: undefined,
         request: requestKey,
+        appliesWhenChecked: this.#plan.appliesWhenChecked,
         doubt: kept?.doubt ?? doubt,
         ...(!kept && { branch: this.#branch(), otherBranch: undefined }),
         sendBack: sendBack && { ...sendBack, isAnswered: true },

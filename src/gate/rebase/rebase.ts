@@ -2,11 +2,13 @@ import { quoted, Refusal } from "../../base/refusal.js";
 import { type Change, GATE_ITSELF, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
 import { Conflict } from "../../changes/rebase.js";
 import type { Review } from "../../changes/review.js";
+import { checksWith } from "../../changes/review.js";
 import { headAt } from "../../git/head.js";
 import { mapEdit } from "../../skills/edit.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
 import { approvedStamp, isApproved } from "../baseline.js";
+import { recheckedOf } from "../checks.js";
 import { disclosureOf } from "../disclosure.js";
 import { checkDrift } from "../drift/report.js";
 import { expireIfDue } from "../expire.js";
@@ -37,7 +39,8 @@ export async function rebase(gate: Gate, known: Change): Promise<Change> {
       return reread(gate, change);
     }
     change = await noteBranch(gate, store, change);
-    if (!isOpen(change.state) || !hasMoved(gate, store, change)) return change;
+    if (!isOpen(change.state)) return change;
+    if (!hasMoved(gate, store, change)) return withReferencesRechecked(gate, store, change);
 
     const rebased = await rebasedOntoLive(gate, store, change);
     const saved = await exclusive(gate, () => {
@@ -49,6 +52,19 @@ export async function rebase(gate: Gate, known: Change): Promise<Change> {
   }
   // Its files will not hold still. An apply checks them again for itself.
   return change;
+}
+
+/** The removal of a skill fails for what other skills say, which can be mended without touching this change. */
+async function withReferencesRechecked(gate: Gate, store: Store, change: Change): Promise<Change> {
+  const isDelete = change.edit.some(({ kind }) => kind === "delete");
+  if (!isDelete || !checksWith(change.review, "failed").some(({ name }) => name === "references")) return change;
+  const checks = await recheckedOf(gate, store, change);
+  if (JSON.stringify(checks) === JSON.stringify(change.review.checks)) return change;
+  return exclusive(gate, () =>
+    gate.changes.isCurrent(change)
+      ? amend(gate, change, { review: { ...change.review, checks } })
+      : reread(gate, change),
+  );
 }
 
 function hasMoved(gate: Gate, store: Store, change: Change): boolean {
@@ -99,6 +115,7 @@ export async function rebasedOntoLive(gate: Gate, store: Store, change: Change):
   }
   const result = await assess(gate, store, rebased.edit, {
     thorough: true,
+    origin: change.origin,
     warnings: rebased.warnings,
     isFound: disclosureOf(gate, change).isFound,
   });
