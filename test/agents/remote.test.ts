@@ -26,7 +26,7 @@ async function unreliableProxy(target) {
   const keys = [];
   const url = await serverThat(async (request, response) => {
     const body = await buffer(request);
-    const { host: _host, connection: _connection, ...headers } = request.headers;
+    const { host: _host, connection: _connection, "content-length": _length, ...headers } = request.headers;
     const attempt = keys.push(headers["idempotency-key"]);
     if (attempt <= 2) return response.writeHead(attempt === 1 ? 503 : 429, { "retry-after": "1" }).end();
     const reply = await fetch(target + request.url, { method: "POST", headers, body });
