@@ -3,7 +3,8 @@ import { CAUTION_LINE, eventually, patch } from "../support/sandbox.js";
 import { addEntry, fileAt, fileStores, memoryOf, RULES, replaceEntry } from "../support/single-files.js";
 import { announcerDelay, DAY, inPersonalChannel, labels, messagesWith, PLATFORMS, startChat } from "./in-process.js";
 
-const QUIET = { notify_applied: "daily", rules: [{ additions_only: true, mode: "auto" }] };
+// The tests write the memory by hand, which would be reported.
+const QUIET = { drift: "off", notify_applied: "daily", rules: [{ additions_only: true, mode: "auto" }] };
 const MEMORY = { store: "memory" };
 
 test("a card names an instruction file by its path, and a tap applies it", async () => {
