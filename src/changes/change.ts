@@ -2,6 +2,7 @@ import type { Edit, FileEdit, FileRef } from "../skills/edit.js";
 import type { Item, Noun } from "../skills/kinds.js";
 import { kindOf, skillAt } from "../skills/kinds.js";
 import type { Review } from "./review.js";
+import type { Session } from "./session.js";
 import type { Source } from "./source.js";
 
 export const STATES = [
@@ -114,6 +115,8 @@ export interface StoredChange {
   review: Review;
   /** The third party's version that an install or an update brings. */
   source?: Source | undefined;
+  /** Where its latest request came from, if the way in knows. */
+  session?: Session | undefined;
   /** Nobody proposed its lines: they were in the store once, and an undo brings them back. */
   isFound?: boolean | undefined;
   /** The key of the last request that went into it. */

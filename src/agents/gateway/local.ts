@@ -83,7 +83,7 @@ export class LocalGateway implements Gateway {
 }
 
 async function submit(gate: Gate, call: GatedCall): Promise<ProposalResult | string | undefined> {
-  const { origin, summary } = call;
+  const { origin, summary, session } = call;
   const requests: { store: Store; request: HookRequest }[] = [];
   for (const { store: folder, actions } of call.parts) {
     const store = storeWithDir(gate, folder.dir);
@@ -100,11 +100,11 @@ async function submit(gate: Gate, call: GatedCall): Promise<ProposalResult | str
   }
   // A host writes all of a call or none of it.
   for (const { store, request } of call.isMixed ? requests : []) {
-    const { course, isUnguardedAuto, placed } = await plan(gate, store, request, { origin });
+    const { course, isUnguardedAuto, placed } = await plan(gate, store, request, { origin, session });
     if (course !== "apply" && !(isUnguardedAuto && !placed)) return SPLIT_IT;
   }
   for (const { store, request } of requests) {
-    const options = { origin, store: store.name, key: permitKey(call, store), isPartOfCall: call.isMixed };
+    const options = { origin, session, store: store.name, key: permitKey(call, store), isPartOfCall: call.isMixed };
     const answer = await permitOrPropose(gate, { ...request, summary }, options);
     if (answer !== "permitted") return answer;
   }

@@ -30,8 +30,8 @@ export async function judge(call: ToolCall, host: Agent, gateway: Gateway): Prom
   const writes = actions && gatedWrites(layoutFor(host, gateway), actions, call.cwd);
   if (!writes) return undefined;
 
-  const { identity, origin, summary, isTrial } = call;
-  const gated = { ...writes, identity, origin, summary, isTrial };
+  const { identity, origin, summary, isTrial, session } = call;
+  const gated = { ...writes, identity, origin, summary, isTrial, session };
   if (call.queued) return takeOver(gated, call.queued, gateway);
   if (call.event === "after") return void (await gateway.record(gated));
   for (const part of gated.parts) part.actions = withShellAdvice(part, host);

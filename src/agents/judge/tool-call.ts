@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { quoted } from "../../base/refusal.js";
+import type { Session } from "../../changes/session.js";
 import { pathsNamedIn } from "../gateway/apply-patch.js";
 import { pathsOf } from "../gateway/file-actions.js";
 import type { Agent, HookEvent } from "./protocol.js";
@@ -15,6 +16,7 @@ export interface ToolCall extends ToolEffects {
   cwd: string;
   /** Every agent names its session. The calls with which `doctor` tries a hook do not. */
   isTrial: boolean;
+  session: Session | undefined;
   /** Where skillgate's plugins lie. It takes every agent's descriptor, which most calls can do without. */
   pluginPaths?(): string[];
   /** The event, the tool or its input is of a shape that the host's descriptor does not know. */
@@ -30,8 +32,15 @@ export function readToolCall(payload: Fields, agent: Agent): ToolCall {
   const name = String(tool ?? eventName);
   const input = inputOf(given ?? payload);
   const cwd = resolve(textOf(parts.cwd) ?? ".");
+  const id = textOf(session);
   const identity = JSON.stringify([session, callId ?? [cwd, tool, input]]);
-  const call = { identity, origin: textOf(parts.origin) ?? agent.name, cwd, isTrial: session === undefined };
+  const call = {
+    identity,
+    origin: textOf(parts.origin) ?? agent.name,
+    cwd,
+    isTrial: session === undefined,
+    session: id ? { agent: agent.name, id } : undefined,
+  };
   if (event === "session" || parts.writesNothingHere)
     return { ...call, event: event ?? "unknown", actions: [], isGuess: false };
 

@@ -5,6 +5,7 @@ import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { checksWith } from "../../changes/review.js";
+import type { Session } from "../../changes/session.js";
 import { artefactIn } from "../../checks/artefact.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Edit } from "../../skills/edit.js";
@@ -38,6 +39,7 @@ export interface ProposeOptions {
   /** A request that comes again with the same receipt gets the same answer, and nothing happens twice. */
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
+  session?: Session | undefined;
   /** It is one of many, which are announced together. */
   inDigest?: boolean | undefined;
   /** For a record that a host had already held for approval. */

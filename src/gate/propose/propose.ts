@@ -162,6 +162,7 @@ class Proposal {
         proposed: undefined,
         rebasedOn: undefined,
         request: requestKey,
+        session: this.#options.session,
         appliesWhenChecked: this.#plan.appliesWhenChecked,
         doubt: kept?.doubt ?? doubt,
         ...(!kept && { branch: this.#branch(), otherBranch: undefined }),
@@ -215,7 +216,7 @@ class Proposal {
 
   #add(closed?: NonNullable<NewChange["closed"]>): Change {
     const { effects, summary, assessment, doubt } = this.#plan;
-    const { origin, queued } = this.#options;
+    const { origin, queued, session } = this.#options;
     const fields = { kind: "proposal" as const, origin, by: this.#actor(), effects, summary, assessment };
     const rest = closed
       ? { closed: { ...closed, original: queued?.original } }
@@ -228,7 +229,7 @@ class Proposal {
           },
           isWrittenAtOnce: this.#plan.course === "apply",
         };
-    const details = { titles: this.#plan.titles, ...rest.details, ...this.#upstreamDetails() };
+    const details = { titles: this.#plan.titles, session, ...rest.details, ...this.#upstreamDetails() };
     return addChange(this.#gate, this.#store, { ...fields, ...rest, details });
   }
 

@@ -1,0 +1,10 @@
+/** The agent's session that a request came from. The way in sets it, never the request. */
+export interface Session {
+  /** The host's name. */
+  agent: string;
+  id: string;
+}
+
+export function isSameSession(a: Session | undefined, b: Session | undefined): boolean {
+  return a !== undefined && a.agent === b?.agent && a.id === b.id;
+}
