@@ -183,6 +183,21 @@ export const VERBS = {
     },
     chat: { arguments: [ID, rest(needed("how", "s/old/new/, or only and the files to keep"))] },
   },
+  resolve: {
+    group: "Review",
+    summary: "Settle a conflict, as a new revision to review",
+    shell: {
+      arguments: [ID],
+      options: {
+        mine: { description: "Keep the store's lines where both changed" },
+        proposed: { description: "Take the proposed lines where both changed" },
+        both: { description: "Keep the store's lines, and add the proposed ones" },
+        upstream: { description: "The same as --proposed, for an update" },
+        revision,
+        json,
+      },
+    },
+  },
   "send-back": {
     group: "Review",
     summary: "Ask the agent for another revision",
@@ -279,19 +294,6 @@ export const VERBS = {
     agent: "proposes",
     shell: { arguments: [rest(ANY_SKILL)], options: { now, store, asAgent, json } },
     chat: { arguments: [rest(optional("skills", "Their names, and --now to skip the cool-down"))], options: { now } },
-  },
-  resolve: {
-    group: "Third-party skills",
-    summary: "Settle an update's conflict, as a new revision to review",
-    shell: {
-      arguments: [ID],
-      options: {
-        mine: { description: "Keep the local lines where both changed", conflicts: "upstream" },
-        upstream: { description: "Take upstream's lines where both changed" },
-        revision,
-        json,
-      },
-    },
   },
   audit: {
     group: "Third-party skills",

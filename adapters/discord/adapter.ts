@@ -1,7 +1,7 @@
 import type { Adapter, Listener } from "../../src/chat/adapter.js";
 import { Api, type DiscordSettings, SessionBudget } from "./api.js";
 import { registerCommand } from "./commands.js";
-import { post, update, upload } from "./delivery.js";
+import { post, remove, update, upload } from "./delivery.js";
 import { toDeliveryError } from "./errors.js";
 import { Inbox } from "./events.js";
 import { Gateway } from "./gateway.js";
@@ -33,11 +33,12 @@ export function createDiscordAdapter(settings: DiscordSettings): Adapter {
   return {
     platform: "discord",
     // The phone apps are reported to preview no text file.
-    traits: { forms: true, previewsFiles: false },
+    traits: { forms: true, previewsFiles: false, silentPosts: true },
     pace: () => ({ burst: 5, everyMs: 1100 }),
     fits,
     post: (place, card, options) => post(api, place, card, options),
     update: (message, card) => update(api, message, card),
+    remove: (message) => remove(api, message),
     upload: (place, file, options) => upload(api, place, file, options),
     inspect: (places) => inspect(api, places),
     isPrivate: (channel) => isPrivate(api, channel),

@@ -14,6 +14,7 @@ import { channelOf, parseMessageId, toMessageId } from "./places.js";
 import { renderCard, renderUpload } from "./render.js";
 
 const NONCE_LENGTH = 25;
+const SUPPRESS_NOTIFICATIONS = 1 << 12;
 /** Discord has limited uploads for the whole server. */
 const UPLOADS_LIMITED = 400_001;
 
@@ -51,6 +52,12 @@ export async function update(api: Api, id: MessageId, card: Card): Promise<void>
   }
 }
 
+export async function remove(api: Api, id: MessageId): Promise<void> {
+  const target = parseMessageId(id);
+  if (target)
+    await api.request("Delete", Routes.channelMessage(target.channel, target.message), `channel ${target.channel}`);
+}
+
 export async function upload(api: Api, place: Place, file: Attachment, options: PostOptions = {}): Promise<void> {
   const channel = channelOf(place);
   const subject = `channel ${channel}`;
@@ -83,9 +90,10 @@ function noEmbeds(subject: string): DeliveryError {
 }
 
 /** Discord matches a nonce against all that the bot sent lately, so it has to differ by channel and kind. */
-function sendOptions(kind: "card" | "file", channel: string, { key, replyTo }: PostOptions) {
+function sendOptions(kind: "card" | "file", channel: string, { key, replyTo, isSilent }: PostOptions) {
   const original = replyTo ? parseMessageId(replyTo) : undefined;
   return {
+    ...(isSilent && { flags: SUPPRESS_NOTIFICATIONS }),
     ...(key && {
       nonce: createHash("sha256").update(`${kind} ${channel} ${key}`).digest("base64url").slice(0, NONCE_LENGTH),
       enforce_nonce: true,

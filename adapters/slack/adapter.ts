@@ -81,6 +81,11 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
       await web.call({ channel }, (client) => client.chat.update({ ...content, channel, ts, parse: "none" }));
     },
 
+    async remove(message) {
+      const { channel, ts } = fromMessageId(message);
+      await web.call({ channel }, (client) => client.chat.delete({ channel, ts }));
+    },
+
     async upload(place, { name, text }, options = {}) {
       if (text === "")
         throw new DeliveryError({ kind: "rejected" }, `Slack takes no empty file, and ${name} is empty.`);

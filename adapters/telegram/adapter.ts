@@ -31,7 +31,7 @@ export function createTelegramAdapter(settings: TelegramSettings): Adapter {
 
   return {
     platform: "telegram",
-    traits: { forms: false, previewsFiles: false },
+    traits: { forms: false, previewsFiles: false, silentPosts: true },
     // One message a second in a private chat, whose id is positive; twenty a minute in a group.
     pace: ({ channel }) => ({ burst: 3, everyMs: Number(channel) > 0 ? 1000 : 3000 }),
     fits,
@@ -61,6 +61,7 @@ export function createTelegramAdapter(settings: TelegramSettings): Adapter {
         ...destination(place, options?.replyTo),
         ...renderCard(card),
         ...NO_PREVIEW,
+        ...(options?.isSilent && { disable_notification: true }),
       });
       return messageId(sent.chat.id, sent.message_id);
     },
@@ -74,6 +75,11 @@ export function createTelegramAdapter(settings: TelegramSettings): Adapter {
         // A group's messages do not follow it to its new id.
         throw asDeliveryError(error).failure.kind === "moved" ? cardGone(chat) : error;
       }
+    },
+
+    async remove(id) {
+      const { chat, message } = parseMessageId(id);
+      await client().raw.deleteMessage({ chat_id: chat, message_id: message });
     },
 
     async upload(place, { name, text }, options) {

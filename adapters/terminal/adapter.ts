@@ -127,7 +127,7 @@ export function createTerminalAdapter({ input, output, onRest }: TerminalOptions
 
   return {
     platform: "terminal",
-    traits: { forms: false, previewsFiles: true },
+    traits: { forms: false, previewsFiles: true, silentPosts: true },
     pace: () => ({ burst: 1, everyMs: 0 }),
     fits: () => true,
     isPrivate: async () => true,

@@ -42,7 +42,7 @@ export function headingsFor(noun: Noun | undefined) {
 
 export function meaningOf(change: Pick<ChangeSummary, "state"> & Partial<ChangeSummary>, noun: Noun): string {
   const { id, kind, state, cause, sent_back: sentBack, revisions = [] } = change;
-  if (sentBack && state === "pending") {
+  if (sentBack) {
     return `Not saved: ${sentBack.by} sent it back, saying: ${JSON.stringify(sentBack.reason)}. Propose the whole change again with that mended, and with "revises": "${id}".`;
   }
   if (change.source && state === "conflict")

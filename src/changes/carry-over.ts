@@ -10,7 +10,8 @@ import { hunksBetween, textOfLines } from "./diff.js";
  * line beside the edited one, which is what agents mostly do.
  */
 
-const ALIKE = 0.6;
+/** From here on, two lines are taken for versions of one. */
+export const ALIKE = 0.6;
 
 export interface CarriedOver {
   file: SkillFile | undefined;

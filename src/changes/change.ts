@@ -1,6 +1,7 @@
 import type { Edit, FileEdit, FileRef } from "../skills/edit.js";
 import type { Item, Noun } from "../skills/kinds.js";
 import { kindOf, skillAt } from "../skills/kinds.js";
+import type { Favour } from "./merge.js";
 import type { Review } from "./review.js";
 import type { Session } from "./session.js";
 import type { Source } from "./source.js";
@@ -32,7 +33,7 @@ export function isOpen(state: State): boolean {
 /** One thing that a change does to one skill, as it was asked for. Rules are matched against these. */
 export interface Effect extends Item {
   action: string;
-  /** What a `put` or a control comes to: a create, an edit or a delete. */
+  /** What a `put`, a half of a move or a control comes to: a create, an edit or a delete. */
   amountsTo?: string | undefined;
   origin: string;
   absorbedInto?: string | undefined;
@@ -69,8 +70,8 @@ interface Revision {
 /** Without `about`, it stays whatever a later revision does. */
 export interface Title {
   text: string;
-  /** It says what the lines do, or what is done to one file. */
-  about?: "lines" | { path: string } | undefined;
+  /** It says what the lines do, which skills move, or what is done to one file. */
+  about?: "lines" | "moves" | { path: string } | undefined;
 }
 
 /** A revision as it was first shown. */
@@ -127,8 +128,8 @@ export interface StoredChange {
   branch?: string | undefined;
   /** Says that another branch is checked out, for as long as one is. */
   otherBranch?: string | undefined;
-  /** `seen` stands for the live and the approved files that it was found in. */
-  conflict?: { cause: string; live: string[]; proposed: string[]; seen: string; isMendable?: boolean } | undefined;
+  /** `seen` stands for the live and the approved files that it was found in. `sides` can be chosen, besides the store's. */
+  conflict?: { cause: string; live: string[]; proposed: string[]; seen: string; sides?: Favour[] } | undefined;
   votes: Vote[];
   /** The latest request for another revision. It is answered once an agent has made one. */
   sendBack?: (SendBack & { isAnswered?: boolean }) | undefined;
@@ -209,11 +210,6 @@ export function isPersonalChange({ edit, effects }: Change): boolean {
 /** Why it may no longer be what its author meant. */
 export function doubtOf({ doubt, otherBranch }: Change): string | undefined {
   return [doubt, otherBranch].filter(Boolean).join(" ") || undefined;
-}
-
-/** An agent can propose its change again. Upstream cannot, so there the reviewer chooses a side. */
-export function isResolvable({ state, source, edit }: Change): boolean {
-  return state === "conflict" && source !== undefined && edit.every(({ kind }) => kind === "update");
 }
 
 /** A revision with a note is a reviewer's. */

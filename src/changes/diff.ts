@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff/lib/diff/array.js";
 import { splitLines } from "../base/text.js";
 import { type Edit, type FileEdit, refOf, shownFiles } from "../skills/edit.js";
@@ -175,4 +176,27 @@ function slideRuns(lines: readonly string[], changed: Uint8Array, opposite: Uint
     while (facing !== undefined && end > facing) up();
     start = end;
   }
+}
+
+/**
+ * Whether a merge has left the lines that an edit adds and removes as they were. Among blank lines a diff may then start
+ * elsewhere, and the last line of a file without a line end is another.
+ */
+export function haveSameLines(earlier: Edit, merged: Edit): boolean {
+  const describe = (edit: Edit) =>
+    diffEdit(edit).map(({ path, status, before, after, binary, hunks, oldLines, newLines }) => {
+      const counts = new Map<string, number>();
+      const count = (lines: string[], step: number) => {
+        for (const line of lines.map((each) => each.replace(/\r?\n$/, "")))
+          counts.set(line, (counts.get(line) ?? 0) + step);
+      };
+      for (const { from, to, newFrom, newTo } of hunks) {
+        count(oldLines.slice(from, to), -1);
+        count(newLines.slice(newFrom, newTo), 1);
+      }
+      const lines = new Map([...counts].filter(([, times]) => times !== 0));
+      const whole = (binary || lines.size === 0) && [before, after].map((file) => file && refOf(file).hash);
+      return { path, status, lines, whole, runs: [before, after].map((file) => isExecutable(file?.mode ?? 0)) };
+    });
+  return isDeepStrictEqual(describe(earlier), describe(merged));
 }

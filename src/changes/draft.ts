@@ -6,6 +6,8 @@ import { type Edit, editBetween, nameOf, withEdit } from "../skills/edit.js";
 import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { headingIn } from "../skills/frontmatter.js";
 import { mainFileOf } from "../skills/kinds.js";
+import type { Move } from "../skills/moves.js";
+import { movesIn, withMoves } from "../skills/moves.js";
 import type { SkillFolder } from "../skills/read.js";
 import type { SkillStore } from "../skills/store.js";
 
@@ -16,10 +18,12 @@ export class Draft {
   readonly #drafted = new Map<string, SkillFiles>();
 
   readonly #waiting = new Map<string, SkillFiles>();
+  readonly #waitingMoves: Move[];
 
   /** `waiting` is a change to build on, already carried over to the live files. */
   constructor(store: SkillStore, waiting: Edit = []) {
     this.store = store;
+    this.#waitingMoves = movesIn(waiting);
     for (const { folder, files } of waiting) {
       this.set(folder, withEdit(this.live(folder).files, files));
       this.#waiting.set(folder, this.files(folder));
@@ -97,10 +101,13 @@ export class Draft {
     return [...stored, ...drafted.map(([folder]) => folder)];
   }
 
-  edit(): Edit {
-    return [...this.#drafted].flatMap(([folder, files]) =>
+  /** `named` are the moves that were asked for as such. */
+  edit(named: readonly Move[] = []): Edit {
+    const edit = [...this.#drafted].flatMap(([folder, files]) =>
       editBetween(this.store.itemAt(folder), this.live(folder).files, files),
     );
+    // What comes out of a backup or a trash folder has never been reviewed, and is shown whole.
+    return withMoves(edit, [...this.#waitingMoves, ...named], (folder) => this.store.isLive(folder));
   }
 }
 

@@ -39,7 +39,16 @@ const USUAL_VALUES = new Map<string, unknown[]>([
   ["encoding", ["utf8"]],
   ["mode", ["w", "write", "overwrite", "replace"]],
 ]);
-const TEXT_FIELDS = ["category", "content", "file_content", "file_path", "old_string", "new_string", "absorbed_into"];
+const TEXT_FIELDS = [
+  "category",
+  "content",
+  "file_content",
+  "file_path",
+  "old_string",
+  "new_string",
+  "absorbed_into",
+  "to",
+];
 const PLACE_FIELDS = ["category", "file_path", ...VAGUE_PATHS];
 
 /** The names of the fields that are neither among `known` nor harmless. */

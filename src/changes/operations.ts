@@ -30,6 +30,8 @@ export interface Step {
   /** The action as policy sees it, whatever the request called it. */
   effect: Exclude<Operation, EntryOperation>["action"];
   absorbedInto?: string;
+  /** Of a move. */
+  to?: string;
   /** It was not taken word for word, so a host's own tool would do something else with it. */
   isReinterpreted?: boolean;
   /** For the card. */
@@ -46,6 +48,7 @@ export function perform(draft: Draft, operation: Operation, options: ResolveOpti
   if (operation.action === "put") return put(draft, operation, options);
   const folder = draft.find(operation.name);
   if (folder instanceof Refusal) return folder;
+  if (operation.action === "move") return move(draft, folder, operation);
   const step = operation.action === "delete" ? remove(draft, folder, operation) : changeFile(draft, folder, operation);
   const isByTitle = nameOf(folder) !== nameOf(operation.name) && !draft.store.index.named(nameOf(operation.name))[0];
   return isByTitle && !(step instanceof Refusal) ? { ...step, isReinterpreted: true } : step;
@@ -169,6 +172,26 @@ function remove(draft: Draft, folder: string, { absorbedInto }: Of<"delete">): S
   // They go when the delete is applied, as they are then, so that a refreshed sign-in makes no new revision.
   draft.set(folder, ownFilesOf(draft, folder));
   return { folder, effect: "delete", ...(absorber && { absorbedInto: absorber }) };
+}
+
+function move(draft: Draft, folder: string, operation: Of<"move">): Step | Refusal {
+  const to = newFolder(draft, operation.to.replace(/\/$/, `/${nameOf(folder)}`), undefined);
+  if (to instanceof Refusal) return to;
+  const { hostRules } = draft.store.format;
+  const namesakes = hostRules ? draft.store.index.named(nameOf(to)).filter((other) => other !== folder) : [];
+  const taken = [to, ...namesakes].find(
+    (other) => draft.store.index.holds(other) || draft.files(other).has(SKILL_FILE),
+  );
+  if (taken) return new Refusal("skill_exists", `The skill ${quoted(taken)} exists already. Choose another place.`);
+  const outer = parentsOf(to).find((parent) => draft.store.index.holds(parent));
+  if (outer)
+    return new Refusal("invalid_path", `${quoted(to)} lies inside the skill ${quoted(outer)}. Choose another place.`);
+  const obstacle = hostRules?.nameRefusal(to.split("/")) ?? linkInTheWay(draft, folder, SKILL_FILE);
+  if (obstacle) return obstacle;
+  const { parts } = byClass(draft.store.isOwn, draft.files(folder));
+  draft.set(to, new Map([...draft.files(to), ...parts]));
+  draft.set(folder, ownFilesOf(draft, folder));
+  return { folder, effect: "move", to };
 }
 
 function newFolder(draft: Draft, name: string, category: string | undefined): string | Refusal {

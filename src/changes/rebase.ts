@@ -13,42 +13,42 @@ import {
 } from "../skills/files.js";
 import type { Item } from "../skills/kinds.js";
 import { isLoadable, kindOf, labelOf } from "../skills/kinds.js";
+import { isMarkdown } from "../skills/markdown.js";
 import { parentsOf } from "../skills/paths.js";
 import type { SkillFolder } from "../skills/read.js";
 import { isStandIn } from "../skills/stand-in.js";
-import { type Favour, mergeEntries, mergeNotes, mergeText, type Overlap } from "./merge.js";
+import type { MergeOptions } from "./merge.js";
+import { type Favour, mergeEntries, mergeText, type Overlap } from "./merge.js";
 
 export class Conflict {
   /** A sentence that says what happened in the store. */
   readonly cause: string;
   readonly overlap: Overlap | undefined;
-  /** It merges, and a reviewer's edit could make the result valid. */
-  readonly isMendable: boolean;
 
-  constructor(cause: string, overlap?: Overlap, { isMendable = false } = {}) {
+  constructor(cause: string, overlap?: Overlap) {
     this.cause = cause;
-    this.isMendable = isMendable;
     this.overlap = overlap;
   }
 }
 
 /** Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already. */
-export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour): Edit | Conflict {
+export function rebaseSkill(skill: SkillEdit, live: SkillFolder, options: MergeOptions = {}): Edit | Conflict {
   const { kind } = skill;
+  const { favour } = options;
   const { noun, madeOf } = kindOf(skill);
   const exists = isLoadable(skill, live.files);
-  if (kind === "delete" && madeOf !== "entries") return rebaseDelete(skill, live.files);
-  if (kind === "update" && !exists)
-    return new Conflict(`The ${noun} ${quoted(labelOf(skill))} is no longer in the store.`);
+  if (kind === "delete" && madeOf !== "entries") return rebaseDelete(skill, live.files, favour);
+  if (kind === "update" && !exists && favour !== "proposed")
+    return favour === "live" ? [] : new Conflict(`The ${noun} ${quoted(labelOf(skill))} is no longer in the store.`);
 
   const merged: FileEdit[] = [];
   for (const file of skill.files) {
     if ([file.path, ...parentsOf(file.path)].some((path) => live.untouchable.includes(path))) {
       return new Conflict(`${quoted(file.path)} is now reached through a link, or is no ordinary file.`);
     }
-    const after = mergerFor(skill)(file, live.files.get(file.path), favour);
+    const after = mergerFor(skill)(file, live.files.get(file.path), options);
     if (!(after instanceof Conflict)) merged.push({ path: file.path, after });
-    else if (!favour) return after;
+    else if (!favour || favour === "both") return after;
     else if (favour === "proposed") merged.push(file);
   }
   const after = withEdit(live.files, merged);
@@ -57,12 +57,14 @@ export function rebaseSkill(skill: SkillEdit, live: SkillFolder, favour?: Favour
   return editBetween(skill, live.files, after);
 }
 
-function rebaseDelete(skill: SkillEdit, live: SkillFiles): Edit | Conflict {
+function rebaseDelete(skill: SkillEdit, live: SkillFiles, favour: Favour | undefined): Edit | Conflict {
   if (!isLoadable(skill, live)) return [];
   const known = new Map(skill.files.map((file) => [file.path, file.before]));
   const edited = [...live].find(([path, file]) => !sameFile(known.get(path), file))?.[0];
   const removed = [...known.keys()].find((path) => !live.has(path));
-  if (edited === undefined && removed === undefined) return editBetween(skill, live, new Map());
+  if (favour === "proposed" || (edited === undefined && removed === undefined))
+    return editBetween(skill, live, new Map());
+  if (favour === "live") return [];
 
   const [was, is] = [known, live].map((version) => version.get(edited ?? ""));
   const earlier = new Set(linesOf(was));
@@ -73,26 +75,21 @@ function rebaseDelete(skill: SkillEdit, live: SkillFiles): Edit | Conflict {
 }
 
 export function mergerFor(item: Item): typeof mergeFile {
-  return { lines: mergeFile, notes: mergeMemoryFile, entries: mergeEntryFile }[kindOf(item).madeOf];
+  const { madeOf } = kindOf(item);
+  if (madeOf === "entries") return mergeEntryFile;
+  return (edit, live, options) => mergeFile(edit, live, { ...options, areNotes: madeOf === "notes" });
 }
 
-function mergeMemoryFile(edit: FileEdit, live: SkillFile | undefined, favour?: Favour): ReturnType<typeof mergeFile> {
-  const merged = mergeFile(edit, live, favour);
-  const [base, current, proposed] = [edit.before, live, edit.after].map((file) =>
-    file && !isStandIn(file) && isText(file.bytes) ? file.bytes.toString() : undefined,
-  );
-  if (!(merged instanceof Conflict) || !live || base === undefined || current === undefined || proposed === undefined)
-    return merged;
-  const text = mergeNotes(base, current, proposed);
-  return text === undefined ? merged : { bytes: Buffer.from(text), mode: live.mode };
-}
-
-function mergeEntryFile(edit: FileEdit, live: SkillFile | undefined, favour?: Favour): ReturnType<typeof mergeFile> {
+function mergeEntryFile(
+  edit: FileEdit,
+  live: SkillFile | undefined,
+  options?: MergeOptions,
+): ReturnType<typeof mergeFile> {
   const { path, before, after } = edit;
   const areTexts = [before, live, after].every((file) => !file || (!isStandIn(file) && isText(file.bytes)));
-  if (!live || !areTexts || sameFile(live, before) || sameFile(live, after)) return mergeFile(edit, live, favour);
+  if (!live || !areTexts || sameFile(live, before) || sameFile(live, after)) return mergeFile(edit, live, options);
   const held = entriesIn(live);
-  const merged = mergeEntries(entriesIn(before), held, entriesIn(after), favour);
+  const merged = mergeEntries(entriesIn(before), held, entriesIn(after), options?.favour);
   if (!Array.isArray(merged))
     return new Conflict(`The same entry of ${quoted(path)} was changed in the meantime.`, merged);
   if (merged.length === 0 && !after) return undefined;
@@ -105,9 +102,11 @@ function mergeEntryFile(edit: FileEdit, live: SkillFile | undefined, favour?: Fa
 export function mergeFile(
   edit: FileEdit,
   live: SkillFile | undefined,
-  favour?: Favour,
+  { areNotes, ...options }: MergeOptions & { areNotes?: boolean } = {},
 ): SkillFile | undefined | Conflict {
-  const { path, before, after } = edit;
+  const { path, after } = edit;
+  // Two new files have no lines in common to start from.
+  const before = edit.before ?? (options.favour === "both" && live ? { ...live, bytes: Buffer.alloc(0) } : undefined);
   if (sameFile(live, after)) return live;
   if (!before || !after || !live || isStandIn(before) || isStandIn(after)) {
     if (sameFile(live, before)) return after;
@@ -121,7 +120,8 @@ export function mergeFile(
   if (![before, live, after].every(({ bytes }) => isText(bytes))) {
     return new Conflict(`${quoted(path)} was changed in the meantime, and binary files cannot be merged.`);
   }
-  const text = mergeText(before.bytes.toString(), live.bytes.toString(), after.bytes.toString(), favour);
+  const prose = areNotes ? "notes" : isMarkdown(path) ? "markdown" : undefined;
+  const text = mergeText(before.bytes.toString(), live.bytes.toString(), after.bytes.toString(), { ...options, prose });
   if (typeof text === "string") return { bytes: Buffer.from(text), mode };
   return new Conflict(`The same lines of ${quoted(path)} were edited in the meantime, at line ${text.line}.`, text);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
+export const ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put", "move"] as const;
 /** Only a memory takes these, so they are not among those that a model is offered for skills. */
 export const ENTRY_ACTIONS = ["add_entry", "replace_entry", "remove_entry"] as const;
 export const MAX_OPERATIONS = 20;
@@ -30,6 +30,7 @@ function schemaWith<const Actions extends readonly string[]>(
     file_path: field("patch, write_file, remove_file: a path from the skill's folder. A patch defaults to SKILL.md."),
     file_content: field("write_file: the whole file."),
     absorbed_into: field('delete: the skill that took over its content, or "" when nothing did.'),
+    to: field("move: the skill's new path in the store, such as ops/deploy."),
     files: typed(z.record(z.string(), putFile))
       .nullish()
       .describe("put: every file that the skill's folder is to hold."),

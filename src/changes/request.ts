@@ -39,6 +39,7 @@ type SkillOperation = { name: string } & (
   | { action: "write_file"; path: string; content: string }
   | { action: "remove_file"; path: string }
   | { action: "delete"; absorbedInto: string | undefined }
+  | { action: "move"; to: string }
 );
 
 export interface Request {
@@ -118,6 +119,11 @@ function strayFieldIn({ action, content, file_path: path, files, old_string, new
   if (action === "delete" && path && namesSupportFile(path)) {
     return invalid(
       `"delete" removes the whole skill, but the request names ${quoted(path)}. Use "remove_file" for a file, or leave the path out.`,
+    );
+  }
+  if (action === "move" && path) {
+    return invalid(
+      `"move" moves the whole skill, but the request names ${quoted(path)}. Use "write_file" and "remove_file" for a file, or leave the path out.`,
     );
   }
   if (old_string && (action === "delete" || action === "remove_file" || action === "write_file")) {
@@ -208,6 +214,10 @@ function operationOf(given: Call, sent: Record<string, unknown>): Operation | Re
       return path ? { action, name, path } : needs("file_path", "the file's path within the skill");
     case "delete":
       return { action, name, absorbedInto: given.absorbed_into?.trim() || undefined };
+    case "move": {
+      const to = given.to?.trim();
+      return to ? { action, name, to } : needs("to", 'the skill\'s new path, such as "ops/deploy"');
+    }
     case "add_entry":
     case "replace_entry":
     case "remove_entry": {

@@ -5,6 +5,7 @@ import type { SkillFiles } from "../skills/files.js";
 import { SKILL_FILE } from "../skills/files.js";
 import type { HostRules } from "../skills/formats/format.js";
 import { kindOf } from "../skills/kinds.js";
+import { sourceFolderOf } from "../skills/moves.js";
 import { parentsOf } from "../skills/paths.js";
 import { entryAt } from "../skills/read.js";
 import { validateSkill } from "../skills/validate.js";
@@ -33,7 +34,7 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
   const ignoredField = ignoredFieldRefusal(operations, steps, draft, started);
   if (ignoredField) return ignoredField;
 
-  const edit = draft.edit();
+  const edit = draft.edit(steps.flatMap(({ folder, to }) => (to === undefined ? [] : { from: folder, to })));
   const inner = edit.find(({ folder }) => edit.some((other) => parentsOf(folder).includes(other.folder)));
   if (inner) {
     return new Refusal(
@@ -52,9 +53,9 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
     }
     const link = files.map(({ path }) => linkInTheWay(draft, folder, path)).find(Boolean);
     if (link) return link;
-    const live = draft.live(folder);
+    const live = draft.live(sourceFolderOf(edit, skill));
     if (kind === "delete") {
-      if (live.untouchable.length > 0)
+      if (live.untouchable.length > 0 && !skill.movePartner)
         warnings.push("Links, special files and virtual environments in the skill's folder are left in place.");
       continue;
     }
@@ -64,7 +65,7 @@ export function resolve(draft: Draft, operations: readonly Operation[], options:
     const standard = (rules?: HostRules) => draft.store.standardOf(folder, rules);
     if (hostRules && own.some((step) => step.action !== "put")) {
       // A skill that came by `put` is not held to the host's rules for what it already had.
-      const isCreated = own.some((step) => step.action === "create") || !after.has(SKILL_FILE);
+      const isCreated = (!skill.movePartner && own.some((step) => step.action === "create")) || !after.has(SKILL_FILE);
       const before = isCreated ? new Map() : (started.get(folder) ?? live.files);
       const verdict = validateSkill(before, after, standard(hostRules));
       if (verdict instanceof Refusal) return verdict;

@@ -8,3 +8,8 @@ export interface Session {
 export function isSameSession(a: Session | undefined, b: Session | undefined): boolean {
   return a !== undefined && a.agent === b?.agent && a.id === b.id;
 }
+
+/** Finds a session's changes in the ledger. */
+export function sessionKey({ agent, id }: Session): string {
+  return `session:${agent}:${id}`;
+}

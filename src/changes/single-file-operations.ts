@@ -18,6 +18,11 @@ export function performOnFile(draft: Draft, operation: Operation): Step | Refusa
   const checked = draft.store.checkName(operation.name);
   const folder = checked instanceof Refusal || isAbsolute(checked) ? checked : draft.find(operation.name);
   if (folder instanceof Refusal) return folder;
+  if (operation.action === "move")
+    return new Refusal(
+      "invalid_request",
+      "Only a skill can be moved. Write the file at its new path, and delete the old one.",
+    );
   const [name, item] = [nameOf(folder), draft.store.itemAt(folder)];
   const paths = operation.action === "put" ? [...operation.files.keys()] : "path" in operation ? [operation.path] : [];
   const other = paths.find((path) => path !== undefined && path !== name);

@@ -1,5 +1,7 @@
 import { filePathIn } from "../config/project-folders.js";
 import { type Finding, verdictOf } from "../guard/finding.js";
+import type { Move } from "../skills/moves.js";
+import { movesIn } from "../skills/moves.js";
 import {
   type Cause,
   type Change,
@@ -37,6 +39,8 @@ export interface ChangeSummary {
   sent_back?: { by: string; reason: string };
   /** Of an install or an update. */
   source?: { url: string; path: string; commit: string };
+  /** The skills that it moves. `files` has only what differs in their new places. */
+  moves?: Move[];
   files: FileStat[];
   findings: Finding[];
   checks: CheckResult[];
@@ -65,7 +69,7 @@ export function cautionAbout({ review, doubt, otherBranch, source, unmergedEdit 
 export function summaryOf(change: Change): ChangeSummary {
   const { decision, conflict, review, sendBack, source } = change;
   const origins = originsOf(change);
-  const file = fileOfChange(change);
+  const [file, moves] = [fileOfChange(change), movesIn(change.edit)];
   const remedy = source
     ? "A reviewer settles or discards it."
     : `Read the ${nounOfChange(change)} again and propose the change anew.`;
@@ -99,6 +103,7 @@ export function summaryOf(change: Change): ChangeSummary {
     })),
     ...(sendBack && isSentBack(change) && { sent_back: { by: sendBack.by.name, reason: sendBack.reason } }),
     ...(source && { source: { url: source.url, path: source.path, commit: source.commit ?? "" } }),
+    ...(moves.length > 0 && { moves }),
     files: review.files,
     findings: review.findings,
     checks: review.checks ?? [],

@@ -143,6 +143,8 @@ export interface PostOptions {
   beside?: boolean | undefined;
   /** The same for every try at one post, for platforms that can drop a repeat. */
   key?: string | undefined;
+  /** Asks for no sound. Only where `traits.silentPosts` is set. */
+  isSilent?: boolean | undefined;
 }
 
 /** What a platform says about the bot and its channels, learned without listening or posting. */
@@ -161,6 +163,8 @@ export interface Adapter {
     previewsFiles: boolean;
     /** A reply names only the first message of its thread, whichever message in it was meant. */
     flatThreads?: boolean;
+    /** A message can be posted without a sound. */
+    silentPosts?: boolean;
   };
   /** A channel takes `burst` sends at once, then one every `everyMs`. */
   pace(place: Place): { burst: number; everyMs: number };
@@ -173,9 +177,11 @@ export interface Adapter {
 
   /** Resolves once events flow. After a DeliveryError other than `fatal`, the core calls it again. */
   start(listener: Listener): Promise<void>;
-  /** These three try once, within a time limit, and reject with a DeliveryError. */
+  /** These four try once, within a time limit, and reject with a DeliveryError. */
   post(place: Place, card: Card, options?: PostOptions): Promise<MessageId>;
   update(message: MessageId, card: Card): Promise<void>;
+  /** Absent where what was shown cannot be taken back, as in a terminal. */
+  remove?(message: MessageId): Promise<void>;
   upload(place: Place, file: Attachment, options?: PostOptions): Promise<void>;
   /** Works without `start`. Rejects with a DeliveryError when the token is bad or nothing answers. */
   inspect(places: Place[]): Promise<Inspection>;

@@ -6,9 +6,9 @@ import type { Button } from "./adapter.js";
 const ON_A_CHANGE = [
   ...(["apply", "force", "discard", "why", "undo", "reopen", "open", "diff", "page", "html", "more", "less"] as const),
   ...(["edit", "save", "pick", "toggle", "keep", "back", "fix", "later", "unvote"] as const),
-  ...(["mine", "theirs", "revoke"] as const),
+  ...(["mine", "theirs", "both", "revoke", "backlog", "singly"] as const),
 ] as const;
-const ELSEWHERE = ["review", "turn", "all", "confirm", "cancel", "read", "readon", "daily"] as const;
+const ELSEWHERE = ["review", "turn", "all", "confirm", "cancel", "read", "readon", "daily", "again", "whole"] as const;
 
 export type ChangeVerb = (typeof ON_A_CHANGE)[number];
 

@@ -98,7 +98,7 @@ export function lookOf(change: Change): Look {
   const { cause, state } = change;
   const noun = nounOfChange(change);
   const it = capitalised(`${noun} change`);
-  if (state === "pending" && isSentBack(change)) return [`↩️ ${it} sent back`, "neutral", ""];
+  if (isSentBack(change)) return [`↩️ ${it} sent back`, "neutral", ""];
   if (change.putOffUntil) return [`⏰ ${waitsInStore(change) ? "Outside change" : it} put off`, "neutral", ""];
   // Nobody decided these, so they must not look as if somebody had.
   const byCause: Record<NonNullable<Change["cause"]>, Look> = {

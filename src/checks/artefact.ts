@@ -1,5 +1,5 @@
+import { isMarkdown, readingOf, type TextLine, withoutInlineCode } from "../skills/markdown.js";
 import { beyond, type Check, type Problem, type WrittenFile } from "./check.js";
-import { isMarkdown, readingOf, type TextLine, withoutInlineCode } from "./markdown.js";
 
 interface Artefact {
   /** Completes "It holds …". */

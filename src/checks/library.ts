@@ -5,10 +5,10 @@ import { quoted } from "../base/refusal.js";
 import { nameOf } from "../skills/edit.js";
 import { isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
 import { kindOf } from "../skills/kinds.js";
+import { isMarkdown } from "../skills/markdown.js";
 import { holds } from "../skills/paths.js";
 import type { SkillStore } from "../skills/store.js";
 import type { CataloguedSkill, Library } from "./check.js";
-import { isMarkdown } from "./markdown.js";
 
 const REMEMBERED_MS = 10 * 60_000;
 /** Reading a large store at once would hold up the agent. What is left out goes by its name, and is read next time. */

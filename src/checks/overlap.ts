@@ -3,8 +3,8 @@ import { likeness } from "../base/text.js";
 import { nameOf } from "../skills/edit.js";
 import { SKILL_FILE, sizeOf } from "../skills/files.js";
 import { headingIn } from "../skills/frontmatter.js";
+import { isMarkdown, readingOf, type TextLine } from "../skills/markdown.js";
 import { beyond, type Check, type CheckSubject, type Problem, sharedPart, type WrittenFile, wordsIn } from "./check.js";
-import { isMarkdown, readingOf, type TextLine } from "./markdown.js";
 
 const SHORTEST_ALIKE = 5;
 const ALIKE_NAMES = 0.8;

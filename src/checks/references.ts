@@ -3,9 +3,9 @@ import { quoted } from "../base/refusal.js";
 import { nameOf } from "../skills/edit.js";
 import { isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
 import { isLoadable, kindOf } from "../skills/kinds.js";
+import { isMarkdown, readingOf, type TextLine, withoutInlineCode } from "../skills/markdown.js";
 import { parentsOf } from "../skills/paths.js";
 import { beyond, type Check, type CheckSubject, type Problem, type WrittenFile } from "./check.js";
-import { isMarkdown, readingOf, type TextLine, withoutInlineCode } from "./markdown.js";
 
 interface Mention {
   path: string;

@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import { parseAllDocuments } from "yaml";
+import { isMarkdown, readingOf } from "../skills/markdown.js";
 import type { Check, Problem, WrittenFile } from "./check.js";
 import { beyond } from "./check.js";
-import { isMarkdown, readingOf } from "./markdown.js";
 import { runOutside } from "./outside-command.js";
 
 /** Undefined when the text parses. `missing` names a program that is not installed, and `unknown` another cause. */

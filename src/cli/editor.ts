@@ -4,8 +4,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Refusal } from "../base/refusal.js";
 import type { Change } from "../changes/change.js";
+import { diffEdit } from "../changes/diff.js";
 import { withTexts } from "../changes/rewrite.js";
-import { type Decision, type DecisionResult, editChange, exactDiffsOf, type Gate, whyNot } from "../gate/index.js";
+import { type Decision, type DecisionResult, editChange, editToRevise, type Gate, whyNot } from "../gate/index.js";
 import { shownFiles } from "../skills/edit.js";
 import { sameFile } from "../skills/files.js";
 import { unlessAbsent } from "../skills/read.js";
@@ -13,7 +14,7 @@ import { unlessAbsent } from "../skills/read.js";
 /** Opens the change's text files, as it would leave them, in the user's editor. What is saved is a new revision. */
 export async function editInEditor(gate: Gate, change: Change, decision: Decision): Promise<DecisionResult> {
   const failed = ({ code, error }: Refusal) => ({ id: change.id, success: false, state: change.state, code, error });
-  const diffs = whyNot(gate, change, "edit", decision) ?? exactDiffsOf(gate, change);
+  const diffs = whyNot(gate, change, "edit", decision) ?? diffEdit(editToRevise(gate, change));
   if (diffs instanceof Refusal) return failed(diffs);
   const files = diffs.flatMap(({ path, after, binary }) => (after && !binary ? [{ path, after }] : []));
   if (files.length === 0)

@@ -68,7 +68,7 @@ export interface SectionContext extends HostFacts {
   path(value?: string): string | undefined;
 }
 
-const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
+const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put", "move"] as const;
 
 export const ruleSchema = section({
   skill: oneOrMany(text('a name or a glob, such as "prod-*"'), 1).optional().describe("Names, paths or globs."),

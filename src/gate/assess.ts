@@ -15,6 +15,7 @@ import { SKILL_FILE, type SkillFile, type SkillFiles } from "../skills/files.js"
 import { type Heading, headingIn } from "../skills/frontmatter.js";
 import type { Item } from "../skills/kinds.js";
 import { kindOf } from "../skills/kinds.js";
+import { acrossMoves, filesAround } from "../skills/moves.js";
 import { byClass, confidentialUnder, touchesOwn } from "../skills/own-files.js";
 import { entryAt } from "../skills/read.js";
 import { checkEdit, ownChecksFor } from "./checks.js";
@@ -25,6 +26,7 @@ import { quotesOf } from "./quotes.js";
 
 export interface Assessment {
   edit: Edit;
+  /** Of a move, only what differs across it. */
   diffs: FileDiff[];
   review: Review;
 }
@@ -46,16 +48,17 @@ interface Options {
 }
 
 /** Everything that a reviewer is told about an edit. */
-export async function assess(gate: Gate, store: Store, edit: Edit, options: Options): Promise<Assessment> {
+export async function assess(gate: Gate, store: Store, whole: Edit, options: Options): Promise<Assessment> {
   const { config } = gate;
-  const live = new Map<string, SkillFiles>();
+  const edit = acrossMoves(whole);
+  const filesOf = filesAround(whole, options.filesOf ?? ((folder) => store.skills.read(folder).files));
   const findings: Finding[] = [];
   const notes: Note[] = (options.warnings ?? []).map((text) => ({ text, subjects: [] }));
   const scanned = new Map<string, SkillFile>();
   let unscanned: string | undefined;
   for (const skill of edit) {
-    const files = options.filesOf?.(skill.folder) ?? store.skills.read(skill.folder).files;
-    live.set(skill.folder, files);
+    const files = filesOf(skill.folder);
+
     // Not even an outside scanner is handed the own files that the edit leaves alone.
     const { parts } = byClass(store.skills.isOwn, files);
     const [before, after] = [withEdit(parts, reversedFiles(skill.files)), withEdit(parts, skill.files)];
@@ -87,10 +90,8 @@ export async function assess(gate: Gate, store: Store, edit: Edit, options: Opti
   findings.sort((a, b) => Number(a.severity === "caution") - Number(b.severity === "caution"));
   const quotes = await quotesOf(findings, scanned, mask);
   const isChecked = options.isChecked ?? options.thorough;
-  const checks = isChecked
-    ? await checkEdit(gate, store, edit, options.origin, (folder) => live.get(folder) ?? new Map())
-    : undefined;
-  for (const { check } of options.thorough ? ownChecksFor(config, edit) : [])
+  const checks = isChecked ? await checkEdit(gate, store, whole, options.origin, filesOf) : undefined;
+  for (const { check } of options.thorough ? ownChecksFor(config, whole) : [])
     checks?.push({ name: check.name, status: "running", message: "" });
   const review = {
     files: diffs.map(({ path, status, added, removed }) => ({ path, status, added, removed })),
@@ -104,9 +105,9 @@ export async function assess(gate: Gate, store: Store, edit: Edit, options: Opti
     preview,
     masked,
     ...traitsOf(diffs),
-    linesKey: linesKey(edit, diffs),
+    linesKey: linesKey(whole, diffs),
   };
-  return { edit, diffs, review };
+  return { edit: whole, diffs, review };
 }
 
 /** The findings that `after` introduces, with `guard.allow` taken into account. */

@@ -5,6 +5,7 @@ import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRe
 import { hashOf, SKILL_FILE } from "../skills/files.js";
 import type { Item } from "../skills/kinds.js";
 import { indexKeyOf } from "../skills/kinds.js";
+import type { Move } from "../skills/moves.js";
 import { touchesOwn } from "../skills/own-files.js";
 import { parentsOf } from "../skills/paths.js";
 import { isStandIn } from "../skills/stand-in.js";
@@ -49,10 +50,15 @@ export function setBaseline(gate: Gate, store: Store, folder: string, files: Map
   else gate.ledger.baselines.delete(key);
 }
 
+export function moveBaseline(gate: Gate, store: Store, { from, to }: Move): void {
+  setBaseline(gate, store, to, baselineOf(gate, store, from));
+  setBaseline(gate, store, from, new Map());
+}
+
 export function openReportOn(gate: Gate, store: Store, folder: string): Change | undefined {
   return gate.changes
     .ofSkill(store.name, indexKeyOf(store.skills.itemAt(folder)), { open: true, limit: -1, origin: "drift" })
-    .find((change) => change.kind === "drift" && change.edit[0]?.folder === folder);
+    .find((change) => change.kind === "drift" && change.edit.some((skill) => skill.folder === folder));
 }
 
 /** The skills that the store holds or is meant to hold. */

@@ -5,10 +5,11 @@ import type { Past, Precedent } from "../checks/check.js";
 import { libraryAround } from "../checks/library.js";
 import type { Config } from "../config/config.js";
 import type { Edit, FileRef } from "../skills/edit.js";
-import { mapEdit, refOf, reversedFiles, shownPath, storeFiles, withEdit } from "../skills/edit.js";
+import { mapEdit, nameOf, refOf, reversedFiles, shownPath, storeFiles, withEdit } from "../skills/edit.js";
 import type { SkillFiles } from "../skills/files.js";
 import type { Item } from "../skills/kinds.js";
 import { indexKeyOf, kindOf, mainFileOf } from "../skills/kinds.js";
+import { acrossMoves, filesAround } from "../skills/moves.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import type { Gate, Store } from "./gate.js";
 import { fitsSkill } from "./policy/rules.js";
@@ -22,10 +23,15 @@ const MOST_WAITING_READ = 500;
 export function checkEdit(
   gate: Gate,
   store: Store,
-  edit: Edit,
+  whole: Edit,
   origin: string | undefined,
   filesOf: (folder: string) => SkillFiles,
 ) {
+  const edit = acrossMoves(whole);
+  // Other skills may still name one that is renamed.
+  const renamed = whole.filter(
+    ({ kind, folder, movePartner = folder }) => kind === "delete" && nameOf(movePartner) !== nameOf(folder),
+  );
   // An HTTP agent reads the results, and is a stranger to the other stores, the other agents and the machine.
   const stranger = origin?.startsWith("http:") ? origin : undefined;
   // No agent loads the skills of two projects.
@@ -36,19 +42,19 @@ export function checkEdit(
   const around = {
     store: store.skills,
     isConfined: stranger !== undefined,
-    changed: edit.map(({ folder }) => folder),
+    changed: whole.map(({ folder }) => folder),
     others: new Map(loaded.map(({ name, skills }) => [name, skills])),
     waiting() {
       waitingPaths ??= gate.changes
         .list({ stores: [store.name], limit: MOST_WAITING_READ })
         .flatMap((change) => storeFiles(change.edit))
-        .concat(storeFiles(mapEdit(edit, refOf)))
+        .concat(storeFiles(mapEdit(whole, refOf)))
         .flatMap(({ path, after }) => (after ? path : []));
       return waitingPaths;
     },
   };
   return runChecks(
-    edit.map((skill) => {
+    [...edit, ...renamed].map((skill) => {
       const { parts } = byClass(store.skills.isOwn, filesOf(skill.folder));
       const before = withEdit(parts, reversedFiles(skill.files));
       const after = withEdit(before, skill.files);
@@ -68,7 +74,13 @@ export function checkEdit(
 /** A waiting change's results, with those of the built-in checks made anew. */
 export async function recheckedOf(gate: Gate, store: Store, change: Change): Promise<CheckResult[]> {
   const edit = mapEdit(change.edit, gate.ledger.blobs.get);
-  const builtIn = await checkEdit(gate, store, edit, change.origin, (folder) => store.skills.read(folder).files);
+  const builtIn = await checkEdit(
+    gate,
+    store,
+    edit,
+    change.origin,
+    filesAround(edit, (folder) => store.skills.read(folder).files),
+  );
   return [...builtIn, ...(change.review.checks ?? []).filter(({ name }) => !Object.hasOwn(BUILT_IN, name))];
 }
 

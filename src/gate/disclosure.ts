@@ -6,6 +6,7 @@ import { maskOwnFile } from "../guard/mask.js";
 import type { Edit } from "../skills/edit.js";
 import type { SkillFile } from "../skills/files.js";
 import { sizeOf } from "../skills/files.js";
+import { acrossMoves } from "../skills/moves.js";
 import type { IsOwn } from "../skills/own-files.js";
 import { confidentialUnder, ownFilesUnder, touchesOwn } from "../skills/own-files.js";
 import type { Gate } from "./gate.js";
@@ -28,9 +29,13 @@ export function disclosureOf(gate: Gate, change: Change): Disclosure {
   return { isOwn, isFound: change.isFound ?? change.origin === "drift", own: change.review.own };
 }
 
-/** Of an own file, only the lines that are proposed for it remain, with their credentials masked. */
-export function disclosedDiffs({ isOwn, isFound, own }: Disclosure, edit: Edit, diffs = diffEdit(edit)): FileDiff[] {
-  const files = edit.flatMap((skill) => skill.files);
+/** Of a move, only what differs across it. Of an own file, only the lines that are proposed for it remain, with their credentials masked. */
+export function disclosedDiffs(
+  { isOwn, isFound, own }: Disclosure,
+  edit: Edit,
+  diffs = diffEdit(acrossMoves(edit)),
+): FileDiff[] {
+  const files = acrossMoves(edit).flatMap((skill) => skill.files);
   return diffs.map((diff, index) => {
     const file = files[index] ?? diff;
     const [wasOwn, staysOwn] = [

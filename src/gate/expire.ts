@@ -22,7 +22,10 @@ function isDue(gate: Gate, change: Change): boolean {
 }
 
 function expire(gate: Gate, change: Change): Change {
-  return isDue(gate, change) ? transition(gate, change, "expire", { by: GATE_ITSELF }) : change;
+  if (!isDue(gate, change)) return change;
+  const expired = transition(gate, change, "expire", { by: GATE_ITSELF });
+  gate.ledger.announcements.add("expired", expired, expired.skillName);
+  return expired;
 }
 
 export async function expireIfDue(gate: Gate, change: Change): Promise<Change> {

@@ -39,7 +39,7 @@ export class Gate {
   readonly history: Pick<History, "read">;
   readonly chat: ChatRecords;
   readonly agents: AgentRecords;
-  readonly sources: Omit<SourceRecords, "follow">;
+  readonly sources: Omit<SourceRecords, "follow" | "move">;
   readonly #onWarning: (message: string) => void;
   readonly #warnedAt = new Map<string, number>();
   #config: Config;

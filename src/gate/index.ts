@@ -15,7 +15,7 @@ export { isServing, takeLock } from "../ledger/process-lock.js";
 export type { Sighting } from "../ledger/source-records.js";
 export { type ProposalResult, refused } from "./answers.js";
 export { scanSkill } from "./assess.js";
-export { allOpen, type BulkPlan, decideAll, planBulk, type Seen } from "./decide/bulk.js";
+export { allOpen, type BulkPlan, type Combined, combine, decideAll, planBulk, type Seen } from "./decide/bulk.js";
 export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
 export { apply, discard } from "./decide/decide.js";
 export {
@@ -27,12 +27,13 @@ export {
   orFault,
   resultOf,
 } from "./decide/deciding.js";
-export { type ConflictSide, editChange, resolveConflict } from "./decide/edit.js";
+export { editChange, editToRevise, resolveConflict } from "./decide/edit.js";
 export { explain, withdraw } from "./decide/own-changes.js";
 export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
 export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
 export { undo } from "./decide/undo.js";
-export { expiresAt } from "./expire.js";
+export { disclosedDiffs, disclosureOf } from "./disclosure.js";
+export { CONTENT_KEPT_DAYS, expiresAt } from "./expire.js";
 export type { Gate, Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { historyFilters } from "./history-filters.js";

@@ -17,7 +17,8 @@ import { drawView, saveEditedCopies } from "./write/pending-folder.js";
 
 interface Transition {
   from: readonly State[];
-  to: State;
+  /** Absent leaves it in its state. */
+  to?: State;
   cause?: Cause;
   /** The event in the history. Default: the state that it leads to. */
   logs?: EventKind;
@@ -48,7 +49,7 @@ const TRANSITIONS = {
     ...EVERY_KIND,
     ...HELD,
     edit: { from: OPEN, to: "pending", logs: "revised" },
-    sendBack: { from: ["pending"], to: "pending", logs: "sent_back" },
+    sendBack: { from: OPEN, logs: "sent_back" },
     withdraw: { from: OPEN, to: "discarded", cause: "withdrawn" },
     reopen: { from: ["discarded", "expired", "suppressed", "undone"], to: "pending", logs: "reopened" },
   },
@@ -73,9 +74,8 @@ export type LifecycleStep = { [Each in ChangeKind]: keyof (typeof TRANSITIONS)[E
 
 const TABLE: Record<ChangeKind, Partial<Record<LifecycleStep, Transition>>> = TRANSITIONS;
 
-export function allows(change: Pick<Change, "kind" | "state" | "source" | "conflict">, step: LifecycleStep): boolean {
-  const { kind, state, source, conflict } = change;
-  if (step === "edit" && conflict && !conflict.isMendable) return false;
+export function allows(change: Pick<Change, "kind" | "state" | "source">, step: LifecycleStep): boolean {
+  const { kind, state, source } = change;
   // No agent wrote it, so none could mend it.
   if (source && step === "sendBack") return false;
   return TABLE[kind][step]?.from.includes(state) ?? false;
@@ -100,10 +100,11 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
   if (!rule || !allows(change, step)) throw new Error(`A ${change.state} ${change.kind} cannot take the step ${step}.`);
   const { by, reason, inBulk } = move;
   const now = Date.now();
+  const { to = change.state } = rule;
   const next: Change = {
-    ...withDetails(gate, { ...change, conflict: undefined }, move.details, move.assessment),
+    ...withDetails(gate, { ...change, conflict: rule.to ? undefined : change.conflict }, move.details, move.assessment),
     kind: rule.becomes ?? change.kind,
-    state: rule.to,
+    state: to,
     cause: rule.cause,
     // Whatever else happens to it is for a person to see.
     appliesWhenChecked: move.details?.appliesWhenChecked,
@@ -115,7 +116,7 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
     if (change.kind === "proposal" && move.assessment && move.details?.summary === undefined)
       Object.assign(next, retitled(gate, change, move.assessment.edit));
   }
-  if (!isOpen(rule.to)) {
+  if (!isOpen(to)) {
     // Under a clock that is far behind, its content would be due to be dropped at once.
     Object.assign(next, {
       since: Math.max(now, Math.min(change.since, change.createdAt)),
@@ -134,7 +135,7 @@ export function transition(gate: Gate, change: Change, step: LifecycleStep, move
   if (change.appliesWhenChecked && !saved.appliesWhenChecked && isOpen(saved.state))
     gate.ledger.announcements.add("card", saved);
   gate.ledger.sources.follow(saved);
-  gate.ledger.history.record(rule.logs ?? eventOf(rule.to), saved, by, reason);
+  gate.ledger.history.record(rule.logs ?? eventOf(to), saved, by, reason);
   return saved;
 }
 

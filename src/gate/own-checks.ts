@@ -9,6 +9,7 @@ import { runOwnCheck } from "../checks/own.js";
 import { tokensOf } from "../config/config.js";
 import { mapEdit, nameOf, reversedFiles, withEdit } from "../skills/edit.js";
 import type { SkillFiles } from "../skills/files.js";
+import { acrossMoves } from "../skills/moves.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import { openReportOn } from "./baseline.js";
 import { ownChecksFor, recheckedOf } from "./checks.js";
@@ -89,10 +90,12 @@ export class OwnChecks {
     const { config, ledger } = this.#gate;
     const { check, folders = [] } = ownChecksFor(config, change.edit).find((each) => each.check.name === name) ?? {};
     let result: CheckResult = { name, status: "error", message: "The config no longer has it for this skill." };
-    for (const skill of mapEdit(change.edit, ledger.blobs.get).filter(({ folder }) => folders.includes(folder))) {
+    for (const skill of acrossMoves(mapEdit(change.edit, ledger.blobs.get)).filter(({ folder }) =>
+      folders.includes(folder),
+    )) {
       if (!check) break;
       const shareable = (files: SkillFiles) => byClass(confidentialUnder(store.skills.isOwn), files).parts;
-      const approved = withEdit(store.skills.read(skill.folder).files, reversedFiles(skill.files));
+      const approved = withEdit(store.skills.read(skill.movePartner ?? skill.folder).files, reversedFiles(skill.files));
       const versions = { approved: shareable(approved), proposed: shareable(withEdit(approved, skill.files)) };
       const options = { tokens: tokensOf(config), signal: this.#signal };
       result = await runOwnCheck(check, { name: nameOf(skill.folder), ...versions }, options);

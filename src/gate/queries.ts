@@ -7,6 +7,7 @@ import { unifiedDiff } from "../changes/unified.js";
 import type { Query } from "../ledger/changes.js";
 import { mapEdit } from "../skills/edit.js";
 import { PLAIN_MODE } from "../skills/files.js";
+import { movesIn } from "../skills/moves.js";
 import { findChange } from "./decide/deciding.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import { CONTENT_KEPT_DAYS, expireAll } from "./expire.js";
@@ -97,7 +98,9 @@ export function fileDiffsOf(gate: Gate, change: Change): FileDiff[] | Refusal {
 /** A patch for reading, which names binary files and leaves their bytes out. */
 export function diffOf(gate: Gate, change: Change): string | Refusal {
   const diffs = fileDiffsOf(gate, change);
-  return diffs instanceof Refusal ? diffs : unifiedDiff(diffs, { forReading: true });
+  if (diffs instanceof Refusal) return diffs;
+  const moves = movesIn(change.edit).map(({ from, to }) => `rename from ${from}\nrename to ${to}\n`);
+  return moves.join("") + unifiedDiff(diffs, { forReading: true });
 }
 
 /** The queue record that a refused change came from. */

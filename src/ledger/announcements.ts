@@ -6,7 +6,7 @@ import type { StoreNames } from "./store-names.js";
  * A card of its own; a place in a digest; or a notice. Notices of one kind are combined: "daily" lists what policy has
  * applied, and "control" says what a person did.
  */
-export type AnnouncementKind = "card" | "digest" | "daily" | "suppressed" | "blocked" | "alert" | "control";
+export type AnnouncementKind = "card" | "digest" | "daily" | "suppressed" | "blocked" | "alert" | "control" | "expired";
 
 /** More than this many, due together, are one digest. */
 export const MOST_CARDS_AT_ONCE = 5;
@@ -64,6 +64,12 @@ export class Announcements {
   count(query: AnnouncementQuery, last: number): number {
     const sql = `SELECT count(*) ${DUE} AND a.text IS NOT NULL AND a.seq <= :last`;
     return this.#database.values<number>(sql, { ...this.#parametersOf(query), last })[0] ?? 0;
+  }
+
+  /** The changes that were announced as expired, up to `last`, and that still are. By `seq`, oldest first. */
+  stillExpired(query: AnnouncementQuery, last: number): number[] {
+    const sql = `SELECT DISTINCT a.change ${DUE} AND a.seq <= :last AND c.state = 'expired' ORDER BY a.change`;
+    return this.#database.values(sql, { ...this.#parametersOf(query), last });
   }
 
   last(): number {

@@ -40,7 +40,17 @@ const IN_SCOPE = `${IN_STORES} AND (:origin IS NULL OR origin = :origin)
 /** All that code outside the gate may do with changes. */
 export type ChangeReader = Pick<
   Changes,
-  "agedBefore" | "byId" | "bySeq" | "closedSince" | "count" | "counts" | "isCurrent" | "list" | "ofSkill" | "revisionOf"
+  | "agedBefore"
+  | "byId"
+  | "bySeq"
+  | "closedSince"
+  | "count"
+  | "counts"
+  | "isCurrent"
+  | "list"
+  | "ofSkill"
+  | "openBySkill"
+  | "revisionOf"
 >;
 
 /** A limit of -1 is none. */
@@ -187,6 +197,17 @@ export class Changes {
   openRevisions(scope: Scope): { id: string; revision: number }[] {
     const sql = `SELECT id, revision FROM changes INDEXED BY changes_open WHERE open AND ${IN_SCOPE} ORDER BY seq`;
     return this.#database.all(sql, this.#parametersOf(scope));
+  }
+
+  /** The open changes by `seq`, in groups that change the same skills. Both are oldest first. */
+  openBySkill(stores: Scope["stores"]): number[][] {
+    const sql = `SELECT json_group_array(change ORDER BY change) FROM (
+      SELECT change, store, group_concat(name ORDER BY name) AS names FROM change_skills
+      WHERE open = 1 AND ${IN_STORES} AND name NOT LIKE '/%' GROUP BY change)
+    GROUP BY store, names ORDER BY min(change)`;
+    return this.#database
+      .values<string>(sql, { stores: this.#stores.idList(stores) })
+      .map((group) => JSON.parse(group));
   }
 
   count({ state, ...scope }: Scope & { state?: State | undefined } = {}): number {

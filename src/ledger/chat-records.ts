@@ -12,6 +12,8 @@ export interface CursorState {
   notBefore: number;
   /** When a digest, a reminder, each kind of notice, or a card that was a day late last went out. */
   sentAt: Partial<Record<AnnouncementKind | "reminder", number>>;
+  /** The changes, by `seq`, whose next revision is still owed its card. */
+  revised?: number[] | undefined;
   digest?:
     | {
         message: string;
@@ -44,6 +46,8 @@ export interface Batch {
   verb: "apply" | "discard";
   seen: { id: string; revision: number }[];
   askedAt: number;
+  /** It was shown as one diff, which stays true for as long as those revisions wait. */
+  isCombined?: boolean | undefined;
 }
 
 export interface PlatformStatus {

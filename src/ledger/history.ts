@@ -47,6 +47,8 @@ export interface HistoryEvent {
 
 export interface HistoryQuery {
   skill?: string | undefined;
+  /** What that skill was called before it was moved. */
+  formerNames?: readonly string[] | undefined;
   stores?: readonly string[] | undefined;
   /** Times, both included. */
   since?: number | undefined;
@@ -99,7 +101,7 @@ export class History {
   read(query: HistoryQuery) {
     const clauses = [
       query.skill &&
-        `seq IN (SELECT seq FROM events WHERE change IN (SELECT change FROM change_skills WHERE name = :skill)
+        `seq IN (SELECT seq FROM events WHERE change IN (SELECT change FROM change_skills WHERE name IN (SELECT value FROM json_each(:names)))
           UNION SELECT seq FROM events WHERE change IS NULL AND skill = :name
             AND (:skill = :name OR :skill IN ('file:' || (body ->> 'file'), 'file:/' || (body ->> 'file'))))`,
       query.stores && "store IN (SELECT value FROM json_each(:stores))",
@@ -112,7 +114,18 @@ export class History {
     const { skill = null, by = null, origin = null, limit } = query;
     const [since = null, until = null] = [query.since, query.until].map((time) => new Date(time ?? 0).toISOString());
     const name = skill && nameOf(skill);
-    const parameters = { skill, name, stores: this.#stores.idList(query.stores), since, until, by, origin, limit };
+    const names = JSON.stringify([skill, ...(query.formerNames ?? [])]);
+    const parameters = {
+      skill,
+      name,
+      names,
+      stores: this.#stores.idList(query.stores),
+      since,
+      until,
+      by,
+      origin,
+      limit,
+    };
     const [total] = this.#database.values<number | null>(
       where ? `SELECT count(*) FROM events ${where}` : "SELECT max(seq) FROM events",
       parameters,

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { Actor, Effect } from "../changes/change.js";
 import type { CheckResult } from "../changes/review.js";
+import type { Edit } from "../skills/edit.js";
 import { type FileEdit, type FileRef, versionsOf } from "../skills/edit.js";
+import type { Move } from "../skills/moves.js";
 import type { Announcements } from "./announcements.js";
 import { Blobs } from "./blobs.js";
 import type { Cards } from "./cards.js";
@@ -20,6 +22,8 @@ export interface Intent {
   store: string;
   /** What the change's state becomes. */
   outcome: "applied" | "undone" | "discarded" | "pending";
+  /** What becomes of each skill, from the live files. Absent, it is the change's own edit. */
+  edit?: Edit<FileRef> | undefined;
   /** With paths from the store's root. */
   files: FileEdit<FileRef>[];
   /** As in a change. One that a script has written meanwhile is left as it is, and stops nothing. */
@@ -108,6 +112,8 @@ export class Ledger {
   readonly votesByName: Entries<true>;
   /** By id: the pending changes with one of the user's own checks still to run. */
   readonly checksDue: Entries<true>;
+  /** By the store's id: each move of a skill that was approved there, oldest first. */
+  readonly moves: Entries<(Move & { at: number; change: number })[]>;
 
   private constructor(database: Database) {
     this.database = database;
@@ -131,6 +137,7 @@ export class Ledger {
     this.classedUnder = new Entries(database, "classed-under");
     this.votesByName = new Entries(database, "votes-by-name");
     this.checksDue = new Entries(database, "checks-due");
+    this.moves = new Entries(database, "moves");
     this.pins = new Entries(database, "pin");
     this.baselines = new Entries(database, "baseline", ({ files }) => refsIn(files));
     this.permits = new Entries(database, "permit", ({ skills }) => skills.flatMap(({ files }) => refsIn(files)));

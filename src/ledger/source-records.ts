@@ -1,6 +1,8 @@
 import type { Change } from "../changes/change.js";
 import { contentOfSource, mapSource, type Source } from "../changes/source.js";
 import type { SkillFile } from "../skills/files.js";
+import type { Move } from "../skills/moves.js";
+import { partnerOf } from "../skills/moves.js";
 import type { Blobs } from "./blobs.js";
 import type { Changes } from "./changes.js";
 import type { Database } from "./database.js";
@@ -55,10 +57,20 @@ export class SourceRecords {
     this.#lineages.set(`${store.id}/${folder}`, { adopted: mapSource(source, this.#blobs.put), changes: [] });
   }
 
+  /** In the transaction that moves a skill. */
+  move(store: { id: string }, { from, to }: Move): void {
+    const lineage = this.#lineages.get(`${store.id}/${from}`);
+    if (lineage) this.#lineages.set(`${store.id}/${to}`, lineage);
+    else this.#lineages.delete(`${store.id}/${to}`);
+    this.#lineages.delete(`${store.id}/${from}`);
+  }
+
   /** In the transaction that applies a change or undoes it. A new skill without a source ends that of its namesake. */
   follow({ seq, storeId, kind, state, source, effects, edit }: Change): void {
     if (kind === "control" || (state !== "applied" && state !== "undone")) return;
-    for (const { folder } of source ? effects.slice(0, 1) : edit.filter((skill) => skill.kind === "create")) {
+    for (const { folder } of source
+      ? effects.slice(0, 1)
+      : edit.filter((skill) => skill.kind === "create" && !partnerOf(edit, skill))) {
       const key = `${storeId}/${folder}`;
       const lineage = this.#lineages.get(key) ?? (source && { changes: [] });
       const others = lineage?.changes.filter((other) => other !== seq) ?? [];

@@ -21,6 +21,8 @@ export interface SkillEdit<File = SkillFile> extends Item {
   files: FileEdit<File>[];
   /** It was made under its host's own rules, which a merge has to meet as well. */
   underHostRules?: boolean | undefined;
+  /** A delete and a create that name each other's folders here are one move. */
+  movePartner?: string | undefined;
 }
 
 /** A request as exact bytes. Diff, scan, card, apply and undo all read this one value. */

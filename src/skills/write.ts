@@ -6,6 +6,7 @@ import {
   lchownSync,
   mkdirSync,
   openSync,
+  renameSync,
   rmdirSync,
   rmSync,
   type Stats,
@@ -50,6 +51,18 @@ export function writeFiles(root: string, tag: string, writes: readonly FileWrite
     for (const temporary of staged.values()) rmSync(temporary, { force: true });
   }
   for (const folder of touched) unlessAbsent(() => syncFolder(folder));
+}
+
+/** Moves all that is still in a skill's old folder to its new one. What has a namesake there stays. It can be run twice. */
+export function moveRemains(root: string, from: string, to: string): void {
+  for (const entry of listFolder(join(root, from))) {
+    const [source, target] = [`${from}/${entry.name}`, `${to}/${entry.name}`];
+    const namesake = entryAt(join(root, target));
+    if (!namesake) renameSync(join(root, source), join(root, target));
+    else if (namesake.isDirectory() && entry.isDirectory()) moveRemains(root, source, target);
+  }
+  for (const folder of [from, to]) unlessAbsent(() => syncFolder(join(root, folder)));
+  pruneFolders(root, `${from}/${SKILL_FILE}`);
 }
 
 /** One file outside any store, such as a host's settings. It is written whole or not at all, since it may be being read. */

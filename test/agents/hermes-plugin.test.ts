@@ -296,7 +296,7 @@ describe("other tools", () => {
 
     for (const [command, advice] of [
       [
-        "mkdir -p skills/mine/references && mv skills/devops/deploy/references/hosts.md skills/mine/references/",
+        "mkdir -p skills/mine/references && cp skills/devops/deploy/references/hosts.md skills/mine/references/",
         "skill_manage",
       ],
       ["cd skills && sed -i s/a/b/ mine/SKILL.md", "skill_manage"],
@@ -337,7 +337,7 @@ describe("other tools", () => {
     for (const command of ["rm -r skills/old-notes", "hermes skills list"]) {
       expect(await hermes.tool("terminal", { command }), command).toEqual({ ran: "terminal" });
     }
-    for (const command of ["rm -r skills/devops", "hermes skills update"]) {
+    for (const command of ["rm -r skills/devops/*", "hermes skills update"]) {
       expect(await hermes.tool("terminal", { command }), command).toMatchObject({ code: "denied" });
     }
   });

@@ -123,7 +123,7 @@ test("a rule holds one skill of an auto store, against the shell too", async () 
   mkdirSync(join(sandbox.store, "other"));
   expect(await hook(edit(SKILL, "2 replicas", "3 replicas"))).toContain("Not saved yet");
   expect(await hook(bash(`echo more >> ${SKILL}`))).toContain("Shell commands may not write");
-  expect(await hook(bash("rm -r devops"))).toContain("Shell commands may not write");
+  expect(await hook(bash("rm -r devops"))).toContain("Not saved yet");
   expect(await hook(bash("echo more >> other/SKILL.md"))).toBeUndefined();
 });
 

@@ -59,7 +59,7 @@ test.each([
   "cd code/app && sed -i s/a/b/ *.md",
   `sed --expression=s/a/b/ -i ${SKILL}`,
   `awk -i inplace '{ print }' ${SKILL}`,
-  `chmod -x ${SKILL}`,
+  `chmod g+w ${SKILL}`,
   "chmod -R a+w claude",
   `sort -o ${SKILL} notes.md`,
   `gzip ${SKILL}`,

@@ -16,5 +16,5 @@ test.each([
   const file = (text) => ({ bytes: Buffer.from(text), mode: 0o644 });
   const edit = { path: "notes.md", before: file("a\n-\nb\n-\nc\n"), after: file("theirs\n-\nb\n-\nC\n") };
 
-  expect(mergeFile(edit, file("mine\n-\nB\n-\nc\n"), favour)).toEqual(file(expected));
+  expect(mergeFile(edit, file("mine\n-\nB\n-\nc\n"), { favour })).toEqual(file(expected));
 });

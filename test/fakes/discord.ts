@@ -45,6 +45,7 @@ export async function startDiscordFake(options: { spec?: boolean; origin?: strin
       ...(message.file && { file: message.file }),
       edits: message.edits,
       notification: message.notification,
+      ...(message.isSilent && { isSilent: true }),
       pings: message.pings,
       live: parts.flatMap(({ live }) => live).filter((part) => !message.pings.some((id) => part === `<@${id}>`)),
     };

@@ -13,6 +13,8 @@ export interface SeenMessage {
   edits: number;
   /** What a phone's notification said when it was posted. On Telegram that is the message's own text. */
   notification: string;
+  /** It was posted without a sound. */
+  isSilent?: boolean;
   /** The ids of the users whom it pinged when it was posted. */
   pings: string[];
   /** Links, previews and mentions, other than those of `pings`, that the platform would have made of it. */

@@ -153,6 +153,7 @@ function asSeen({ message, content, posted, edits, file }): SeenMessage {
     ...(file && { file }),
     edits,
     notification: posted.text,
+    ...(posted.disable_notification && { isSilent: true }),
     pings: pingsOf(posted),
     live: liveParts(content, pingsOf(posted)),
   };

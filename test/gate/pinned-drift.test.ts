@@ -71,7 +71,7 @@ test("the watch follows a pinned skill to another category", async () => {
   await control("pin");
   move("ops");
   const { gate, reports } = await driftChecks(sandbox);
-  expect(await reports()).toHaveLength(2);
+  expect(await reports()).toHaveLength(1);
   for (const { id } of await reports()) await apply(gate, id, owner);
   edit("ops/kept");
   expect(namesIn(await reports())).toEqual(["kept"]);

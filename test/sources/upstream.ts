@@ -53,7 +53,7 @@ export async function withUpstream(settings = {}, files: object = { [UPSTREAM_FI
     apply: async (id) => expect(await apply(gate, id, decision(id))).toMatchObject({ state: "applied" }),
     discard: (id) => discard(gate, id, { by }),
     undo: (id) => undo(gate, id, { by }),
-    resolve: (id, side) => resolveConflict(gate, id, side, decision(id)),
+    resolve: (id, side) => resolveConflict(gate, id, { mine: "live", upstream: "proposed" }[side], decision(id)),
     async installed(request = {}) {
       for (const { id, status } of await scene.install(request)) if (status !== "applied") await scene.apply(id);
       return scene;

@@ -69,6 +69,14 @@ export function gatedWrites(layout: StoreLayout, actions: FileAction[], cwd: str
       if (each) add(each.store, { kind: "opaque", path: each.path, advice: NO_CROSSING });
     }
   }
-  const [first, ...others] = parts.values();
-  return first && { parts: [first, ...others], isMixed: writesElsewhere || others.length > 0 };
+  const isMixed = writesElsewhere || parts.size > 1;
+  // A change would do only a part of such a command.
+  const whole = (action: FileAction) =>
+    isMixed && action.kind === "opaque" ? { ...action, plain: undefined } : action;
+  const [first, ...others] = [...parts.values()].map(({ store, actions }) => ({ store, actions: actions.map(whole) }));
+  return first && { parts: [first, ...others], isMixed };
+}
+
+export function isPlainCommand(actions: readonly FileAction[]): boolean {
+  return actions.every((action) => action.kind === "opaque" && action.plain);
 }

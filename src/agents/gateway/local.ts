@@ -22,10 +22,10 @@ import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { ownChangeResult } from "../caller.js";
 import { shellWord } from "../shell/syntax.js";
-import { type FileAction, pathsOf } from "./file-actions.js";
+import { type FileAction, isPlainCommand, pathsOf } from "./file-actions.js";
 import type { GatedCall, Gateway } from "./gateway.js";
-import { exactName, type HookRequest, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
-import { isTestResult, misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
+import { type HookRequest, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
+import { exactName, isTestResult, misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
 /** The gate in this process, opened anew for each piece of work. */
 export class LocalGateway implements Gateway {
@@ -87,6 +87,7 @@ async function submit(gate: Gate, call: GatedCall): Promise<ProposalResult | str
   const requests: { store: Store; request: HookRequest }[] = [];
   for (const { store: folder, actions } of call.parts) {
     const store = storeWithDir(gate, folder.dir);
+    if (isPlainCommand(actions) && needsNoRequest(gate, store, actions, origin)) continue;
     const { request, stray } = await translate(gate, store, actions, origin);
     if (stray && actions.every((action) => isTestResult(store.skills, action))) continue;
     const obstacle =
@@ -148,7 +149,10 @@ async function translate(gate: Gate, store: Store, actions: FileAction[], origin
   const paths = actions.flatMap(pathsOf);
   const attempt = (draft: Draft) => {
     const skillPathOf = skillPathsIn(draft, actions);
-    return { request: requestFor(draft, actions), stray: paths.find((path) => skillPathOf(path).isGuess) };
+    const request = requestFor(draft, actions);
+    // A command may name a whole skill, or a folder of them.
+    const mayStray = request instanceof Refusal || !isPlainCommand(actions);
+    return { request, stray: paths.find((path) => mayStray && skillPathOf(path).isGuess) };
   };
   let best = attempt(new Draft(store.skills));
   const isResolved = () => !(best.request instanceof Refusal) && best.stray === undefined;

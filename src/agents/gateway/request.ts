@@ -13,8 +13,9 @@ import { isText, SKILL_FILE } from "../../skills/files.js";
 import { kindOf, mainFileOf } from "../../skills/kinds.js";
 import { byClass } from "../../skills/own-files.js";
 import { applyChunks, sideOf } from "./apply-patch.js";
-import { type FileAction, pathsOf, type Replacement } from "./file-actions.js";
-import { type SkillPath, skillPathsIn } from "./skill-paths.js";
+import { type FileAction, isPlainCommand, pathsOf, type Replacement } from "./file-actions.js";
+import { plainCalls } from "./plain-request.js";
+import { exactName, type SkillPath, skillPathsIn } from "./skill-paths.js";
 
 type Call = Record<string, unknown>;
 
@@ -27,7 +28,7 @@ type FileResult = { text: string | undefined; isPatched: boolean };
 
 // It does not point to "skillgate propose", which would come with another origin, store and perhaps config.
 const SHELL_ADVICE =
-  "Shell commands may not write to skills or other gated files here. Use your tool for editing files, whose writes go through skillgate. What that tool cannot do, such as removing a skill or a file, or making one executable, ask the user to do.";
+  "Shell commands may not write to skills or other gated files here. Use your tool for editing files, whose writes go through skillgate. To remove or move a skill or a file, or to make one executable, run rm, mv or chmod +x by itself, on paths in one store that are spelled out and are no links.";
 
 export const SPLIT_IT =
   "This call mixes a store's gated files with other files, so nothing was written or proposed. Split it: one patch for each store's files, and one for the rest.";
@@ -42,6 +43,8 @@ export function draftOf(store: StoreFolder): Draft {
  * the store.
  */
 export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRequest | Refusal {
+  const plain = isPlainCommand(actions) && plainCalls(draft, actions);
+  if (plain) return withinLimit(plain);
   const skillPathOf = skillPathsIn(draft, actions);
   const loose = actions.flatMap(pathsOf).find((path) => skillPathOf(path).folder === "");
   const skills = new Map<string, Map<string, FileResult>>();
@@ -73,13 +76,12 @@ export function requestFor(draft: Draft, actions: readonly FileAction[]): HookRe
     if (calls instanceof Refusal) return calls;
     operations.push(...calls.map((call) => ({ ...call, name: exactName(draft, folder) })));
   }
-  if (operations.length <= MAX_OPERATIONS) return { operations };
-  return new Refusal("too_large", `One change may touch ${MAX_OPERATIONS} skills. Split the patch.`);
+  return withinLimit(operations);
 }
 
-/** A single file goes by its whole path, by which a remote gateway finds its store too. */
-export function exactName({ store }: Draft, folder: string): string {
-  return store.unit === "file" ? join(store.root, folder) : `./${folder}`;
+function withinLimit(operations: Call[]): HookRequest | Refusal {
+  if (operations.length <= MAX_OPERATIONS) return { operations };
+  return new Refusal("too_large", `One change may touch ${MAX_OPERATIONS} skills. Split the patch or the command.`);
 }
 
 function resultOf(

@@ -105,3 +105,8 @@ function liesInWorkspace({ index }: SkillStore, path: string): boolean {
   if (/^iteration-\d+$/.test(first)) return true;
   return !SUPPORT_FOLDER.test(first) && index.holds(workspace.replace(WORKSPACE, ""));
 }
+
+/** A single file goes by its whole path, by which a remote gateway finds its store too. */
+export function exactName({ store }: Draft, folder: string): string {
+  return store.unit === "file" ? join(store.root, folder) : `./${folder}`;
+}

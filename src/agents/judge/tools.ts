@@ -3,6 +3,7 @@ import { expandHome } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
 import { parsePatch, pathsNamedIn } from "../gateway/apply-patch.js";
 import { type FileAction, withPaths } from "../gateway/file-actions.js";
+import { plainWrites } from "../shell/plain.js";
 import { posixFromPowerShell } from "../shell/powershell.js";
 import { type Run, runsOf } from "../shell/runs.js";
 import { shellWord } from "../shell/syntax.js";
@@ -111,6 +112,8 @@ function patchActions(patch: string, cwd: string): FileAction[] {
 }
 
 function shellActions(runs: Run[]): FileAction[] {
+  const plain = plainWrites(runs);
+  if (plain) return plain.map((write) => ({ kind: "opaque", ...write }));
   const patchIn = ({ args, input = "" }: Run) => [...args, input].find((text) => text.includes("*** Begin Patch"));
   return runs.flatMap((run) => {
     const writes = writesOf(run).map((write): FileAction => ({ kind: "opaque", ...write }));

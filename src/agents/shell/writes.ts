@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { attempt } from "../../base/fault.js";
+import type { PlainStep } from "./plain.js";
 import { FOUND, operandsOf, type Run, withFound } from "./runs.js";
 
 export interface ShellWrite {
@@ -9,6 +10,8 @@ export interface ShellWrite {
   below?: "changes" | "removes" | undefined;
   /** Of what lies below, it reaches only the files whose names fit one of these globs. */
   names?: string[] | undefined;
+  /** What is done to it, if the whole script is plain enough to become a change. */
+  plain?: PlainStep | undefined;
 }
 
 /** What is written to these is in no file. */

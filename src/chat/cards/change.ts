@@ -2,7 +2,8 @@ import { withTilde } from "../../base/home.js";
 import type { ExcerptKind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
-import { doubtOf, fileOfChange, isOpen, isResolvable, nounOfChange, waitsInStore } from "../../changes/change.js";
+import { doubtOf, fileOfChange, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
+import type { Favour } from "../../changes/merge.js";
 import { layOut } from "../../changes/preview/layout.js";
 import { checksWith } from "../../changes/review.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
@@ -12,6 +13,7 @@ import { verdictOf } from "../../guard/finding.js";
 import { MASK } from "../../guard/mask.js";
 import { nameOf, shownPath } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
+import { acrossMoves, movesIn } from "../../skills/moves.js";
 import type { Button, Card, Line } from "../adapter.js";
 import { IN_PRIVATE } from "../audience.js";
 import { type ChangeVerb, changePayload } from "../payload.js";
@@ -83,7 +85,9 @@ function cautionIn(change: Change): string[] {
 }
 
 function removals(change: Change): Part[] {
-  const skills = change.edit.filter(({ kind }) => kind === "delete").map(({ folder }) => shownFolder(change, folder));
+  const skills = acrossMoves(change.edit)
+    .filter(({ kind }) => kind === "delete")
+    .map(({ folder }) => shownFolder(change, folder));
   const removed =
     skills.length > 0 && fileOfChange(change) ? [] : change.review.files.filter(({ status }) => status === "removed");
   const named = (label: string, paths: string[]): Part =>
@@ -113,6 +117,11 @@ function contents(change: Change): Part[] {
     return item ? shownFolder(change, item.folder) : path;
   };
   return [
+    list(
+      movesIn(change.edit),
+      { most: 20, least: 3, rest: (count) => [`and ${counted(count, "more move")}`] },
+      (shown) => shown.map(({ from, to }) => [literal(from, 100), " → ", literal(to, 100)]),
+    ),
     description !== undefined && [{ strong: "Description" }, " ", literal(description, 400)],
     headings.length > 0 && [{ strong: "Outline" }, " ", literal(headings.join(" · "), 600), ...unlisted],
     list(
@@ -127,7 +136,7 @@ function contents(change: Change): Part[] {
   ];
 }
 
-function excerpts({ review }: Change): Section {
+export function excerpts({ review }: Change, whole = "Diff"): Section {
   const total = review.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
   return {
     priority: "normal",
@@ -140,7 +149,8 @@ function excerpts({ review }: Change): Section {
       });
       const what = kinds.length > 0 ? `: ${kinds.join(", ")}` : "";
       const remarks = [
-        total > shown && `${total - shown} of ${counted(total, "changed line")} not shown${what}. Diff has them all.`,
+        total > shown &&
+          `${total - shown} of ${counted(total, "changed line")} not shown${what}. ${whole} has them all.`,
         !review.masked && code.some((line) => line.includes(MASK)) && MASKED,
       ];
       return { code, footer: remarks.flatMap((remark) => (remark ? [[remark]] : [])) };
@@ -153,24 +163,19 @@ function bothSides(change: Change, { live, proposed }: NonNullable<Change["confl
     priority: "normal",
     draw(room) {
       const most = Math.max(1, Math.round(6 * room));
-      const side = (heading: string, mark: string, lines: string[]) => [
-        `@@ ${heading}`,
-        ...lines.slice(0, most).map((line) => `${mark} ${visible(line.trimEnd(), 200)}`),
-        ...(lines.length > most ? ["  … more"] : lines.length === 0 ? ["  (nothing)"] : []),
+      // No sign comes before a line, since neither side removes the other's.
+      const side = (heading: string, lines: string[]) => [
+        `── ${heading}`,
+        ...lines.slice(0, most).map((line) => `│ ${visible(line.trimEnd(), 200)}`),
+        ...(lines.length > most ? ["│ … more"] : lines.length === 0 ? ["│ (nothing)"] : []),
       ];
       const code =
         live.length + proposed.length > 0
-          ? [...side("in the store now", "-", live), ...side("proposed", "+", proposed)]
+          ? [...side("Mine, in the store now", live), ...side(change.source ? "Upstream's" : "Proposed", proposed)]
           : [];
-      return { code, footer: [[wayOut(change)]] };
+      return { code, footer: [["Choose whose lines stand. Nothing is applied before you have seen the result."]] };
     },
   };
-}
-
-function wayOut(change: Change): string {
-  if (allows(change, "edit")) return "It cannot be applied like this. Edit it, or reply with s/old text/new text/.";
-  if (isResolvable(change)) return "Choose whose lines stand where both changed. You then review the result.";
-  return `It cannot be applied like this.${change.source ? "" : " The agent is told why."}`;
 }
 
 function identity(gate: Gate, change: Change): Line {
@@ -213,7 +218,7 @@ export interface ButtonOptions {
 }
 
 function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[][] {
-  const { state, edit, contentDropped } = change;
+  const { state, edit, contentDropped, conflict } = change;
   const offer = (label: string, verb: ChangeVerb, when = true, style?: Button["style"]): Button[] =>
     when ? [{ label, payload: changePayload(verb, change), ...(style && { style }) }] : [];
   if (!isOpen(state)) {
@@ -226,21 +231,27 @@ function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[
   const decisions = [
     ...offer(isDrift ? "Keep" : "Apply", "apply", state === "pending", "primary"),
     ...offer("Edit", "edit", state === "conflict" && allows(change, "edit")),
+    ...offer("Send back", "back", state === "conflict" && allows(change, "sendBack")),
     ...offer(isDrift ? "Revert" : "Discard", "discard", true, "danger"),
     ...offer("Diff", "diff"),
-    ...offer("Discard with reason", "why", Boolean(forms) && !isDrift),
+    ...offer("Discard with reason", "why", Boolean(forms) && !isDrift && !conflict),
     ...(expanded ? offer("Less", "less") : offer("More", "more")),
   ];
   const revising = [
     ...offer("Edit", "edit", state === "pending" && allows(change, "edit")),
     ...offer("Pick", "pick", allows(change, "edit")),
-    ...offer("Send back", "back", allows(change, "sendBack")),
+    ...offer("Send back", "back", state === "pending" && allows(change, "sendBack")),
   ];
   const others = [
     ...offer("Later", "later"),
     ...offer("Page", "html"),
     ...offer("Take back my vote", "unvote", change.votes.length > 0 && allows(change, "unvote")),
   ];
-  const sides = isResolvable(change) ? [...offer("Keep mine", "mine"), ...offer("Take upstream's", "theirs")] : [];
+  const canTake = (favour: Favour) => conflict !== undefined && (conflict.sides?.includes(favour) ?? true);
+  const sides = [
+    ...offer("Keep mine", "mine", conflict !== undefined),
+    ...offer(change.source ? "Take upstream's" : "Take proposed", "theirs", canTake("proposed")),
+    ...offer("Keep both", "both", canTake("both")),
+  ];
   return [sides, decisions, ...(expanded ? [revising, others] : [])].filter((row) => row.length > 0);
 }

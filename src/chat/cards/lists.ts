@@ -1,5 +1,6 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
+import { fileOfChange } from "../../changes/change.js";
 import { approvalsOn, type Gate, type HistoryEvent, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
@@ -13,21 +14,25 @@ import { card, type Drawing, table } from "./card.js";
 export const CHANGES_A_PAGE = 5;
 const SKILLS_A_PAGE = 20;
 
+/** A row of the review list: one change, or the oldest of `count` that wait for one skill. */
+export interface ReviewRow {
+  change: Change;
+  count: number;
+}
+
 /** `page` counts from 0. A skill's name does not fit in a button, so `about`, a change to that skill, stands for it. */
 export function reviewCard(
   gate: Gate,
-  changes: readonly Change[],
-  total: number,
-  page: number,
+  rows: readonly ReviewRow[],
+  { total, page, pages }: Record<"total" | "page" | "pages", number>,
   about?: Change,
 ): Drawing {
   const filter = about ? `x${about.seq}` : "";
-  const pages = Math.ceil(total / CHANGES_A_PAGE);
   const numberOf = (index: number) => page * CHANGES_A_PAGE + index + 1;
   const buttons = [
-    changes.map((change, index) => ({
+    rows.map(({ change, count }, index) => ({
       label: String(numberOf(index)),
-      payload: changePayload("open", change, about?.seq),
+      payload: count > 1 ? changePayload("backlog", change) : changePayload("open", change, about?.seq),
     })),
     [
       ...(page > 0 ? [button("‹ Back", "turn", `${page - 1}${filter}`)] : []),
@@ -35,26 +40,35 @@ export function reviewCard(
     ],
     total > 0 ? [button("Apply all", "all", `apply${filter}`), button("Discard all", "all", `discard${filter}`)] : [],
   ];
-  return card(pendingTitle(total, changes), {
-    tone: total > 0 ? "waiting" : "neutral",
-    lines: changes.map(
-      (change, index): Line => [
-        { strong: `${numberOf(index)}.` },
-        " ",
-        { literal: listLine(change) },
-        " · ",
-        literal(change.id),
-        ...marksOf(change, approvalsOn(gate, change)?.voters.length ?? 0)
-          .slice(0, 4)
-          .map((mark) => ` · ${mark}`),
-      ],
+  const describe = ({ change, count }: ReviewRow): Line =>
+    count > 1
+      ? [
+          { literal: visible(change.skillName, 80) + whereItLies(change.store, fileOfChange(change)) },
+          ` · ${count} changes`,
+        ]
+      : [
+          { literal: listLine(change) },
+          " · ",
+          literal(change.id),
+          ...marksOf(change, approvalsOn(gate, change)?.voters.length ?? 0)
+            .slice(0, 4)
+            .map((mark) => ` · ${mark}`),
+        ];
+  return card(
+    pendingTitle(
+      total,
+      rows.map(({ change }) => change),
     ),
-    footer: [
-      ...(about ? [["Only changes to ", literal(about.skillName, 80)]] : []),
-      ...(total > 0 ? [[`${pages > 1 ? `Page ${page + 1} of ${pages}. ` : ""}A number opens that change.`]] : []),
-    ],
-    buttons: buttons.filter((row) => row.length > 0),
-  });
+    {
+      tone: total > 0 ? "waiting" : "neutral",
+      lines: rows.map((row, index): Line => [{ strong: `${numberOf(index)}.` }, " ", ...describe(row)]),
+      footer: [
+        ...(about ? [["Only changes to ", literal(about.skillName, 80)]] : []),
+        ...(total > 0 ? [[`${pages > 1 ? `Page ${page + 1} of ${pages}. ` : ""}A number opens it.`]] : []),
+      ],
+      buttons: buttons.filter((row) => row.length > 0),
+    },
+  );
 }
 
 export function skillsCard(gate: Gate, audience: Audience, stores: readonly Store[], wanted: number): Drawing {

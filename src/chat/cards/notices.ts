@@ -3,7 +3,7 @@ import type { Change } from "../../changes/change.js";
 import { fileOfChange, nounOfChange } from "../../changes/change.js";
 import { layOut } from "../../changes/preview/layout.js";
 import type { AnnouncementQuery, Gate, Scope } from "../../gate/index.js";
-import { allows, expiresAt } from "../../gate/index.js";
+import { allows, CONTENT_KEPT_DAYS, expiresAt } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { listedFor } from "../audience.js";
@@ -84,6 +84,33 @@ export function reminderCard(gate: Gate, stores: Scope["stores"], expiring: read
       ),
     ],
     buttons: REVIEW,
+  });
+}
+
+/** The changes that expired after the announcement `after`, up to `last`. Earlier ones can be brought back with them. */
+export function expiredCard(gate: Gate, audience: Audience, query: AnnouncementQuery, last: number): Drawing {
+  const { announcements } = gate.chat;
+  const [latest = [], all = []] = [query, { ...query, after: 0, notBefore: 0 }].map((each) =>
+    announcements.stillExpired(each, last),
+  );
+  const changes = listedFor(
+    audience,
+    latest.slice(0, 25).flatMap((seq) => gate.changes.bySeq(seq) ?? []),
+  );
+  const earlier = all.length - latest.length;
+  const buttons = [
+    button(
+      latest.length > 1 ? `Review these ${latest.length} again` : "Review it again",
+      "again",
+      `${query.after}x${last}`,
+      "primary",
+    ),
+    ...(earlier > 0 ? [button(`Review all ${all.length} again`, "again", `0x${last}`)] : []),
+  ];
+  return card(`⌛ ${counted(latest.length, changeNoun(changes))} expired without a decision`, {
+    lines: [changeList(changes, latest.length, 5), earlier > 0 && [`${counted(earlier, "other")} expired earlier.`]],
+    footer: [[`What has expired can be brought back for ${CONTENT_KEPT_DAYS} days.`]],
+    buttons: [buttons],
   });
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/fault.js";
+import { MINUTE_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen, isPersonalChange, linesHashOf } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
@@ -36,6 +37,8 @@ export interface Destination {
 }
 
 const MOST_TRIES = 6;
+/** A card that is replaced this soon has hardly been read, and only clutters the chat. */
+const FRESH_MS = 10 * MINUTE_MS;
 
 export function deliveryFailureOf(error: unknown): DeliveryFailure["kind"] | undefined {
   return error instanceof DeliveryError ? error.failure.kind : undefined;
@@ -65,6 +68,8 @@ export class PlatformClient {
   readonly #recordings = new Set<Promise<unknown>>();
   /** Cards that were posted while the ledger could not be written, by their key. A retry must not post them again. */
   readonly #unrecorded = new Map<string | undefined, MessageId>();
+  /** When each recent card was posted that nobody has tapped or replied to. After a restart such a card just stays. */
+  readonly #unanswered = new Map<MessageId, number>();
   #status: PlatformStatus = { state: "connecting", deliveryFailures: 0 };
 
   constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal) {
@@ -198,14 +203,14 @@ export class PlatformClient {
     seq: number,
     options: PostOptions & { isWanted?: (change: Change) => boolean; pings?: boolean | undefined } = {},
   ): Promise<boolean> {
-    const { isWanted, key, replyTo, pings } = options;
+    const { isWanted, key, replyTo, pings, isSilent } = options;
     const { gate } = this;
     const audience = await this.audienceFor(to, [gate.changes.bySeq(seq)]);
     const posted = await this.send(to, (place) => {
       const change = gate.changes.bySeq(seq);
       if (!change || isWanted?.(change) === false) return undefined;
       const shown = { revision: change.revision, lines: linesHashOf(change) };
-      const once = { replyTo, key: key && `${key}:${change.id}:${change.revision}:${shown.lines}` };
+      const once = { replyTo, isSilent, key: key && `${key}:${change.id}:${change.revision}:${shown.lines}` };
       const post = async () => {
         const draw = this.#drawing(audience, change, shown);
         const earlier = this.#unrecorded.get(once.key);
@@ -218,11 +223,36 @@ export class PlatformClient {
           !gate.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(audience, change, shown)(1));
         await this.adopt(to, message, change, shown, earlier ? () => true : isOutdated);
         this.#unrecorded.delete(once.key);
+        this.#unanswered.set(message, Date.now());
         return true;
       };
       return () => this.recording(post());
     });
+    if (posted) await this.#removeReplaced(to, seq);
     return posted ?? false;
+  }
+
+  noteAnswer(message: MessageId): void {
+    this.#unanswered.delete(message);
+  }
+
+  /** A card that cannot be deleted stays, and says that it is outdated. */
+  async #removeReplaced(place: Place, seq: number): Promise<void> {
+    const { gate, adapter } = this;
+    for (const [message, postedAt] of this.#unanswered)
+      if (Date.now() - postedAt > FRESH_MS) this.#unanswered.delete(message);
+    const cards = this.cardsAt(place, seq);
+    const latest = Math.max(...cards.map(({ revision }) => revision));
+    for (const { message } of adapter.remove ? cards.filter(({ revision }) => revision < latest) : []) {
+      const remove = async () => {
+        await adapter.remove?.(message);
+        await gate.transaction(() => gate.chat.cards.remove(this.platform, message));
+      };
+      if (!this.#unanswered.has(message)) continue;
+      await this.send(place, () => (this.#unanswered.delete(message) ? remove : undefined)).catch((error) => {
+        if (!deliveryFailureOf(error)) throw error;
+      });
+    }
   }
 
   /** A message can be answered before the ledger knows it. `work` posts one and records it, and `recorded` waits for that. */
@@ -288,17 +318,16 @@ export class PlatformClient {
     });
   }
 
-  hasCard(place: Place, change: Change, except?: MessageId): boolean {
+  cardsAt(place: Place, seq: number): PostedCard[] {
     return this.gate.chat.cards
-      .of(change.seq)
-      .some(
-        (card) =>
-          card.platform === this.platform &&
-          card.channel === keyOf(place) &&
-          isCurrent(card, change) &&
-          !card.buried &&
-          card.message !== except,
-      );
+      .of(seq)
+      .filter(({ platform, channel }) => platform === this.platform && channel === keyOf(place));
+  }
+
+  hasCard(place: Place, change: Change, except?: MessageId): boolean {
+    return this.cardsAt(place, change.seq).some(
+      (card) => isCurrent(card, change) && !card.buried && card.message !== except,
+    );
   }
 
   #drawing(audience: Audience, change: Change, shown: Shown, expanded = false): Drawing {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/fault.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import { isOpen } from "../../changes/change.js";
+import { isOpen, waitsInStore } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
 import { isAmong } from "../../config/store-lookup.js";
 import {
@@ -22,6 +22,7 @@ import {
   controlCard,
   dailyDigest,
   digestCard,
+  expiredCard,
   reminderCard,
   suppressedCard,
 } from "../cards/notices.js";
@@ -34,8 +35,17 @@ const BURST_GAP_MS = 3000;
 const SETTLING_MS = 200;
 const DIGEST_REDRAW_MS = 2000;
 const LOOKED_AT = 50;
+/** Where every post makes a sound, an agent's next revision gets its card once the agent has been quiet for this long. */
+const REVISION_PAUSE_MS = 20_000;
 /** How long after one notice the next of its kind waits. What a person did comes at a person's pace. */
-const NOTICE_GAPS_MS = { alert: MINUTE_MS, blocked: MINUTE_MS, suppressed: MINUTE_MS, control: 1000, daily: DAY_MS };
+const NOTICE_GAPS_MS = {
+  alert: MINUTE_MS,
+  blocked: MINUTE_MS,
+  suppressed: MINUTE_MS,
+  control: 1000,
+  daily: DAY_MS,
+  expired: DAY_MS,
+};
 type Notice = keyof typeof NOTICE_GAPS_MS;
 
 /** What one configured channel has been told, and what it is to be told next. */
@@ -76,6 +86,7 @@ export class ChannelCursor {
     return (
       (await this.#announce("digest")) ||
       (await this.#announce("card")) ||
+      (await this.#announceRevision()) ||
       (await this.#redrawDigest()) ||
       this.#remind()
     );
@@ -124,13 +135,22 @@ export class ChannelCursor {
       return true;
     }
 
+    const revised = unseen.find((change) => change.seq === first.change && this.#isKnownHere(change));
+    if (revised) {
+      this.#state.revised = [...new Set([...(this.#state.revised ?? []), revised.seq])];
+      this.#state.cursors[kind] = first.seq;
+      return this.#save();
+    }
+
     const { digest } = this.#state;
     const gap = kind === "digest" ? MINUTE_MS : BURST_GAP_MS;
     // An edit makes no sound, so news never goes into a digest that its readers have finished with.
     const isLive = digest?.kind === kind && (digest.waiting > 0 || digest.applied > 0);
     const continuesBurst = isLive && first.at - digest.lastArrival < gap;
     this.#recentCards = this.#recentCards.filter((time) => Date.now() - time < MINUTE_MS);
-    const isFlood = unseen.length > MOST_CARDS_AT_ONCE || this.#recentCards.length >= MOST_CARDS_A_MINUTE;
+    const isFlood =
+      unseen.filter((change) => !this.#isKnownHere(change)).length > MOST_CARDS_AT_ONCE ||
+      this.#recentCards.length >= MOST_CARDS_A_MINUTE;
     if (!this.#client.local && (kind === "digest" || continuesBurst || isFlood || isInstallersRun(this.#gate, unseen)))
       return this.#digest(kind, last, continuesBurst);
 
@@ -143,6 +163,28 @@ export class ChannelCursor {
     if (await this.#unlessRejected(posting)) this.#recentCards.push(Date.now());
     if (age > DAY_MS) this.#state.sentAt.card = Date.now();
     this.#state.cursors[kind] = first.seq;
+    return this.#save();
+  }
+
+  /** An earlier revision's card has told of it. A new outside edit is news, and so is the answer that a reviewer waits for. */
+  #isKnownHere(change: Change): boolean {
+    const { sendBack, seq, revision } = change;
+    const cards = this.#client.cardsAt(this.place, seq).filter(({ buried }) => !buried);
+    const latest = Math.max(0, ...cards.map((card) => card.revision));
+    return isOpen(change.state) && !waitsInStore(change) && latest > (sendBack?.revision ?? 0) && latest < revision;
+  }
+
+  async #announceRevision(): Promise<boolean> {
+    const { silentPosts: isSilent } = this.#client.adapter.traits;
+    const isDue = (seq: number) => {
+      const { via, at = 0 } = this.#gate.changes.bySeq(seq)?.revisions.at(-1) ?? {};
+      return isSilent || via !== "agent" || Math.abs(Date.now() - at) >= REVISION_PAUSE_MS;
+    };
+    const seq = this.#state.revised?.find(isDue);
+    if (seq === undefined) return false;
+    const isWanted = (change: Change) => isOpen(change.state) && !this.#client.hasCard(this.place, change);
+    await this.#unlessRejected(this.#client.postCard(this.place, seq, { isWanted, isSilent, key: this.#key }));
+    this.#state.revised = this.#state.revised?.filter((each) => each !== seq);
     return this.#save();
   }
 
@@ -205,6 +247,10 @@ export class ChannelCursor {
     if (Date.now() - (this.#state.sentAt[kind] ?? 0) < NOTICE_GAPS_MS[kind]) return false;
     const { due, last } = this.#due(kind);
     if (due.length === 0) return false;
+    if (await this.#saysNothingNew(kind, due)) {
+      this.#state.cursors[kind] = due.at(-1)?.seq ?? last;
+      return this.#save();
+    }
     const total = this.#gate.chat.announcements.count(this.#query(kind), last);
     const audience = await this.#client.audienceFor(this.place, this.#changesOf(due));
     const changes = listedFor(audience, this.#changesOf(due));
@@ -216,6 +262,7 @@ export class ChannelCursor {
           total,
         ),
       daily: () => dailyDigest(this.#gate, audience, this.#query(kind), last),
+      expired: () => expiredCard(this.#gate, audience, this.#query(kind), last),
       blocked: () => blockedCard(changes, total),
       suppressed: () => suppressedCard(changes, total),
     }[kind]();
@@ -225,6 +272,15 @@ export class ChannelCursor {
     this.#state.cursors[kind] = last;
     this.#state.sentAt[kind] = Date.now();
     return this.#save();
+  }
+
+  async #saysNothingNew(kind: Notice, due: Announcement[]): Promise<boolean> {
+    const { announcements } = this.#gate.chat;
+    if (kind === "expired") return announcements.stillExpired(this.#query(kind), due.at(-1)?.seq ?? 0).length === 0;
+    if (kind !== "control" || !due.every(({ change }) => change && this.#client.cardsAt(this.place, change).length > 0))
+      return false;
+    // A card that is drawn anew makes no sound, which matters only where there is somebody else to tell.
+    return this.#gate.config.approvers.length <= 1;
   }
 
   async #remind(): Promise<boolean> {

@@ -1,8 +1,20 @@
 import type { Change, State } from "../../changes/change.js";
 import { isOpen, linesHashOf } from "../../changes/change.js";
+import type { Favour } from "../../changes/merge.js";
 import { cautionAbout } from "../../changes/summary.js";
 import type { Outcome } from "../../gate/index.js";
-import { apply, discard, putOff, rebase, sendBack, takeBackVote, undo, whyNot } from "../../gate/index.js";
+import {
+  apply,
+  discard,
+  putOff,
+  rebase,
+  reread,
+  resolveConflict,
+  sendBack,
+  takeBackVote,
+  undo,
+  whyNot,
+} from "../../gate/index.js";
 import { card } from "../cards/card.js";
 import { cautionQuestion } from "../cards/questions.js";
 import { changePayload, type Shown } from "../payload.js";
@@ -15,11 +27,11 @@ import { continueReview } from "./review-queue.js";
 
 const LONGEST_REASON = 1000;
 
-/** A tapped card changes before the person's eyes, which is answer enough. One that was replied to may be far up. */
+/** A card that was tapped or replied to is drawn anew, which is answer enough. */
 async function report(context: Context, change: Change, outcome: Outcome): Promise<void> {
-  const { gate, client, message, event } = context;
+  const { gate, client, message } = context;
   const shown = message === undefined ? undefined : gate.chat.cards.at(client.platform, message);
-  const isInSight = shown !== undefined && outcome.id === change.id && (event.kind === "tap" || client.local);
+  const isInSight = shown !== undefined && outcome.id === change.id;
   // Should this fail, the announcer draws it later.
   const redrawing = shown?.outdated ? client.redraw(shown).catch(() => {}) : undefined;
   if (!outcome.success) await context.tell(outcome.error ?? "");
@@ -116,6 +128,12 @@ export async function sendChangeBack(context: Context, change: Change, shown: Pa
   if (!reason) return context.tell("To send it back, reply to the card with fix: and what should change.");
   const outcome = await sendBack(context.gate, change.id, { by: context.by, ...shown, reason });
   await conclude(context, change, outcome);
+}
+
+export async function resolveChange(context: Context, change: Change, favour: Favour, shown: Shown): Promise<void> {
+  const outcome = await resolveConflict(context.gate, change.id, favour, { by: context.by, ...shown });
+  if (outcome.fact?.did === "revise") await context.ensureCard(reread(context.gate, change));
+  else await conclude(context, change, outcome);
 }
 
 export async function putChangeOff(context: Context, change: Change, shown: Partial<Shown>): Promise<void> {

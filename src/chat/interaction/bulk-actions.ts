@@ -1,16 +1,17 @@
-import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { Refusal } from "../../base/refusal.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isAmong } from "../../config/store-lookup.js";
-import { type Batch, decideAll, planBulk } from "../../gate/index.js";
-import { maySee } from "../audience.js";
+import { type Batch, combine, decideAll, orFault, planBulk, undo } from "../../gate/index.js";
+import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { card } from "../cards/card.js";
 import { bulkQuestion, bulkResult, LEFT_WAITING } from "../cards/questions.js";
+import { reviewPage } from "../page/review-page.js";
 import { outcomeLine } from "../wording.js";
-import { ask, closeQuestion, QUESTION_KEPT_MS } from "./confirmations.js";
+import { ask, closeQuestion, saveBatch } from "./confirmations.js";
 import type { Context } from "./context.js";
-import { scopeAbout } from "./review-queue.js";
+import { continueReview, scopeAbout, showReview } from "./review-queue.js";
 
 const BATCH_GOOD_FOR_MS = DAY_MS;
 /** The token of a question that is about one change. */
@@ -31,16 +32,10 @@ export async function askAboutAll(context: Context, verb: Batch["verb"], about?:
     pause: pauseFor(context),
     isOffered: (change) => maySee(context, change),
   });
-  const seen = [...plan.decided, ...plan.kept, ...plan.voted]
-    .sort((a, b) => a.seq - b.seq)
-    .map(({ id, revision }) => ({ id, revision }));
+  const seen = [...plan.decided, ...plan.kept, ...plan.voted].sort((a, b) => a.seq - b.seq);
   if (seen.length === 0 && plan.left === 0) return context.tell("No skill change is waiting.");
   if (seen.length === 0) return context.tell(`Nothing was decided. ${LEFT_WAITING[verb]} See /skills review`);
-  const token = randomBytes(12).toString("hex");
-  await gate.transaction(() => {
-    gate.chat.batches.deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
-    gate.chat.batches.set(token, { verb, seen, askedAt: Date.now() });
-  });
+  const token = await saveBatch(context, verb, seen);
   await ask(context, bulkQuestion(verb, plan, token), {
     yes: `confirm:${token}`,
     no: `cancel:${token}`,
@@ -55,7 +50,7 @@ export async function confirmAll(context: Context, token: string): Promise<void>
     return found;
   });
   if (!batch) return context.tell("That question was answered already, or is too old. Ask again from /skills review");
-  if (Date.now() - batch.askedAt > BATCH_GOOD_FOR_MS)
+  if (!batch.isCombined && Date.now() - batch.askedAt > BATCH_GOOD_FOR_MS)
     return closeQuestion(context, card("That question is over a day old, so nothing was decided. See /skills review"));
 
   const pause = pauseFor(context);
@@ -76,6 +71,38 @@ export async function confirmAll(context: Context, token: string): Promise<void>
   });
   if (isCut && !(await context.upload({ name: "outcomes.txt", text: `${lines.join("\n")}\n` })))
     await context.tell("The file of outcomes could not be sent. See /skills history and /skills review");
+  if (batch.isCombined && some[0]) await continueReview(context, some[0]);
+}
+
+/** The review page of changes that were shown as one diff. */
+export async function sendCombinedPage(context: Context, token: string): Promise<void> {
+  const { seen = [] } = context.gate.chat.batches.get(token) ?? {};
+  const changes = seen.flatMap(({ id, revision }) => {
+    const change = context.findChange(id);
+    return change instanceof Refusal || change.revision !== revision ? [] : change;
+  });
+  const combined = await combine(context.gate, changes, context.by);
+  if (combined?.changes.length !== seen.length)
+    return context.tell("Those changes no longer wait as they were shown. See /skills review");
+  if (!(await context.upload(reviewPage(combined.asOne, combined.diffs, seen.length))))
+    await context.tell("The page could not be sent as a file here. Take the changes one by one to read them.");
+}
+
+/** Puts the changes that were told as expired, after the announcement `after` and up to `last`, up for review again. */
+export async function reviewAgain(context: Context, after: number, last: number): Promise<void> {
+  const { gate, by, stores } = context;
+  const expired = gate.chat.announcements.stillExpired({ kind: "expired", after, notBefore: 0, stores }, last);
+  const failures: string[] = [];
+  for (const seq of expired) {
+    await pauseFor(context)();
+    const change = gate.changes.bySeq(seq);
+    if (!change) continue;
+    const reopen = () => undo(gate, change.id, { by, expected: "expired", inBulk: true });
+    const { error } = maySee(context, change) ? await orFault(gate, change.id, reopen) : ONLY_IN_PRIVATE;
+    if (error) failures.push(error);
+  }
+  if (failures.length > 0) await context.tell(`${failures.length} of ${expired.length} stay expired. ${failures[0]}`);
+  await showReview(context, 0, { inPlace: failures.length === 0 });
 }
 
 export async function cancel(context: Context, token: string): Promise<void> {

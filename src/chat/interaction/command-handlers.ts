@@ -20,7 +20,7 @@ import type { Context } from "./context.js";
 import { revise } from "./editing.js";
 import { showDiff } from "./reading.js";
 import { parseRewrite, rewriteOf } from "./reply.js";
-import { changeToSkill, openChange, showReview } from "./review-queue.js";
+import { changeToSkill, openChange, reviewSkill, showReview } from "./review-queue.js";
 import { offerSkill, showSkill } from "./skill-reading.js";
 import { installFromChat, showAudit, showOutdated, updateFromChat } from "./sources.js";
 
@@ -66,9 +66,10 @@ function onSkill(control: SkillControl): Handler {
 
 export const CHAT_HANDLERS: { [Name in ChatVerb]: Handler<OptionsIn<"chat", Name>> } = {
   review(context, [text = ""]) {
-    const [, skill, page = "1"] = /^(.*?)(?:(?:^| )([1-9]\d{0,8}))?$/s.exec(text) ?? [];
+    const [, skill, page] = /^(.*?)(?:(?:^| )([1-9]\d{0,8}))?$/s.exec(text) ?? [];
     const about = skill ? changeToSkill(context, skill) : undefined;
-    return about instanceof Refusal ? about : showReview(context, Number(page) - 1, { about });
+    if (about instanceof Refusal) return about;
+    return about && !page ? reviewSkill(context, about) : showReview(context, Number(page ?? 1) - 1, { about });
   },
   list: (context, [page]) =>
     page && !PAGE.test(page)

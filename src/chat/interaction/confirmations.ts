@@ -1,11 +1,13 @@
+import { randomBytes } from "node:crypto";
 import { DAY_MS } from "../../base/time.js";
-import type { OpenQuestion } from "../../gate/index.js";
-import type { MessageId } from "../adapter.js";
+import type { Change } from "../../changes/change.js";
+import type { Batch, OpenQuestion } from "../../gate/index.js";
+import type { MessageId, Place } from "../adapter.js";
 import type { Drawing } from "../cards/card.js";
 import type { PlatformClient } from "../delivery/client.js";
 import type { Context } from "./context.js";
 
-export const QUESTION_KEPT_MS = 30 * DAY_MS;
+const QUESTION_KEPT_MS = 30 * DAY_MS;
 /** Two people can answer one question at the same moment, and the second "yes" was not meant for the card. */
 const LATE_ANSWER_MS = 60_000;
 
@@ -15,16 +17,35 @@ export async function ask(
   context: Context,
   draw: Drawing,
   answers: Pick<OpenQuestion, "yes" | "no" | "comment">,
+  /** Where it is to stand by itself, and not under the message at hand. */
+  place?: Place,
 ): Promise<void> {
-  const { gate, client, message: under } = context;
+  const { gate, client } = context;
+  const under = place ? undefined : context.message;
   const posting = async () => {
-    const message = await context.post(draw, under);
+    const message = await context.post(draw, under, place);
     await gate.transaction(() => {
       questions(client).deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
       if (message) questions(client).set(`${client.platform} ${message}`, { ...answers, message, under });
     });
   };
   await client.recording(posting());
+}
+
+/** Keeps exactly which revisions a question is about, and gives the token for its buttons. */
+export async function saveBatch(
+  { gate }: Context,
+  verb: Batch["verb"],
+  changes: readonly Change[],
+  { isCombined = false } = {},
+): Promise<string> {
+  const seen = changes.map(({ id, revision }) => ({ id, revision }));
+  const token = randomBytes(12).toString("hex");
+  await gate.transaction(() => {
+    gate.chat.batches.deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
+    gate.chat.batches.set(token, { verb, seen, askedAt: Date.now(), isCombined });
+  });
+  return token;
 }
 
 /** A question's message gives way to its answer. */

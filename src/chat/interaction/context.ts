@@ -101,9 +101,9 @@ export class Context implements Clearance {
     return this.event.answer(sentence(text));
   }
 
-  post(draw: Drawing, replyTo?: MessageId): Promise<MessageId | undefined> {
+  post(draw: Drawing, replyTo?: MessageId, place = this.event.place): Promise<MessageId | undefined> {
     const options = { replyTo, beside: this.event.kind === "tap", key: crypto.randomUUID() };
-    return this.client.persist(() => this.client.post(this.event.place, draw, options));
+    return this.client.persist(() => this.client.post(place, draw, options));
   }
 
   async postCard(seq: number, place = this.event.place): Promise<void> {

@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import type { Change, State } from "../../changes/change.js";
+import type { Favour } from "../../changes/merge.js";
 import { isAmong } from "../../config/store-lookup.js";
 import { type Decision, type Gate, outdated, type ReviewStep, whyNot } from "../../gate/index.js";
 import type { Question } from "../adapter.js";
@@ -7,13 +8,12 @@ import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { dailyDigest } from "../cards/notices.js";
 import { type ChangePayload, type ChangeVerb, changePayload, type Payload, type Shown, shownBy } from "../payload.js";
 import * as actions from "./actions.js";
-import { askAboutAll, cancel, confirmAll } from "./bulk-actions.js";
+import { askAboutAll, cancel, confirmAll, reviewAgain, sendCombinedPage } from "./bulk-actions.js";
 import type { Context } from "./context.js";
 import { editForm, keepPicked, offerEdit, saveForm, showPick } from "./editing.js";
 import { sendPage, showDiff } from "./reading.js";
-import { showReview, startReview } from "./review-queue.js";
+import { reviewSingly, showReview, startReview } from "./review-queue.js";
 import { turnSkillPage } from "./skill-reading.js";
-import { resolveChange } from "./sources.js";
 
 interface Pressed {
   shown: Shown;
@@ -59,6 +59,14 @@ function undoing(expectedOf: (state: State) => State): Handler {
   };
 }
 
+function resolving(favour: Favour): Handler {
+  return {
+    isOnCard: true,
+    refusal: unlessBarred("resolve"),
+    act: (context, change, { shown }) => actions.resolveChange(context, change, favour, shown),
+  };
+}
+
 function expanding(expanded: boolean): Handler {
   return {
     isOnCard: true,
@@ -89,6 +97,8 @@ const HANDLERS: Record<ChangeVerb, Handler> = {
   revoke: { ...undoing(() => "applied"), isOnCard: false },
   reopen: undoing((state) => (state === "applied" ? "discarded" : state)),
   open: { act: (context, change, { page }) => startReview(context, change, filterOf(context, page)) },
+  backlog: { act: (context, change) => startReview(context, change, "backlog") },
+  singly: { act: reviewSingly },
   diff: { refusal: unlessOutdated, act: (context, change) => showDiff(context, change) },
   page: { refusal: unlessOutdated, act: (context, change, { page }) => showDiff(context, change, page) },
   html: { refusal: unlessOutdated, act: sendPage },
@@ -112,16 +122,9 @@ const HANDLERS: Record<ChangeVerb, Handler> = {
     }),
   },
   fix: sendBack,
-  mine: {
-    isOnCard: true,
-    refusal: unlessBarred("resolve"),
-    act: (context, change, { shown }) => resolveChange(context, change, "mine", shown),
-  },
-  theirs: {
-    isOnCard: true,
-    refusal: unlessBarred("resolve"),
-    act: (context, change, { shown }) => resolveChange(context, change, "upstream", shown),
-  },
+  mine: resolving("live"),
+  theirs: resolving("proposed"),
+  both: resolving("both"),
   later: {
     refusal: unlessBarred("later"),
     act: (context, change, { shown }) => actions.putChangeOff(context, change, shown),
@@ -167,8 +170,10 @@ export async function actElsewhere(
 ): Promise<void> {
   if (verb === "confirm") return confirmAll(context, subject);
   if (verb === "cancel") return cancel(context, subject);
+  if (verb === "whole") return sendCombinedPage(context, subject);
   if (verb === "read" || verb === "readon") return turnSkillPage(context, subject, { inPlace: verb === "readon" });
   const [head, seq] = subject.split("x");
+  if (verb === "again") return reviewAgain(context, Number(head) || 0, Number(seq) || 0);
   if (verb === "daily") {
     const query = { kind: verb, after: Number(head) || 0, notBefore: 0, stores: context.stores };
     return void (await context.post(dailyDigest(context.gate, context, query, Number(seq) || 0)));

@@ -4,7 +4,7 @@ import { diffEdit, type FileDiff, hunksBetween, textOfLines } from "../../change
 import { PLACEHOLDER, placeholderRefusal } from "../../changes/replace.js";
 import type { Rewrite } from "../../changes/rewrite.js";
 import { keepingPieces, piecesOf, withTexts } from "../../changes/rewrite.js";
-import { editChange, exactDiffsOf, fileDiffsOf, reread } from "../../gate/index.js";
+import { disclosedDiffs, disclosureOf, editChange, editToRevise, reread } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import type { Question } from "../adapter.js";
 import { LONGEST_FORM_TEXT } from "../adapter.js";
@@ -18,13 +18,13 @@ const MOST_PASSAGES = 20;
 const BY_REPLY = "Reply to the card with s/old text/new text/ to replace some plain text.";
 const RECUT = new Refusal("outdated", "The text has changed since this list was made. Press Pick again.");
 
-/** Gives whether a revision was made. `done` says so, where more than a short answer is due. */
+/** Gives whether a revision was made. Its card says so, and `done` closes whatever message led to it. */
 export async function revise(
   context: Context,
   change: Change,
   shown: Partial<Shown>,
   rewrite: Rewrite,
-  done: (text: string) => Promise<void> = (text) => context.tell(text),
+  done?: (text: string) => Promise<void>,
 ): Promise<boolean> {
   const { gate, by } = context;
   const { success, error = "" } = await editChange(gate, change.id, { by, ...shown }, rewrite);
@@ -33,14 +33,13 @@ export async function revise(
     return false;
   }
   const revised = reread(gate, change);
-  await done(`Your edit is revision ${revised.revision}, which has a new card. Nothing is applied yet.`);
+  await done?.(`Your edit is revision ${revised.revision}, which has a new card. Nothing is applied yet.`);
   await context.ensureCard(revised);
   return true;
 }
 
 function diffsOf({ gate }: Context, change: Change) {
-  const diffs = fileDiffsOf(gate, change);
-  return diffs instanceof Refusal ? [] : diffs;
+  return disclosedDiffs(disclosureOf(gate, change), editToRevise(gate, change));
 }
 
 function firstPassages(context: Context, change: Change, most: number): FormPassage[] {
@@ -88,8 +87,7 @@ export async function saveForm(context: Context, change: Change, shown: Shown, n
 
 /** With a `choice`, the tapped message is the list already. */
 export async function showPick(context: Context, change: Change, choice?: number): Promise<void> {
-  const diffs = exactDiffsOf(context.gate, change);
-  const pieces = piecesOf(diffs instanceof Refusal ? [] : diffs, MOST_PIECES);
+  const pieces = piecesOf(diffEdit(editToRevise(context.gate, change)), MOST_PIECES);
   if (pieces.length < 2) return context.tell("This change is all one piece, so there is nothing to pick. Use Edit.");
   if (pieces.length > MOST_PIECES)
     return context.tell(

@@ -20,6 +20,8 @@ const LONGEST_NOTE = 190;
 /** Never rejects: whatever goes wrong is logged, and told to the person. */
 export async function handleEvent(client: PlatformClient, event: ChatEvent): Promise<void> {
   if (event.direct) client.notePrivate(event.place.channel);
+  const answered = event.kind === "tap" ? event.message : event.kind === "message" && event.replyTo;
+  if (answered) client.noteAnswer(answered);
   try {
     await (event.kind === "tap"
       ? onTap(client, event)

@@ -39,7 +39,7 @@ export async function sendPage(context: Context, change: Change): Promise<void> 
     );
   const diffs = fileDiffsOf(gate, change);
   if (diffs instanceof Refusal) return context.tell(diffs.error);
-  if (diffs.length === 0) return context.tell(`Change ${change.id} holds no edit.`);
+  if (change.edit.length === 0) return context.tell(`Change ${change.id} holds no edit.`);
   if (await context.upload(reviewPage(change, diffs))) return;
 
   await context.tell("The page could not be sent as a file here, so the diff follows. The log of serve says why.");

@@ -1,6 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Change } from "../../changes/change.js";
-import { type ConflictSide, resolveConflict } from "../../gate/index.js";
 import type { Asker } from "../../sources/asker.js";
 import { audit } from "../../sources/audit.js";
 import { type InstallAnswer, install } from "../../sources/install.js";
@@ -8,7 +6,6 @@ import { outdatedSkills, survey, trackedSkills } from "../../sources/outdated.js
 import { update } from "../../sources/update.js";
 import type { OptionsIn } from "../../verbs.js";
 import { answerLine, answersCard, auditCard, choiceCard, outdatedListCard } from "../cards/source.js";
-import type { Shown } from "../payload.js";
 import type { Context } from "./context.js";
 
 function askerOf({ by }: Context): Asker {
@@ -65,11 +62,4 @@ export async function showOutdated(context: Context): Promise<unknown> {
 export async function showAudit(context: Context): Promise<unknown> {
   const { gate, storesInReach } = context;
   return context.post(auditCard(await audit(gate, storesInReach, nextTurn), gate.config));
-}
-
-export async function resolveChange(context: Context, change: Change, side: ConflictSide, shown: Shown) {
-  const outcome = await resolveConflict(context.gate, change.id, side, { by: context.by, ...shown });
-  await context.tell(
-    outcome.error ?? `Change ${change.id} has a new revision. Nothing is applied until you approve that.`,
-  );
 }

@@ -4,6 +4,7 @@ import type { Change } from "../../changes/change.js";
 import { doubtOf, nounOfChange } from "../../changes/change.js";
 import type { FileDiff } from "../../changes/diff.js";
 import { originsOf } from "../../changes/summary.js";
+import { acrossMoves, movesIn } from "../../skills/moves.js";
 import type { Attachment } from "../adapter.js";
 import { visible } from "../text.js";
 import { findingInSummary, type PlacedFinding } from "./file-lines.js";
@@ -16,7 +17,7 @@ const MOST_NOTES = 30;
 const MOST_SUBJECTS = 10;
 
 /** One HTML file that shows a change. It holds no script and asks for nothing, and its policy forbids both. */
-export function reviewPage(change: Change, diffs: readonly FileDiff[]): Attachment {
+export function reviewPage(change: Change, diffs: readonly FileDiff[], together = 1): Attachment {
   const { id, revision, skillName, review } = change;
   const findings = review.findings
     .slice(0, MOST_FINDINGS)
@@ -38,7 +39,7 @@ export function reviewPage(change: Change, diffs: readonly FileDiff[]): Attachme
 ${introduction(change)}${warnings(change, findings, sections)}${notes(change)}${contents(change, diffs, sections)}</header>
 <main>
 ${sections.map((section) => fileSection(section, diffs.length > 1))}</main>
-<footer><p>This is a copy of revision ${revision} of change ${id}. To decide, go back to its card.</p>
+<footer><p>This is a copy of revision ${revision} of change ${id}${together > 1 && `, together with ${counted(together - 1, "other change")}`}. To decide, go back to its card.</p>
 <p>Secrets are masked and hidden characters are spelled out. The files hold them as proposed.</p></footer>
 </body>
 </html>
@@ -59,11 +60,19 @@ function warnings(change: Change, findings: PlacedFinding[], sections: FileSecti
   const { review, conflict, edit } = change;
   const warning = (label: string, text: string | undefined) =>
     text && html`<aside class="caution"><b>${label}</b> ${agentText(text, 600)}</aside>\n`;
-  const removed = edit.filter(({ kind }) => kind === "delete").map(({ folder }) => folder);
+  const removed = acrossMoves(edit)
+    .filter(({ kind }) => kind === "delete")
+    .map(({ folder }) => folder);
   const inPlace = new Set(sections.flatMap((section) => section.findings));
   const rest = review.findings.length - findings.length;
   return [
     warning(`Removes the ${nounOfChange(change)}`, removed.join(", ")),
+    warning(
+      "Moves",
+      movesIn(edit)
+        .map(({ from, to }) => `${from} → ${to}`)
+        .join(", "),
+    ),
     warning("In conflict", conflict?.cause),
     findings.map((finding) => findingInSummary(finding, inPlace.has(finding))),
     rest > 0 && html`<p class="cut">${counted(rest, "more finding")} not shown</p>\n`,

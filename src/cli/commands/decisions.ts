@@ -59,10 +59,14 @@ export const decide =
   };
 
 export const settleConflict: Handler<"resolve"> = ([id = ""], options) => {
-  if (!options.mine && !options.upstream) throw new ConfigError("Say whose lines stand: give --mine or --upstream.");
+  const { mine, proposed, upstream, both } = options;
+  const [favour, another] = ([mine && "live", (proposed || upstream) && "proposed", both && "both"] as const).filter(
+    Boolean,
+  );
+  if (!favour || another) throw new ConfigError("Say whose lines stand: give one of --mine, --proposed and --both.");
   return withGate(options, async (gate) => {
     const decision = { by: localActor(gate.config, "cli"), revision: options.revision };
-    const resolve = () => resolveConflict(gate, id, options.mine ? "mine" : "upstream", decision);
+    const resolve = () => resolveConflict(gate, id, favour, decision);
     return reportOutcomes(gate, [await orFault(gate, id, resolve)], options);
   });
 };

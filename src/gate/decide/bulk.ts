@@ -1,19 +1,21 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import { type Actor, type Change, isOpen, isSentBack, waitsInStore } from "../../changes/change.js";
-import { diffEdit, linesKey } from "../../changes/diff.js";
-import { Conflict, rebaseSkill } from "../../changes/rebase.js";
+import type { FileDiff } from "../../changes/diff.js";
 import { cautionAbout } from "../../changes/summary.js";
 import type { Scope } from "../../ledger/changes.js";
-import { type Edit, mapEdit, nameOf, withEdit } from "../../skills/edit.js";
-import type { SkillFolder } from "../../skills/read.js";
-import type { Gate, Store } from "../gate.js";
+import { mapEdit, nameOf, refOf } from "../../skills/edit.js";
+import { assess } from "../assess.js";
+import { disclosedDiffs } from "../disclosure.js";
+import type { Gate } from "../gate.js";
 import type { Pause } from "../pause.js";
+import { newPause } from "../pause.js";
 import { approvalsOf } from "../policy/authorize.js";
 import { rebase } from "../rebase/rebase.js";
 import { apply, discard } from "./decide.js";
 import type { Outcome } from "./deciding.js";
-import { failed, orFault } from "./deciding.js";
+import { done, failed, orFault } from "./deciding.js";
+import { DryRun } from "./dry-run.js";
 import { whyNot } from "./refusals.js";
 
 /** A change at the revision that a person was shown. */
@@ -65,6 +67,7 @@ export async function decideAll(
   const { pause, ...decision } = options;
   const decideOne = async ({ id, revision }: Seen, known: Change) => {
     const change = verb === "apply" ? await rebase(gate, known) : known;
+    if (change.cause === "already_in_store" && verb === "apply") return done(change, { did: "fulfil" });
     const why =
       change.state === "pending" && (verb === "apply" ? leftOutOfApply(gate, change) : leftOutOfDiscard(change));
     if (why)
@@ -115,60 +118,59 @@ export async function planBulk(
     if (change && isOpen(change.state)) open.push(change);
   }
   const plan: BulkPlan = { decided: [], kept: [], voted: [], left: 0 };
-  const rehearsal = new Rehearsal(gate);
+  const dryRun = new DryRun(gate);
   const isAbsorbed = ({ effects }: Change) => effects.some((effect) => effect.absorbedInto);
   for (const change of open.toSorted((a, b) => Number(isAbsorbed(a)) - Number(isAbsorbed(b)))) {
     await pause();
     const group =
       isOffered(change) &&
-      (verb === "apply" ? groupOf(gate, change, by, plan, rehearsal) : !waitsInStore(change) && "decided");
+      (verb === "apply" ? groupOf(gate, change, by, plan, dryRun) : !waitsInStore(change) && "decided");
     if (group) plan[group].push(change);
     else plan.left++;
   }
   return plan;
 }
 
-function groupOf(gate: Gate, change: Change, by: Actor, { decided }: BulkPlan, rehearsal: Rehearsal) {
+function groupOf(gate: Gate, change: Change, by: Actor, { decided }: BulkPlan, dryRun: DryRun) {
   const store = gate.storeOf(change);
   if (store instanceof Refusal || leftOutOfApply(gate, change, decided)) return undefined;
   if (whyNot(gate, change, "apply", { by, revision: change.revision })) return undefined;
   if (approvalsOf(gate, store, { ...change, votes: [...change.votes, by] }).missing > 0) return "voted";
   if (waitsInStore(change)) return "kept";
-  return rehearsal.applies(store, change) ? "decided" : undefined;
+  return dryRun.applies(store, change) ? "decided" : undefined;
 }
 
-/** Applies changes in memory. One that an earlier one would turn into a conflict, or into other lines, does not apply. */
-class Rehearsal {
-  readonly #gate: Gate;
-  /** By store and folder. A skill is read only once a second change comes to it. */
-  readonly #skills = new Map<string, () => SkillFolder>();
+/** Several changes to one skill that can be decided together. */
+export interface Combined {
+  changes: Change[];
+  /** The first of them, with the review of all their lines. It is for showing, and is in no ledger. */
+  asOne: Change;
+  diffs: FileDiff[];
+}
 
-  constructor(gate: Gate) {
-    this.#gate = gate;
+/** Those of these changes that this person can approve without a closer look, if there are two or more. */
+export async function combine(gate: Gate, known: readonly Change[], by: Actor): Promise<Combined | undefined> {
+  const store = known[0] && gate.storeOf(known[0]);
+  if (!store || store instanceof Refusal) return undefined;
+  const [dryRun, pause] = [new DryRun(gate), newPause()];
+  const changes: Change[] = [];
+  for (const each of known) {
+    await pause();
+    const change = await rebase(gate, each).catch(() => each);
+    const isEdit = change.kind === "proposal" && !change.source && change.edit.every(({ kind }) => kind === "update");
+    const isClear = !leftOutOfApply(gate, change) && !whyNot(gate, change, "apply", { by, revision: change.revision });
+    if (isEdit && isClear && dryRun.applies(store, change)) changes.push(change);
   }
-
-  applies(store: Store, change: Change): boolean {
-    const keyOf = (folder: string) => `${store.id}/${folder}`;
-    const live = (folder: string) => this.#skills.get(keyOf(folder))?.() ?? store.skills.read(folder);
-    const proposed = () => mapEdit(change.edit, this.#gate.ledger.blobs.get);
-    const after = (skill: SkillFolder, folder: string, edit: Edit) => {
-      const files = edit.find((each) => each.folder === folder)?.files ?? [];
-      return { ...skill, files: withEdit(skill.files, files) };
-    };
-    if (change.edit.every(({ folder }) => !this.#skills.has(keyOf(folder)))) {
-      for (const { folder } of change.edit)
-        this.#skills.set(keyOf(folder), () => after(store.skills.read(folder), folder, proposed()));
-      return true;
-    }
-
-    const before = new Map(change.edit.map(({ folder }) => [folder, live(folder)]));
-    const merged = proposed().map((skill) => rebaseSkill(skill, before.get(skill.folder) ?? live(skill.folder)));
-    const edit = merged.flatMap((each) => (each instanceof Conflict ? [] : each));
-    if (linesKey(edit, diffEdit(edit)) !== change.review.linesKey) return false;
-    for (const [folder, skill] of before) {
-      const result = after(skill, folder, edit);
-      this.#skills.set(keyOf(folder), () => result);
-    }
-    return true;
-  }
+  const [first, second] = changes;
+  if (!first || !second) return undefined;
+  const { edit, diffs, review } = await assess(gate, store, dryRun.editIn(store), { thorough: false, isChecked: true });
+  const summary = changes.map((change) => change.summary).join("; ");
+  const asOne = {
+    ...first,
+    edit: mapEdit(edit, refOf),
+    review,
+    summary,
+    effects: changes.flatMap(({ effects }) => effects),
+  };
+  return cautionAbout(asOne) ? undefined : { changes, asOne, diffs: disclosedDiffs(store.skills, edit, diffs) };
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
-import { isOpen, isResolvable, linesHashOf, waitsInStore } from "../../changes/change.js";
+import { isOpen, linesHashOf, waitsInStore } from "../../changes/change.js";
 import { CONTENT_KEPT_DAYS } from "../expire.js";
 import type { Gate } from "../gate.js";
 import { allows, alreadyClosed, ifClosed } from "../lifecycle.js";
@@ -47,20 +47,19 @@ function impossible(gate: Gate, change: Change, step: ReviewStep, decision: Deci
   switch (step) {
     case "apply": {
       if (!conflict) return unnamedRevision(change, decision);
-      const remedy = isResolvable(change)
-        ? `Choose a side on its card, or with "skillgate resolve ${id}".`
-        : "Discard it, and have it proposed again.";
+      const remedy = `Choose a side on its card, or with "skillgate resolve ${id}".`;
       return new Refusal(
         "conflict",
         `Change ${id} is in conflict, and nothing was written. ${conflict.cause} ${remedy}`,
       );
     }
     case "resolve": {
-      const error = `Change ${id} is no update in conflict, so there is no side to choose. Apply or discard it.`;
-      return isResolvable(change) ? undefined : new Refusal("nothing_to_resolve", error);
+      const error = `Change ${id} is not in conflict, so there is no side to choose. Apply or discard it.`;
+      return conflict ? undefined : new Refusal("nothing_to_resolve", error);
     }
     case "unvote":
-      if (hasVoted(gate.config, change, decision.by)) return allows(change, step) ? undefined : onlyYesOrNo(change);
+      if (hasVoted(gate.config, change, decision.by))
+        return allows(change, step) ? undefined : impossible(gate, change, "apply", decision);
       return new Refusal("no_vote", `${decision.by.name} has no vote on change ${id} to take back.`);
     case "edit":
     case "sendBack":
@@ -71,8 +70,7 @@ function impossible(gate: Gate, change: Change, step: ReviewStep, decision: Deci
 }
 
 function onlyYesOrNo(change: Change): Refusal {
-  const { id, conflict } = change;
-  if (conflict) return new Refusal("conflict", `Change ${id} is in conflict. Discard it, and have it proposed again.`);
+  const { id } = change;
   const error = waitsInStore(change)
     ? `Change ${id} is in the store already, so it can only be kept or reverted.`
     : `No agent proposed change ${id}, so it can only be applied or discarded.`;

@@ -12,11 +12,12 @@ import { addChange, allows, transition } from "../lifecycle.js";
 import { type Act, authorize } from "../policy/authorize.js";
 import { actionOf, effectsOfEdit } from "../policy/effects.js";
 import { waitingRepeat } from "../propose/repeats.js";
-import { isUpToDate, rebaseEdit } from "../rebase/onto-live.js";
+import { additionsBeside, isUpToDate, rebaseEdit } from "../rebase/onto-live.js";
 import { otherBranchOf, type Rebased, rebasedOntoLive, rebaseStampOf, saveRebased } from "../rebase/rebase.js";
 import { admitWrite } from "../write/admit.js";
 import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
+import { withLaterMoves } from "../write/moves.js";
 import type { Outcome } from "./deciding.js";
 import { type Attempt, type Decision, deciding, done, failed, findChange } from "./deciding.js";
 import { actOf } from "./refusals.js";
@@ -39,8 +40,9 @@ export async function undo(gate: Gate, id: string, given: Decision): Promise<Out
     if (act && !(verdict && "missing" in verdict && verdict.missing > 0))
       return () => writeBack(gate, store, change, act, decision);
     if (allows(change, "reopen")) {
-      const rebased = await rebasedOntoLive(gate, store, change);
-      return () => reopen(gate, store, change, rebased, decision);
+      const followed = withLaterMoves(gate, change);
+      const rebased = await rebasedOntoLive(gate, store, followed);
+      return () => reopen(gate, store, followed, rebased, decision);
     }
     const edit = editThatUndoes(gate, store, change);
     if (edit instanceof Refusal) return edit;
@@ -50,7 +52,8 @@ export async function undo(gate: Gate, id: string, given: Decision): Promise<Out
   });
 }
 
-function editThatUndoes(gate: Gate, store: Store, change: Change): Edit | Refusal {
+function editThatUndoes(gate: Gate, store: Store, known: Change): Edit | Refusal {
+  const change = withLaterMoves(gate, known);
   const whole = mapEdit(change.state === "applied" ? reversed(change.edit) : change.edit, gate.ledger.blobs.get);
   // An earlier release also reported the skill's own files, which have had a life of their own since.
   const isWanted = (file: FileEdit) => !waitsInStore(change) || !touchesOwn(store.skills.isOwn, file);
@@ -60,7 +63,7 @@ function editThatUndoes(gate: Gate, store: Store, change: Change): Edit | Refusa
       "nothing_to_undo",
       `Change ${change.id} touched only the skill's own files, which are left as they are.`,
     );
-  const rebased = rebaseEdit(store, wanted, { judged: false });
+  const rebased = rebaseEdit(store, wanted, { judged: false, additions: additionsBeside(gate, change) });
   const other = otherBranchOf(store, change);
   if (other && (rebased instanceof Conflict || storeFiles(rebased.edit).length < storeFiles(wanted).length)) {
     const error = `Change ${change.id} was written on the branch ${quoted(change.branch ?? "")}, and ${other} does not hold it as it was, so nothing was undone. Switch back to that branch, and undo it there.`;
@@ -88,7 +91,7 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
   return refusal.code === "pinned" || refusal.code === "not_allowed" ? refusal : wouldLoseWork(change, refusal.error);
 }
 
-function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by, reason }: Decision): Attempt {
+function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by, reason, inBulk }: Decision): Attempt {
   const danger = rebased.result instanceof Conflict && dangerIn(change.review);
   if (danger) return new Refusal("dangerous", `The guard keeps change ${change.id} out of the queue: ${danger}`);
   if (rebaseStampOf(gate, store, change) !== rebased.stamp) return undefined;
@@ -97,7 +100,7 @@ function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by
   const open = transition(gate, change, "reopen", { by, reason, details: { effects, action: actionOf(effects) } });
   const saved = saveRebased(gate, open, rebased);
   gate.ledger.changes.remember(saved.review.linesKey, saved);
-  gate.ledger.announcements.add("card", saved);
+  gate.ledger.announcements.add(inBulk ? "digest" : "card", saved);
   return done(saved, { did: isOpen(saved.state) ? "reopen" : "fulfil" });
 }
 

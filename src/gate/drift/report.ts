@@ -5,23 +5,25 @@ import type { Review } from "../../changes/review.js";
 import { sectionNameOf } from "../../config/store.js";
 import { note } from "../../guard/notes.js";
 import type { SkillEdit } from "../../skills/edit.js";
-import { type Edit, type FileEdit, type FileRef, nameOf, refOf, sameRef } from "../../skills/edit.js";
+import { type Edit, type FileEdit, type FileRef, refOf, sameRef } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import { touchesOwn } from "../../skills/own-files.js";
 import { isDescription, isLink } from "../../skills/stand-in.js";
-import { type Assessment, assess } from "../assess.js";
+import { assess } from "../assess.js";
 import { baselineOf, isWatched, isWatchedElsewhere, openReportOn } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
-import { addChange, amend, transition } from "../lifecycle.js";
+import { transition } from "../lifecycle.js";
 import { newPause, type Pause } from "../pause.js";
 import { exclusive } from "../write/journal.js";
 import { isMounted } from "../write/mounted.js";
 import { contentOf } from "../write/pending-folder.js";
 import { recordUnreportedWrites } from "../write/permits.js";
 import { accept, lapse, withContentStored } from "./accept.js";
+import { announce } from "./announce.js";
 import type { Survey } from "./compare.js";
 import { compareSkill } from "./compare.js";
 import { hostWriteOf, recordHostWrite } from "./host-writes.js";
+import { isReportOfMoves, movesFound, reportMoves } from "./moves.js";
 import { backOffEnd, backOffMs, isData, keepsChanging, recentOf, repeatedIn, withAnnounced } from "./timing.js";
 
 const MOST_TRIES = 3;
@@ -104,6 +106,10 @@ async function checkOnce(check: Check): Promise<Checked | undefined> {
   };
 
   const hostWrite = hostWriteOf(gate, store, folder, edit);
+  if (isReportOfMoves(report) || (!hostWrite && skill && skill.kind !== "update")) {
+    const checked = await checkMoves(check, skill, report);
+    if (checked !== "not moved") return checked;
+  }
   if (hostWrite && !hostWrite.needsReview) {
     const assessment = await assess(gate, store, edit, { thorough: false });
     return commit(() => {
@@ -133,8 +139,39 @@ async function checkOnce(check: Check): Promise<Checked | undefined> {
   const warnings = approvedLinesIn(gate, store, edit);
   const assessment = await assess(gate, store, edit, { thorough: true, warnings });
   assessment.review = withNotes(assessment.review, store, skill, announced);
-  const details = { summary: hostWrite?.summary ?? summaryOf(skill), announced };
-  return commit(() => announce(check, assessment, details, report));
+  const effects = [{ ...store.skills.itemAt(folder), action: "drift", origin: "drift" }];
+  const details = { summary: hostWrite?.summary ?? summaryOf(skill), effects, announced };
+  return commit(() => announce(gate, store, as === "digest" ? as : "card", assessment, details, report));
+}
+
+/** For a skill that has appeared or gone, or that is in the report of moves. Undefined when it is to be checked again. */
+async function checkMoves(
+  { gate, store, folder, as, pause }: Check,
+  skill: SkillEdit | undefined,
+  own: Change | undefined,
+): Promise<Checked | "not moved" | undefined> {
+  const shown = own?.edit.find((each) => each.folder === folder)?.files ?? [];
+  const isAsShown = skill?.files.length === shown.length && skill.files.every((file, at) => isShownAs(shown[at], file));
+  if (isAsShown) return isReportOfMoves(own) ? NO_NEWS : "not moved";
+  if (as === "question") return isReportOfMoves(own) ? { hasNews: true } : "not moved";
+
+  const current = () =>
+    gate.changes
+      .list({ stores: [store.name], origin: "drift", limit: -1 })
+      .filter(waitsInStore)
+      .find(isReportOfMoves);
+  const edit = await movesFound(gate, store, pause);
+  const isMoved = edit.some((each) => each.folder === folder);
+  if (!isMoved && !isReportOfMoves(own)) return "not moved";
+  const report = current();
+  const assessment = await assess(gate, store, edit, { thorough: true });
+  return withContentStored(gate, edit, pause, () => {
+    if (current()?.version !== report?.version || !isMounted(gate, store)) return undefined;
+    if (edit.length > 0) reportMoves(gate, store, assessment, report);
+    else if (skill) lapse(gate, report, "What is in the store now is no move, and is reported anew.");
+    else if (report) close(gate, store, report);
+    return isMoved ? NO_NEWS : undefined;
+  });
 }
 
 function isShownAs(shown: FileEdit<FileRef> | undefined, { before, after }: FileEdit): boolean {
@@ -170,28 +207,6 @@ function close(gate: Gate, store: Store, report: Change): void {
     ? "What is left of it is ignored now."
     : `The ${nounOfChange(report)} is as it was approved again.`;
   transition(gate, report, isNowIgnored ? "lapse" : "takeBack", { by: GATE_ITSELF, reason, details: { edit: [] } });
-}
-
-function announce(
-  { gate, store, folder, as }: Check,
-  assessment: Assessment,
-  details: { summary: string; announced: Announced },
-  report: Change | undefined,
-): void {
-  const { changes, announcements } = gate.ledger;
-  const { summary } = details;
-  const by = { name: "drift", via: "store" };
-  const form = as === "digest" ? as : "card";
-  changes.markMoved(store.name, nameOf(folder));
-  if (!report) {
-    const effects = [{ ...store.skills.itemAt(folder), action: "drift", origin: "drift" }];
-    const fields = { kind: "drift", origin: "drift", by, effects, summary, assessment, details } as const;
-    announcements.add(form, addChange(gate, store, fields));
-  } else if (assessment.review.linesKey === report.review.linesKey) {
-    amend(gate, report, details, assessment);
-  } else {
-    announcements.add(form, transition(gate, report, "revise", { by, reason: summary, details, assessment }));
-  }
 }
 
 function summaryOf({ kind, files }: SkillEdit): string {

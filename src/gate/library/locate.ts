@@ -29,7 +29,18 @@ export function whereToLook(gate: Gate, given: string, inReach: readonly string[
 export function scopeOfSkill(gate: Gate, given: string | undefined, inReach?: readonly string[] | undefined) {
   const file = given ? singleFileAt(gate, given, inReach) : undefined;
   if (file) return { stores: [file.store.name], skill: indexKeyOf(file.store.skills.itemAt(file.folder)) };
-  return { stores: inReach, skill: given && nameOf(given) };
+  return {
+    stores: inReach,
+    skill: given && nameOf(given),
+    formerNames: given ? formerNamesOf(gate, nameOf(given)) : [],
+  };
+}
+
+function formerNamesOf(gate: Gate, name: string): string[] {
+  const names = new Set([name]);
+  for (const moves of gate.ledger.moves.all().values())
+    for (const { from, to } of moves.toReversed()) if (names.has(nameOf(to))) names.add(nameOf(from));
+  return [...names].slice(1);
 }
 
 export function shownNameOf(gate: Gate, change: Change): string {

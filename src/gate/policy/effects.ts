@@ -10,8 +10,21 @@ const LONGEST_LABEL = { skill: 100, file: 1000 };
 
 /** Includes the skills around and inside those named, so that no rule or pin can be passed by way of another name. */
 export function effectsOf(store: Store, { steps, edit }: Resolved, origin: string): Effect[] {
-  return steps.flatMap(({ folder, action, effect, absorbedInto }) => {
-    const own = { ...(action === "put" ? { action, amountsTo: effect } : { action: effect }), origin, absorbedInto };
+  const halves = steps.flatMap(({ to, ...step }) =>
+    to === undefined
+      ? step
+      : [
+          { ...step, folder: to, effect: "create" },
+          { ...step, effect: "delete" },
+        ],
+  );
+  const isMoved = (folder: string) => edit.some((skill) => skill.folder === folder && skill.movePartner);
+  return halves.flatMap(({ folder, action: asked, effect, absorbedInto }) => {
+    const action = (effect === "create" || effect === "delete") && isMoved(folder) ? "move" : asked;
+    const own =
+      action === "move"
+        ? { action, amountsTo: effect, origin }
+        : { ...(action === "put" ? { action, amountsTo: effect } : { action: effect }), origin, absorbedInto };
     const files = edit.find((skill) => skill.folder === folder)?.files ?? [];
     const inner = files.flatMap(({ path }) => parentsOf(path)).map((parent) => `${folder}/${parent}`);
     const others = [...new Set([...parentsOf(folder), ...inner])].filter((other) => store.skills.index.holds(other));
@@ -21,10 +34,10 @@ export function effectsOf(store: Store, { steps, edit }: Resolved, origin: strin
 
 /** For an edit that came by no request. */
 export function effectsOfEdit(edit: Edit<unknown>, origin: string): Effect[] {
-  return edit.map(({ folder, itemKind, kind }) => ({
+  return edit.map(({ folder, itemKind, kind, movePartner }) => ({
     folder,
     itemKind,
-    action: kind === "update" ? "edit" : kind,
+    ...(movePartner ? { action: "move", amountsTo: kind } : { action: kind === "update" ? "edit" : kind }),
     origin,
   }));
 }

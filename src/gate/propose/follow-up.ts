@@ -1,23 +1,30 @@
 import { quoted, Refusal } from "../../base/refusal.js";
+import { likeness } from "../../base/text.js";
+import { ALIKE } from "../../changes/carry-over.js";
 import type { Change } from "../../changes/change.js";
 import { isEditedByReviewer, isSentBack } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
+import { wordedLines } from "../../changes/prose-merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
 import { checksWith } from "../../changes/review.js";
 import type { Piece } from "../../changes/rewrite.js";
-import { keepingPieces } from "../../changes/rewrite.js";
+import { keepingPieces, withTexts } from "../../changes/rewrite.js";
+import type { Session } from "../../changes/session.js";
+import { isSameSession, sessionKey } from "../../changes/session.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf, shownFiles, storeFiles, withEdit } from "../../skills/edit.js";
-import { indexKeyOf } from "../../skills/kinds.js";
+import { indexKeyOf, kindOf } from "../../skills/kinds.js";
+import { movesIn } from "../../skills/moves.js";
 import type { Gate, Store } from "../gate.js";
 import { ifClosed } from "../lifecycle.js";
 import { rebase } from "../rebase/rebase.js";
-import { type Merge, placeUpstream, type Upstream } from "./upstream.js";
+import type { ProposeOptions } from "./plan.js";
+import { type Merge, placeUpstream } from "./upstream.js";
 
 export interface Placed extends Resolved {
   draft: Draft;
@@ -37,7 +44,7 @@ export async function place(
   gate: Gate,
   store: Store,
   { operations, revises }: Pick<Request, "operations" | "revises">,
-  options: ResolveOptions & { origin: string; upstream?: Upstream | undefined },
+  options: ResolveOptions & Pick<ProposeOptions, "origin" | "upstream" | "session">,
 ): Promise<Placed | Refusal> {
   if (options.upstream) return placeUpstream(gate, store, operations, options.upstream);
   if (revises) return placeAsRevision(gate, store, { operations, revises }, options);
@@ -63,30 +70,87 @@ export async function place(
   if (alone instanceof Refusal) return refusal ?? alone;
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
   if (sentBack) return { ...alone, draft, base: sentBack, replacesBase: true };
-  return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone.edit, origin)) };
+  return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone, options)) };
 }
 
 /**
- * An agent cannot see what waits, so it writes the same lines again from the live text. The new edit then joins a change
- * that a reviewer has edited, or it would stand beside it with that edit undone. It also joins one that it mends.
+ * An agent cannot see what waits, so it writes from the live text again. The new edit then joins what its session has
+ * written to that skill. It also joins a change that it mends, and one that a reviewer has edited, or it would stand
+ * beside that with the edit undone.
  */
-async function joinedToWaiting(gate: Gate, store: Store, edit: Edit, origin: string) {
-  for (const candidate of waitingOn(gate, store, edit.map(indexKeyOf), origin)) {
+async function joinedToWaiting(
+  gate: Gate,
+  store: Store,
+  { edit, steps }: Resolved,
+  { origin, session }: Pick<ProposeOptions, "origin" | "session">,
+) {
+  const isMove = (each: Edit<unknown>) => each.length > 0 && each.every(({ movePartner }) => movePartner);
+  // Twenty moves, made one by one, are one reorganisation.
+  const moves = session && isMove(edit) ? gate.ledger.changes.recall(sessionKey(session)) : [];
+  const candidates = [
+    ...waitingOn(gate, store, edit.map(indexKeyOf), origin),
+    ...moves.filter((change) => change.storeId === store.id && isMove(change.edit)),
+  ];
+  for (const candidate of candidates) {
     const isMend = mends(gate, candidate, edit, origin);
-    if (!isMend && !(isEditedByReviewer(candidate) && repeatsLinesOf(gate, candidate, edit))) continue;
+    const isSecondTry = isMend || (isEditedByReviewer(candidate) && repeatsLinesOf(gate, candidate, edit));
+    if (!isSecondTry && !continuesSession(candidate, edit, origin, session)) continue;
     const base = await rebase(gate, candidate);
     if (base.state !== "pending" || base.otherBranch) continue;
     const waiting = mapEdit(base.edit, gate.ledger.blobs.get);
-    const draft = new Draft(store.skills, isMend ? withoutFailingHunks(base, waiting, edit) : waiting);
+    const isRewrite = steps.some(({ effect }) => effect !== "patch");
+    const kept = isMend
+      ? withoutFailingHunks(base, waiting, edit)
+      : isRewrite
+        ? withoutReworded(waiting, edit)
+        : waiting;
+    const draft = new Draft(store.skills, kept);
     const onTop = edit.map((skill) =>
-      rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, "proposed"),
+      rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, { favour: "proposed", isSecondTry }),
     );
     if (onTop.some((each) => each instanceof Conflict)) continue;
     for (const { folder, files } of onTop.flatMap((each) => (each instanceof Conflict ? [] : each)))
       draft.set(folder, withEdit(draft.files(folder), files));
-    return { base, draft, edit: draft.edit() };
+    return { base, draft, edit: draft.edit(movesIn(edit)) };
   }
   return undefined;
+}
+
+/** A memory's notes have nothing to do with each other. A waiting edit follows a move, and so need not join it. */
+function continuesSession(change: Change, edit: Edit, origin: string, session: Session | undefined): boolean {
+  const [had, has] = [change.edit, edit].map((each) => movesIn(each).length > 0);
+  const movesItAgain = movesIn(edit).some(({ from }) => change.edit.some(({ folder }) => folder === from));
+  return (
+    isSameSession(change.session, session) &&
+    change.origin === origin &&
+    !isSentBack(change) &&
+    had === has &&
+    (had || change.edit.every(({ kind }) => kind !== "delete")) &&
+    !movesItAgain &&
+    edit.every((item) => kindOf(item).madeOf === "lines")
+  );
+}
+
+/** A whole file says what its writer now means. An added line that it has in other words, at the same place, gives way. */
+function withoutReworded(waiting: Edit, rewrite: Edit): Edit {
+  return waiting.flatMap((skill) => {
+    const later = diffEdit(rewrite.filter(({ folder }) => folder === skill.folder));
+    const texts = diffEdit([skill]).flatMap((file): [string, string][] => {
+      const other = later.find(({ path }) => path === file.path);
+      const lines = [...file.newLines];
+      for (const { from, to, newFrom, newTo } of other && file.status === "modified" ? file.hunks.toReversed() : []) {
+        const rivals = other?.hunks
+          .filter((hunk) => to === from && hunk.from === from && hunk.to === to)
+          .flatMap((hunk) => wordedLines(other.newLines.slice(hunk.newFrom, hunk.newTo)));
+        const rest = lines
+          .slice(newFrom, newTo)
+          .filter((line) => !rivals?.some((rival) => likeness(line.trimEnd(), rival) >= ALIKE));
+        if (rivals?.length) lines.splice(newFrom, newTo - newFrom, ...(wordedLines(rest).length > 0 ? rest : []));
+      }
+      return lines.length < file.newLines.length ? [[file.path, lines.join("")]] : [];
+    });
+    return texts.length > 0 ? withTexts([skill], new Map(texts)) : skill;
+  });
 }
 
 /** Where a mend leaves the live text alone, merging it would keep the damage. The change's other hunks stay. */
@@ -199,7 +263,12 @@ async function sentBackFor(gate: Gate, store: Store, edit: Edit, origin: string)
     .filter((change) => isSentBack(change) && originsOf(change).includes(origin));
   for (const candidate of candidates) {
     const change = await rebase(gate, candidate);
-    if (isSentBack(change) && overlap(mapEdit(change.edit, gate.ledger.blobs.get), edit)) return change;
+    // A conflict was made against another text, whose line numbers say nothing here.
+    const paths = storeFiles(change.edit).map(({ path }) => path);
+    const isAnswer = change.conflict
+      ? storeFiles(edit).some(({ path }) => paths.includes(path))
+      : overlap(mapEdit(change.edit, gate.ledger.blobs.get), edit);
+    if (isSentBack(change) && isAnswer) return change;
   }
   return undefined;
 }

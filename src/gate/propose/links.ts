@@ -56,6 +56,8 @@ function targetOf(gate: Gate, store: Store, given: Operation): { store: Store; o
 function linkTargetOf(gate: Gate, store: Store, given: Operation): { store: Store; operation: Operation } | undefined {
   const holderOf = (path: string | undefined) =>
     path === undefined ? undefined : gate.storeHolding(join(store.dir, path));
+  // Moving a link would mean the link, and not the skill that it leads to.
+  if (given.action === "move") return undefined;
   const folder = folderOf(store, given);
   const skill = holderOf(folder);
   if (skill?.path && skill.store !== store && !skill.store.files) {

@@ -3,6 +3,7 @@ import { DAY_MS } from "../../base/time.js";
 import { parseRequest } from "../../changes/request.js";
 import { checksWith } from "../../changes/review.js";
 import type { Permit } from "../../ledger/ledger.js";
+import { movesIn } from "../../skills/moves.js";
 import * as answers from "../answers.js";
 import type { Gate, Store } from "../gate.js";
 import { exclusive } from "../write/journal.js";
@@ -46,6 +47,8 @@ export async function permitOrPropose(
 /** The host's tool would read it another way, as when it takes `replace_all: "false"` for true. So the gate writes it. */
 function isReinterpreted(input: unknown, { placed }: Plan): boolean {
   const request = parseRequest(input);
+  // Only the gate takes a skill's own files along.
+  if (placed && movesIn(placed.edit).length > 0) return true;
   return request instanceof Refusal || !request.isLiteral || !!placed?.steps.some((step) => step.isReinterpreted);
 }
 

@@ -11,6 +11,7 @@ import { verdictOf } from "../../guard/finding.js";
 import type { Edit } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
+import { acrossMoves } from "../../skills/moves.js";
 import { entryAt } from "../../skills/read.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
 import { disclosedDiffs } from "../disclosure.js";
@@ -109,7 +110,7 @@ async function planIn(
   }
 
   const proposed = placed instanceof Refusal ? [] : placed.edit;
-  const diffs = diffEdit(proposed);
+  const diffs = diffEdit(acrossMoves(proposed));
   const asked = placed instanceof Refusal ? guessEffects(store, input, origin) : effectsOf(store, placed, origin);
   const effects = upstreamEffects(asked, upstream);
   const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };

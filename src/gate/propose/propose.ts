@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { type Change, isEditedByReviewer, isOpen } from "../../changes/change.js";
+import { isSameSession, sessionKey } from "../../changes/session.js";
 import { originsOf } from "../../changes/summary.js";
 import { sectionNameOf } from "../../config/store.js";
 import { branchAt } from "../../git/head.js";
@@ -163,6 +164,8 @@ class Proposal {
         rebasedOn: undefined,
         request: requestKey,
         session: this.#options.session,
+        // A session can last for weeks, and what it has just written is not to expire with its first write.
+        ...(isSameSession(base.session, this.#options.session) && { since: Date.now() }),
         appliesWhenChecked: this.#plan.appliesWhenChecked,
         doubt: kept?.doubt ?? doubt,
         ...(!kept && { branch: this.#branch(), otherBranch: undefined }),
@@ -209,7 +212,9 @@ class Proposal {
 
   #announce(change: Change): void {
     const { changes, announcements } = this.#gate.ledger;
-    for (const key of [change.review.linesKey, this.#plan.requestKey]) if (key) changes.remember(key, change);
+    const { session } = this.#options;
+    for (const key of [change.review.linesKey, this.#plan.requestKey, session && sessionKey(session)])
+      if (key) changes.remember(key, change);
     if (change.appliesWhenChecked) return;
     announcements.add((this.#options.inDigest ?? this.#options.queued?.backlog) ? "digest" : "card", change);
   }

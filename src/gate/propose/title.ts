@@ -9,6 +9,7 @@ import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { kindOf, mainFileOf, skillAt } from "../../skills/kinds.js";
+import { acrossMoves, describeMoves, movesIn } from "../../skills/moves.js";
 import { disclosedDiffs, disclosureOf } from "../disclosure.js";
 import type { Gate } from "../gate.js";
 
@@ -19,6 +20,9 @@ export function titlesOf(operations: readonly Operation[], edit: Edit, diffs: re
   const headline = headlineTitle(edit, diffs);
   const [{ isFile, noun }, onlyKind] = [kindOf(edit[0] ?? skillAt("")), edit[0]?.kind];
   const ofFile = (words: string, path = SKILL_FILE) => ({ text: `${words} ${path}`, about: { path } });
+  const moves = movesIn(edit);
+  if (moves.length > 0 && acrossMoves(edit).every(({ movePartner }) => movePartner))
+    return [{ text: describeMoves(moves), about: "moves" }];
   return operations.map((operation): Title => {
     if ("entry" in operation) return { text: ENTRY_TITLES[operation.action] };
     if (isFile)
@@ -45,6 +49,8 @@ export function titlesOf(operations: readonly Operation[], edit: Edit, diffs: re
         return headline ?? ofFile("edit to", operation.path);
       case "write_file":
         return headline ?? ofFile("write of", operation.path);
+      case "move":
+        return { text: `move to ${operation.to}` };
       case "remove_file":
         return ofFile("removal of", operation.path);
       default:
@@ -79,6 +85,7 @@ export function retitled(
   const kept = earlier.flatMap((title) => {
     const { about } = title;
     if (about === "lines") return headlineFor(next) ?? [];
+    if (about === "moves") return movesIn(next).length > 0 ? { text: describeMoves(movesIn(next)), about } : [];
     return about && before.has(about.path) && !after.has(about.path) ? [] : title;
   });
   const titles = [...kept, ...added];

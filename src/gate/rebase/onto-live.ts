@@ -1,15 +1,29 @@
 import { dirname, join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
-import type { Favour } from "../../changes/merge.js";
+import type { Change } from "../../changes/change.js";
+import { diffEdit } from "../../changes/diff.js";
+import type { MergeOptions } from "../../changes/merge.js";
+import type { Addition } from "../../changes/prose-merge.js";
+import { wordedLines } from "../../changes/prose-merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
-import { type Edit, type FileRef, mapFiles, nameOf, refOf, type SkillEdit, withEdit } from "../../skills/edit.js";
+import {
+  type Edit,
+  type FileRef,
+  mapEdit,
+  mapFiles,
+  nameOf,
+  refOf,
+  type SkillEdit,
+  withEdit,
+} from "../../skills/edit.js";
 import { hashOf, isBarePlugin, isCategory, isExecutable, type SkillFile, sameFile } from "../../skills/files.js";
-import { isLoadable, kindOf, labelOf } from "../../skills/kinds.js";
-import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
+import { indexKeyOf, isLoadable, kindOf, labelOf } from "../../skills/kinds.js";
+import { acrossMoves, moveBetween, movesIn } from "../../skills/moves.js";
+import { byClass, confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { entryAt, listReadable, type SkillFolder } from "../../skills/read.js";
 import { isDescription } from "../../skills/stand-in.js";
 import { structureFlaws, validateSkill } from "../../skills/validate.js";
-import type { Store } from "../gate.js";
+import type { Gate, Store } from "../gate.js";
 
 export interface RebasedEdit {
   /** Empty when the store holds it already. */
@@ -20,12 +34,14 @@ export interface RebasedEdit {
 /** An edit as it applies to the live store now. `judged` also holds the merged skills to what any proposal must meet. */
 export function rebaseEdit(
   store: Store,
-  edit: Edit,
-  { judged, favour }: { judged: boolean; favour?: Favour },
+  given: Edit,
+  { judged, ...options }: MergeOptions & { judged: boolean },
 ): RebasedEdit | Conflict {
+  const edit = withMovesRenewed(store, given, options);
+  if (edit instanceof Conflict) return edit;
   const result: RebasedEdit = { edit: [], warnings: [] };
   for (const skill of edit) {
-    const { folder, underHostRules } = skill;
+    const { folder, underHostRules, movePartner } = skill;
     if (store.skills.realPathOf(folder) !== folder) {
       if (kindOf(skill).isFile) return new Conflict(`${quoted(folder, 300)} is no longer one of the store's files.`);
       return new Conflict(`${quoted(folder)} is now a link or a file, and nothing is written through those.`);
@@ -53,7 +69,7 @@ export function rebaseEdit(
     if (writable.skill.files.length === 0 && skill.files.length > 0) {
       return new Conflict(`${quoted(skill.files[0]?.path ?? "")} has changed since, or its content is not held.`);
     }
-    const rebased = rebaseSkill(writable.skill, writable.live, favour);
+    const rebased = rebaseSkill(writable.skill, writable.live, options);
     if (rebased instanceof Conflict) {
       // The overlapping lines would be quoted on the card.
       return skill.files.some((file) => touchesOwn(confidentialUnder(store.skills.isOwn), file))
@@ -61,20 +77,38 @@ export function rebaseEdit(
         : rebased;
     }
     for (const merged of rebased) {
-      result.edit.push({ ...merged, underHostRules });
+      result.edit.push({ ...merged, underHostRules, ...(merged.kind === skill.kind && { movePartner }) });
       if (!judged || merged.kind === "delete") continue;
       const standard = store.skills.standardOf(folder, underHostRules ? store.skills.format.hostRules : undefined);
-      const verdict = validateSkill(live.files, withEdit(live.files, merged.files), standard);
+      const before = movePartner ? store.skills.read(movePartner).files : live.files;
+      const verdict = validateSkill(before, withEdit(live.files, merged.files), standard);
       if (verdict instanceof Refusal) {
         const flaw = verdict.code === "memory_full" ? "it no longer fits" : `the ${kindOf(skill).noun} is not valid`;
-        return new Conflict(`Merged with what was done since, ${flaw}: ${verdict.error}`, undefined, {
-          isMendable: true,
-        });
+        return new Conflict(`Merged with what was done since, ${flaw}: ${verdict.error}`);
       }
       result.warnings.push(...verdict);
     }
   }
   return result;
+}
+
+/** A move takes the skill as it is by then, and makes in it only the edit that it showed. */
+function withMovesRenewed(store: Store, edit: Edit, options: MergeOptions): Edit | Conflict {
+  const renewed: Edit = [];
+  for (const skill of acrossMoves(edit)) {
+    const from = movesIn(edit).find(({ to }) => to === skill.folder)?.from;
+    if (from === undefined) renewed.push(skill);
+    else if (store.skills.index.holds(from)) {
+      const { parts } = byClass(store.skills.isOwn, store.skills.read(from).files);
+      const merged = rebaseSkill(skill, { files: parts, untouchable: [] }, options);
+      if (merged instanceof Conflict) return merged;
+      if (store.skills.index.holds(skill.folder))
+        return new Conflict(`${quoted(skill.folder)} was created in the meantime.`);
+      renewed.push(...moveBetween(skill, from, parts, withEdit(parts, merged[0]?.files ?? [])));
+    } else if (store.skills.index.holds(skill.folder)) renewed.push({ ...skill, movePartner: undefined });
+    else return new Conflict(`The skill ${quoted(from)} is no longer in the store.`);
+  }
+  return renewed;
 }
 
 /** A volume that is away leaves no folder, or an empty one. That is no sign that anybody removed what was in it. */
@@ -164,4 +198,30 @@ function withoutWhatIsLeft(store: Store, skill: SkillEdit, live: SkillFolder) {
     skill: { ...skill, files: skill.files.filter(({ path }) => !isLeft(path)) },
     live: { ...live, files: new Map([...live.files].filter(([path]) => !isLeft(path))) },
   };
+}
+
+const MOST_NEIGHBOURS = 100;
+
+/** What the latest applied changes have added to this change's skills. The ledger is read once, and only if a merge asks. */
+export function additionsBeside(gate: Gate, change: Change): () => Addition[] {
+  let additions: Addition[] | undefined;
+  return () => {
+    additions ??= change.edit
+      .flatMap((item) => gate.changes.ofSkill(change.store, indexKeyOf(item), { open: false, limit: MOST_NEIGHBOURS }))
+      .filter(({ seq, state }) => state === "applied" && seq !== change.seq)
+      .flatMap((other) => additionsOf(gate, other, other.seq > change.seq));
+    return additions;
+  };
+}
+
+export function additionsOf(gate: Gate, { edit }: Change, isLater: boolean): Addition[] {
+  const updates = edit.filter(({ kind }) => kind === "update");
+  return diffEdit(mapEdit(updates, gate.ledger.blobs.get)).flatMap(({ hunks, oldLines, newLines }) =>
+    hunks.flatMap(({ from, to, newFrom, newTo }) => {
+      const [removed = [], lines = []] = [oldLines.slice(from, to), newLines.slice(newFrom, newTo)].map(wordedLines);
+      // A last line that only gains its line end is not rewritten.
+      const onlyAdds = removed.every((line, at) => line === lines[at]);
+      return onlyAdds && lines.length > removed.length ? { lines: lines.slice(removed.length), isLater } : [];
+    }),
+  );
 }

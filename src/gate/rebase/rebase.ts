@@ -1,11 +1,15 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { type Change, GATE_ITSELF, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
+import { diffEdit, haveSameLines, linesKey } from "../../changes/diff.js";
+import type { Favour } from "../../changes/merge.js";
 import { Conflict } from "../../changes/rebase.js";
 import type { Review } from "../../changes/review.js";
 import { checksWith } from "../../changes/review.js";
 import { headAt } from "../../git/head.js";
+import type { Edit } from "../../skills/edit.js";
 import { mapEdit } from "../../skills/edit.js";
 import { kindOf, labelOf } from "../../skills/kinds.js";
+import { acrossMoves } from "../../skills/moves.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
 import { approvedStamp, isApproved } from "../baseline.js";
 import { recheckedOf } from "../checks.js";
@@ -17,7 +21,7 @@ import { amend, reread, transition } from "../lifecycle.js";
 import { disabledSkills } from "../policy/pins.js";
 import { exclusive } from "../write/journal.js";
 import { isMounted } from "../write/mounted.js";
-import { isUpToDate, liveStamp, rebaseEdit } from "./onto-live.js";
+import { additionsBeside, isUpToDate, liveStamp, rebaseEdit } from "./onto-live.js";
 
 const MOST_CONFLICT_LINES = 6;
 const MOST_TRIES = 10;
@@ -97,18 +101,15 @@ export function rebaseStampOf(
 export async function rebasedOntoLive(gate: Gate, store: Store, change: Change): Promise<Rebased> {
   const stamp = rebaseStampOf(gate, store, change);
   const conflict = (cause: string) => ({ stamp, result: new Conflict(cause) });
-  const disabled = change.edit.find(
-    ({ kind, folder }) =>
-      kind !== "create" && !store.skills.index.holds(folder) && disabledSkills(gate, store, folder).length > 0,
-  );
-  if (disabled) return conflict(`The ${kindOf(disabled).noun} ${quoted(labelOf(disabled))} is disabled.`);
-  const proposed = mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get);
-  const rebased = rebaseEdit(store, proposed, { judged: change.kind !== "control" });
+  const rebased = mergedFavouring(gate, store, change, undefined, change.kind !== "control");
   if (rebased instanceof Conflict) return { stamp, result: rebased };
   // Closing it would lose it for the branch that it was meant for.
   if (rebased.edit.length === 0 && change.otherBranch)
     return conflict("The branch that is checked out holds this already.");
-  if (rebased.edit.length === 0 && !isApproved(gate, store, proposed)) {
+  if (
+    rebased.edit.length === 0 &&
+    !isApproved(gate, store, mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get))
+  ) {
     return conflict(
       "The store holds this already, but through an outside edit that nobody has approved. Keep or revert that edit first.",
     );
@@ -119,8 +120,46 @@ export async function rebasedOntoLive(gate: Gate, store: Store, change: Change):
     warnings: rebased.warnings,
     isFound: disclosureOf(gate, change).isFound,
   });
+  if (keepsItsLines(gate, change, result.edit)) result.review.linesKey = change.review.linesKey;
   const danger = dangerIn(result.review);
   return danger ? conflict(`The guard stops it as it would now be written: ${danger}`) : { stamp, result };
+}
+
+/** Whether a merge leaves the change adding and removing what its card showed. */
+export function keepsItsLines(gate: Gate, { edit, review }: Change, merged: Edit): boolean {
+  const across = acrossMoves(merged);
+  return (
+    linesKey(merged, diffEdit(across)) === review.linesKey ||
+    haveSameLines(acrossMoves(mapEdit(edit, gate.ledger.blobs.get)), across)
+  );
+}
+
+/** The change merged with the live files, where `favour` settles what overlaps. */
+export function mergedFavouring(gate: Gate, store: Store, change: Change, favour: Favour | undefined, judged = true) {
+  const proposed = mapEdit(change.proposed ?? change.edit, gate.ledger.blobs.get);
+  return (
+    disabledIn(gate, store, change) ??
+    rebaseEdit(store, proposed, { judged, favour, additions: additionsBeside(gate, change) })
+  );
+}
+
+function disabledIn(gate: Gate, store: Store, { edit }: Change): Conflict | undefined {
+  const disabled = edit.find(
+    ({ kind, folder }) =>
+      kind !== "create" && !store.skills.index.holds(folder) && disabledSkills(gate, store, folder).length > 0,
+  );
+  return disabled && new Conflict(`The ${kindOf(disabled).noun} ${quoted(labelOf(disabled))} is disabled.`);
+}
+
+/** The sides whose choice would leave something to review. */
+function sidesOf(gate: Gate, change: Change): Favour[] {
+  const store = gate.storeOf(change);
+  // What merges and is still in conflict, as for the guard's sake, has no sides.
+  if (store instanceof Refusal || !(mergedFavouring(gate, store, change, undefined) instanceof Conflict)) return [];
+  return (["proposed", "both"] as const).filter((favour) => {
+    const merged = mergedFavouring(gate, store, change, favour);
+    return !(merged instanceof Conflict) && merged.edit.length > 0;
+  });
 }
 
 /** Within a transaction. */
@@ -128,14 +167,14 @@ export function saveRebased(gate: Gate, change: Change, { result, stamp }: Rebas
   const by = GATE_ITSELF;
   if (result instanceof Conflict) {
     const sample = (lines: string[] = []) => lines.slice(0, MOST_CONFLICT_LINES + 1).map((line) => line.slice(0, 2000));
-    const { cause, overlap, isMendable } = result;
+    const { cause, overlap } = result;
     const details = {
       conflict: {
         cause,
         live: sample(overlap?.live),
         proposed: sample(overlap?.proposed),
         seen: stamp,
-        ...(isMendable && { isMendable }),
+        sides: sidesOf(gate, change),
       },
     };
     if (change.conflict) return amend(gate, change, details);

@@ -4,6 +4,7 @@ import type { Change } from "../../changes/change.js";
 import { GATE_ITSELF } from "../../changes/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type Edit, type FileRef, mapFiles, reversedFiles, withEdit } from "../../skills/edit.js";
+import { partnerOf } from "../../skills/moves.js";
 import { validateSkill } from "../../skills/validate.js";
 import type { Gate, Store } from "../gate.js";
 import { type Act, authorize } from "../policy/authorize.js";
@@ -13,7 +14,6 @@ import { requireMounted } from "./mounted.js";
 
 export interface Write extends Omit<Intent, "store"> {
   act: Act;
-  /** What becomes of each skill, from the live files. */
   edit: Edit<FileRef>;
 }
 
@@ -22,13 +22,13 @@ export interface Write extends Omit<Intent, "store"> {
  * the intent is recorded. `carryOut` follows, but for `keep`, whose files are there already.
  */
 export function admitWrite(gate: Gate, store: Store, change: Change, write: Write): Refusal | undefined {
-  const { act, edit, ...intent } = write;
+  const { act, ...intent } = write;
   requireMounted(gate, store);
   const verdict = authorize(gate, store, change, act, intent.by);
   if (verdict instanceof Refusal) return verdict;
   if (verdict.missing > 0)
     return new Refusal("not_allowed", `Change ${change.id} needs ${counted(verdict.missing, "more approval")}.`);
-  const invalid = validateResult(gate, store, edit, { wasLive: act !== "apply" && act !== "auto" });
+  const invalid = validateResult(gate, store, intent.edit, { wasLive: act !== "apply" && act !== "auto" });
   if (invalid) return invalid;
   if (act === "keep") recordOutcome(gate, store, change, intent);
   else intend(gate, change, intent);
@@ -37,12 +37,13 @@ export function admitWrite(gate: Gate, store: Store, change: Change, write: Writ
 
 /** Files that `wasLive` may come back with the flaws that they had, but not with new ones from what lies beside them. */
 function validateResult(gate: Gate, store: Store, edit: Edit<FileRef>, { wasLive }: { wasLive: boolean }) {
-  for (const { folder, kind, files: refs } of edit) {
+  for (const skill of edit) {
+    const { folder, kind, files: refs } = skill;
     if (kind === "delete") continue;
     const files = mapFiles(refs, gate.ledger.blobs.get);
     const live = store.skills.read(folder).files;
     const standard = store.skills.standardOf(folder);
-    const restored = wasLive ? standard.flawsOf(withEdit(new Map(), files)) : [];
+    const restored = wasLive || partnerOf(edit, skill) ? standard.flawsOf(withEdit(new Map(), files)) : [];
     const before = live.has(standard.mainFile) ? withEdit(live, reversedFiles(files)) : live;
     const verdict = validateSkill(before, withEdit(live, files), standard, restored);
     if (verdict instanceof Refusal) return verdict;

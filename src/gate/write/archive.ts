@@ -4,6 +4,7 @@ import { itemOf } from "../../changes/change.js";
 import type { Intent } from "../../ledger/ledger.js";
 import { type FileEdit, type FileRef, nameOf, refOf, reversedFiles, sameRef, storeFiles } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
+import { partnerOf } from "../../skills/moves.js";
 import { byClass } from "../../skills/own-files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { entryAt } from "../../skills/read.js";
@@ -35,7 +36,7 @@ export function filesToWrite(
 
 function ownFilesToRemove(gate: Gate, { skills }: Store, { edit }: Change): FileEdit<FileRef>[] {
   return edit
-    .filter(({ kind }) => kind === "delete")
+    .filter((skill) => skill.kind === "delete" && !partnerOf(edit, skill))
     .flatMap(({ folder, files }) =>
       [...byClass(skills.isOwn, skills.read(folder).files).own]
         .filter(([path]) => files.every((named) => named.path !== path))

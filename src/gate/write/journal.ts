@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { diskFault, Fault } from "../../base/fault.js";
-import { Refusal } from "../../base/refusal.js";
+import { diskFault, Fault, messageOf } from "../../base/fault.js";
+import { quoted, Refusal } from "../../base/refusal.js";
 import { type Change, GATE_ITSELF, isOpen, itemOf, waitsInStore } from "../../changes/change.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import { branchAt } from "../../git/head.js";
@@ -14,21 +14,26 @@ import {
   refOf,
   reversedFiles,
   sameRef,
+  storeFiles,
   withEdit,
 } from "../../skills/edit.js";
 import { isExecutable } from "../../skills/files.js";
 import { kindOf } from "../../skills/kinds.js";
+import type { Move } from "../../skills/moves.js";
+import { acrossMoves, movesIn } from "../../skills/moves.js";
 import { entryAt } from "../../skills/read.js";
 import type { FileWrite } from "../../skills/replace.js";
 import { EditedMeanwhile } from "../../skills/replace.js";
 import { isLink } from "../../skills/stand-in.js";
 import { validateSkill } from "../../skills/validate.js";
-import { advanceBaseline } from "../baseline.js";
+import { moveRemains } from "../../skills/write.js";
+import { advanceBaseline, moveBaseline } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import { allows, amend, type LifecycleStep, reread, transition } from "../lifecycle.js";
 import { approverOf, votesOfOthers } from "../policy/votes.js";
 import { queueCommit } from "./git-queue.js";
 import { rememberMounted, requireMounted } from "./mounted.js";
+import { followMove } from "./moves.js";
 import { loneActOf, tellEveryone } from "./notices.js";
 
 /*
@@ -112,7 +117,10 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
     } catch (error) {
       fault = asFault(error);
     }
-    if (!fault) return void recordOutcome(gate, store, change, intent);
+    if (!fault) {
+      for (const move of movesIn(intent.edit ?? [])) takeRemainsAlong(gate, store, move);
+      return void recordOutcome(gate, store, change, intent);
+    }
   }
 
   try {
@@ -131,6 +139,17 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
   // A change that policy would have applied has had no card yet.
   gate.ledger.announcements.add("card", amend(gate, change, {}));
   return fault && new Fault(`${fault.message} Nothing was changed, and change ${id} is still open.`, { cause: fault });
+}
+
+/** A skill's own files, links and environments are renamed as they are by now, and never copied. The move stands without them. */
+function takeRemainsAlong(gate: Gate, store: Store, { from, to }: Move): void {
+  try {
+    if (!store.skills.index.holds(from)) moveRemains(store.dir, from, to);
+  } catch (error) {
+    const problem = `${quoted(from)} has moved to ${quoted(to)}, but some of its own files have not (${messageOf(error)}). Move them by hand.`;
+    gate.warn(problem);
+    gate.ledger.announcements.add("alert", undefined, problem, store.name);
+  }
 }
 
 function holds(store: Store, path: string, expected: FileRef | undefined): boolean {
@@ -198,15 +217,15 @@ function withHostsEntries(gate: Gate, store: Store, file: FileEdit<FileRef>): Fi
 /** Within a transaction, once the files are in the store: by the gate's hand, or by a host's with the gate's leave. */
 export function recordOutcome(gate: Gate, store: Store, change: Change, intent: Omit<Intent, "store">): Change {
   const { ledger } = gate;
-  const { outcome, by, reason, archives, folderModes, ownFiles } = intent;
-  const folders = change.edit.map((skill) => skill.folder);
+  const { outcome, by, reason, archives, folderModes, ownFiles, edit = [] } = intent;
+  const folders = [...new Set([...change.edit, ...edit].map((skill) => skill.folder))];
   const files = intent.files.filter(({ path }) => folders.some((folder) => path.startsWith(`${folder}/`)));
   const isAuto = by.via === GATE_ITSELF.via;
   const notifies = isAuto && store.notifyApplied !== false;
   // The commit and the closed card name those whose approval counted.
   const others = votesOfOthers(gate.config, change, by).filter((vote) => approverOf(gate.config, vote));
   const votes = outcome === "applied" && !isAuto ? [...others, { ...by, comment: reason }] : change.votes;
-  const move = (overDrift: FileEdit<FileRef>[] = []) =>
+  const close = (overDrift: FileEdit<FileRef>[] = []) =>
     transition(gate, change, STEPS[outcome], {
       by,
       reason,
@@ -224,7 +243,12 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
 
   // Reverting drift, and undoing that, move the files to and from what was approved without changing it.
   const isApproved = outcome === "applied" || outcome === "undone";
-  const saved = isApproved ? advanceBaseline(gate, store, folders, approvedPart(change, files), move) : move();
+  const moves = isApproved ? movesIn(edit) : [];
+  // What is approved of a skill goes with it, so an outside edit is not made good by a move.
+  for (const each of moves) moveBaseline(gate, store, each);
+  const written = moves.length > 0 ? storeFiles(acrossMoves(edit)) : files;
+  const saved = isApproved ? advanceBaseline(gate, store, folders, approvedPart(change, written), close) : close();
+  for (const each of moves) followMove(gate, store, each, saved);
   // An outside edit that is written back is not approved, so it is committed only once it is kept.
   if (outcome !== "pending") queueCommit(gate, store, saved, [...files, ...(ownFiles ?? [])]);
   if (notifies || outcome === "pending") {
@@ -232,7 +256,7 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
     ledger.announcements.add(kind, saved, notifies ? "applied" : undefined);
   }
   const loneAct = loneActOf(gate, saved);
-  if (loneAct) tellEveryone(gate, store, by, loneAct);
+  if (loneAct) tellEveryone(gate, store, by, loneAct, saved);
   for (const folder of folders) ledger.changes.markMoved(store.name, nameOf(folder));
   for (const folder of folders) if (!store.skills.index.holds(folder)) store.skills.index.forget(folder);
   rememberMounted(gate, store);

@@ -45,7 +45,8 @@ export function drawView(gate: Gate, change: Change, content?: EditWithDiffs): v
   inView(gate, store, () => {
     const folder = join(store.pendingDir, change.id);
     if (!isOpen(change.state)) return removeTree(folder);
-    const draw = (place: string) => write(gate, store, change, place, content ?? contentOf(gate, change));
+    const draw = (place: string) =>
+      write(gate, store, change, place, content ?? { edit: mapEdit(change.edit, gate.ledger.blobs.get) });
     if (!entryAt(folder)) return draw(folder);
     // The new view takes over the files that they share. Until it is in place there is one folder too many, which
     // `viewsSeemWhole` notices if this process dies.
@@ -75,7 +76,13 @@ function inView(gate: Gate, store: Store, work: () => void): void {
   }
 }
 
-function write(gate: Gate, store: Store, change: Change, folder: string, { edit, diffs }: EditWithDiffs): void {
+function write(
+  gate: Gate,
+  store: Store,
+  change: Change,
+  folder: string,
+  { edit, diffs }: Pick<EditWithDiffs, "edit"> & Partial<EditWithDiffs>,
+): void {
   const ignore = join(store.pendingDir, ".gitignore");
   // A crash or a full disk can leave it empty.
   if (!entryAt(ignore)?.size) {

@@ -50,6 +50,7 @@ export function createRoutes(world: World, gateway: FakeGateway, interactions: I
     const content = readMarkdown(body.content ?? "");
     const message = world.addMessage(channel, {
       notification: content.text,
+      isSilent: Boolean(body.flags & (1 << 12)),
       pings: (body.allowed_mentions.users ?? []).filter((id) => content.live.includes(`<@${id}>`)),
       ...shown(channel, body),
       author: BOT,

@@ -6,6 +6,7 @@ const SCOPES = {
   "chat.postMessage": "chat:write",
   "chat.postEphemeral": "chat:write",
   "chat.update": "chat:write",
+  "chat.delete": "chat:write",
   "conversations.history": "channels:history",
   "conversations.replies": "channels:history",
   "files.getUploadURLExternal": "files:write",
@@ -107,6 +108,14 @@ export function createWebApi(workspace: Workspace, origin: string, onPosted: (me
       stored.content.live.push(...stored.content.pings.filter((id) => !stored.pings.includes(id)));
       stored.edits += 1;
       return { channel: stored.channel, ts: stored.ts };
+    },
+
+    "chat.delete"({ channel, ts }) {
+      requireMember(channel);
+      const stored = workspace.find(channel, ts) ?? refuse("message_not_found");
+      if (stored.user !== BOT.user) refuse("cant_delete_message");
+      stored.deleted = true;
+      return { channel, ts };
     },
 
     "chat.postEphemeral"(args) {

@@ -103,6 +103,14 @@ export class BotApi {
       return Object.assign(message, { text, entities, reply_markup });
     },
 
+    deleteMessage: ({ chat_id, message_id }) => {
+      const { messages } = this.#chat(chat_id);
+      const at = this.sent.findIndex(({ message }) => message === messages.get(message_id));
+      if (at < 0) throw badRequest("message to delete not found");
+      this.sent.splice(at, 1);
+      return messages.delete(message_id);
+    },
+
     answerCallbackQuery: (parameters) => {
       checkAlert(parameters);
       const tooOld = "query is too old and response timeout expired or query ID is invalid";

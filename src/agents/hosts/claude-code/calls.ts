@@ -52,7 +52,7 @@ export const CLAUDE_CODE_HOOK: HookProtocol = {
   notify: (message) => ({ systemMessage: message }),
   // Claude Code checks an Edit against the disk before any hook hears of it.
   followUpAdvice:
-    "Further files that you Write for a new skill join the same change. Read and Edit see only what is on disk, so to revise a file of a new skill, Write it again whole. A second write to a live skill is a change of its own: if it corrects this one, tell the user to discard this one.",
+    "Whatever else you write to this skill in this session joins the same change. Read and Edit see only what is on disk, so to revise what waits, Write the file again whole.",
   singleFileAdvice:
-    "Read and Edit see only what is on disk, so to revise a new file, Write it again whole. A second write to a live file is a change of its own: if it corrects this one, tell the user to discard this one.",
+    "Read and Edit see only what is on disk, so to revise what waits, Write the file again whole. A second write to a memory is a change of its own: if it corrects this one, tell the user to discard this one.",
 };

@@ -13,7 +13,7 @@ export interface TextLine {
   fence?: string | undefined;
 }
 
-interface Reading {
+export interface Reading {
   /** Without the frontmatter. */
   lines: TextLine[];
   /** The line of a fence that swallows the rest of the file. */
@@ -38,6 +38,14 @@ export function readingOf(path: string, text = ""): Reading {
   if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   remembered.set(text, reading);
   return reading;
+}
+
+/** Whether text that is put before this line, counted from 0, lies in neither the frontmatter nor a block of code. */
+export function isProseBefore({ lines, openFence = Number.POSITIVE_INFINITY }: Reading, index: number): boolean {
+  const at = index + 1 - (lines[0]?.number ?? 1);
+  const line = lines[at];
+  const opensFence = lines[at + 1]?.fence !== undefined;
+  return line !== undefined && index < openFence && (!line.isCode || (!line.fence && opensFence));
 }
 
 export function withoutInlineCode(line: string): string {
