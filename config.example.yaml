@@ -26,7 +26,7 @@ skills:
 
 # More stores, with the same keys.
 stores:
-  # With "files" in place of "dir", a store holds instruction files or memory. See docs/instructions.md.
+  # With "files" in place of "dir", a store holds instruction files or memory. See docs/guides/gating.md.
   # instructions: { files: [~/.claude/CLAUDE.md, "~/.claude/commands/**/*.md"], evolution_mode: confirm }
   claude: { dir: ~/.claude/skills, evolution_mode: confirm }
 

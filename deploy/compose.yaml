@@ -1,5 +1,5 @@
 # The agent reads the skills and proposes over HTTP. Only the gateway can write them, and only it has
-# the config, the ledger and the bot's token. The variables come from .env: see docs/operations.md.
+# the config, the ledger and the bot's token. The variables come from .env: see docs/guides/machines.md.
 name: skillgate
 
 services:
