@@ -54,7 +54,7 @@ function describeFault(error: unknown): string {
   return `Something went wrong inside skillgate. Please report this:\n${error instanceof Error ? error.stack : error}`;
 }
 
-function createProgram(io: Io, act: (name: ShellVerb, command: Command) => Promise<void>): Command {
+export function createProgram(io: Io, act: (name: ShellVerb, command: Command) => Promise<void>): Command {
   const program = new Command("skillgate")
     .description("Pull requests for an AI agent's skills, reviewed from chat.")
     .version(VERSION)

@@ -30,18 +30,24 @@ const formatted = ({ description, pattern }: Format) => text(description, patter
 export function platformSchema({ tokens, ids }: PlatformKeys) {
   const id = formatted(ids.channel);
   const detailed = section({
-    id,
-    thread: formatted(ids.thread).optional(),
-    stores: oneOrMany(name, 1).optional().describe(`Only these stores' changes. Also "projects", or a folder of them.`),
-    mention: flag.optional().describe("Ping the approvers whose vote is still needed."),
-    personal: flag.optional().describe("May show memory and *.local.md files. Default: only a private chat does."),
+    id: id.describe("The channel's id."),
+    thread: formatted(ids.thread).optional().describe("Posts in this topic or thread."),
+    stores: oneOrMany(name, 1)
+      .optional()
+      .describe("Only these stores are shown and decided there. Commands in a private chat reach all."),
+    mention: flag.optional().describe("If true, a card pings the approvers whose vote it needs."),
+    personal: flag.optional().describe("If true, it may show memory and *.local.md files, as a private chat does."),
   });
   const channel = z.union([id.transform((only): z.output<typeof detailed> => ({ id: only })), detailed]);
   return section({
-    ...Object.fromEntries(tokens.map(({ key }) => [key, token])),
-    channels: oneOrMany(channel).nullish(),
-    api_url: formatted(API_URL).optional(),
-    proxy: formatted(PROXY).optional().describe("Always used. Without it, HTTPS_PROXY and the like apply."),
+    ...Object.fromEntries(
+      tokens.map(({ key }) => [key, token.describe("Keep it in secrets.env, and name its variable here.")]),
+    ),
+    channels: oneOrMany(channel).nullish().describe("Where cards go. Each is an id, or a map with an id."),
+    api_url: formatted(API_URL).optional().describe("Another address for the platform's API."),
+    proxy: formatted(PROXY)
+      .optional()
+      .describe("A proxy for every connection. Without it, HTTPS_PROXY and the like apply."),
   });
 }
 
@@ -49,7 +55,9 @@ export type PlatformSection = z.output<ReturnType<typeof platformSchema>>;
 
 export function accountSchema({ ids: { user } }: PlatformKeys) {
   const remedy = 'not a name, since names can change. Send "/skills whoami" to the bot to see it';
-  return oneOrMany(text(`${user.description}, ${remedy}`, user.pattern)).optional();
+  return oneOrMany(text(`${user.description}, ${remedy}`, user.pattern))
+    .optional()
+    .describe("Their user id there.");
 }
 
 export function platformOf(

@@ -1,9 +1,9 @@
 import { join, posix } from "node:path";
 import type * as z from "zod";
 import { realPathOr } from "../skills/links.js";
-import { flag, oneOrMany, path, section } from "./fields.js";
+import { oneOrMany, path, section } from "./fields.js";
 import { ProjectFolders, type ProjectPattern } from "./project-folders.js";
-import { filePattern, type SectionContext, type StoreConfig, storeOf, storeSchema } from "./store.js";
+import { commitFlag, filePattern, type SectionContext, type StoreConfig, storeOf, storeSchema } from "./store.js";
 import { EVERY_PROJECT } from "./store-lookup.js";
 
 export interface ProjectsConfig extends ProjectPattern {
@@ -24,7 +24,9 @@ export const projectsSchema = section({
     .optional()
     .describe("Instruction files to gate in each, by their paths in the repository, such as AGENTS.md."),
   ...storeKeys,
-  git: section({ commit: flag.optional() }).nullish(),
+  git: section({ commit: commitFlag })
+    .nullish()
+    .describe("Changes to projects can be committed, but are never pushed."),
 });
 
 export function projectsOf(

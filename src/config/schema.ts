@@ -18,13 +18,13 @@ export interface SourcesConfig {
 export const sourcesSchema = section({
   allow: oneOrMany(text('a URL or a glob, such as "https://github.com/acme/**"', /^!?(?:[a-z]+:\/\/|\S+@\S+:)\S+$/))
     .optional()
-    .describe("What agents and chat may install from."),
+    .describe("The URLs that agents and chat may install from. A leading ! excludes. Default: GitHub and GitLab."),
   cooldown_days: amount("a number of days, 0 or more", (days) => days >= 0)
     .optional()
-    .describe("An update is offered once it has been seen upstream for this long."),
+    .describe("An update is offered once it has been seen upstream for this long. Default: 3."),
   check_every_hours: amount("a number of hours, or 0 for never", (hours) => hours >= 0)
     .optional()
-    .describe("How often serve looks upstream."),
+    .describe("How often serve looks upstream, or 0 for never. Default: 24."),
 });
 
 export function sourcesOf(settings: z.output<typeof sourcesSchema> | null | undefined): SourcesConfig {
@@ -48,15 +48,19 @@ export interface OwnCheck {
 export const BUILT_IN_CHECKS = ["syntax", "artefact", "references", "overlap", "growth", "precedent"] as const;
 const checksSchema = oneOrMany(
   section({
-    name: name.refine(
-      (given) => BUILT_IN_CHECKS.every((each) => each !== given),
-      "is the name of a built-in check. Choose another.",
-    ),
+    name: name
+      .refine(
+        (given) => BUILT_IN_CHECKS.every((each) => each !== given),
+        "is the name of a built-in check. Choose another.",
+      )
+      .describe("What the card calls it."),
     command: oneOrMany(text("a program or an argument"), 1).describe(
-      "{dir} is the skill as proposed, and {base} as approved.",
+      "A program and its arguments. {dir} is the skill as proposed, and {base} as approved.",
     ),
-    skill: oneOrMany(text("a skill's name or a glob"), 1).optional().describe("Default: every skill."),
-    timeout_seconds: amount("a number of seconds, more than 0", (seconds) => seconds > 0).optional(),
+    skill: oneOrMany(text("a skill's name or a glob"), 1).optional().describe("Names or globs. Default: every skill."),
+    timeout_seconds: amount("a number of seconds, more than 0", (seconds) => seconds > 0)
+      .optional()
+      .describe("Then the command and all that it started are ended. Default: 600."),
   }),
 ).refine((checks) => new Set(checks.map((each) => each.name)).size === checks.length, "has two checks of one name.");
 
@@ -70,11 +74,13 @@ export function checksOf(settings: Settings["checks"], path: (value: string) => 
   }));
 }
 
-export const localAccountSchema = oneOrMany(text("an OS user's name")).optional();
+export const localAccountSchema = oneOrMany(text("an OS user's name"))
+  .optional()
+  .describe("Their OS user, for the shell.");
 
 export const agentSchema = section({
-  token,
-  store: name.optional(),
+  token: token.describe("Its bearer token."),
+  store: name.optional().describe('Where its requests go. Default: "default".'),
   stores: oneOrMany(name, 1).optional().describe("Other stores that a link in its store may lead it to."),
 });
 
@@ -82,9 +88,13 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
   const forEachPlatform = <Schema>(schemaOf: (platform: PlatformKeys) => Schema): Record<string, Schema> =>
     Object.fromEntries(platforms.map((platform) => [platform.name, schemaOf(platform)]));
   return section({
-    state_dir: path.optional().describe("Holds the ledger. Outside every skills folder."),
+    state_dir: path
+      .optional()
+      .describe("Holds the ledger, outside every store. Default: ~/.local/state/skillgate, or under $XDG_STATE_HOME."),
     skills: storeSchema.nullish().describe('The store named "default".'),
-    stores: named(namedStoreSchema).describe("More stores."),
+    stores: named(namedStoreSchema).describe(
+      "More stores, by name. Without skills, one that covers the default folder is the default store.",
+    ),
     projects: projectsSchema.nullish().describe("The skills folders inside repositories."),
     sources: sourcesSchema.nullish().describe("Where the skills of third parties may come from, and their updates."),
     approvers: named(
@@ -92,22 +102,27 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
         ...forEachPlatform(accountSchema),
         local: localAccountSchema,
       }),
-    ).describe("One person, one vote, on any platform."),
-    ...forEachPlatform((platform) => platformSchema(platform).nullish()),
+    ).describe("Who may decide, by name. Each has one vote, on any platform."),
+    ...forEachPlatform((platform) => platformSchema(platform).nullish().describe("A bot, and where its cards go.")),
     http: section({
-      listen: text(
-        "a host and a port, such as 127.0.0.1:8787",
-        /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/,
-      ).optional(),
-      agents: named(agentSchema),
-    }).nullish(),
+      listen: text("a host and a port, such as 127.0.0.1:8787", /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/)
+        .optional()
+        .describe("Port 0 takes a free one, which is logged. Default: 127.0.0.1:8787."),
+      agents: named(agentSchema).describe("The agents that may propose, by name."),
+    })
+      .nullish()
+      .describe("The server for remote agents and monitoring. It is off without this section."),
     checks: checksSchema.nullish().describe("Your own commands, which serve runs on each change."),
     guard: section({
-      allow: oneOrMany(section({ skill: name, rule: name })).nullish(),
+      allow: oneOrMany(section({ skill: name.describe("The skill's name."), rule: name.describe("The rule's name.") }))
+        .nullish()
+        .describe("Exceptions, each for one rule on one skill."),
       command: oneOrMany(text("a program or an argument"), 1)
         .nullish()
         .describe("An outside scanner that writes SARIF."),
-    }).nullish(),
+    })
+      .nullish()
+      .describe("The scan for harmful changes."),
   });
 }
 

@@ -71,17 +71,23 @@ export interface SectionContext extends HostFacts {
 const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put"] as const;
 
 export const ruleSchema = section({
-  skill: oneOrMany(text('a name or a glob, such as "prod-*"'), 1).optional().describe("Names, paths or globs."),
-  action: oneOrMany(choice(RULE_ACTIONS), 1).optional(),
-  origin: oneOrMany(z.string({ error: "must be an origin." }), 1).optional(),
+  skill: oneOrMany(text('a name or a glob, such as "prod-*"'), 1)
+    .optional()
+    .describe("Matches skills by name, path, folder or glob."),
+  action: oneOrMany(choice(RULE_ACTIONS), 1)
+    .optional()
+    .describe("Matches actions. Replacing SKILL.md is always an edit."),
+  origin: oneOrMany(z.string({ error: "must be an origin." }), 1)
+    .optional()
+    .describe("Matches origins. http:* is every HTTP agent."),
   files: oneOrMany(text('a glob, such as "**/*.md"'), 1)
     .optional()
-    .describe("By a file's path in the skill. To allow a change all its files must fit, and to hold it any."),
+    .describe("Matches paths in the skill. To allow a change all its files must fit, and to hold it any."),
   max_lines: positive.optional().describe("At most this many lines are added and removed together."),
   additions_only: flag.optional().describe("No line is removed or reworded."),
-  mode: mode.optional(),
-  approvals: positive.optional().describe("How many people must approve."),
-  approvers: oneOrMany(name, 1).optional().describe("Who may approve, by their names under approvers."),
+  mode: mode.optional().describe("Default: the store's, but confirm in place of auto with approvals or approvers."),
+  approvals: positive.optional().describe("How many people must approve. Default: 1."),
+  approvers: oneOrMany(name, 1).optional().describe("Who may approve, by their names under approvers. Default: all."),
 });
 
 const ignoreGlob = text('a glob, such as "cache/**"')
@@ -90,25 +96,39 @@ const ignoreGlob = text('a glob, such as "cache/**"')
     error: 'cannot name SKILL.md, which is always watched. To stop all reports, set "drift: off".',
   });
 
+export const commitFlag = flag.optional().describe("If true, each apply and undo is committed.");
+
 export const storeSchema = section({
-  dir: path.optional().describe("The folder that holds the skills."),
-  host: choice(["hermes", "generic"]).optional().describe("hermes adds Hermes' own rules for names and files."),
-  evolution_mode: mode.optional().describe("auto writes at once, confirm waits for a person, readonly writes nothing."),
-  pending_ttl_days: amount("a number of days, or 0 to keep changes for ever", (days) => days >= 0).optional(),
-  pending_dir: path.optional().describe("Where waiting changes can be read."),
-  max_pending: positive.optional(),
-  guard_agent_created: flag.optional().describe("The guard also stops changes in auto mode."),
+  dir: path.optional().describe("The folder that holds the skills. Default under skills: that of Hermes."),
+  host: choice(["hermes", "generic"])
+    .optional()
+    .describe("hermes adds Hermes' own rules for names and files. It is the default for Hermes' folder."),
+  evolution_mode: mode
+    .optional()
+    .describe("What happens to a change: it is written, held or suppressed. Default: auto."),
+  pending_ttl_days: amount("a number of days, or 0 to keep changes for ever", (days) => days >= 0)
+    .optional()
+    .describe("When a waiting change expires. Fractions work, and 0 is never. Default: 7."),
+  pending_dir: path
+    .optional()
+    .describe("Where copies of waiting changes lie. Default: .pending in dir, or for files and projects in state_dir."),
+  max_pending: positive.optional().describe("Past this many waiting changes, proposals are refused. Default: 10000."),
+  guard_agent_created: flag.optional().describe("If true, the guard also stops changes in auto mode."),
   notify_applied: z
     .union([z.literal("daily", { error: 'must be true or false, or "daily".' }), flag])
     .optional()
-    .describe("A change applied in auto mode gets a card with Undo, or a place in one digest a day."),
-  hermes_queue: flag.optional().describe("Take over Hermes' own approval queue."),
-  drift: choice(["off", "report"]).optional().describe("Report writes that went round the gate."),
+    .describe("If true, a change applied in auto mode gets a card with Undo. If daily, they share one digest a day."),
+  hermes_queue: flag.optional().describe("If true, Hermes' own approval queue is taken over."),
+  drift: choice(["off", "report"])
+    .optional()
+    .describe("Whether outside edits are reported. Default: report, but in auto only for pinned skills."),
   ignore: oneOrMany(ignoreGlob)
     .nullish()
-    .describe("More of a skill's own files, by their path in the skill: never drift, never shown."),
-  git: section({ commit: flag.optional(), push: flag.optional() }).nullish(),
-  rules: oneOrMany(ruleSchema).nullish().describe("The first match wins."),
+    .describe("Globs for more of a skill's own files, which are never reported or shown."),
+  git: section({ commit: commitFlag, push: flag.optional().describe("If true, those commits are pushed.") })
+    .nullish()
+    .describe("For a store in a git work tree."),
+  rules: oneOrMany(ruleSchema).nullish().describe("Exceptions to the mode. The first match wins."),
 });
 
 export const filePattern = text('a file\'s path or a glob, such as "~/.claude/commands/*.md"')
@@ -120,7 +140,9 @@ export const filePattern = text('a file\'s path or a glob, such as "~/.claude/co
 /** Under `stores`, one may hold single files in place of skills. */
 export const namedStoreSchema = section({
   ...storeSchema.shape,
-  files: oneOrMany(filePattern, 1).optional().describe("In place of dir: instruction files or memory, each by itself."),
+  files: oneOrMany(filePattern, 1)
+    .optional()
+    .describe("Paths and globs of instruction files or memory, in place of dir, host and ignore."),
   kind: choice(KIND_NAMES.slice(1))
     .optional()
     .describe("What all of its files are. Default: what their agent takes each for."),

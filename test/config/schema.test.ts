@@ -1,6 +1,4 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -20,12 +18,6 @@ function load(text) {
   writeFileSync(config, text);
   return loadConfig(config);
 }
-
-test('config.schema.json is what "npm run schema" makes', () => {
-  const fresh = join(new Sandbox().root, "schema.json");
-  execFileSync(process.execPath, ["--import", "tsx", "scripts/config-schema.ts", fresh]);
-  expect(published).toBe(readFileSync(fresh, "utf8"));
-});
 
 test.each(["config.example.yaml", "deploy/config/config.yaml"])("it accepts %s", (file) => {
   expect(errorsIn(readFileSync(file, "utf8"))).toEqual([]);

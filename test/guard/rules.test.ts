@@ -29,11 +29,12 @@ describe("the rules together", () => {
   });
 
   it("are listed in the manual as they are in the code", () => {
-    const manual = readFileSync(new URL("../../docs/guard.md", import.meta.url), "utf8");
-    const rows = Object.entries(CATEGORIES).flatMap(([category, rules]) =>
-      rules.map(({ id, severity, reason }) => `| ${category} | \`${id}\` | ${severity} | ${reason} |`),
-    );
-    expect(manual.split("\n").filter((line) => /^\|.*\| (dangerous|caution) \|/.test(line))).toEqual(rows);
+    const manual = readFileSync(new URL("../../docs/reference/guard.md", import.meta.url), "utf8");
+    const rows = Object.entries(CATEGORIES).map(([category, rules]) => {
+      const named = (wanted) => rules.filter(({ severity }) => severity === wanted).map(({ id }) => `\`${id}\``);
+      return `| ${category} | ${named("dangerous").join(", ")} | ${named("caution").join(", ")} |`;
+    });
+    expect(manual.split("\n").filter((line) => /^\|.*`/.test(line))).toEqual(rows);
   });
 
   it.each(examplesIn("examples.txt"))("catch $category in many wordings and languages", ({ examples }) => {

@@ -37,16 +37,20 @@ export function helpLine(): Line {
 }
 
 export async function runCommand(context: Context, typed: ReturnType<typeof parseCommand>): Promise<void> {
-  const result = await run(context, typed);
+  const given = readArguments(typed);
+  const result =
+    given instanceof Refusal ? given : await CHAT_HANDLERS[typed.name as ChatVerb](context, given.args, given.options);
   if (result instanceof Refusal) await context.tell(result.error);
 }
 
-function run(context: Context, { name, first, rest }: ReturnType<typeof parseCommand>) {
+/** What the command's handler gets, or why the words do not fit its usage. */
+export function readArguments({ name, first, rest }: ReturnType<typeof parseCommand>) {
   const command = COMMANDS.find((each) => each.name === name);
   if (!command) {
     const names = COMMANDS.map((each) => each.name);
     const near = nearestSpelling(name, names);
-    return context.tell(`There is no such command. ${near ? `Did you mean /skills ${near} ?` : "See /skills help"}`);
+    const advice = near ? `Did you mean /skills ${near} ?` : "See /skills help";
+    return new Refusal("invalid_request", `There is no such command. ${advice}`);
   }
   // Without options to look for, what follows the first word is somebody's own text, and stays as it was typed.
   const given = command.options
@@ -55,9 +59,10 @@ function run(context: Context, { name, first, rest }: ReturnType<typeof parseCom
   if (given instanceof Refusal) return given;
   const { parameters } = command;
   const args = parameters.map(({ takesRest }, at) => given.words.slice(at, takesRest ? undefined : at + 1).join(" "));
-  if (parameters[given.words.length]?.required) return context.tell(`Send it as /skills ${usageOf(command)}`);
+  if (parameters[given.words.length]?.required)
+    return new Refusal("missing_argument", `Send it as /skills ${usageOf(command)}`);
   const extra = parameters.at(-1)?.takesRest ? "" : given.words.slice(parameters.length).join(" ");
-  return extra ? unexpected(extra, usageOf(command)) : CHAT_HANDLERS[name as ChatVerb](context, args, given.options);
+  return extra ? unexpected(extra, usageOf(command)) : { args, options: given.options };
 }
 
 /** Parts the options from the plain words. A phone may turn two hyphens into a dash, and Slack wraps a link. */
