@@ -398,6 +398,17 @@ export const VERBS = {
   },
   "service status": { group: "Set-up", summary: "Tell whether the service runs", shell: { options: { print, json } } },
   "service remove": { group: "Set-up", summary: "Stop the service and remove it", shell: { options: { print } } },
+  uninstall: {
+    group: "Set-up",
+    summary: "Disconnect every agent, and remove the service, the views and the cache",
+    details: "It shows what it would do and what still waits, and then asks. The skills stay as they are.",
+    shell: {
+      options: {
+        purge: { description: "Also remove the config, the tokens and the ledger with its history" },
+        yes: { description: "Go ahead without asking" },
+      },
+    },
+  },
   demo: {
     group: "Set-up",
     summary: "Review three sample changes in a scratch store",

@@ -51,6 +51,15 @@ export function nearestSpelling(word: string, choices: Iterable<string>, atLeast
   return best?.choice;
 }
 
+/**
+ * As `nearestSpelling`, but never the opposite of what was meant. A command's opposite differs from it by a prefix, as
+ * "unpin" and "disable" do, so a suggestion has to start as the word does, and be about as long.
+ */
+export function nearestCommand(word: string, commands: Iterable<string>): string | undefined {
+  const near = nearestSpelling(word, commands);
+  return near && near[0] === word[0]?.toLowerCase() && Math.abs(word.length - near.length) <= 1 ? near : undefined;
+}
+
 /** At most `limit` characters of it, with a mark where it is cut. An emoji is not cut in half. */
 export function shortened(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit).replace(/\p{Surrogate}$/u, "")}…` : text;

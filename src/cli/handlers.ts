@@ -51,6 +51,7 @@ export const SHELL_HANDLERS: { [Name in ShellVerb]: () => Promise<HandlerWith<Op
   "service install": async () => (await service()).serviceInstall,
   "service status": async () => (await service()).serviceStatus,
   "service remove": async () => (await service()).serviceRemove,
+  uninstall: async () => (await import("./commands/uninstall.js")).run,
   demo: async () => (await import("./commands/demo.js")).run,
 };
 

@@ -4,6 +4,7 @@ import { hosts } from "../agents/hosts/index.js";
 import { VERSION } from "../agents/version.js";
 import { Fault, isSystemError, messageOf } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
+import { nearestCommand } from "../base/text.js";
 import { STATES } from "../changes/change.js";
 import { ConfigError } from "../config/error.js";
 import { flagFor, type Usage, VERBS, type Verb } from "../verbs.js";
@@ -76,7 +77,18 @@ export function createProgram(io: Io, act: (name: ShellVerb, command: Command) =
     // The new text may start with a hyphen, as a list's item does.
     if (name === "edit") command.allowUnknownOption();
   }
+  for (const parent of [program, ...program.commands])
+    parent.on("command:*", ([typed]) => refuseUnknown(parent, typed));
   return program;
+}
+
+/** Commander's own suggestion would answer "service uninstall" with "install". */
+function refuseUnknown(parent: Command, typed: string): never {
+  const near = nearestCommand(
+    typed,
+    parent.commands.flatMap((command) => [command.name(), ...command.aliases()]),
+  );
+  return parent.error(`error: unknown command '${typed}'${near ? `\n(Did you mean ${near}?)` : ""}`);
 }
 
 function declare(command: Command, usage: Usage): Command {

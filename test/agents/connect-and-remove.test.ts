@@ -30,16 +30,23 @@ function jsonLayouts(own, hasComments) {
 
 const WITHOUT_KEYS = ["", "{}\n", "{\n}\n"];
 const FLAT = '"version": 1';
-// These two settings of OpenClaw's Workshop stay on purpose.
 const WORKSHOP = '"skills": { "workshop": { "approvalPolicy": "pending", "autonomous": { "mode": "off" } } }';
 
 const LAYOUTS = {
   "claude-code": [...WITHOUT_KEYS, ...jsonLayouts('"model": "opus"', false)],
   codex: [...WITHOUT_KEYS, ...jsonLayouts('"description": "Mine"', false)],
   gemini: [...WITHOUT_KEYS, "// Nothing yet\n", ...jsonLayouts('"theme": "dark"', true)],
-  copilot: [...WITHOUT_KEYS, ...jsonLayouts(FLAT, false)],
+  // A file of skillgate's name that holds only the version is not given back, but removed.
+  copilot: [...WITHOUT_KEYS, ...jsonLayouts(FLAT, false).slice(1)],
   cursor: [...WITHOUT_KEYS, ...jsonLayouts(FLAT, true)],
-  openclaw: [...jsonLayouts(WORKSHOP, true), `{\n  name: 'say "hi"',\n  ${WORKSHOP},\n  plugins: {allow: ['x']},\n}\n`],
+  openclaw: [
+    ...WITHOUT_KEYS,
+    ...jsonLayouts('"name": "mine"', true),
+    '{ "skills": { "workshop": { "approvalPolicy": "auto", "autonomous": { "mode": "auto" } } } }\n',
+    '{ "plugins": { "deny": ["x", "skillgate"] } }\n',
+    ...jsonLayouts(WORKSHOP, true),
+    `{\n  name: 'say "hi"',\n  ${WORKSHOP},\n  plugins: {allow: ['x']},\n}\n`,
+  ],
   opencode: [],
   hermes: [
     ...["", "# Only a comment\n", "a:   1\n", "a: 1\n\nb: |\n  text\n\n# The end\n", "{a: 1, b: 2}\n", "a: 1\n...\n"],
@@ -48,6 +55,8 @@ const LAYOUTS = {
     "plugins:\n    enabled:\n        - other\nb:   yes\n",
     "a:   1\nplugins:\n  enabled: [other] # few\n",
     "a:   1\nplugins:\n  enabled: []\n  disabled: [other]\n",
+    "plugins:\n  disabled: [other, skillgate]\n",
+    "a: 1\nplugins:\n  disabled:\n    - skillgate\n",
     "a: &one 1\nplugins:\n  depth: *one\nb: 2\n",
   ],
 };
@@ -80,11 +89,20 @@ describe.each(hosts().map(({ name }) => name))("connecting %s and removing it", 
     expect(existsSync(file) && readFileSync(file, "utf8")).toBe(text);
   });
 
-  test("leaves no file that it made, unless it says so", async () => {
-    const { home, connector, connectAndRemove } = await setUp(name);
+  test("leaves no file that it made", async () => {
+    const { home, connectAndRemove } = await setUp(name);
     await connectAndRemove();
     const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     const left = files.map((entry) => join(entry.parentPath, entry.name));
-    expect(left).toEqual(connector.leftBehind ? [connector.settings.file] : []);
+    expect(left).toEqual([]);
   });
+});
+
+test("Copilot's file goes whole when its version stands before the hooks", async () => {
+  const { connector, connectAndRemove } = await setUp("copilot");
+  const { file } = connector.settings;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, JSON.stringify({ version: 1, hooks: { preToolUse: [{ bash: "skillgate hook copilot" }] } }));
+  await connectAndRemove();
+  expect(existsSync(file)).toBe(false);
 });

@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { treeOf } from "../../src/agents/connect/settings-tree.js";
@@ -6,7 +6,7 @@ import { homeWithOpenClaw } from "./openclaw-driver.js";
 
 const parse = (text) => treeOf("openclaw.json", text, "json5").value;
 
-test("connect shows and makes the settings, and --remove leaves the Workshop's and the user's own", async () => {
+test("connect shows and makes the settings, and --remove puts the earlier ones back", async () => {
   const own =
     "// Mine\n{\n  plugins: { allow: ['browser'] },\n  skills: { workshop: { autonomous: { mode: 'auto' } } },\n}\n";
   const { connect, read } = homeWithOpenClaw(own);
@@ -15,9 +15,26 @@ test("connect shows and makes the settings, and --remove leaves the Workshop's a
   const entries = { skillgate: { enabled: true, hooks: { allowConversationAccess: true } } };
   expect(parse(read())).toEqual({ plugins: { allow: ["browser", "skillgate"], entries }, skills });
 
-  expect((await connect("--remove")).stdout).toContain("Workshop's settings stay");
-  expect(parse(read())).toEqual({ plugins: { allow: ["browser"] }, skills });
+  await connect();
+  expect((await connect("--remove")).stdout).not.toContain("Workshop's settings stay");
+  expect(parse(read())).toEqual(parse(own));
   expect([read().startsWith("// Mine\n"), read("extensions/skillgate/index.js")]).toEqual([true, undefined]);
+});
+
+test("a Workshop setting that the user has changed since connecting stays as they made it", async () => {
+  const { connect, read, write } = homeWithOpenClaw("{}");
+  await connect();
+  write("openclaw.json", read().replace('"propose"', '"off"'));
+  await connect("--remove");
+  expect(parse(read())).toEqual({ skills: { workshop: { autonomous: { mode: "off" } } } });
+});
+
+test("where the earlier Workshop settings are not known, they stay and the user is told", async () => {
+  const { home, connect, read } = homeWithOpenClaw("{}");
+  await connect();
+  rmSync(join(home, "extensions/skillgate/earlier-settings.json"));
+  expect((await connect("--remove")).stdout).toContain("Workshop's settings stay");
+  expect(parse(read()).skills.workshop.approvalPolicy).toBe("pending");
 });
 
 test("learning that is switched off stays off", async () => {

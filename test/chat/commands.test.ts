@@ -92,6 +92,8 @@ describe("/skills", () => {
     const { fake, ...chat } = await startChat("telegram");
     const { id } = await chat.card();
     expect(await chat.ask("reveiw")).toContain("Did you mean /skills review");
+    for (const opposite of ["uninstall", "uninstal", "undisable"])
+      expect(await chat.ask(opposite)).toContain("See /skills help");
     expect(await chat.ask("constructor")).toContain("no such command");
     expect(await chat.ask("apply")).toBe("Send it as /skills apply ID [revision]");
     expect(await chat.ask("show nope")).toContain('No change has the id "nope"');

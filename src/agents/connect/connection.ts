@@ -14,9 +14,11 @@ import { type Fields, fieldsOf } from "../judge/tools.js";
 import { shellWord, splitScript } from "../shell/syntax.js";
 import { packaged } from "./command.js";
 import { editSettings } from "./edit-settings.js";
-import { type HostEdit, readSettings, readSettingsIfSound, textEdit } from "./settings-files.js";
+import { earlierSettingsFile, keepingEarlier, overriding, restoring } from "./overrides.js";
+import { type HostEdit, NO_FILE, readSettings, readSettingsIfSound, textEdit } from "./settings-files.js";
 
 const PROBE_LIMIT_MS = 90_000;
+const ONLY_A_VERSION = /^\s*\{\s*"version"\s*:\s*1\s*\}\s*$/;
 const STARTS_SKILLGATE = /(?:^|[\\/])skillgate(?:@[^/]*)?$|dist[\\/]src[\\/]cli[\\/]main\.js$/;
 
 export async function connectionOf(host: Host): Promise<AgentConnection> {
@@ -39,15 +41,24 @@ export class AgentConnection {
     const inSettings = !settings
       ? []
       : textEdit(settings.file, (text) => {
-          const listing = plugin?.listing?.[command ? "enable" : "disable"](this.#settings()) ?? [];
+          const listing = plugin ? this.#listingEdits(plugin, command !== undefined) : [];
           const edit = (before: string, edits: SettingsEdit[]) =>
             editSettings(settings.file, before, settings.format, edits);
           const edited = edit(text, hooks ? this.#hookEdits(hooks, command) : listing);
-          return hooks?.isFlat && edited !== text ? edit(edited, this.#versionEdits(command, edited)) : edited;
+          const versioned =
+            hooks?.isFlat && edited !== text ? edit(edited, this.#versionEdits(command, edited)) : edited;
+          return !command && hooks?.isOwnFile && ONLY_A_VERSION.test(versioned) ? NO_FILE : versioned;
         });
     if (!plugin) return inSettings;
     // The settings come last and go first, so they never name a plugin that is incomplete.
-    return command ? [...installing(plugin, command), ...inSettings] : [...inSettings, ...removing(plugin)];
+    if (!command) return [...inSettings, ...removing(plugin)];
+    return [...installing(plugin, command), ...keepingEarlier(plugin, this.#settings()), ...inSettings];
+  }
+
+  /** What disconnecting would not put back. Ask before it, since the earlier values go with the plugin. */
+  leftBehind(): string | undefined {
+    const { plugin, leftBehind } = this.connector;
+    return plugin && entryAt(earlierSettingsFile(plugin)) ? undefined : leftBehind;
   }
 
   /** Undefined when it is not connected. */
@@ -86,6 +97,13 @@ export class AgentConnection {
   #settings(): Fields {
     const { settings } = this.connector;
     return settings ? readSettings(settings.file, settings.format) : {};
+  }
+
+  #listingEdits(plugin: Plugin, isConnecting: boolean): SettingsEdit[] {
+    const [settings, { listing }] = [this.#settings(), plugin];
+    return isConnecting
+      ? [...overriding(plugin, settings), ...(listing?.enable(settings) ?? [])]
+      : [...(listing?.disable(settings) ?? []), ...restoring(plugin, settings)];
   }
 
   #filesSwitchingOff(projects: string[]): string[] {

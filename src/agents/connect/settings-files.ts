@@ -18,7 +18,7 @@ export type HostEdit =
   | { kind: "remove"; path: string };
 
 /** The text that stands for a missing file, before an edit and after it. */
-const NO_FILE = "\n";
+export const NO_FILE = "\n";
 
 export function readText(path: string): string | undefined {
   const bytes = unlessAbsent(() => readFileSync(path));

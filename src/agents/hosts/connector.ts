@@ -23,7 +23,7 @@ export interface Connector {
   offSwitch?: OffSwitch;
   /** What the user still has to do before the connection counts. */
   nextStep: string;
-  /** What disconnecting does not put back, and how the user can. */
+  /** What stays after disconnecting where no earlier values of the `overrides` were kept, and how to take it out. */
   leftBehind?: string;
   /** What `doctor` sends: the agent's call to write this file. No trial has a session, or chat would be told of it. */
   trialCall(path: string): object;
@@ -46,6 +46,8 @@ export interface HookEntries {
   handler?(line: string, timeoutSeconds: number): Fields;
   /** The file holds hooks alone, beside `version: 1`, and an event lists its handlers without groups around them. */
   isFlat?: boolean;
+  /** The file is named after skillgate, so it goes once it has no more than that version. */
+  isOwnFile?: boolean;
 }
 
 export interface Plugin {
@@ -71,7 +73,11 @@ export interface Plugin {
     enable(settings: Fields): SettingsEdit[];
     disable(settings: Fields): SettingsEdit[];
   };
+  overrides?: Override[];
 }
+
+/** A setting of the user's that connecting changes and disconnecting puts back: a value, or an item of a list. */
+export type Override = { path: string[] } & ({ set: string; unless?: string } | { without: string });
 
 /** A setting under which the agent runs no hook. */
 interface OffSwitch {

@@ -1,5 +1,5 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import { nearestSpelling } from "../../base/text.js";
+import { nearestCommand } from "../../base/text.js";
 import { flagFor, type Option, VERBS, type Verb } from "../../verbs.js";
 import type { CommandSpec, Line } from "../adapter.js";
 import { sentence } from "../text.js";
@@ -48,7 +48,7 @@ export function readArguments({ name, first, rest }: ReturnType<typeof parseComm
   const command = COMMANDS.find((each) => each.name === name);
   if (!command) {
     const names = COMMANDS.map((each) => each.name);
-    const near = nearestSpelling(name, names);
+    const near = nearestCommand(name, names);
     const advice = near ? `Did you mean /skills ${near} ?` : "See /skills help";
     return new Refusal("invalid_request", `There is no such command. ${advice}`);
   }

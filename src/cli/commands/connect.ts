@@ -23,12 +23,12 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
   const { connector } = connection;
   if (options.remove) {
     // The config is not read: a broken one is a reason to want out.
-    const edits = connection.edits(undefined);
+    const [edits, leftBehind] = [connection.edits(undefined), connection.leftBehind()];
     if (!(await editIfAgreed(edits, options))) return EXIT.refused;
     io.print(
       edits.length > 0 ? `Disconnected ${host.title}. Restart it to finish.` : `${host.title} is not connected.`,
     );
-    if (edits.length > 0 && connector.leftBehind) io.print(connector.leftBehind);
+    if (edits.length > 0 && leftBehind) io.print(leftBehind);
     return EXIT.done;
   }
 

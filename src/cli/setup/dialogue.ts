@@ -71,16 +71,22 @@ export async function editIfAgreed(edits: HostEdit[], { io, yes }: { io: Io; yes
   if (edits.length === 0) return true;
   // The lines around the edit may hold API keys or tokens.
   io.print(`${edits.map(describeEdit).join("\n")}\n`);
-  if (!yes) {
-    if (!io.isAttended) {
-      throw new ConfigError("There is no terminal to ask on, so nothing was changed. Add --yes to make this edit.");
-    }
-    const { confirm } = await import("@clack/prompts");
-    if ((await confirm({ message: "Make this edit?", input: io.stdin, output: io.stdout })) !== true) {
-      io.print("Nothing was changed.");
-      return false;
-    }
-  }
+  if (!(await agrees("Make this edit?", { io, yes }))) return false;
   makeEdits(edits);
   return true;
+}
+
+/** Asks about what has just been shown, unless `yes` is given. */
+export async function agrees(
+  message: string,
+  { io, yes }: { io: Io; yes?: boolean },
+  initialValue = true,
+): Promise<boolean> {
+  if (yes) return true;
+  if (!io.isAttended)
+    throw new ConfigError("There is no terminal to ask on, so nothing was changed. Add --yes to go ahead.");
+  const { confirm } = await import("@clack/prompts");
+  const isAgreed = (await confirm({ message, initialValue, input: io.stdin, output: io.stdout })) === true;
+  if (!isAgreed) io.print("Nothing was changed.");
+  return isAgreed;
 }

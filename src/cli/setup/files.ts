@@ -33,6 +33,13 @@ export function stateDirOf(configFile: string): string {
   return given ? configuredPath(configFile, given) : defaultStateDir();
 }
 
+export const SECRETS_HEADING = "# skillgate's tokens, as NAME=value. Keep this file private.";
+
+/** The name that this line of secrets.env sets, or nothing. */
+export function variableIn(line: string): string {
+  return /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "";
+}
+
 function secretsText(configFile: string): string {
   const bytes = unlessAbsent(() => readFileSync(secretsFileOf(configFile)));
   return (bytes && decodeText(bytes)) ?? "";
@@ -48,8 +55,8 @@ export function saveTokens(configFile: string, tokens: Tokens): string | undefin
   const saved = savedSecrets(configFile);
   const entries = Object.entries(tokens);
   const copy = entries.some(([name, token]) => saved[name] && saved[name] !== token) ? keepCopy(file) : undefined;
-  const earlier = secretsText(configFile) || "# skillgate's tokens, as NAME=value. Keep this file private.";
-  const isReplaced = (line: string) => Object.hasOwn(tokens, /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "");
+  const earlier = secretsText(configFile) || SECRETS_HEADING;
+  const isReplaced = (line: string) => Object.hasOwn(tokens, variableIn(line));
   const kept = earlier
     .trimEnd()
     .split(/\r?\n/)

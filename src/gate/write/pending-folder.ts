@@ -1,4 +1,14 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import {
+  copyFileSync,
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { diskFault, Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
@@ -9,7 +19,7 @@ import { unifiedDiff } from "../../changes/unified.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { type Edit, mapEdit, nameOf } from "../../skills/edit.js";
 import { hashOf, MAX_FILE_BYTES } from "../../skills/files.js";
-import { entryAt, unlessAbsent } from "../../skills/read.js";
+import { entryAt, listFolder, unlessAbsent } from "../../skills/read.js";
 import { makeFolders, removeTree } from "../../skills/write.js";
 import { disclosedDiffs, disclosureOf } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
@@ -23,6 +33,7 @@ export interface EditWithDiffs {
 }
 
 const FREE_TEXT = new Set(["summary", "note", "reason", "warning", "message", "diff"]);
+const IGNORE_ALL = "*\n";
 const NEXT = ".next";
 const PREVIOUS = ".previous";
 const VIEW_NAME = /^\d{8}-[\da-f]{6}(?:\.next|\.previous)?$/;
@@ -82,7 +93,7 @@ function write(gate: Gate, store: Store, change: Change, folder: string, { edit,
     rmSync(ignore, { force: true });
     makeFolders(dirname(store.pendingDir));
     makeFolders(store.pendingDir, PRIVATE_FOLDER);
-    writePrivately(ignore, "*\n");
+    writePrivately(ignore, IGNORE_ALL);
   }
   makeFolders(join(folder, change.skillName), PRIVATE_FOLDER);
   for (const skill of edit) {
@@ -138,6 +149,20 @@ export async function mendViews(gate: Gate, store: Store, pause?: Pause): Promis
     });
     await pause?.();
   }
+}
+
+/** Removes the views, and the folder too if it held nothing else. Tells whether the folder went. */
+export function removeViews(pendingDir: string): boolean {
+  if (!entryAt(pendingDir)?.isDirectory()) return false;
+  const isView = (entry: Dirent) => entry.isDirectory() && VIEW_NAME.test(entry.name);
+  const ignore = join(pendingDir, ".gitignore");
+  // It is written before any view, so a folder without it has never held one.
+  if (!entryAt(ignore)?.isFile()) return false;
+  for (const { name } of listFolder(pendingDir).filter(isView)) removeTree(join(pendingDir, name));
+  if (listFolder(pendingDir).length > 1 || readFileSync(ignore, "utf8") !== IGNORE_ALL) return false;
+  rmSync(ignore);
+  rmdirSync(pendingDir);
+  return true;
 }
 
 /**

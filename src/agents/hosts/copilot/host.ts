@@ -42,6 +42,7 @@ export function copilot(): Host {
         },
         handler: (bash, timeoutSec) => ({ type: "command", bash, timeoutSec }),
         isFlat: true,
+        isOwnFile: true,
       },
       offSwitch: {
         key: ["disableAllHooks"],

@@ -21,12 +21,10 @@ export function hermesConnector(host: Host): Connector {
       files: "hermes-plugin",
       commandFile: "gate.json",
       probe: probeOf(host),
+      overrides: [{ path: DISABLED, without: PLUGIN }],
       listing: {
         isEnabled: (settings) => lists(settings, ENABLED) && !lists(settings, DISABLED),
-        enable: (settings) => [
-          ...(lists(settings, ENABLED) ? [] : [{ path: ENABLED, add: PLUGIN }]),
-          ...withoutItem(settings, DISABLED, PLUGIN),
-        ],
+        enable: (settings) => (lists(settings, ENABLED) ? [] : [{ path: ENABLED, add: PLUGIN }]),
         disable: (settings) => withoutItem(settings, ENABLED, PLUGIN),
       },
     },

@@ -34,6 +34,11 @@ export function openClawConnector(home: string, file: string): Connector {
       files: { "index.js": "dist/src/agents/hosts/openclaw/plugin.js", ...MANIFESTS },
       commandFile: "skillgate.json",
       probe: { programs: ["openclaw"], args: INSPECT, answerIn },
+      overrides: [
+        { path: APPROVAL, set: "pending" },
+        { path: LEARNING, set: "propose", unless: "off" },
+        { path: DENIED, without: PLUGIN },
+      ],
       listing: { isEnabled: (settings) => valueAt(settings, ...ENABLED) === true, enable, disable },
     },
     nextStep: "Restart OpenClaw's gateway to load the plugin: openclaw gateway restart",
@@ -48,18 +53,14 @@ export function openClawConnector(home: string, file: string): Connector {
 function enable(settings: Fields): SettingsEdit[] {
   const allowed = listAt(settings, ...ALLOWED);
   return [
-    { path: APPROVAL, set: "pending" },
-    ...(valueAt(settings, ...LEARNING) === "off" ? [] : [{ path: LEARNING, set: "propose" }]),
     { path: ENABLED, set: true },
     // Without this, OpenClaw does not let a plugin add to the prompt, which is how the briefing arrives.
     { path: [...ENTRY, "hooks", "allowConversationAccess"], set: true },
     // An empty list allows every plugin.
     ...(allowed.length > 0 && !allowed.includes(PLUGIN) ? [{ path: ALLOWED, add: PLUGIN }] : []),
-    ...withoutItem(settings, DENIED, PLUGIN),
   ];
 }
 
-/** The Workshop's settings stay, since going back to unreviewed learning is for the user to choose. */
 function disable(settings: Fields): SettingsEdit[] {
   // Emptying the list would allow every plugin.
   const allowsOthers = listAt(settings, ...ALLOWED).some((id) => id !== PLUGIN);
