@@ -43,11 +43,12 @@ function commandEntry(name: string, { summary, details, aliases = [], shell, cha
       const flag = `${flagFor(option)} ${value.toUpperCase().replace("...", "…")}`.trim();
       return `  - ${code(flag)}: ${prose(description)}${usual === undefined ? "" : ` (default: ${usual})`}.`;
     });
+  const sentences = `${shell.summary ?? summary}. ${prose(details ?? "")}`;
   const chatFlags = Object.keys(chat?.options ?? {}).map((option) => code(flagFor(option)));
   const withFlags = chatFlags.length > 0 ? ` with ${chatFlags.join(", ")}` : "";
   const chatSummary = chat?.summary ?? (shell.summary && summary);
   return [
-    `- ${usageOf(name, shell)}${also(aliases)}${agent ? " ◆" : ""}: ${shell.summary ?? summary}. ${prose(details ?? "")}`,
+    `- ${usageOf(name, shell)}${also(aliases)}${agent ? " ◆" : ""}: ${sentences}`,
     ...options,
     ...(inChat ? [`  - In chat, ${inChat}${withFlags}${chatSummary ? `: ${chatSummary}` : ""}.`] : []),
   ];

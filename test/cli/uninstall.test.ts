@@ -116,8 +116,9 @@ http: { agents: { builder: { token: "\${BUILDER}" } } }
 });
 
 test("the views of projects and of single files go too", async () => {
-  const more =
-    "projects: { under: ~/code, evolution_mode: confirm }\nstores: { notes: { files: ~/AGENTS.md, evolution_mode: confirm } }\n";
+  const more = `projects: { under: ~/code, evolution_mode: confirm }
+stores: { notes: { files: ~/AGENTS.md, evolution_mode: confirm } }
+`;
   const { sandbox, env, home, run, propose } = machine({
     [CONFIG]: STORE + more,
     "AGENTS.md": "Be brief.\n",

@@ -41,7 +41,7 @@ const OPPOSITES = [
 test.each(OPPOSITES.flatMap((pair) => [pair, pair.toReversed()]))(
   "a mistyped %s is not taken for %s",
   (meant, opposite) => {
-    // Chat offers only one of some pairs. A slip that spells the opposite's own start cannot be told from a slip in that.
+    // Chat offers only one of some pairs. A slip that is as near to the opposite could mean either.
     for (const offered of [[meant, opposite], [opposite]]) {
       const slips = slipsOf(meant).filter(
         (slip) => !slipsOf(opposite).includes(slip) && (offered.length > 1 || slip[0] === meant[0]),

@@ -31,7 +31,7 @@ const codeIn = (page) =>
       .matchAll(/(`+)(.+?)\1/gs),
   ].map(([, , text]) => text);
 
-/** A usage line becomes a command that could be typed: all that is optional is given, and each placeholder has a value. */
+/** A usage line as it could be typed: all that is optional is given, and each placeholder has a value. */
 const VALUES = { N: "1", AGENT: "codex", COMMAND: "list", PATH: "SKILL.md" };
 const filledIn = (usage) => usage.replace(/[[\]…]/g, "").replace(/\b[A-Z]+\b/g, (name) => VALUES[name] ?? name);
 
