@@ -106,16 +106,11 @@ function withRemoval({ base, live, proposed }: Meeting, up: number, known: Set<s
   const there = live.lines.slice(start, live.to);
   const removed = [...there.slice(0, up), ...base].splice(hunk.newFrom - proposed.from, hunk.to - hunk.from);
 
-  const whole = placeOf(removed, there);
-  let next = Math.max(0, whole);
-  // A line for the list above a section that was added goes into the middle of that addition.
-  const places = removed.map((line) => {
-    next = there.indexOf(line, next) + 1 || Number.POSITIVE_INFINITY;
-    return next - 1;
-  });
+  const places = placesOfBlock(removed, there);
+  if (!places) return undefined;
   const [first = 0, last = 0] = [places[0], places.at(-1)];
   const between = there.filter((_, at) => at > first && at < last && !places.includes(at));
-  if (last >= there.length || !wordedLines(between).every((line) => known.has(line))) return undefined;
+  if (!wordedLines(between).every((line) => known.has(line))) return undefined;
   if (!isProseBefore(live.reading, start + first) || !isProseBefore(live.reading, start + last + 1)) return undefined;
 
   let isHeadingGone = false;
@@ -124,6 +119,19 @@ function withRemoval({ base, live, proposed }: Meeting, up: number, known: Set<s
     else if (isHeadingGone && line.trim() && !places.includes(at) && !base.includes(line)) return undefined;
   }
   return there.filter((_, at) => !places.includes(at));
+}
+
+/** In one piece or in two, since lines for a list go between an addition's own lines for it and its section below. */
+function placesOfBlock(block: string[], lines: string[]): number[] | undefined {
+  const placesFrom = (start: number, part: string[]) => part.map((_, offset) => start + offset);
+  for (const cut of block.keys()) {
+    const [head, tail] = [block.slice(0, cut), block.slice(cut)];
+    const start = placeOf(head, lines);
+    if (start < 0) return undefined;
+    const gap = placeOf(tail, lines.slice(start + cut));
+    if (gap >= 0) return [...placesFrom(start, head), ...placesFrom(start + cut + gap, tail)];
+  }
+  return undefined;
 }
 
 export function wordedLines(lines: readonly string[]): string[] {
