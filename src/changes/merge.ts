@@ -1,8 +1,7 @@
 import { splitLines } from "../base/text.js";
-import { readingOf } from "../skills/markdown.js";
 import { type Hunk, hunksBetween } from "./diff.js";
 import type { Addition, Stretch } from "./prose-merge.js";
-import { mergeProse } from "./prose-merge.js";
+import { blocksOf, mergeProse, withoutMoved } from "./prose-merge.js";
 
 /** Lines that both sides changed, each in its own way. */
 export interface Overlap {
@@ -27,122 +26,130 @@ export interface MergeOptions {
 type Prose = "markdown" | "notes";
 
 class Side {
-  readonly lines: string[];
+  readonly #parts: string[];
   readonly #hunks: Hunk[];
   #next = 0;
-  /** How far this side's line numbers have moved from the base's, after the hunks taken so far. */
-  #shift = 0;
-  /** Where the stretch at hand starts, and its hunks. */
-  #from = 0;
-  hunks: Hunk[] = [];
+  /** How far this side's numbers have moved from the base's, after the hunks taken so far. */
+  shift = 0;
 
-  constructor(base: string[], text: string) {
-    this.lines = splitLines(text);
-    this.#hunks = hunksBetween(base, this.lines);
+  constructor(base: string[], parts: string[]) {
+    this.#parts = parts;
+    this.#hunks = hunksBetween(base, parts);
   }
 
   get nextChange(): number {
     return this.#hunks[this.#next]?.from ?? Number.POSITIVE_INFINITY;
   }
 
-  startStretch(baseStart: number): void {
-    [this.#from, this.hunks] = [baseStart + this.#shift, []];
-  }
-
   /** Returns where the hunk ends in the base. */
   take(): number {
-    const hunk = this.#hunks[this.#next++] as Hunk;
-    this.hunks.push(hunk);
-    this.#shift = hunk.newTo - hunk.to;
-    return hunk.to;
+    const { to, newTo } = this.#hunks[this.#next++] as Hunk;
+    this.shift = newTo - to;
+    return to;
   }
 
-  upTo(baseEnd: number): Omit<Stretch, "reading"> {
-    return { lines: this.lines, hunks: this.hunks, from: this.#from, to: baseEnd + this.#shift };
+  between(start: number, baseEnd: number): string[] {
+    return this.#parts.slice(start, baseEnd + this.shift);
   }
 }
+
+type Texts = Record<keyof Stretch, string>;
 
 /** A three-way merge by lines. As in git, changes that merely touch overlap, unless they are whole lines of `prose`. */
 export function mergeText(
-  baseText: string,
-  liveText: string,
-  proposedText: string,
+  base: string,
+  live: string,
+  proposed: string,
   options: MergeOptions & { prose?: Prose | undefined } = {},
 ): string | Overlap {
-  const texts = [baseText, liveText, proposedText];
-  const [baseIsOpen, liveIsOpen, proposedIsOpen] = texts.map((text) => text !== "" && !text.endsWith("\n"));
-  if (!options.prose && options.favour !== "both") return mergeLines(baseText, liveText, proposedText, options);
-
-  // Otherwise a line that is added below one with no line end would count as a change of that one.
-  const lineEnd = liveText.includes("\r\n") ? "\r\n" : "\n";
-  const [base = "", live = "", proposed = ""] = texts.map((text) => text.replace(/(?<=[^\n])$/, lineEnd));
-  const merged = mergeLines(base, live, proposed, options);
-  const isOpen = baseIsOpen === liveIsOpen ? proposedIsOpen : liveIsOpen;
-  return isOpen && typeof merged === "string" ? merged.replace(/\r?\n$/, "") : merged;
+  const texts = { base, live, proposed };
+  const { favour, prose } = options;
+  const asProse = prose && mergeWholeLines(texts, { ...options, favour: undefined });
+  if (typeof asProse === "string") return withoutMoved(texts, asProse);
+  const asInGit = mergeParts(texts, splitLines, () => undefined);
+  if (typeof asInGit === "string") return asInGit;
+  return favour ? mergeWholeLines(texts, options) : (asProse ?? asInGit);
 }
 
-function mergeLines(
-  baseText: string,
-  liveText: string,
-  proposedText: string,
-  { favour, prose, additions, isSecondTry }: NonNullable<Parameters<typeof mergeText>[3]>,
+function mergeWholeLines(
+  texts: Texts,
+  { favour, prose, additions, isSecondTry }: MergeOptions & { prose?: Prose | undefined },
+) {
+  const byLines = (part: Texts) =>
+    mergeParts(part, splitLines, (stretch) =>
+      ((prose === "notes" && sideBySide(stretch)) || favoured(stretch, favour))?.join(""),
+    );
+  const byBlocks = (blanks: "above" | "below", otherwise: typeof byLines) => (part: Texts) =>
+    mergeParts(
+      part,
+      (text) => blocksOf(text, blanks),
+      (stretch) =>
+        mergeProse(stretch, additions?.() ?? [])?.join("") ??
+        otherwise(mapVersions(stretch, (blocks) => blocks.join(""))),
+    );
+  // The second way of cutting is for a line that is added at the top of a list.
+  const merge = prose && !isSecondTry ? byBlocks("above", byBlocks("below", byLines)) : byLines;
+
+  // A line that is added below one with no line end would count as a change of that one.
+  const lineEnd = texts.live.includes("\r\n") ? "\r\n" : "\n";
+  const isOpen = mapVersions(texts, (text) => text !== "" && !text.endsWith("\n"));
+  const merged = merge(mapVersions(texts, (text) => text.replace(/(?<=[^\n])$/, lineEnd)));
+  const staysOpen = isOpen.base === isOpen.live ? isOpen.proposed : isOpen.live;
+  return staysOpen && typeof merged === "string" ? merged.replace(/\r?\n$/, "") : merged;
+}
+
+function mapVersions<From, To>({ base, live, proposed }: Record<keyof Stretch, From>, convert: (version: From) => To) {
+  return { base: convert(base), live: convert(live), proposed: convert(proposed) };
+}
+
+/** `settle` is asked about each stretch that both sides changed, each in its own way. */
+function mergeParts(
+  texts: Texts,
+  split: (text: string) => string[],
+  settle: (stretch: Stretch) => string | Overlap | undefined,
 ): string | Overlap {
-  const base = splitLines(baseText);
-  const [live, proposed] = [new Side(base, liveText), new Side(base, proposedText)];
-  let merged: string[] = [];
+  const parts = mapVersions(texts, split);
+  const { base } = parts;
+  const [live, proposed] = [new Side(base, parts.live), new Side(base, parts.proposed)];
+  let merged = "";
   for (let at = 0; ; ) {
     const from = Math.min(live.nextChange, proposed.nextChange);
-    const context = base.slice(at, from);
-    for (const line of context) merged.push(line);
-    if (from > base.length) return merged.join("");
+    merged += base.slice(at, from).join("");
+    if (from > base.length) return merged;
 
-    for (const side of [live, proposed]) side.startStretch(from);
+    const [liveStart, proposedStart] = [from + live.shift, from + proposed.shift];
+    const changed = new Set<Side>();
     at = from;
     for (;;) {
       const side = live.nextChange <= at ? live : proposed.nextChange <= at ? proposed : undefined;
       if (!side) break;
+      changed.add(side);
       at = Math.max(at, side.take());
     }
-    const [ours, theirs] = [live.upTo(at), proposed.upTo(at)];
-    const overlap = {
-      line: ours.from + 1,
-      live: ours.lines.slice(ours.from, ours.to),
-      proposed: theirs.lines.slice(theirs.from, theirs.to),
-    };
-    if (live.hunks.length === 0 || proposed.hunks.length === 0 || overlap.live.join("") === overlap.proposed.join("")) {
-      merged.push(overlap[live.hunks.length > 0 ? "live" : "proposed"].join(""));
-      continue;
-    }
-
-    const met =
-      prose && !isSecondTry
-        ? mergeProse({
-            base: base.slice(from, at),
-            live: { ...ours, reading: readingOf(".md", liveText) },
-            proposed: { ...theirs, reading: readingOf(".md", proposedText) },
-            context: context.length,
-            additions: additions?.() ?? [],
-          })
-        : undefined;
-    const lines =
-      met?.lines ?? (prose === "notes" ? sideBySide(base, [ours, theirs]) : undefined) ?? favoured(overlap, favour);
-    if (!lines) return overlap;
-    merged = [...merged.slice(0, merged.length - (met?.above ?? 0)), lines.join("")];
+    const sides = { live: live.between(liveStart, at), proposed: proposed.between(proposedStart, at) };
+    const isOverlap = changed.size === 2 && sides.live.join("") !== sides.proposed.join("");
+    const result = isOverlap
+      ? (settle({ base: base.slice(from, at), ...sides }) ?? { line: 1, ...sides })
+      : sides[changed.has(live) ? "live" : "proposed"].join("");
+    if (typeof result !== "string")
+      return { ...result, line: splitLines(parts.live.slice(0, liveStart).join("")).length + result.line };
+    merged += result;
   }
 }
 
 /** Both sides' hunks, where they touch and no more. */
-function sideBySide(base: string[], sides: Omit<Stretch, "reading">[]): string[] | undefined {
-  const hunks = sides
-    .flatMap(({ lines, hunks }) => hunks.map((hunk) => ({ ...hunk, lines: lines.slice(hunk.newFrom, hunk.newTo) })))
+function sideBySide({ base, live, proposed }: Stretch): string[] | undefined {
+  const hunks = [live, proposed]
+    .flatMap((lines) =>
+      hunksBetween(base, lines).map((hunk) => ({ ...hunk, lines: lines.slice(hunk.newFrom, hunk.newTo) })),
+    )
     .sort((a, b) => a.from - b.from || a.to - b.to);
   const clashes = hunks.some((hunk, at) => hunk.from < (hunks[at - 1]?.to ?? 0) || hunk.to === hunks[at - 1]?.from);
-  return clashes
-    ? undefined
-    : hunks.flatMap((hunk, at) => [...base.slice(hunks[at - 1]?.to ?? hunk.from, hunk.from), ...hunk.lines]);
+  if (clashes) return undefined;
+  return hunks.toReversed().reduce((merged, { from, to, lines }) => merged.toSpliced(from, to - from, ...lines), base);
 }
 
-function favoured({ live, proposed }: Overlap, favour: Favour | undefined): string[] | undefined {
+function favoured({ live, proposed }: Stretch, favour: Favour | undefined): string[] | undefined {
   if (favour !== "both") return favour && { live, proposed }[favour];
   const lines = [...live];
   // What the two have in common is there once.

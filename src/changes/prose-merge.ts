@@ -1,5 +1,6 @@
-import { isProseBefore, type Reading } from "../skills/markdown.js";
-import type { Hunk } from "./diff.js";
+import { splitLines } from "../base/text.js";
+import { isProseBefore, readingOf } from "../skills/markdown.js";
+import { hunksBetween } from "./diff.js";
 
 /*
  * Agents mostly add a line at the end of a list, so their changes meet at one place, where git would give up. In Markdown
@@ -14,151 +15,115 @@ export interface Addition {
   isLater: boolean;
 }
 
-/** One side's part of a stretch that both sides changed. */
-export interface Stretch {
-  /** The whole text's. */
-  lines: string[];
-  reading: Reading;
-  from: number;
-  to: number;
-  hunks: Hunk[];
-}
+/** A part of a text that both sides changed, as each version has it. */
+export type Stretch = Record<"base" | "live" | "proposed", string[]>;
 
-export interface Meeting {
-  base: string[];
-  live: Stretch;
-  proposed: Stretch;
-  /** How many lines above the stretch are the same in all three texts. */
-  context: number;
-  additions: readonly Addition[];
-}
-
-/** The lines that take the place of the stretch, and of so many lines `above` it. Undefined is a conflict. */
-export function mergeProse(meeting: Meeting): { lines: string[]; above: number } | undefined {
-  const { base, live, proposed, context, additions } = meeting;
-  const known = new Set(additions.flatMap(({ lines }) => lines));
-  const isRewritten = ({ from, to, newFrom, newTo }: Hunk) =>
-    to > from && !wordedLines(live.lines.slice(newFrom, newTo)).every((line) => known.has(line));
-  if (live.hunks.some(isRewritten)) return undefined;
-
-  // Beside blank lines and fences, a diff may have placed the same lines further down than they were written.
-  const above = live.lines.slice(live.from - context, live.from);
-  const grows = proposed.to - proposed.from > base.length;
-  const endsAlike = (side: Stretch, up: number) => side.lines[side.to - up] === above.at(-up);
-  let most = 0;
-  const canSlide = (up: number) =>
-    grows
-      ? base.length === 0 && endsAlike(live, up) && endsAlike(proposed, up)
-      : [...above, ...base].at(-up) === above.at(-up);
-  while (most < context && canSlide(most + 1)) most++;
-
-  for (let up = most; up >= 0; up--) {
-    const lines = grows ? withAddition(meeting, up) : withRemoval(meeting, up, known);
-    if (lines) return { lines, above: up };
+/**
+ * Cuts Markdown into lines of prose, whole blocks of code and the whole frontmatter. Each takes the blank lines on one of
+ * its sides along, or a diff could match those with any others.
+ */
+export function blocksOf(text: string, blanks: "above" | "below"): string[] {
+  const [lines, reading] = [splitLines(text), readingOf(".md", text)];
+  const blocks: string[] = [];
+  for (const [index, line] of lines.entries()) {
+    const neighbour = blanks === "above" ? lines[index - 1] : line;
+    const startsBlock = index === 0 || (isProseBefore(reading, index) && neighbour?.trim());
+    blocks.push(startsBlock ? line : blocks.pop() + line);
   }
-  return undefined;
+  return blocks;
 }
 
-function withAddition({ base, live, proposed, additions }: Meeting, up: number): string[] | undefined {
-  const [hunk, another] = proposed.hunks;
-  if (!hunk || another || hunk.to > hunk.from) return undefined;
-  const isAround = (index: number) => base.every((line, at) => proposed.lines[index + at] === line);
-  const size = hunk.newTo - hunk.newFrom;
-  const isAtStart = !isAround(proposed.from);
-  if (isAtStart && !isAround(proposed.from + size)) return undefined;
-  const from = (isAtStart ? proposed.from : proposed.to - size) - up;
-  const to = from + size;
-  const [start, end] = [live.from - up, live.to - up];
-  const [added, there] = [proposed.lines.slice(from, to), live.lines.slice(start, end)];
-  const below = live.lines.slice(end, live.to);
-  if (!isProseBefore(proposed.reading, from) || !isProseBefore(proposed.reading, to)) return undefined;
-  if (isThereAlready(added, there, additions)) return [...there, ...below];
+/** For a stretch of blocks in which the proposed side only adds, or only removes. Undefined is a conflict. */
+export function mergeProse(stretch: Stretch, additions: readonly Addition[]): string[] | undefined {
+  const { base, live, proposed } = stretch;
+  const known = new Set(additions.flatMap(({ lines }) => lines));
+  const isRewritten = hunksBetween(base, live).some(
+    ({ from, to, newFrom, newTo }) =>
+      to > from && !wordedLines(live.slice(newFrom, newTo)).every((line) => known.has(line)),
+  );
+  const hunks = hunksBetween(base, proposed);
+  const [hunk, another] = hunks;
+  if (!hunk || isRewritten) return undefined;
+  if (hunks.every(({ newFrom, newTo }) => newFrom === newTo))
+    return without(
+      stretch,
+      hunks.flatMap(({ from, to }) => base.slice(from, to)),
+      known,
+    );
+  if (another || hunk.to > hunk.from) return undefined;
+  return withAddition(live, proposed.slice(hunk.newFrom, hunk.newTo), base.slice(0, hunk.from), additions);
+}
 
-  const [firstHeading] = headingsIn(proposed, from, to);
-  const losesItsHeading = headingsIn(proposed, proposed.from, from).length > 0;
-  if (losesItsHeading && firstHeading !== from) return undefined;
-
-  const headings = headingsIn(live, start, end);
-  const later = additions
-    .filter(({ isLater }) => isLater)
-    .map(({ lines }) => placeOfWorded(lines, there))
-    .flatMap((at) => (at < 0 ? [] : withBlanksAbove(live, start + at, start)));
-  const places =
-    firstHeading === from
-      ? later.filter((place) => headings.includes(place))
-      : [...headings, ...(firstHeading === undefined ? later : [])];
-  const place = isAtStart ? start : Math.min(end, ...places);
-  return isProseBefore(live.reading, place) ? [...there.toSpliced(place - start, 0, ...added), ...below] : undefined;
+/** `above` is what the addition was written below. */
+function withAddition(live: string[], added: string[], above: string[], additions: readonly Addition[]) {
+  if (isThereAlready(added, live, additions)) return live;
+  const isSection = isHeading(added[0] ?? "");
+  if (!isSection && above.some(isHeading)) return undefined;
+  const [first = 0, ...others] = added.map(rankOf);
+  const goesBefore = (block: string, at: number) => {
+    if (isHeading(block) && !isSection) return true;
+    const starting = additions.filter(({ lines }) => lines[0] === wordedLines([block])[0]);
+    const isFree = (at === 0 || starting.length > 0) && [first, ...others].every((rank) => rank <= rankOf(block));
+    return isFree && (rankOf(block) > first || starting.some(({ isLater }) => isLater));
+  };
+  const place = live.findIndex(goesBefore);
+  return live.toSpliced(place < 0 ? live.length : place, 0, ...added);
 }
 
 /** Lines that only repeat a part of another change's are added too, or undoing that one would take them away. */
-function isThereAlready(added: string[], there: string[], additions: readonly Addition[]): boolean {
+function isThereAlready(added: string[], live: string[], additions: readonly Addition[]): boolean {
   const worded = wordedLines(added);
   const holders = additions.filter(({ lines }) => placeOf(worded, lines) >= 0);
   const isPart = holders.length > 0 && holders.every(({ lines }) => lines.length > worded.length);
-  return !isPart && placeOf(added, there) >= 0;
+  return !isPart && placeOf(added, live) >= 0;
 }
 
-function withRemoval({ base, live, proposed }: Meeting, up: number, known: Set<string>): string[] | undefined {
-  const [hunk, another] = proposed.hunks;
-  if (!hunk || another || hunk.newTo > hunk.newFrom) return undefined;
-  const start = live.from - up;
-  const there = live.lines.slice(start, live.to);
-  const removed = [...there.slice(0, up), ...base].splice(hunk.newFrom - proposed.from, hunk.to - hunk.from);
-
-  const places = placesOfBlock(removed, there);
-  if (!places) return undefined;
-  const [first = 0, last = 0] = [places[0], places.at(-1)];
-  const between = there.filter((_, at) => at > first && at < last && !places.includes(at));
+function without({ base, live }: Stretch, removed: string[], known: Set<string>): string[] | undefined {
+  // Another addition may have gone into the middle of this one, above its heading.
+  let next = Math.max(0, placeOf(removed, live));
+  const places: number[] = [];
+  for (const block of removed) {
+    next = live.indexOf(block, next) + 1;
+    if (next === 0) return undefined;
+    places.push(next - 1);
+  }
+  const between = live.slice(places[0], next).filter((block) => !removed.includes(block));
   if (!wordedLines(between).every((line) => known.has(line))) return undefined;
-  if (!isProseBefore(live.reading, start + first) || !isProseBefore(live.reading, start + last + 1)) return undefined;
 
   let isHeadingGone = false;
-  for (const [at, line] of there.entries()) {
-    if (isHeading(live, start + at)) isHeadingGone = places.includes(at);
-    else if (isHeadingGone && line.trim() && !places.includes(at) && !base.includes(line)) return undefined;
+  for (const [at, block] of live.entries()) {
+    if (isHeading(block)) isHeadingGone = places.includes(at);
+    else if (isHeadingGone && !base.includes(block)) return undefined;
   }
-  return there.filter((_, at) => !places.includes(at));
+  return live.filter((_, at) => !places.includes(at));
 }
 
-/** In one piece or in two, since lines for a list go between an addition's own lines for it and its section below. */
-function placesOfBlock(block: string[], lines: string[]): number[] | undefined {
-  const placesFrom = (start: number, part: string[]) => part.map((_, offset) => start + offset);
-  for (const cut of block.keys()) {
-    const [head, tail] = [block.slice(0, cut), block.slice(cut)];
-    const start = placeOf(head, lines);
-    if (start < 0) return undefined;
-    const gap = placeOf(tail, lines.slice(start + cut));
-    if (gap >= 0) return [...placesFrom(start, head), ...placesFrom(start + cut + gap, tail)];
-  }
-  return undefined;
+/** Of lines or of blocks. */
+export function wordedLines(parts: readonly string[]): string[] {
+  return parts.flatMap((part) => part.split("\n").map((line) => line.trimEnd())).filter(Boolean);
 }
 
-export function wordedLines(lines: readonly string[]): string[] {
-  return lines.map((line) => line.trimEnd()).filter(Boolean);
+function placeOf(part: readonly string[], whole: readonly string[]): number {
+  return whole.findIndex((_, at) => part.every((each, offset) => whole[at + offset] === each));
 }
 
-function placeOf(part: readonly string[], lines: readonly string[]): number {
-  return lines.findIndex((_, at) => part.every((line, offset) => lines[at + offset] === line));
+/** A line goes on from the one above it, so it stays above new paragraphs, and those stay above new sections. */
+function rankOf(block: string): number {
+  return isHeading(block) ? 2 : Number(/^[ \t\r]*\n/.test(block));
 }
 
-function placeOfWorded(worded: readonly string[], lines: readonly string[]): number {
-  const places = [...lines.keys()].filter((at) => lines[at]?.trim());
-  return places[placeOf(worded, wordedLines(lines))] ?? -1;
+function isHeading(block: string): boolean {
+  return /^ {0,3}#{1,6}\s/.test(wordedLines([block])[0] ?? "");
 }
 
-function isHeading({ reading: { lines } }: Stretch, index: number): boolean {
-  return lines[index + 1 - (lines[0]?.number ?? 1)]?.level !== undefined;
-}
-
-/** Where each heading starts, counting the blank lines above it. */
-function headingsIn(side: Stretch, from: number, to: number): number[] {
-  const indexes = Array.from({ length: Math.max(0, to - from) }, (_, offset) => from + offset);
-  return indexes.filter((index) => isHeading(side, index)).map((index) => withBlanksAbove(side, index, from));
-}
-
-function withBlanksAbove({ lines }: Stretch, index: number, least: number): number {
-  let start = index;
-  while (start > least && !lines[start - 1]?.trim()) start--;
-  return start;
+/** A block that the live side has moved looks as if both sides had removed it, and would stay in its new place. */
+export function withoutMoved({ base, live, proposed }: Record<keyof Stretch, string>, merged: string): string {
+  const kept = new Set(wordedLines([proposed]));
+  const [before = [], now = []] = [base, live].map((text) => blocksOf(text, "above"));
+  const removed = new Set(before.filter((block) => wordedLines([block]).some((line) => !kept.has(line))));
+  // A second one is somebody's own addition.
+  const isMoved = (block: string) => removed.has(block) && now.indexOf(block) === now.lastIndexOf(block);
+  return blocksOf(merged, "above")
+    .filter((block) => !isMoved(block))
+    .join("");
 }

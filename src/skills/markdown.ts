@@ -13,7 +13,7 @@ export interface TextLine {
   fence?: string | undefined;
 }
 
-export interface Reading {
+interface Reading {
   /** Without the frontmatter. */
   lines: TextLine[];
   /** The line of a fence that swallows the rest of the file. */

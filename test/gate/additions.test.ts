@@ -41,6 +41,7 @@ async function gateOn(body, path = "SKILL.md") {
 test.for([
   ["at the end of a file", (added) => `${LIST}${added}`],
   ["above the next section", (added) => `${LIST}${added}\n## Links\n`],
+  ["at the top of a list", (added) => `## Pitfalls\n\n${added}- A cold cache is slow.\n`],
   ["with Windows line ends", (added) => `${LIST}${added}`.replaceAll("\n", "\r\n")],
   ["below a last line that has no line end", (added) => `${LIST}${added}`.trimEnd()],
 ])("additions %s all land in the order proposed, whatever the order of the taps", async ([, around]) => {
@@ -105,6 +106,30 @@ test.for([
   expect(await store.state(id)).toBe("conflict");
 });
 
+test("an undo takes an added line out of the place that it was moved to", async () => {
+  const store = await gateOn(LIST);
+  const id = await store.write(`${store.text}- One.\n- Two.\n`);
+  await store.apply(id);
+  store.sandbox.write("deploy/SKILL.md", store.text.replace("- A cold", "- Mine.\n- One.\n- Two.\n- A cold"));
+
+  await undo(store.gate, id, { by });
+
+  expect(store.live()).toBe(store.text.replace("- A cold", "- Mine.\n- A cold"));
+});
+
+test("an undo leaves the same line where a later change has added it again", async () => {
+  const store = await gateOn(LIST);
+  const [first, second] = [
+    await store.write(`${store.text}- One.\n`),
+    await store.write(`${store.text}- Two.\n- One.\n`),
+  ];
+  for (const id of [first, second]) await store.apply(id);
+
+  await undo(store.gate, first, { by });
+
+  expect(store.live()).toBe(`${store.text}- Two.\n- One.\n`);
+});
+
 test("any order of applies and undos keeps every added line of the applied changes, and no other", async () => {
   const SHAPES = [
     (n) => `- Lesson ${n}.\n`,
@@ -134,7 +159,8 @@ test("any order of applies and undos keeps every added line of the applied chang
       for (const tap of taps) {
         const change = changes[tap % changes.length];
         if (stateOf(change) === "pending") await store.apply(change.id);
-        else expect(await undo(store.gate, change.id, { by })).toMatchObject({ success: true });
+        else if (stateOf(change) === "applied")
+          expect(await undo(store.gate, change.id, { by })).toMatchObject({ success: true });
 
         const applied = changes.filter((each) => stateOf(each) === "applied");
         expect(sortedLines(store.live())).toEqual(sortedLines(around("", applied.map(({ added }) => added).join(""))));

@@ -97,7 +97,7 @@ export async function reviewAgain(context: Context, after: number, last: number)
     await pauseFor(context)();
     const change = gate.changes.bySeq(seq);
     if (!change) continue;
-    const reopen = () => undo(gate, change.id, { by, expected: "expired", inBulk: true });
+    const reopen = () => undo(gate, change.id, { by, expected: "expired", isListed: true });
     const { error } = maySee(context, change) ? await orFault(gate, change.id, reopen) : ONLY_IN_PRIVATE;
     if (error) failures.push(error);
   }

@@ -22,6 +22,8 @@ export interface Decision {
   /** For an undo: the state that the person saw, so that an old button cannot undo a newer decision. */
   expected?: State | undefined;
   inBulk?: boolean | undefined;
+  /** For an undo: the person is shown a list of what comes up for review again, so it needs no new card. */
+  isListed?: boolean | undefined;
   /** The person has not been shown any caution, so one that has come up since stops the apply. */
   onlyIfClear?: boolean | undefined;
 }

@@ -91,7 +91,13 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
   return refusal.code === "pinned" || refusal.code === "not_allowed" ? refusal : wouldLoseWork(change, refusal.error);
 }
 
-function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by, reason, inBulk }: Decision): Attempt {
+function reopen(
+  gate: Gate,
+  store: Store,
+  change: Change,
+  rebased: Rebased,
+  { by, reason, isListed }: Decision,
+): Attempt {
   const danger = rebased.result instanceof Conflict && dangerIn(change.review);
   if (danger) return new Refusal("dangerous", `The guard keeps change ${change.id} out of the queue: ${danger}`);
   if (rebaseStampOf(gate, store, change) !== rebased.stamp) return undefined;
@@ -100,7 +106,7 @@ function reopen(gate: Gate, store: Store, change: Change, rebased: Rebased, { by
   const open = transition(gate, change, "reopen", { by, reason, details: { effects, action: actionOf(effects) } });
   const saved = saveRebased(gate, open, rebased);
   gate.ledger.changes.remember(saved.review.linesKey, saved);
-  gate.ledger.announcements.add(inBulk ? "digest" : "card", saved);
+  if (!isListed) gate.ledger.announcements.add("card", saved);
   return done(saved, { did: isOpen(saved.state) ? "reopen" : "fulfil" });
 }
 
