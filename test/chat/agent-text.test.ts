@@ -79,8 +79,8 @@ it("treats the two sides of a conflict like any other text, and marks where they
   const { id } = await chat.card(patch("2. Deploy with 2 replicas.\n", steps));
   sandbox.write("devops/deploy/SKILL.md", sandbox.read().replace("2 replicas", "9 replicas"));
   const { text } = await chat.seen(id, "in conflict");
-  expect(text).toContain("@@ proposed\n+ Log in with [secret masked] and⟨U+200B⟩ wait.");
-  expect(text).toContain("+ Try again.\n  … more");
+  expect(text).toContain("── Proposed\n│ Log in with [secret masked] and⟨U+200B⟩ wait.");
+  expect(text).toContain("│ Try again.\n│ … more");
 });
 
 describe("somebody else's text as one line", () => {

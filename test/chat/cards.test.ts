@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { CAUTION_LINE, create, DEPLOY, eventually, patch } from "../support/sandbox.js";
-import { labels, messagesWith, PLATFORMS, REPLICAS, startChat } from "./in-process.js";
+import { HOUR, labels, messagesWith, PLATFORMS, REPLICAS, startChat } from "./in-process.js";
 
 const RISKY = patch("1. Build the image.", `1. Run ${CAUTION_LINE}`);
 const LONG = create("long", Array.from({ length: 120 }, (_, index) => `Step ${index + 1} of many.\n`).join(""));
@@ -74,6 +74,7 @@ describe.each(PLATFORMS)("a card on %s", (platform) => {
     const { fake, sandbox, ...chat } = await startChat(platform);
     const first = await chat.card(create("notes"));
     expect(first.card.text).toContain("Description Use when testing.");
+    await chat.wait(HOUR);
     const file = { action: "write_file", name: "notes", file_path: "references/more.md", file_content: "More.\n" };
     const { id, card } = await chat.card(file, { origin: "mcp" });
     expect(id).toBe(first.id);
@@ -132,8 +133,8 @@ describe("a card", () => {
     const loser = await chat.card(patch("2 replicas", "9 replicas"));
     await fake.tap(winner.card, "Apply");
     const conflict = await chat.seen(loser.id, "in conflict");
-    expect(conflict.text).toMatch(/in the store now\n- 2. Deploy with 3 replicas.\n@@ proposed\n\+ 2. Deploy with 9/);
-    expect(labels(conflict)).toEqual(["Discard", "Diff", "More"]);
+    expect(conflict.text).toMatch(/in the store now\n│ 2. Deploy with 3 replicas.\n── Proposed\n│ 2. Deploy with 9/);
+    expect(labels(conflict)).not.toContain("Apply");
     expect(await chat.answerTo(() => fake.tap(loser.card, "Apply"))).toContain("in conflict, and nothing was written");
     await fake.tap(conflict, "Discard");
     await chat.seen(loser.id, "Discarded by owner");

@@ -120,9 +120,9 @@ export async function startChat<Platform extends keyof typeof fakes>(
     /** Proposes, and waits for the card. */
     async card(request: object = REPLICAS, options = {}) {
       const id = await chat.propose(request, options);
-      // Spares the wait for the rest of a burst.
-      chat.skip(200);
+      // Spares the wait for the rest of a burst, and on Slack for the next revision.
       const { revision, state, decision } = gate.ledger.changes.byId(id);
+      chat.skip(revision > 1 && platform === "slack" ? MINUTE : 200);
       if (state === "refused") throw new Error(decision.reason);
       return { id, card: await seen(fake, revision > 1 ? `${id} · revision ${revision}` : id) };
     },

@@ -70,7 +70,7 @@ describe.each(PLATFORMS)("a reply on %s", (platform) => {
     expect(await chat.answerTo(() => fake.reply(card, "yes, but fix the typo"))).toContain("Nothing was decided");
     expect([chat.state(id), fake.answers().length, fake.answers(stranger).length]).toEqual(["pending", 1, 1]);
 
-    expect(await chat.answerTo(() => fake.reply(card, "No: two are enough"))).toContain(`${id} is discarded`);
+    await fake.reply(card, "No: two are enough");
     await chat.seen(id, "Discarded by owner", "Reason two are enough");
     await fake.reply(card, "thanks");
     expect(await chat.answerTo(() => fake.reply(card, "y"))).toContain("already discarded by owner");

@@ -40,7 +40,7 @@ describe.each(PLATFORMS)("a review on %s", (platform) => {
     const requests = [REPLICAS, patch("2 replicas", "9 replicas"), risky, ...skills(3)];
     const [applied, overlapping, cautioned, revised, discarded, plain] = await backlog(chat, requests);
     await fake.command("review");
-    await fake.tap(await chat.seen("Page 1 of 2", "⚠️ caution"), "Apply all");
+    await fake.tap(await chat.seen("deploy · 2 changes", "⚠️ caution"), "Apply all");
     const question = await chat.seen("Apply 4 skill changes?", "2 other changes will be left waiting");
 
     const late = await chat.propose(create("late"));

@@ -2,7 +2,7 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CAUTION_LINE, chatSettings, DEPLOY, eventually, patch, Sandbox } from "../support/sandbox.js";
-import { answerTo, labels, PLATFORMS, seen, startChat, startFake } from "./in-process.js";
+import { answerTo, HOUR, labels, PLATFORMS, seen, startChat, startFake } from "./in-process.js";
 import { serve } from "./serving.js";
 
 test("after a restore from backup, nothing shown for one revision 2 decides another", async () => {
@@ -39,7 +39,7 @@ test("each old card is redrawn once, however many follow-ups come", async () => 
   const { fake, ...chat } = await startChat("telegram");
   const { id } = await chat.card();
   for (let count = 3; count < 8; count++) {
-    chat.skip(5000);
+    await chat.wait(HOUR);
     await chat.card(patch(`${count} replicas`, `${count + 1} replicas`));
   }
 

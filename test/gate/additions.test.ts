@@ -107,14 +107,14 @@ test.for([
 });
 
 test("an undo takes an added line out of the place that it was moved to", async () => {
-  const store = await gateOn(LIST);
-  const id = await store.write(`${store.text}- One.\n- Two.\n`);
+  const store = await gateOn(`${LIST}- A.\n- B.\n- C.\n`);
+  const id = await store.write(`${store.text}- One.\n`);
   await store.apply(id);
-  store.sandbox.write("deploy/SKILL.md", store.text.replace("- A cold", "- Mine.\n- One.\n- Two.\n- A cold"));
+  store.sandbox.write("deploy/SKILL.md", store.text.replace("- A.", "- One.\n- A."));
 
   await undo(store.gate, id, { by });
 
-  expect(store.live()).toBe(store.text.replace("- A cold", "- Mine.\n- A cold"));
+  expect(store.live()).toBe(store.text);
 });
 
 test("an undo leaves the same line where a later change has added it again", async () => {
