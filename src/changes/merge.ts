@@ -64,11 +64,9 @@ export function mergeText(
 ): string | Overlap {
   const texts = { base, live, proposed };
   const { favour, prose } = options;
-  const asProse = prose && mergeWholeLines(texts, { ...options, favour: undefined });
-  if (typeof asProse === "string") return withoutMoved(texts, asProse);
   const asInGit = mergeParts(texts, splitLines, () => undefined);
-  if (typeof asInGit === "string") return asInGit;
-  return favour ? mergeWholeLines(texts, options) : (asProse ?? asInGit);
+  const merged = typeof asInGit !== "string" && (prose || favour) ? mergeWholeLines(texts, options) : asInGit;
+  return prose && !favour && typeof merged === "string" ? withoutMoved(texts, merged) : merged;
 }
 
 function mergeWholeLines(

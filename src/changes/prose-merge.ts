@@ -119,8 +119,10 @@ function isHeading(block: string): boolean {
 /** A block that the live side has moved looks as if both sides had removed it, and would stay in its new place. */
 export function withoutMoved({ base, live, proposed }: Record<keyof Stretch, string>, merged: string): string {
   const kept = new Set(wordedLines([proposed]));
+  const gone = new Set(wordedLines([base]).filter((line) => !kept.has(line)));
+  if (!wordedLines([merged]).some((line) => gone.has(line))) return merged;
   const [before = [], now = []] = [base, live].map((text) => blocksOf(text, "above"));
-  const removed = new Set(before.filter((block) => wordedLines([block]).some((line) => !kept.has(line))));
+  const removed = new Set(before.filter((block) => wordedLines([block]).some((line) => gone.has(line))));
   // A second one is somebody's own addition.
   const isMoved = (block: string) => removed.has(block) && now.indexOf(block) === now.lastIndexOf(block);
   return blocksOf(merged, "above")

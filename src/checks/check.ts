@@ -54,7 +54,8 @@ export interface CataloguedSkill {
   label: string;
   /** Its folder's, and the one in its frontmatter. */
   names: string[];
-  description: string;
+  /** Those of its description. */
+  words: Set<string>;
 }
 
 export interface Past {
@@ -91,4 +92,8 @@ export function sharedPart(one: Set<string>, other: Set<string>): number {
   let shared = 0;
   for (const word of one) if (other.has(word)) shared++;
   return shared === 0 ? 0 : (2 * shared) / (one.size + other.size);
+}
+
+export function comparableName(name: string): string {
+  return name.normalize("NFKC").toLowerCase();
 }

@@ -9,6 +9,7 @@ import { isMarkdown } from "../skills/markdown.js";
 import { holds } from "../skills/paths.js";
 import type { SkillStore } from "../skills/store.js";
 import type { CataloguedSkill, Library } from "./check.js";
+import { comparableName, wordsIn } from "./check.js";
 
 const REMEMBERED_MS = 10 * 60_000;
 /** Reading a large store at once would hold up the agent. What is left out goes by its name, and is read next time. */
@@ -83,9 +84,15 @@ export function libraryAround(
 function catalogued(store: SkillStore, folder: string, deadline: number): CataloguedSkill {
   const catalogue = catalogues.get(store) ?? new Map();
   catalogues.set(store, catalogue);
-  const known = catalogue.get(folder) ?? { label: folder, names: [nameOf(folder)], description: "", readAt: 0 };
+  const known = catalogue.get(folder) ?? {
+    label: folder,
+    names: [comparableName(nameOf(folder))],
+    words: new Set(),
+    readAt: 0,
+  };
   if (Date.now() - known.readAt < REMEMBERED_MS || performance.now() > deadline) return known;
   const { name = nameOf(folder), description = "" } = attempt(() => store.headingOf(folder), {});
-  catalogue.set(folder, { label: folder, names: [nameOf(folder), name], description, readAt: Date.now() });
+  const names = [...new Set([nameOf(folder), name].map(comparableName))];
+  catalogue.set(folder, { label: folder, names, words: wordsIn(description), readAt: Date.now() });
   return catalogue.get(folder);
 }

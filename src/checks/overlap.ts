@@ -4,7 +4,16 @@ import { nameOf } from "../skills/edit.js";
 import { SKILL_FILE, sizeOf } from "../skills/files.js";
 import { headingIn } from "../skills/frontmatter.js";
 import { isMarkdown, readingOf, type TextLine } from "../skills/markdown.js";
-import { beyond, type Check, type CheckSubject, type Problem, sharedPart, type WrittenFile, wordsIn } from "./check.js";
+import {
+  beyond,
+  type Check,
+  type CheckSubject,
+  comparableName,
+  type Problem,
+  sharedPart,
+  type WrittenFile,
+  wordsIn,
+} from "./check.js";
 
 const SHORTEST_ALIKE = 5;
 const ALIKE_NAMES = 0.8;
@@ -33,11 +42,10 @@ function headingProblems({ item, written, before, library }: CheckSubject): Prob
   const { description = "" } = now;
   if (earlier && (earlier.description ?? "") === description) return [];
 
-  const comparable = (name: string) => name.normalize("NFKC").toLowerCase();
-  const names = earlier ? [] : [nameOf(item.folder), now.name ?? nameOf(item.folder)].map(comparable);
+  const names = earlier ? [] : [nameOf(item.folder), now.name ?? nameOf(item.folder)].map(comparableName);
   const [words, oldWords] = [wordsIn(description), wordsIn(earlier?.description ?? "")];
   const messages = library.otherSkills().flatMap((other) => {
-    const [theirNames, theirWords] = [other.names.map(comparable), wordsIn(other.description)];
+    const { names: theirNames, words: theirWords } = other;
     const isLike = (own: Set<string>) => own.size >= FEWEST_WORDS && sharedPart(own, theirWords) >= ALIKE_DESCRIPTIONS;
     const label = quoted(other.label);
     if (names.some((name) => theirNames.includes(name)))

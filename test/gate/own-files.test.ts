@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apply, catchUp, controlSkill, diffOf, discard, propose, undo } from "../../src/gate/index.js";
@@ -214,4 +214,15 @@ test.each(["WIFI_PSK", "SIM_PIN", "DB_PASSWORD"])("a changed value below the nam
   const request = { action: "patch", name: "deploy", file_path: "pod.yaml", old_string: "1623", new_string: "1642" };
   const { summary, review } = gate.changes.byId((await propose(gate, request, origin)).id);
   expect(JSON.stringify([summary, review])).not.toContain("4815");
+});
+
+test("Revert takes the executable bit off a database, and leaves its records", async () => {
+  const sandbox = new Sandbox({}, { "deploy/SKILL.md": DEPLOY, "deploy/data.db": "one record" });
+  const { gate, reports } = await driftChecks(sandbox);
+  chmodSync(join(sandbox.store, "deploy/data.db"), 0o755);
+  const [{ id }] = await reports();
+
+  await discard(gate, id, { by: { name: "owner", via: "cli" } });
+
+  expect([sandbox.read("deploy/data.db"), await reports()]).toEqual(["one record", []]);
 });

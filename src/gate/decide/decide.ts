@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
 import { GATE_ITSELF, waitsInStore } from "../../changes/change.js";
@@ -88,7 +89,7 @@ function revert(gate: Gate, change: Change, { by, reason }: Decision): Attempt {
   const part = revertiblePart(store, change);
   if (part instanceof Refusal) return part;
   // An undo is to write back what was reverted, and no more.
-  if (storeFiles(part).length < storeFiles(change.edit).length) amend(gate, change, { edit: part });
+  if (!isDeepStrictEqual(part, change.edit)) amend(gate, change, { edit: part });
   const edit = reversed(part);
   return (
     admitWrite(gate, store, change, {

@@ -23,11 +23,26 @@ export function revertiblePart(store: Store, report: Change): Edit<FileRef> | Re
     return typeof live === "object" && isData(item, path, live) && !sameRef(refOf(live), after);
   };
   const edit = report.edit
-    .map((skill) => ({ ...skill, files: skill.files.filter((file) => !isLeft(skill, file)) }))
+    .map((skill) => ({
+      ...skill,
+      files: skill.files
+        .filter((file) => !isLeft(skill, file))
+        .flatMap((file) => keepingOwnContent(store, skill, file)),
+    }))
     .filter(({ files }) => files.length > 0);
   if (edit.length > 0) return edit;
   const path = quoted(storeFiles(report.edit)[0]?.path ?? "");
   const error = `${path} keeps changing, or its content is not held, so nothing was reverted.`;
   const remedy = 'Keep the change, restore the file by hand, or add it to "ignore" in the config.';
   return new Refusal("conflict", `${error} ${remedy}`);
+}
+
+/** A database or a secret is watched only while it can be run. Reverting takes that away, and never what it holds. */
+function keepingOwnContent({ skills }: Store, { folder }: Item, file: FileEdit<FileRef>): FileEdit<FileRef>[] {
+  const { path, after } = file;
+  const live = skills.readFile(`${folder}/${path}`);
+  if (!after || typeof live !== "object") return [file];
+  const mode = live.mode & ~0o111;
+  if (!skills.isOwn(path, { bytes: live.bytes, mode })) return [file];
+  return mode === live.mode ? [] : [{ path, before: { hash: after.hash, mode }, after }];
 }
