@@ -31,6 +31,8 @@ export interface Usage {
   summary?: string;
   /** Besides the verb's own. */
   aliases?: readonly string[];
+  /** In chat, as in `CommandSpec`. Discord has no room for any more that are not. */
+  isSecondary?: boolean;
 }
 
 /** It is offered where it has a usage. One that has none only gathers the verbs that start with its name. */
@@ -57,6 +59,7 @@ const ID: Argument = { ...needed("id", "The change's id, or its end"), suggests:
 const WHOLE_ID = needed("id", "The change's whole id");
 const SKILL: Argument = { ...needed("skill", "The skill's name"), suggests: "skill" };
 const ANY_SKILL = { ...SKILL, required: false };
+const FILE = optional("file", "One of its files, in place of SKILL.md");
 const REASON = rest(optional("reason", "Passed on to the agent"));
 
 const json = { description: "Print the result as JSON" };
@@ -78,6 +81,7 @@ const filters = {
   until: { value: "time", description: "Up to this day or time" },
   by: { value: "name", description: "Only what this approver or agent did" },
   origin: { value: "origin", description: "Only changes that came by this way in" },
+  grep: { value: "text", description: "Only the applies and undos that added or removed this text" },
 } as const;
 const choice = {
   skill: { value: "name...", description: 'Which of its skills; "*" is all' },
@@ -215,7 +219,8 @@ export const VERBS = {
   undo: {
     group: "Review",
     summary: "Reverse an applied change, or bring a discarded one back",
-    shell: DECIDING,
+    details: "If later changes block it, it names them, and asks whether to undo them too.",
+    shell: { ...DECIDING, options: { revision, reason, yes: { description: "Undo what blocks it too" }, json } },
     chat: { arguments: [ID, REASON] },
   },
   history: {
@@ -228,7 +233,7 @@ export const VERBS = {
     },
     chat: {
       arguments: [
-        rest({ ...ANY_SKILL, description: "A skill's name, and any of --since, --until, --by and --origin" }),
+        rest({ ...ANY_SKILL, description: "A skill's name, and any of --since, --until, --by, --origin and --grep" }),
       ],
       options: filters,
     },
@@ -240,10 +245,32 @@ export const VERBS = {
     details: "A pipe gets the exact bytes. Secrets in them are not masked.",
     agent: "reads",
     shell: {
-      arguments: [SKILL, optional("file", "One of its files, in place of SKILL.md")],
+      arguments: [SKILL, FILE],
       options: { at, store, json },
     },
     chat: { arguments: [SKILL, rest(optional("file", "One of its files, and --at and a date"))], options: { at } },
+  },
+  blame: {
+    group: "Skills",
+    summary: "Show which change brought each line of a skill",
+    details: "A line that came with no approved change has a hyphen.",
+    agent: "reads",
+    shell: { arguments: [SKILL, FILE], options: { store, json } },
+    chat: {
+      summary: "Find the change that brought a line",
+      arguments: [SKILL, rest(needed("words", "Some words of the line"))],
+      isSecondary: true,
+    },
+  },
+  restore: {
+    group: "Skills",
+    summary: "Propose a skill as it was",
+    shell: { arguments: [SKILL], options: { at, store, json } },
+    chat: {
+      arguments: [rest({ ...SKILL, description: "The skill's name, and --at and a time" })],
+      options: { at },
+      isSecondary: true,
+    },
   },
   pin: { ...ON_SKILL, summary: "Freeze a skill against every agent", agent: "proposes" },
   unpin: { ...ON_SKILL, summary: "Let a pinned skill change again" },

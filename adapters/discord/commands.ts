@@ -12,6 +12,8 @@ import { type CommandSpec, cutToFit } from "../../src/chat/adapter.js";
 import type { Api } from "./api.js";
 
 const NAME = "skills";
+/** Discord takes 25 subcommands, and as many again in a group. */
+const GROUP = "more";
 const DESCRIPTION_LIMIT = 100;
 
 interface InvokedOption {
@@ -34,7 +36,8 @@ export async function registerCommand(api: Api, applicationId: string, specs: re
 /** Undefined for the application's other commands, which are not the gate's to answer. */
 export function readInvocation(data: InvokedOption, specs: readonly CommandSpec[]) {
   if (data.name !== NAME) return undefined;
-  const { name = "", options = [] } = data.options?.[0] ?? {};
+  const [first] = data.options ?? [];
+  const { name = "", options = [] } = (first?.name === GROUP ? first.options?.[0] : first) ?? {};
   const parameters = specs.find((spec) => spec.name === name)?.parameters ?? [];
   const values = parameters.map((parameter) =>
     String(options.find((option) => option.name === parameter.name)?.value ?? "").trim(),
@@ -52,13 +55,23 @@ export function readInvocation(data: InvokedOption, specs: readonly CommandSpec[
 }
 
 function definition(specs: readonly CommandSpec[]) {
+  const options = specs.filter(({ isSecondary }) => isSecondary).map(subcommand);
+  const group = {
+    type: ApplicationCommandOptionType.SubcommandGroup,
+    name: GROUP,
+    description: "More commands",
+    options,
+  };
   return {
     type: ApplicationCommandType.ChatInput,
     name: NAME,
     description: "Review an agent's skill changes",
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
     integration_types: [ApplicationIntegrationType.GuildInstall],
-    options: specs.map(subcommand),
+    options: [
+      ...specs.filter(({ isSecondary }) => !isSecondary).map(subcommand),
+      ...(options.length > 0 ? [group] : []),
+    ],
   };
 }
 

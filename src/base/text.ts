@@ -95,3 +95,8 @@ export function findStraySpace(text: string): { line: number; problem: string } 
   }
   return undefined;
 }
+
+/** Without the quotes that somebody has put around it, as for a shell. */
+export function unquoted(text: string): string {
+  return /^["'“‘](.*\S.*)["'”’]$/s.exec(text)?.[1] ?? text;
+}

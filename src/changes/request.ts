@@ -3,7 +3,8 @@ import type * as z from "zod";
 import { quoted, Refusal } from "../base/refusal.js";
 import { nearestSpelling, shortened } from "../base/text.js";
 import { stripped } from "../skills/entries.js";
-import { SKILL_FILE } from "../skills/files.js";
+import type { SkillFiles } from "../skills/files.js";
+import { isExecutable, SKILL_FILE } from "../skills/files.js";
 import { type IgnoredField, ignoredFieldsIn } from "./ignored-fields.js";
 import { flagOf, isFields, linesRunTogether, normalizeRequest } from "./normalize.js";
 import { ACTIONS, type Call, type ENTRY_ACTIONS, MAX_OPERATIONS, normalSchema } from "./request-schema.js";
@@ -289,4 +290,13 @@ function describe(issue: z.core.$ZodIssue | undefined): string {
 
 function invalid(error: string): Refusal {
   return new Refusal("invalid_request", error);
+}
+
+/** The request that makes these files all that a skill holds. */
+export function putRequest(name: string, files: SkillFiles) {
+  const encoded = [...files].map(([path, { bytes, mode }]) => [
+    path,
+    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
+  ]);
+  return { action: "put", name, files: Object.fromEntries(encoded) };
 }

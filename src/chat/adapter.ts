@@ -107,6 +107,8 @@ export interface CommandSpec {
   description: string;
   /** In the order in which they appear in a command's text. */
   parameters: { name: string; description: string; required: boolean; suggests?: "change" | "skill" }[];
+  /** Where a platform takes only so many commands, this is one of those that go under "more". */
+  isSecondary?: boolean | undefined;
 }
 
 export interface SuggestionQuery {

@@ -6,7 +6,7 @@ import type { Button } from "./adapter.js";
 const ON_A_CHANGE = [
   ...(["apply", "force", "discard", "why", "undo", "reopen", "open", "diff", "page", "html", "more", "less"] as const),
   ...(["edit", "save", "pick", "toggle", "keep", "back", "fix", "later", "unvote"] as const),
-  ...(["mine", "theirs", "both", "revoke", "backlog", "singly"] as const),
+  ...(["mine", "theirs", "both", "revoke", "backlog", "singly", "show"] as const),
 ] as const;
 const ELSEWHERE = ["review", "turn", "all", "confirm", "cancel", "read", "readon", "daily", "again", "whole"] as const;
 

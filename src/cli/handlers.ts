@@ -8,6 +8,7 @@ export type ShellVerb = Exclude<VerbIn<"shell">, "help">;
 
 const decisions = () => import("./commands/decisions.js");
 const skills = () => import("./commands/skills.js");
+const wayBack = () => import("./commands/way-back.js");
 const sources = () => import("./commands/sources.js");
 const proposals = () => import("./commands/proposals.js");
 const service = () => import("./commands/service.js");
@@ -29,6 +30,8 @@ export const SHELL_HANDLERS: { [Name in ShellVerb]: () => Promise<HandlerWith<Op
   edit: async () => (await decisions()).edit,
   resolve: async () => (await decisions()).settleConflict,
   read: async () => (await skills()).read,
+  blame: async () => (await wayBack()).blameFile,
+  restore: async () => (await wayBack()).restoreSkill,
   pin: async () => (await skills()).control("pin"),
   unpin: async () => (await skills()).control("unpin"),
   disable: async () => (await skills()).control("disable"),

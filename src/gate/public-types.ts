@@ -14,4 +14,6 @@ export interface DecisionResult {
   state?: State;
   code?: string;
   error?: string;
+  /** Of a refused undo: the later changes that have to be undone first, latest first. */
+  blocked_by?: string[];
 }

@@ -41,9 +41,9 @@ export interface OpenQuestion {
   closedAt?: number | undefined;
 }
 
-/** Exactly what the confirmation of Apply all or Discard all counted. */
+/** Exactly what a question about several changes counted. */
 export interface Batch {
-  verb: "apply" | "discard";
+  verb: "apply" | "discard" | "undo";
   seen: { id: string; revision: number }[];
   askedAt: number;
   /** It was shown as one diff, which stays true for as long as those revisions wait. */

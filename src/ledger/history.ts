@@ -56,6 +56,7 @@ export interface HistoryQuery {
   by?: string | undefined;
   /** Of the change that the event belongs to. */
   origin?: string | undefined;
+  kinds?: readonly EventKind[] | undefined;
   limit: number;
 }
 
@@ -109,6 +110,7 @@ export class History {
       query.until !== undefined && "body ->> 'timestamp' <= :until",
       query.by && "body ->> 'by' = :by COLLATE NOCASE",
       query.origin && "change IN (SELECT seq FROM changes WHERE origin = :origin)",
+      query.kinds && "body ->> 'event' IN (SELECT value FROM json_each(:kinds))",
     ].filter(Boolean);
     const where = clauses.length > 0 ? `WHERE ${clauses.join(" AND ")}` : "";
     const { skill = null, by = null, origin = null, limit } = query;
@@ -124,6 +126,7 @@ export class History {
       until,
       by,
       origin,
+      kinds: JSON.stringify(query.kinds ?? []),
       limit,
     };
     const [total] = this.#database.values<number | null>(

@@ -1,8 +1,9 @@
 import { quoted, Refusal } from "../base/refusal.js";
+import { putRequest } from "../changes/request.js";
 import type { Source } from "../changes/source.js";
 import { type Gate, type ProposalResult, propose, refused, type Store } from "../gate/index.js";
 import { nameOf } from "../skills/edit.js";
-import { isExecutable, SKILL_FILE } from "../skills/files.js";
+import { SKILL_FILE } from "../skills/files.js";
 import { repositoryKey } from "./address.js";
 import { type Asker, isPerson } from "./asker.js";
 import { licenseOf } from "./catalogue.js";
@@ -61,12 +62,8 @@ export async function offer(
     license: await licenseOf(repository, commit, files),
   };
 
-  const encoded = [...files].map(([name, { bytes, mode }]) => [
-    name,
-    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
-  ]);
   const summary = `${from ? "update" : "install"} from ${url.replace(/^https:\/\//, "")}`;
-  const request = { action: "put", name: `./${folder}`, files: Object.fromEntries(encoded), summary };
+  const request = { ...putRequest(`./${folder}`, files), summary };
   const answer = await propose(gate, request, {
     origin: from ? "update" : "install",
     store: store.name,

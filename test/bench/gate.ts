@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkEdit } from "../../dist/src/gate/checks.js";
+import { blame, readSkill } from "../../dist/src/gate/index.js";
 import { openGate } from "../../dist/src/gate/open.js";
 import { plan } from "../../dist/src/gate/propose/plan.js";
 import { scanFiles } from "../../dist/src/guard/scan.js";
@@ -130,4 +131,25 @@ export async function measureChecks(small, large) {
   report("the built-in checks on a patch, with 2,000 skills, median", many, " ms", { atMost: 2 });
   report("the same against 20 skills", many / few, "×", { atMost: 1.1 });
   for (const gate of gates) gate.close();
+}
+
+export async function measureBlame() {
+  const { config } = await makeStore({});
+  const gateway = await openGateway({ config });
+  const skill = newSkill("old", 0);
+  for (let index = 0, lines = skill.content.split("\n"); index < 500; index++) {
+    if (index > 0) lines = lines.toSpliced(10 + ((index * 37) % (lines.length - 10)), index % 2, `Step ${index}.`);
+    const { id } = await gateway.propose({
+      ...skill,
+      action: index > 0 ? "edit" : "create",
+      content: lines.join("\n"),
+    });
+    insist(await gateway.apply(id), "state", "applied");
+  }
+  await gateway.close();
+  const gate = await openGate(loadConfig(config), console.warn);
+  const { ms, result } = await timed(() => blame(gate, readSkill(gate, "old", {}), "SKILL.md"));
+  insist({ isWhole: result.every(Boolean) }, "isWhole", true);
+  report("blame a skill with 500 changes", ms, " ms", { below: 1000 });
+  gate.close();
 }

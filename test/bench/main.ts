@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { fakes } from "../fakes/all.js";
 import { measureCards } from "./cards.js";
-import { measureChecks, measureGate, measureGrowth, measureScan } from "./gate.js";
+import { measureBlame, measureChecks, measureGate, measureGrowth, measureScan } from "./gate.js";
 import { measureHooks, measureListingAll, measureRemoval, measureRest, measureStartUp } from "./processes.js";
 import { measureProjects } from "./projects.js";
 import { measureOutdated } from "./sources.js";
@@ -20,6 +20,7 @@ const PARTS = {
   library: async () => measureListingAll(await makeStore({ skills: 2000, waiting: 10_000 })),
   rm: async () => measureRemoval(await makeStore({ files: 2000 }), await makeStore({ files: 20 })),
   growth: measureGrowth,
+  blame: measureBlame,
   checks: async () => measureChecks(await makeStore({ skills: 20 }), await makeStore({ skills: 2000 })),
   hook: async () => measureHooks(await makeStore({ skills: 20 })),
   gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),

@@ -23,7 +23,7 @@ describe.each(PLATFORMS)("/skills on %s", (platform) => {
     expect(await chat.ask(`discard ${notes.id} we have one`)).toBe(`Change ${notes.id} is discarded.`);
 
     await fake.command("history");
-    await chat.seen("History", `applied deploy ${id} by owner via ${platform}`, ": we have one");
+    await chat.seen("History", `undone deploy ${id} by owner via ${platform}`, ": we have one");
     await fake.command("history notes");
     await eventually(() => expect(messagesWith(fake, "History")).toHaveLength(2));
     expect((await chat.seen("History")).text).not.toContain("deploy");

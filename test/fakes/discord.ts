@@ -65,7 +65,10 @@ export async function startDiscordFake(options: { spec?: boolean; origin?: strin
   }
 
   function subcommand(name: string) {
-    const found = world.commands.find((command) => command.name === "skills")?.options.find((o) => o.name === name);
+    const all = world.commands.find((command) => command.name === "skills")?.options ?? [];
+    const found = all
+      .flatMap((each) => (each.type === 2 ? each.options.map((inner) => ({ ...inner, group: each.name })) : each))
+      .find((each) => each.name === name);
     if (!found) throw new Error(`Discord offers no /skills ${name}.`);
     return { options: [], ...found };
   }
@@ -83,7 +86,9 @@ export async function startDiscordFake(options: { spec?: boolean; origin?: strin
       if (!option || (key === focused && !option.autocomplete)) throw new Error(`/skills ${name} offers no ${key}.`);
       return { type: 3, name: key, value, ...(key === focused && { focused: true }) };
     });
-    const data = { id: command.id, type: 1, name: "skills", options: [{ type: 1, name, options }] };
+    const [{ group }, invoked] = [subcommand(name), { type: 1, name, options }];
+    const path = group ? { type: 2, name: group, options: [invoked] } : invoked;
+    const data = { id: command.id, type: 1, name: "skills", options: [path] };
     return interactions.begin(type, userOf(sender), channel, data);
   }
 

@@ -1,12 +1,12 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { fileOfChange } from "../../changes/change.js";
-import { approvalsOn, type Gate, type HistoryEvent, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
+import { approvalsOn, type Gate, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
 import { button, changePayload } from "../payload.js";
-import { literal, moment, qualified, visible, whereItLies } from "../text.js";
+import { literal, qualified, visible, whereItLies } from "../text.js";
 import { listLine, marksOf, pendingTitle } from "../wording.js";
 import type { Section } from "./card.js";
 import { card, type Drawing, table } from "./card.js";
@@ -98,26 +98,6 @@ export function skillsCard(gate: Gate, audience: Audience, stores: readonly Stor
     `📚 ${counted(skills.length - files, "live skill")}${files > 0 ? ` and ${counted(files, "file")}` : ""}`,
     { code: rows, footer: [pages > 1 && [`Page ${page + 1} of ${pages}.${next}`]] },
   );
-}
-
-export function historyLine(
-  { timestamp, event, cause, store, skill_name, file, id, revision = 1, by, via, reason }: HistoryEvent,
-  reasonLength = 100,
-): string {
-  const which = id ? ` ${id}${revision > 1 ? ` revision ${revision}` : ""}` : "";
-  const who = via === "policy" ? "" : ` by ${visible(by, 60)}${via === "agent" ? "" : ` via ${via}`}`;
-  return `${moment(timestamp)} ${cause?.replaceAll("_", " ") ?? event} ${visible(skill_name, 60)}${whereItLies(store, file)}${which}${who}${reason ? `: ${visible(reason, reasonLength)}` : ""}`;
-}
-
-export function historyCard(events: readonly HistoryEvent[], total: number): Drawing {
-  const rest = (_: number, shown: number) => [
-    `The latest ${shown} of ${total} events. "skillgate history" has them all.`,
-  ];
-  return card(total > 0 ? "🕘 History" : "🕘 Nothing like that has happened", {
-    code: table(events.toReversed(), { most: events.length, total, rest }, (shown) =>
-      shown.reverse().map((event) => historyLine(event)),
-    ),
-  });
 }
 
 export function libraryLine({ kind, store, skill, message }: LibraryIssue, defaultStore: string): string {

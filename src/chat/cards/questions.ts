@@ -1,7 +1,7 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { waitsInStore } from "../../changes/change.js";
-import type { BulkPlan, Outcome } from "../../gate/index.js";
+import type { Batch, BulkPlan, Outcome } from "../../gate/index.js";
 import { button, changePayload } from "../payload.js";
 import { literal } from "../text.js";
 import { capitalised, changeNoun, listLine } from "../wording.js";
@@ -53,23 +53,25 @@ export function bulkQuestion(verb: Verb, { decided, kept, voted, left }: BulkPla
   });
 }
 
+const RESULTS = { apply: ["✅", "applied"], discard: ["🗑", "discarded"], undo: ["↩️", "undone"] };
+
 /** What did not go through comes first. `lines` are `outcomeLine`s, in that order. */
 export function bulkResult(
-  verb: Verb,
+  verb: Batch["verb"],
   outcomes: readonly Outcome[],
   lines: readonly string[],
   by: string,
   changes: readonly Change[],
 ): Drawing {
-  const state = verb === "apply" ? "applied" : "discarded";
+  const [sign, state] = RESULTS[verb];
   const decided = outcomes.filter((outcome) => outcome.success && outcome.state === state).length;
-  const voted = outcomes.filter((outcome) => outcome.success && outcome.state === "pending").length;
+  const voted = outcomes.filter((outcome) => outcome.fact?.did === "vote").length;
   const all = counted(outcomes.length, changeNoun(changes));
   const title =
     voted > 0 && decided === 0
       ? `${voted} of ${all} voted for`
       : `${decided} of ${all} ${state}${voted > 0 ? `, and ${voted} voted for` : ""}`;
-  return card(`${verb === "apply" ? "✅" : "🗑"} ${title}`, {
+  return card(`${sign} ${title}`, {
     tone: decided + voted === outcomes.length ? "done" : "warning",
     code: table(lines, { most: 15, rest: (count) => [`${count} more outcomes are in the file`] }, (shown) => shown),
     footer: [["By ", literal(by, 64)]],

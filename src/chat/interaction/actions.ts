@@ -24,6 +24,7 @@ import { NO_BATCH } from "./bulk-actions.js";
 import { ask, closeQuestion, commentFor } from "./confirmations.js";
 import type { Context } from "./context.js";
 import { continueReview } from "./review-queue.js";
+import { offerChain } from "./way-back.js";
 
 const LONGEST_REASON = 1000;
 
@@ -112,6 +113,7 @@ export async function undoChange(
 ): Promise<void> {
   const outcome = await undo(context.gate, change.id, { by: context.by, reason, ...seen });
   await report(context, change, outcome);
+  await offerChain(context, outcome);
   const isBack = outcome.success && outcome.state !== undefined && isOpen(outcome.state);
   // Its old card may be days up the chat. Where there is none, the announcer posts one.
   if (

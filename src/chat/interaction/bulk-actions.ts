@@ -3,7 +3,7 @@ import { Refusal } from "../../base/refusal.js";
 import { DAY_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isAmong } from "../../config/store-lookup.js";
-import { type Batch, combine, decideAll, orFault, planBulk, undo } from "../../gate/index.js";
+import { combine, decideAll, orFault, planBulk, undo, undoAll } from "../../gate/index.js";
 import { maySee, ONLY_IN_PRIVATE } from "../audience.js";
 import { card } from "../cards/card.js";
 import { bulkQuestion, bulkResult, LEFT_WAITING } from "../cards/questions.js";
@@ -25,7 +25,7 @@ function pauseFor({ client }: Context): () => Promise<void> {
 }
 
 /** `about` is a change to the one skill that is meant. */
-export async function askAboutAll(context: Context, verb: Batch["verb"], about?: Change): Promise<void> {
+export async function askAboutAll(context: Context, verb: "apply" | "discard", about?: Change): Promise<void> {
   const { gate, by } = context;
   const plan = await planBulk(gate, verb, scopeAbout(context, about), {
     by,
@@ -56,7 +56,9 @@ export async function confirmAll(context: Context, token: string): Promise<void>
   const pause = pauseFor(context);
   // The channel may have lost a store since the question was asked.
   const inReach = batch.seen.filter(({ id }) => isAmong(context.stores, gate.changes.byId(id)?.store ?? ""));
-  const outcomes = await decideAll(gate, batch.verb, inReach, { by, pause });
+  const outcomes = await (batch.verb === "undo"
+    ? undoAll(gate, inReach, { by, pause })
+    : decideAll(gate, batch.verb, inReach, { by, pause }));
   const lines: string[] = [];
   for (const outcome of outcomes.toSorted((a, b) => Number(a.success) - Number(b.success))) {
     lines.push(outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 200));

@@ -2,17 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { parseTime } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import {
-  atRevision,
-  controlSkill,
-  historyFilters,
-  reportOnLibrary,
-  type SkillControl,
-  scopeOfSkill,
-} from "../../gate/index.js";
+import { atRevision, controlSkill, reportOnLibrary, type SkillControl } from "../../gate/index.js";
 import type { OptionsIn, VerbIn } from "../../verbs.js";
-import { eventsFor, ONLY_IN_PRIVATE } from "../audience.js";
-import { historyCard, libraryCard, skillsCard } from "../cards/lists.js";
+import { ONLY_IN_PRIVATE } from "../audience.js";
+import { libraryCard, skillsCard } from "../cards/lists.js";
 import { controlSentence } from "../wording.js";
 import { applyChange, discardChange, putChangeOff, sendChangeBack, takeVoteBack, undoChange } from "./actions.js";
 import { askAboutAll } from "./bulk-actions.js";
@@ -23,6 +16,7 @@ import { parseRewrite, rewriteOf } from "./reply.js";
 import { changeToSkill, openChange, reviewSkill, showReview } from "./review-queue.js";
 import { offerSkill, showSkill } from "./skill-reading.js";
 import { installFromChat, showAudit, showOutdated, updateFromChat } from "./sources.js";
+import { blameWords, restoreSkill, showHistory } from "./way-back.js";
 
 /** `help` and `whoami` are for anyone, and are answered before the sender is checked. */
 export type ChatVerb = Exclude<VerbIn<"chat">, "help" | "whoami">;
@@ -109,13 +103,9 @@ export const CHAT_HANDLERS: { [Name in ChatVerb]: Handler<OptionsIn<"chat", Name
   later: onChange((context, change) => putChangeOff(context, change, {})),
   unvote: onChange((context, change) => takeVoteBack(context, change, {})),
   undo: onChange((context, change, reason) => undoChange(context, change, {}, reason || undefined)),
-  history(context, [skill], options) {
-    const filters = historyFilters(options);
-    if (filters instanceof Refusal) return filters;
-    const scope = scopeOfSkill(context.gate, skill || undefined, context.stores);
-    const { events, total } = context.gate.history.read({ ...filters, ...scope, limit: 15 });
-    return context.post(historyCard(eventsFor(context, events), total));
-  },
+  history: showHistory,
+  blame: blameWords,
+  restore: restoreSkill,
   read(context, [name = "", path], options) {
     const at = options.at === undefined ? undefined : parseTime(options.at, "end");
     const skill = at instanceof Refusal ? at : context.readSkill(name, at);

@@ -1,5 +1,5 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import { nearestCommand } from "../../base/text.js";
+import { nearestCommand, unquoted } from "../../base/text.js";
 import { flagFor, type Option, VERBS, type Verb } from "../../verbs.js";
 import type { CommandSpec, Line } from "../adapter.js";
 import { sentence } from "../text.js";
@@ -9,9 +9,9 @@ import { REPLY_HELP } from "./reply.js";
 
 const COMMANDS = Object.entries<Verb>(VERBS).flatMap(([name, { summary, aliases = [], chat }]) => {
   if (!chat) return [];
-  const { arguments: parameters = [], options } = chat;
+  const { arguments: parameters = [], options, isSecondary } = chat;
   const names = [name, ...aliases, ...(chat.aliases ?? [])];
-  return [{ name, names, description: chat.summary ?? summary, parameters: [...parameters], options }];
+  return [{ name, names, description: chat.summary ?? summary, parameters: [...parameters], options, isSecondary }];
 });
 
 export const COMMAND_SPECS: CommandSpec[] = COMMANDS;
@@ -65,19 +65,29 @@ export function readArguments({ name, first, rest }: ReturnType<typeof parseComm
   return extra ? unexpected(extra, usageOf(command)) : { args, options: given.options };
 }
 
+const FLAG = /^(?:--|[—–])([^=]*)(?:=(.*))?$/;
+
 /** Parts the options from the plain words. A phone may turn two hyphens into a dash, and Slack wraps a link. */
 function readOptions(text: string, known: Record<string, Option>) {
   const words: string[] = [];
   const options: Record<string, string | string[] | boolean> = {};
   const typed = (text.match(/\S+/g) ?? []).map((word) => word.replace(/^<([^|>]+)(?:\|[^>]*)?>$/, "$1"));
+  const optionIn = (word: string) =>
+    Object.entries(known).find(([each]) => flagFor(each) === `--${FLAG.exec(word)?.[1]?.toLowerCase()}`);
+  // A text goes on up to the next option.
+  const textFrom = (first: string) => {
+    const end = typed.findIndex(optionIn);
+    return unquoted([first, ...typed.splice(0, end < 0 ? typed.length : end)].join(" "));
+  };
   for (let word = typed.shift(); word !== undefined; word = typed.shift()) {
-    const [, flag, attached] = /^(?:--|[—–])([^=]*)(?:=(.*))?$/.exec(word) ?? [];
+    const [, flag, attached] = FLAG.exec(word) ?? [];
     if (flag === undefined) {
       words.push(word);
       continue;
     }
-    const [name, option] = Object.entries(known).find(([each]) => flagFor(each) === `--${flag.toLowerCase()}`) ?? [];
-    const value = option?.value ? (attached ?? typed.shift()) : attached === undefined;
+    const [name, option] = optionIn(word) ?? [];
+    const valueFrom = (first = typed.shift()) => (first && option?.value === "text" ? textFrom(first) : first);
+    const value = option?.value ? valueFrom(attached) : attached === undefined;
     if (!name || !value) {
       const all = Object.entries(known).map(([each, { value = "" }]) =>
         `${flagFor(each)} ${value.toUpperCase()}`.trim(),

@@ -12,7 +12,7 @@ import { askAboutAll, cancel, confirmAll, reviewAgain, sendCombinedPage } from "
 import type { Context } from "./context.js";
 import { editForm, keepPicked, offerEdit, saveForm, showPick } from "./editing.js";
 import { sendPage, showDiff } from "./reading.js";
-import { reviewSingly, showReview, startReview } from "./review-queue.js";
+import { openChange, reviewSingly, showReview, startReview } from "./review-queue.js";
 import { turnSkillPage } from "./skill-reading.js";
 
 interface Pressed {
@@ -97,6 +97,7 @@ const HANDLERS: Record<ChangeVerb, Handler> = {
   revoke: { ...undoing(() => "applied"), isOnCard: false },
   reopen: undoing((state) => (state === "applied" ? "discarded" : state)),
   open: { act: (context, change, { page }) => startReview(context, change, filterOf(context, page)) },
+  show: { act: (context, change) => openChange(context, change) },
   backlog: { act: (context, change) => startReview(context, change, "backlog") },
   singly: { act: reviewSingly },
   diff: { refusal: unlessOutdated, act: (context, change) => showDiff(context, change) },

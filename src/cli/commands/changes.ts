@@ -5,7 +5,7 @@ import type { Change } from "../../changes/change.js";
 import { summaryOf } from "../../changes/summary.js";
 import { unifiedDiff } from "../../changes/unified.js";
 import { changeCard } from "../../chat/cards/change.js";
-import { historyLine } from "../../chat/cards/lists.js";
+import { historyLine } from "../../chat/cards/history.js";
 import { revealLines } from "../../chat/text.js";
 import { listLine, marksOf } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
@@ -21,6 +21,7 @@ import {
   listChanges,
   originalOf,
   scopeOfSkill,
+  searchHistory,
 } from "../../gate/index.js";
 import type { Io } from "../io.js";
 import { EXIT, type Exit, type Handler, report } from "../io.js";
@@ -92,7 +93,11 @@ export const history: Handler<"history"> = ([skill], options) =>
   withGate(options, async (gate) => {
     const filters = historyFilters(options);
     if (filters instanceof Refusal) throw new ConfigError(filters.error);
-    const { total, events } = gate.history.read({ ...filters, ...scopeOfSkill(gate, skill), limit: options.limit });
+    const { total, events } = await searchHistory(gate, {
+      ...filters,
+      ...scopeOfSkill(gate, skill),
+      limit: options.limit,
+    });
     const isFiltered = Object.values(filters).some((filter) => filter !== undefined);
     const nothing = skill ? "Nothing has happened to a skill or file of that name." : "Nothing has happened yet.";
     return report(options, { total, events }, [

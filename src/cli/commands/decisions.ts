@@ -4,12 +4,14 @@ import { keepingPaths } from "../../changes/rewrite.js";
 import { linesOf } from "../../chat/cards/card.js";
 import { cautionParts } from "../../chat/cards/findings.js";
 import { editedCopyLine } from "../../chat/cards/standing.js";
+import { chainTitle, undoLine } from "../../chat/cards/undoing.js";
 import { plainText } from "../../chat/text.js";
 import { outcomeLine } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
-import type { Gate, Outcome } from "../../gate/index.js";
+import type { Decision, Gate, Outcome } from "../../gate/index.js";
 import {
   apply,
+  chainAfter,
   type DecisionResult,
   discard,
   editChange,
@@ -23,16 +25,19 @@ import {
   sendBack,
   takeBackVote,
   undo,
+  undoAll,
 } from "../../gate/index.js";
 import { editInEditor } from "../editor.js";
+import type { Options } from "../io.js";
 import { type CommonOptions, EXIT, type Exit, type Handler, report } from "../io.js";
+import { agrees } from "../setup/dialogue.js";
 import { withGate } from "../with-gate.js";
 import { printCard } from "./changes.js";
 
 export const STEPS = { apply, discard, undo, "send-back": sendBack, later: putOff, unvote: takeBackVote };
 
 export const decide =
-  (verb: keyof typeof STEPS): Handler<"apply"> =>
+  (verb: keyof typeof STEPS): Handler<"undo"> =>
   (ids, options) => {
     const { io, revision, reason } = options;
     if (revision !== undefined && ids.length > 1)
@@ -52,11 +57,21 @@ export const decide =
           : [])
           io.warn(`${outcome.id}: ${plainText(line)}`);
         if (outcome.code === "fault" && options.json) io.warn(outcome.error ?? "");
-        outcomes.push(outcome);
+        outcomes.push(...((await withBlockers(gate, outcome, decision, options)) ?? [outcome]));
       }
       return reportOutcomes(gate, outcomes, options);
     });
   };
+
+/** Offers to undo what blocks an undo too. Undefined where that is not done. */
+async function withBlockers(gate: Gate, outcome: Outcome, { by, reason }: Decision, options: Options<"undo">) {
+  const chain = await chainAfter(gate, outcome, by);
+  if (!chain) return undefined;
+  const { io, json, yes } = options;
+  if (!yes && (json || !io.isAttended)) return void io.warn("Add --yes to undo the later changes too.");
+  if (!yes) io.print(chain.map(undoLine).join("\n"));
+  return (await agrees(chainTitle(chain), options, false)) ? undoAll(gate, chain, { by, reason }) : undefined;
+}
 
 export const settleConflict: Handler<"resolve"> = ([id = ""], options) => {
   const { mine, proposed, upstream, both } = options;

@@ -3,9 +3,9 @@ import { basename, resolve } from "node:path";
 import { messageOf } from "../../base/fault.js";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { MAX_REQUEST_BYTES, readRequestJson } from "../../changes/json.js";
+import { putRequest } from "../../changes/request.js";
 import { ConfigError } from "../../config/error.js";
 import type { ProposalResult } from "../../gate/index.js";
-import { isExecutable } from "../../skills/files.js";
 import { filesToPropose } from "../../skills/outside-folder.js";
 import { entryAt } from "../../skills/read.js";
 import { type CommonOptions, EXIT, type Exit, type Handler, type Io, report } from "../io.js";
@@ -48,12 +48,7 @@ function requestForFolder(folder: string): unknown {
   if (!entryAt(`${folder}/.`))
     throw new ConfigError(`${folder} is not a folder. Give --dir the folder that holds SKILL.md.`);
   const files = filesToPropose(folder);
-  if (files instanceof Refusal) return files;
-  const encoded = [...files].map(([path, { bytes, mode }]) => [
-    path,
-    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
-  ]);
-  return { action: "put", name: basename(resolve(folder)), files: Object.fromEntries(encoded) };
+  return files instanceof Refusal ? files : putRequest(basename(resolve(folder)), files);
 }
 
 /** Reads to the end, or to just past the size that any request may have, so that it is refused as too large. */

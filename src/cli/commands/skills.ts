@@ -11,6 +11,7 @@ import { controlSentence } from "../../chat/wording.js";
 import { checkLiveSkill } from "../../checks/live.js";
 import { ConfigError } from "../../config/error.js";
 import { skillStoreOf } from "../../config/open-store.js";
+import type { Gate } from "../../gate/index.js";
 import { controlSkill, fileIn, localActor, readSkill, type SkillControl, scanSkill } from "../../gate/index.js";
 import { type Finding, verdictOf } from "../../guard/finding.js";
 import { loadConfig } from "../../load-config.js";
@@ -40,16 +41,21 @@ export const control =
       return report(options, { success: true, message }, [message]);
     });
 
+/** With its own files, which the user's shell may read. */
+export async function skillNamed(gate: Gate, name: string, options: { store?: string; at?: string }) {
+  const store = options.store === undefined ? undefined : gate.store(options.store);
+  if (store instanceof Refusal) return store;
+  await gate.findProjects();
+  const at = options.at === undefined ? undefined : parseTime(options.at, "end");
+  if (at instanceof Refusal) throw new ConfigError(at.error);
+  return readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
+}
+
 /** A pipe gets the exact bytes. A terminal gets text that cannot act on it. */
 export const read: Handler<"read"> = ([name = "", given], options) =>
   withGate(options, async (gate) => {
     const { io } = options;
-    const store = options.store === undefined ? undefined : gate.store(options.store);
-    if (store instanceof Refusal) return store;
-    await gate.findProjects();
-    const at = options.at === undefined ? undefined : parseTime(options.at, "end");
-    if (at instanceof Refusal) throw new ConfigError(at.error);
-    const skill = readSkill(gate, name, { at, stores: store && [store.name], withOwn: true });
+    const skill = await skillNamed(gate, name, options);
     if (skill instanceof Refusal) return skill;
     const path = given ?? mainFileOf(skill);
     const bytes = fileIn(skill, path);

@@ -8,7 +8,7 @@ import { touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
 import type { Gate, Store } from "../gate.js";
-import { addChange, allows, transition } from "../lifecycle.js";
+import { addChange, allows, reread, transition } from "../lifecycle.js";
 import { type Act, authorize } from "../policy/authorize.js";
 import { actionOf, effectsOfEdit } from "../policy/effects.js";
 import { waitingRepeat } from "../propose/repeats.js";
@@ -18,6 +18,7 @@ import { admitWrite } from "../write/admit.js";
 import { ownFilesToRestore, unarchiving } from "../write/archive.js";
 import { requireMounted } from "../write/mounted.js";
 import { withLaterMoves } from "../write/moves.js";
+import { blockersOf } from "./blockers.js";
 import type { Outcome } from "./deciding.js";
 import { type Attempt, type Decision, deciding, done, failed, findChange } from "./deciding.js";
 import { actOf } from "./refusals.js";
@@ -33,7 +34,7 @@ export async function undo(gate: Gate, id: string, given: Decision): Promise<Out
   if (given.inBulk && found.state === "undone") return done(found, { did: "undo" });
   // Of two undos at once, the second must not reopen what the first has undone.
   const decision = { ...given, expected: given.expected ?? found.state };
-  return deciding(gate, found.id, "undo", decision, async (change, store) => {
+  const outcome = await deciding(gate, found.id, "undo", decision, async (change, store) => {
     requireMounted(gate, store);
     const act = actOf(change, "undo");
     const verdict = act && authorize(gate, store, change, act, decision.by);
@@ -50,6 +51,20 @@ export async function undo(gate: Gate, id: string, given: Decision): Promise<Out
     const assessment = await assess(gate, store, edit, { thorough: true, isFound: true });
     return () => proposeUndo(gate, store, change, assessment, decision);
   });
+  return outcome.code === "conflict" ? withRemedy(gate, reread(gate, found), outcome) : outcome;
+}
+
+const MOST_NAMED = 5;
+
+/** For an undo that would lose later work. Finding out whose takes many merges, so the lock is not held for it. */
+async function withRemedy(gate: Gate, change: Change, outcome: Outcome): Promise<Outcome> {
+  const store = gate.storeOf(change);
+  if (store instanceof Refusal || otherBranchOf(store, change)) return outcome;
+  const ids = (change.state === "applied" ? await blockersOf(gate, store, change) : []).map(({ id }) => id);
+  if (ids.length === 0) return { ...outcome, error: `${outcome.error} Edit the ${nounOfChange(change)} by hand.` };
+  const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
+  const remedy = `First undo ${ids.slice(0, MOST_NAMED).join(", ")}${more}.`;
+  return { ...outcome, error: `${outcome.error} ${remedy}`, blocked_by: ids };
 }
 
 function editThatUndoes(gate: Gate, store: Store, known: Change): Edit | Refusal {
@@ -73,7 +88,7 @@ function editThatUndoes(gate: Gate, store: Store, known: Change): Edit | Refusal
 }
 
 function wouldLoseWork(change: Change, cause: string): Refusal {
-  const error = `Change ${change.id} cannot be undone without losing later work, and nothing was written. ${cause} Undo the later change first, or edit the ${nounOfChange(change)} by hand.`;
+  const error = `Change ${change.id} cannot be undone without losing later work, and nothing was written. ${cause}`;
   return new Refusal("conflict", error);
 }
 

@@ -36,7 +36,7 @@ export function scopeOfSkill(gate: Gate, given: string | undefined, inReach?: re
   };
 }
 
-function formerNamesOf(gate: Gate, name: string): string[] {
+export function formerNamesOf(gate: Gate, name: string): string[] {
   const names = new Set([name]);
   for (const moves of gate.ledger.moves.all().values())
     for (const { from, to } of moves.toReversed()) if (names.has(nameOf(to))) names.add(nameOf(from));

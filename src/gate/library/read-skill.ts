@@ -1,22 +1,14 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
 import { itemOf, waitsInStore } from "../../changes/change.js";
-import type { HistoryEvent } from "../../ledger/history.js";
-import {
-  type FileEdit,
-  type FileRef,
-  mapFiles,
-  nameOf,
-  reversedFiles,
-  storeFiles,
-  withEdit,
-} from "../../skills/edit.js";
+import { mapFiles, nameOf, reversedFiles, storeFiles, withEdit } from "../../skills/edit.js";
 import type { SkillFiles } from "../../skills/files.js";
 import type { Item } from "../../skills/kinds.js";
 import { isLoadable, mainFileOf } from "../../skills/kinds.js";
 import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import type { Gate } from "../gate.js";
 import { type Located, locate, whereToLook } from "./locate.js";
+import { filesWithin, writesTo } from "./writes.js";
 
 export interface SkillVersion extends Located, Item {
   /** Absent for the live files. */
@@ -39,14 +31,14 @@ export function readSkill(
 ): SkillVersion | Refusal {
   const where = whereToLook(gate, given, inReach);
   const { name } = where;
-  const found = locate(gate, where, (store) => {
+  const named = locate(gate, where, (store) => {
     const closed = at === undefined ? [] : gate.changes.ofSkill(store.name, nameOf(name), { open: false, limit: -1 });
     return closed.filter(({ state }) => state === "applied" || state === "undone").flatMap(foldersOf);
   });
-  if (found instanceof Refusal) return found;
+  if (named instanceof Refusal) return named;
+  const found = at === undefined ? named : whereItWent(gate, named, at);
   const item = found.store.skills.itemAt(found.folder);
-  const live = found.store.skills.read(found.folder).files;
-  const all = at === undefined ? live : rolledBack(gate, found, live, at);
+  const all = at === undefined ? found.store.skills.read(found.folder).files : filesAt(gate, found, at);
   const files = withOwn ? all : byClass(confidentialUnder(found.store.skills.isOwn), all).parts;
   if (at === undefined || isLoadable(item, files)) return { ...found, ...item, at, files };
   return new Refusal("skill_not_found", `${quoted(name)} was not in the store then. Its history shows when it was.`);
@@ -66,35 +58,32 @@ export function fileIn(skill: SkillVersion, path = mainFileOf(skill)): Buffer | 
   return new Refusal("file_not_found", error);
 }
 
+/** A skill may be asked for by the name that it had then. */
+function whereItWent(gate: Gate, { store, folder }: Located, at: number): Located {
+  const later = store.skills.index.holds(folder) ? [] : (gate.ledger.moves.get(store.id) ?? []);
+  return {
+    store,
+    folder: later.reduce((place, move) => (move.at > at && move.from === place ? move.to : place), folder),
+  };
+}
+
 function foldersOf({ edit }: Change): string[] {
   return edit.map(({ folder }) => folder);
 }
 
 /** Takes back, latest first, the outside edits that wait and every approved write since that time. */
-function rolledBack(gate: Gate, { store, folder }: Located, live: SkillFiles, at: number): SkillFiles {
-  const [skill, prefix] = [nameOf(folder), `${folder}/`];
+export function filesAt(gate: Gate, { store, folder }: Located, at: number): SkillFiles {
+  const live = store.skills.read(folder).files;
   // A report may have been overtaken since it was last checked.
   const unapproved = gate.changes
-    .ofSkill(store.name, skill, { open: true, limit: -1 })
+    .ofSkill(store.name, nameOf(folder), { open: true, limit: -1 })
     .filter(
       (change) => waitsInStore(change) && isLoadable(itemOf(change), live) === (change.edit[0]?.kind !== "delete"),
     );
-  const { events } = gate.history.read({ skill, stores: [store.name], since: at + 1, limit: -1 });
   const writes = [
-    ...unapproved.flatMap(({ edit }) => storeFiles(edit)),
-    ...events.reverse().flatMap((event) => writtenBy(gate, event)),
-  ]
-    .filter(({ path }) => path.startsWith(prefix))
-    .map((file) => ({ ...file, path: file.path.slice(prefix.length) }));
+    ...unapproved.flatMap(({ edit }) => filesWithin(storeFiles(edit), folder)),
+    ...writesTo(gate, { store, folder }, at + 1).flatMap(({ files }) => files),
+  ];
   const earliest = [...new Map(writes.map((file) => [file.path, file])).values()];
   return withEdit(live, reversedFiles(mapFiles(earliest, gate.ledger.blobs.get)));
-}
-
-function writtenBy(gate: Gate, { event, id, revision }: HistoryEvent): FileEdit<FileRef>[] {
-  const change = id && (event === "applied" || event === "undone") ? gate.changes.byId(id) : undefined;
-  if (!change || change.contentDropped) return [];
-  const isEarlier = revision !== undefined && revision !== change.revision;
-  const files = storeFiles(((isEarlier && gate.changes.revisionOf(change, revision)) || change).edit);
-  if (event === "applied") return [...files, ...(change.overDrift ?? [])];
-  return change.undoFiles ?? reversedFiles(files);
 }

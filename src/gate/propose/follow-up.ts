@@ -44,13 +44,14 @@ export async function place(
   gate: Gate,
   store: Store,
   { operations, revises }: Pick<Request, "operations" | "revises">,
-  options: ResolveOptions & Pick<ProposeOptions, "origin" | "upstream" | "session">,
+  options: ResolveOptions & Pick<ProposeOptions, "origin" | "upstream" | "session" | "person">,
 ): Promise<Placed | Refusal> {
   if (options.upstream) return placeUpstream(gate, store, operations, options.upstream);
   if (revises) return placeAsRevision(gate, store, { operations, revises }, options);
   const { origin } = options;
   const draft = new Draft(store.skills);
   const alone = resolve(draft, operations, options);
+  if (options.person) return alone instanceof Refusal ? alone : { ...alone, draft };
   if (alone instanceof Refusal && !MAY_BE_WAITING.has(alone.code)) return alone;
   const created = alone instanceof Refusal ? [] : alone.edit.filter(({ kind }) => kind === "create");
   const names = alone instanceof Refusal ? operations.flatMap(namesIn) : created.map(({ folder }) => folder);

@@ -1,6 +1,6 @@
 import { Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import type { Effect, Title } from "../../changes/change.js";
+import type { Actor, Effect, Title } from "../../changes/change.js";
 import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
@@ -41,6 +41,8 @@ export interface ProposeOptions {
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
   session?: Session | undefined;
+  /** A person asks for it, and no agent. It joins nothing that waits. */
+  person?: Actor | undefined;
   /** It is one of many, which are announced together. */
   inDigest?: boolean | undefined;
   /** For a record that a host had already held for approval. */
@@ -112,7 +114,9 @@ async function planIn(
   const proposed = placed instanceof Refusal ? [] : placed.edit;
   const diffs = diffEdit(acrossMoves(proposed));
   const asked = placed instanceof Refusal ? guessEffects(store, input, origin) : effectsOf(store, placed, origin);
-  const effects = upstreamEffects(asked, upstream);
+  const effects = options.person
+    ? asked.map((effect) => ({ ...effect, byPerson: true }))
+    : upstreamEffects(asked, upstream);
   const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };
   const { mode, isUnguardedAuto } = policyOf({ effects, ...shape });
   const pinned = pinRefusal(gate, store, effects);

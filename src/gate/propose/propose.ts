@@ -114,7 +114,7 @@ class Proposal {
 
     const repeat = waitingRepeat(gate, store, assessment);
     if (repeat) return answers.pending(repeat, "repeat");
-    const turnedDown = !this.#options.upstream?.byPerson && discardedRepeat(gate, store, assessment);
+    const turnedDown = !this.#plan.effects.some(({ byPerson }) => byPerson) && discardedRepeat(gate, store, assessment);
     if (turnedDown) return this.#refuse(turnedDown);
     return placed.base ? this.#fold(placed.base, assessment) : this.#hold();
   }
@@ -243,7 +243,8 @@ class Proposal {
   }
 
   #actor() {
-    return this.#options.upstream?.by ?? { name: this.#options.origin, via: this.#options.queued ? "queue" : "agent" };
+    const { person, upstream, origin, queued } = this.#options;
+    return person ?? upstream?.by ?? { name: origin, via: queued ? "queue" : "agent" };
   }
 }
 

@@ -1,0 +1,31 @@
+import type { Actor } from "../../changes/change.js";
+import { putRequest } from "../../changes/request.js";
+import { nameOf } from "../../skills/edit.js";
+import { SKILL_FILE } from "../../skills/files.js";
+import { headingIn } from "../../skills/frontmatter.js";
+import { byClass } from "../../skills/own-files.js";
+import { isStandIn } from "../../skills/stand-in.js";
+import type { ProposalResult } from "../answers.js";
+import type { Gate } from "../gate.js";
+import { propose } from "../propose/propose.js";
+import type { Located } from "./locate.js";
+import { formerNamesOf } from "./locate.js";
+import { filesAt } from "./read-skill.js";
+
+/** Proposes, for a person, the skill as it was approved at that time. Its place and its own files stay as they are. */
+export function restore(gate: Gate, skill: Located, at: number, by: Actor): Promise<ProposalResult> {
+  const { store, folder } = skill;
+  const { parts } = byClass(store.skills.isOwn, filesAt(gate, skill, at));
+  const files = new Map([...parts].filter(([, file]) => !isStandIn(file)));
+  const main = store.files ? undefined : files.get(SKILL_FILE);
+  const [then, now] = [main && headingIn(main.bytes).name, nameOf(folder)];
+  // Agents know a skill by the name in its frontmatter, so one that has been renamed since keeps its new name.
+  if (main && then && formerNamesOf(gate, now).includes(then))
+    files.set(SKILL_FILE, {
+      ...main,
+      bytes: Buffer.from(main.bytes.toString().replace(/^name:.*/m, () => `name: ${now}`)),
+    });
+  const summary = `restore to how it was at ${new Date(at).toISOString().slice(0, 16)} UTC`;
+  const request = { ...putRequest(store.files ? folder : `./${folder}`, files), summary };
+  return propose(gate, request, { origin: by.via, store: store.name, reach: [], person: by });
+}
