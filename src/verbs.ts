@@ -37,7 +37,7 @@ export interface Usage {
 
 /** It is offered where it has a usage. One that has none only gathers the verbs that start with its name. */
 export interface Verb {
-  group: "Review" | "Skills" | "Third-party skills" | "Ways in for agents" | "Set-up";
+  group: "Review" | "Skills" | "Incidents" | "Third-party skills" | "Ways in for agents" | "Set-up";
   summary: string;
   /** What the shell's help says of it after the summary. */
   details?: string;
@@ -94,6 +94,16 @@ const ON_SKILL = {
   group: "Skills",
   shell: { arguments: [SKILL], options: { store, json } },
   chat: { arguments: [rest(SKILL)] },
+} as const;
+
+const ON_STORES = {
+  group: "Incidents",
+  shell: { options: { store, json } },
+  chat: { arguments: [optional("store", store.description)], options: { store }, isSecondary: true },
+} as const;
+const whose = {
+  origin: { value: "origin", description: "The way in that the changes came by" },
+  since: filters.since,
 } as const;
 
 export const VERBS = {
@@ -272,7 +282,7 @@ export const VERBS = {
       isSecondary: true,
     },
   },
-  pin: { ...ON_SKILL, summary: "Freeze a skill against every agent", agent: "proposes" },
+  pin: { ...ON_SKILL, summary: "Lock a skill against every agent", agent: "proposes" },
   unpin: { ...ON_SKILL, summary: "Let a pinned skill change again" },
   disable: { ...ON_SKILL, summary: "Take a skill out of the store, recoverably" },
   enable: { ...ON_SKILL, summary: "Put a disabled skill back" },
@@ -292,6 +302,16 @@ export const VERBS = {
       arguments: [rest(needed("path", "A skill's folder, a folder of skills, or a SKILL.md"))],
       options: { json },
     },
+  },
+
+  freeze: { ...ON_STORES, summary: "Stop every new write, whatever the rules say" },
+  unfreeze: { ...ON_STORES, summary: "Let changes go live again" },
+  rollback: {
+    group: "Incidents",
+    summary: "Undo all that one origin has done since a time",
+    details: "It lists the changes and asks. Later work of others is kept, and what cannot be undone is named.",
+    shell: { options: { ...whose, reason, yes: { description: "Go ahead without asking" }, json } },
+    chat: { arguments: [rest(optional("options", "--origin ORIGIN --since TIME"))], options: whose, isSecondary: true },
   },
 
   install: {

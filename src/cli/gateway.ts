@@ -1,6 +1,9 @@
 import { pino } from "pino";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { importQueues } from "../agents/hosts/index.js";
+import { attempt } from "../base/fault.js";
+import { eventsFor } from "../chat/audience.js";
+import { historyLine } from "../chat/cards/history.js";
 import { Chat } from "../chat/chat.js";
 import type { Destination, Log } from "../chat/delivery/client.js";
 import { revealLines } from "../chat/text.js";
@@ -50,21 +53,39 @@ export async function startGateway(
     if (shownOnCards(config) !== shownOnCards(before)) await gate.transaction(() => gate.chat.cards.outdateOpen());
   }
 
+  const logDecisions = decisionLogger(gate, log);
   await chat.start();
   const stopUpkeep = startUpkeep(gate, [
     { everyMs: 500, run: followConfig },
     { everyMs: 1000, run: () => requireKnownSchema(gate) },
+    { everyMs: 1000, run: logDecisions },
     { everyMs: 1000, run: () => announcePutOff(gate) },
     { everyMs: 500, run: (pause: Pause) => importQueues(gate, pause) },
     { everyMs: 5000, run: (pause: Pause) => checkSources(gate, pause) },
   ]);
-  return async () => void (await Promise.all([chat.stop(), stopUpkeep()]));
+  return async () => {
+    await Promise.all([chat.stop(), stopUpkeep()]);
+    attempt(logDecisions, undefined);
+  };
+}
+
+/** Returns what logs the decisions since it last ran. It reads the history, so those of other processes are among them. */
+function decisionLogger(gate: Gate, log: Log): () => void {
+  let after = gate.history.read({ limit: 0 }).total;
+  return () => {
+    const { events } = gate.history.read({ after, limit: -1 });
+    after += events.length;
+    // A log is often kept where others read it.
+    for (const event of eventsFor({ seesPersonal: false }, events))
+      if (!["proposed", "revised", "explained", "conflict"].includes(event.event)) log.info(historyLine(event));
+  };
 }
 
 /** The channels count too, since one that comes back has missed its redraws. */
-function shownOnCards({ approvers, platforms, projects, stores }: Config): string {
+function shownOnCards({ approvers, http, platforms, projects, stores }: Config): string {
   const policies = stores.map(({ name, dir, rules, alsoUnder, ttlMs }) => [name, dir, rules, alsoUnder, ttlMs]);
-  return JSON.stringify([approvers, platforms, projects, policies]);
+  const owners = http?.agents.map(({ name, owners }) => [name, owners]);
+  return JSON.stringify([approvers, owners, platforms, projects, policies]);
 }
 
 /** Resolves at SIGTERM or Ctrl-C. Work under way still runs to the end of its transaction. */

@@ -28,7 +28,8 @@ export type Platforms = Record<string, PlatformConfig>;
 export interface HttpConfig {
   host: string;
   port: number;
-  agents: { name: string; token: string; store: string; stores: string[] }[];
+  /** `owners` are approvers' names. */
+  agents: { name: string; tokens: string[]; owners: string[]; store: string; stores: string[] }[];
 }
 
 export interface Approver {
@@ -72,7 +73,7 @@ export function approverFor(config: Config, platform: string, account: string): 
 export function tokensOf({ platforms, http }: Config): string[] {
   return [
     ...Object.values(platforms).flatMap(({ tokens, proxy }) => [...Object.values(tokens), ...passwordIn(proxy)]),
-    ...(http?.agents ?? []).map((agent) => agent.token),
+    ...(http?.agents ?? []).flatMap((agent) => agent.tokens),
   ];
 }
 

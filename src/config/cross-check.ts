@@ -77,12 +77,14 @@ export function* crossCheck(config: Config, settings: Settings, hostOrigins: str
     }
     yield* unknownStores(config, [...path, "store"], [agent.store]);
     yield* unknownStores(config, [...path, "stores"], agent.stores);
-    if (agents.find(({ token }) => token === agent.token) !== agent) {
+    if (agents.find(({ tokens }) => tokens.some((token) => agent.tokens.includes(token))) !== agent) {
       yield { path: [...path, "token"], message: "is another agent's token too. Give each agent its own." };
     }
   }
 
   for (const approver of config.approvers) {
+    if (Object.hasOwn(settings.groups ?? {}, approver.name))
+      yield { path: ["groups", approver.name], message: "is an approver's name too. Give the group another." };
     for (const [platform, ids = []] of Object.entries(approver.accounts)) {
       const first = config.approvers.find(({ accounts }) => accounts[platform]?.some((id) => ids.includes(id)));
       if (!first || first === approver) continue;

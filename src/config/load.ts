@@ -13,8 +13,8 @@ import type { PlatformKeys } from "./platform.js";
 import { type PlatformSection, platformOf } from "./platform.js";
 import { projectsOf, storeEntryOf } from "./projects.js";
 import { checksOf, configSchema, firstProblem, type Settings, sourcesOf } from "./schema.js";
-import type { HostFacts } from "./store.js";
-import { fileStoreOf, storeOf } from "./store.js";
+import type { Groups, HostFacts } from "./store.js";
+import { fileStoreOf, peopleIn, storeOf } from "./store.js";
 
 /** Reads configs for these platforms and agents. The agents' folders follow the environment, so they are asked anew. */
 export class ConfigLoader {
@@ -27,7 +27,7 @@ export class ConfigLoader {
     this.platforms = platforms;
     this.schema = configSchema(platforms);
     this.#hostFacts = hostFacts;
-    this.#grantingAccess = [...platforms.map(({ name }) => name), "http", "approvers"];
+    this.#grantingAccess = [...platforms.map(({ name }) => name), "http", "approvers", "groups"];
   }
 
   load(given?: string, { secrets = false } = {}): Config {
@@ -102,7 +102,8 @@ function configOf(
   facts: HostFacts,
 ): Config {
   const path = (value: string | undefined) => (value && file ? configuredPath(file, value) : undefined);
-  const context = { ...facts, path };
+  const groups = new Map(Object.entries(settings.groups ?? {}));
+  const context = { ...facts, path, groups };
   // The schema has checked the platforms' sections, though its type cannot name them.
   const sections = platforms.map(({ name }) => [name, valueAt(settings, name) as PlatformSection | undefined] as const);
   const named = Object.entries(settings.stores ?? {});
@@ -131,7 +132,7 @@ function configOf(
     platforms: Object.fromEntries(
       sections.flatMap(([name, keys]) => (keys ? [[name, platformOf(keys, entryOf)]] : [])),
     ),
-    http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore, entryOf),
+    http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore, entryOf, groups),
     checks: checksOf(settings.checks, path),
     guard: { allow: settings.guard?.allow ?? [], command: settings.guard?.command ?? undefined },
     unset: [],
@@ -144,12 +145,13 @@ function httpOf(
   { listen = "8787", agents }: HttpSettings,
   defaultStore: string,
   entryOf: (store: string) => string,
+  groups: Groups,
 ): HttpConfig {
   const colon = listen.lastIndexOf(":");
   return {
     host: listen.slice(0, Math.max(colon, 0)).replace(/^\[|\]$/g, "") || "127.0.0.1",
     port: Number(listen.slice(colon + 1)),
-    agents: agentsOf(agents, defaultStore, entryOf),
+    agents: agentsOf(agents, defaultStore, entryOf, groups),
   };
 }
 
@@ -157,11 +159,13 @@ export function agentsOf(
   agents: HttpSettings["agents"],
   defaultStore: string,
   entryOf: (store: string) => string,
+  groups: Groups,
 ): HttpConfig["agents"] {
   const resolved = (given: string) => (given === DEFAULT_STORE ? defaultStore : entryOf(given));
-  return Object.entries(agents ?? {}).map(([name, { token, store = DEFAULT_STORE, stores = [] }]) => ({
+  return Object.entries(agents ?? {}).map(([name, { token, owner, store = DEFAULT_STORE, stores = [] }]) => ({
     name,
-    token,
+    tokens: token,
+    owners: peopleIn(groups, owner ? [owner] : []),
     store: resolved(store),
     stores: stores.map(resolved),
   }));

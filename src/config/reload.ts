@@ -12,7 +12,8 @@ import { agentsOf } from "./load.js";
 import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformOf, platformSchema } from "./platform.js";
 import { storeEntryOf } from "./projects.js";
-import { agentSchema, localAccountSchema } from "./schema.js";
+import { agentSchema, localAccountSchema, membersSchema } from "./schema.js";
+import type { Groups } from "./store.js";
 import { ruleOf, ruleSchema, type StoreConfig, storeSchema } from "./store.js";
 import { isAmong } from "./store-lookup.js";
 
@@ -108,7 +109,10 @@ function narrowed(running: Config, values: Values, known: readonly PlatformKeys[
     storeEntryOf(given, projects, (path) => (path && file ? configuredPath(file, path) : undefined));
   const settingsOf = ({ name }: StoreConfig) =>
     valueAt(values, "stores", name) ?? (name === DEFAULT_STORE ? (values.skills ?? {}) : undefined);
-  const bound = (store: StoreConfig) => boundBy(store, settingsOf(store));
+  const groups = new Map(
+    Object.entries(values.groups ?? {}).map(([name, members]) => [name, membersSchema.safeParse(members).data]),
+  );
+  const bound = (store: StoreConfig) => boundBy(store, settingsOf(store), groups);
   const removedStores = stores.filter((store) => !settingsOf(store)).map(({ name }) => name);
 
   const isAccountKept = (name: string, platform: string, id: string) => {
@@ -128,10 +132,13 @@ function narrowed(running: Config, values: Values, known: readonly PlatformKeys[
 
   const agentKept = (agent: HttpConfig["agents"][number]) => {
     const { data } = agentSchema.safeParse(valueAt(values, "http", "agents", agent.name));
-    const [listed] = agentsOf(data && { [agent.name]: data }, running.defaultStore, entryOf);
-    if (listed?.token !== agent.token || listed.store !== agent.store || removedStores.includes(agent.store)) return [];
+    const [listed] = agentsOf(data && { [agent.name]: data }, running.defaultStore, entryOf, groups);
+    const tokens = agent.tokens.filter((token) => listed?.tokens.includes(token));
+    if (tokens.length === 0 || listed?.store !== agent.store || removedStores.includes(agent.store)) return [];
     return {
       ...agent,
+      tokens,
+      owners: [...new Set([...agent.owners, ...listed.owners])],
       stores: commonStores(agent.stores, listed.stores).filter((store) => !removedStores.includes(store)),
     };
   };
@@ -140,7 +147,7 @@ function narrowed(running: Config, values: Values, known: readonly PlatformKeys[
     ...running,
     stores: stores.map(bound),
 
-    projects: projects && { ...projects, settings: boundBy(projects.settings, values.projects) },
+    projects: projects && { ...projects, settings: boundBy(projects.settings, values.projects, groups) },
     approvers: withAccounts(approvers, isAccountKept),
     platforms: withChannels(platforms, channelsKept),
     http: http && { ...http, agents: http.agents.flatMap(agentKept) },
@@ -148,13 +155,13 @@ function narrowed(running: Config, values: Values, known: readonly PlatformKeys[
 }
 
 /** Where the store or its mode cannot be made out, nothing goes live unreviewed. */
-function boundBy(store: StoreConfig, settings: unknown): StoreConfig {
+function boundBy(store: StoreConfig, settings: unknown, groups: Groups): StoreConfig {
   const typedMode = storeSchema.shape.evolution_mode.safeParse(valueAt(settings, "evolution_mode"));
   const mode = settings && typedMode.success ? (typedMode.data ?? "auto") : "confirm";
   const rules = [valueAt(settings, "rules")]
     .flat()
     .flatMap((rule) => ruleSchema.safeParse(rule).data ?? [])
-    .map(ruleOf);
+    .map((rule) => ruleOf(rule, groups));
   return { ...store, alsoUnder: [...(store.alsoUnder ?? []), { mode, rules }] };
 }
 

@@ -78,8 +78,11 @@ export const localAccountSchema = oneOrMany(text("an OS user's name"))
   .optional()
   .describe("Their OS user, for the shell.");
 
+export const membersSchema = oneOrMany(name).nullish();
+
 export const agentSchema = section({
-  token: token.describe("Its bearer token."),
+  token: oneOrMany(token, 1).describe("Its bearer token, or the new and the old one during a rotation."),
+  owner: name.optional().describe("The approver or group whose vote does not count for its changes."),
   store: name.optional().describe('Where its requests go. Default: "default".'),
   stores: oneOrMany(name, 1).optional().describe("Other stores that a link in its store may lead it to."),
 });
@@ -103,6 +106,7 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
         local: localAccountSchema,
       }),
     ).describe("Who may decide, by name. Each has one vote, on any platform."),
+    groups: named(membersSchema).describe("Lists of approvers, by name. A rule takes such a name in place of theirs."),
     ...forEachPlatform((platform) => platformSchema(platform).nullish().describe("A bot, and where its cards go.")),
     http: section({
       listen: text("a host and a port, such as 127.0.0.1:8787", /^(?:(?:\[[\da-fA-F:]+\]|[\w.-]*):)?\d{1,5}$/)

@@ -66,6 +66,15 @@ export interface HostFacts {
 export interface SectionContext extends HostFacts {
   /** Makes a path of the config absolute. */
   path(value?: string): string | undefined;
+  groups: Groups;
+}
+
+/** The approvers of each group. */
+export type Groups = ReadonlyMap<string, string[] | null | undefined>;
+
+/** With each group's members in its place. */
+export function peopleIn(groups: Groups, names: readonly string[]): string[] {
+  return [...new Set(names.flatMap((name) => (groups.has(name) ? (groups.get(name) ?? []) : name)))];
 }
 
 const RULE_ACTIONS = ["create", "edit", "patch", "write_file", "remove_file", "delete", "put", "move"] as const;
@@ -87,7 +96,9 @@ export const ruleSchema = section({
   additions_only: flag.optional().describe("No line is removed or reworded."),
   mode: mode.optional().describe("Default: the store's, but confirm in place of auto with approvals or approvers."),
   approvals: positive.optional().describe("How many people must approve. Default: 1."),
-  approvers: oneOrMany(name, 1).optional().describe("Who may approve, by their names under approvers. Default: all."),
+  approvers: oneOrMany(name, 1)
+    .optional()
+    .describe("Who may approve, by names under approvers or groups. Default: all."),
 });
 
 const ignoreGlob = text('a glob, such as "cache/**"')
@@ -166,7 +177,11 @@ export function fileStoreOf(
   };
 }
 
-export function storeOf(name: string, store: StoreSettings, { path, defaultStore }: SectionContext): StoreConfig {
+export function storeOf(
+  name: string,
+  store: StoreSettings,
+  { path, defaultStore, groups }: SectionContext,
+): StoreConfig {
   const dir = path(store.dir) ?? defaultStore.dir;
   const mode = store.evolution_mode ?? "auto";
   return {
@@ -185,12 +200,16 @@ export function storeOf(name: string, store: StoreSettings, { path, defaultStore
     watchesPinned: store.drift !== "off",
     ignore: store.ignore ?? [],
     git: { commit: store.git?.commit ?? false, push: store.git?.push ?? false },
-    rules: (store.rules ?? []).map(ruleOf),
+    rules: (store.rules ?? []).map((rule) => ruleOf(rule, groups)),
   };
 }
 
-export function ruleOf({ max_lines, additions_only, ...rule }: z.output<typeof ruleSchema>): PolicyRule {
-  return { ...rule, maxLines: max_lines, additionsOnly: additions_only };
+export function ruleOf(
+  { max_lines, additions_only, ...rule }: z.output<typeof ruleSchema>,
+  groups: Groups,
+): PolicyRule {
+  const people = rule.approvers && { approvers: peopleIn(groups, rule.approvers) };
+  return { ...rule, ...people, maxLines: max_lines, additionsOnly: additions_only };
 }
 
 /** Where the config has its settings. */

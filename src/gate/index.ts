@@ -28,11 +28,12 @@ export {
   resultOf,
 } from "./decide/deciding.js";
 export { editChange, editToRevise, resolveConflict } from "./decide/edit.js";
+export { type FreezeFact, freeze, unfreeze } from "./decide/freeze.js";
 export { explain, withdraw } from "./decide/own-changes.js";
 export { outdated, type ReviewStep, whyNot } from "./decide/refusals.js";
 export { announcePutOff, putOff, sendBack, takeBackVote } from "./decide/review.js";
 export { undo } from "./decide/undo.js";
-export { chainAfter, undoAll } from "./decide/undo-all.js";
+export { appliedFrom, chainAfter, undoAll } from "./decide/undo-all.js";
 export { disclosedDiffs, disclosureOf } from "./disclosure.js";
 export { CONTENT_KEPT_DAYS, expiresAt } from "./expire.js";
 export type { Gate, Store } from "./gate.js";
@@ -49,6 +50,7 @@ export { catchUp, closeGate, openGate, usingGate } from "./open.js";
 export type { Pause } from "./pause.js";
 export type { Approvals } from "./policy/authorize.js";
 export { isUngated } from "./policy/authorize.js";
+export { freezesOn } from "./policy/freezes.js";
 export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";

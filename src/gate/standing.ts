@@ -7,6 +7,7 @@ import type { Gate } from "./gate.js";
 import { shownNameOf } from "./library/locate.js";
 import type { Approvals } from "./policy/authorize.js";
 import { approvalsOf } from "./policy/authorize.js";
+import { freezeRefusal } from "./policy/freezes.js";
 import { pinRefusal } from "./policy/pins.js";
 import { MOST_SIBLINGS, siblingsOf } from "./siblings.js";
 
@@ -15,7 +16,7 @@ export interface Standing {
   /** As a command takes it. */
   name: string;
   pinned?: Refusal | undefined;
-
+  frozen?: Refusal | undefined;
   /** As `absorberBacklog`. */
   backlog: Change[];
   /** The other open changes to its skills, newest first. */
@@ -34,6 +35,7 @@ export function standingOf(gate: Gate, change: Change): Standing {
   };
   if (store instanceof Refusal) return standing;
   standing.approvals = approvalsOf(gate, store, change);
+  standing.frozen = freezeRefusal(gate, store);
   try {
     standing.pinned = waitsInStore(change) ? undefined : pinRefusal(gate, store, change.effects);
   } catch (error) {

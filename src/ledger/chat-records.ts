@@ -48,6 +48,8 @@ export interface Batch {
   askedAt: number;
   /** It was shown as one diff, which stays true for as long as those revisions wait. */
   isCombined?: boolean | undefined;
+  /** The origin whose changes it undoes, where it is a rollback. */
+  rollback?: string | undefined;
 }
 
 export interface PlatformStatus {

@@ -23,7 +23,9 @@ export type EventKind =
   | "refused"
   | "undone"
   | "pinned"
-  | "unpinned";
+  | "unpinned"
+  | "frozen"
+  | "unfrozen";
 
 /** Stored and shown in this one form. */
 export interface HistoryEvent {
@@ -31,6 +33,7 @@ export interface HistoryEvent {
   event: EventKind;
   cause?: Cause;
   store: string;
+  /** Empty where it is about the whole store. */
   skill_name: string;
   /** Of an instruction file or a memory, as in `ChangeSummary`. */
   file?: string;
@@ -56,6 +59,8 @@ export interface HistoryQuery {
   by?: string | undefined;
   /** Of the change that the event belongs to. */
   origin?: string | undefined;
+  /** Leaves out this many of the very first events. */
+  after?: number | undefined;
   kinds?: readonly EventKind[] | undefined;
   limit: number;
 }
@@ -110,6 +115,7 @@ export class History {
       query.until !== undefined && "body ->> 'timestamp' <= :until",
       query.by && "body ->> 'by' = :by COLLATE NOCASE",
       query.origin && "change IN (SELECT seq FROM changes WHERE origin = :origin)",
+      query.after !== undefined && "seq > :after",
       query.kinds && "body ->> 'event' IN (SELECT value FROM json_each(:kinds))",
     ].filter(Boolean);
     const where = clauses.length > 0 ? `WHERE ${clauses.join(" AND ")}` : "";
@@ -126,6 +132,7 @@ export class History {
       until,
       by,
       origin,
+      after: query.after ?? 0,
       kinds: JSON.stringify(query.kinds ?? []),
       limit,
     };

@@ -33,6 +33,8 @@ export interface Intent {
   archives?: Record<string, string> | undefined;
   /** These folders' permissions: as an apply found them, and as an undo puts them back. */
   folderModes?: Record<string, number> | undefined;
+  /** Everyone has been told of it already, as one of many. */
+  isAnnounced?: boolean | undefined;
   /** Writing failed, so all that is left is to put the old files back. */
   abandoned?: boolean | undefined;
 }
@@ -93,6 +95,8 @@ export class Ledger {
   readonly pins: Entries<Actor>;
   readonly baselines: Entries<Baseline>;
   readonly permits: Entries<Permit>;
+  /** By the store's id, or under "" for every store. */
+  readonly freezes: Entries<{ by: Actor; since: number }>;
   /** By id. */
   readonly stores: Entries<KnownStore>;
   /** By id: the stores whose skills have been taken as approved. */
@@ -138,6 +142,7 @@ export class Ledger {
     this.votesByName = new Entries(database, "votes-by-name");
     this.checksDue = new Entries(database, "checks-due");
     this.moves = new Entries(database, "moves");
+    this.freezes = new Entries(database, "freeze");
     this.pins = new Entries(database, "pin");
     this.baselines = new Entries(database, "baseline", ({ files }) => refsIn(files));
     this.permits = new Entries(database, "permit", ({ skills }) => skills.flatMap(({ files }) => refsIn(files)));

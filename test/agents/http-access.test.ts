@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { create, eventually, Sandbox } from "../support/sandbox.js";
-import { HTTP_SETTINGS, serveOn, TOKENS } from "./http-gateway.js";
+import { create, eventually, REPLICAS, Sandbox } from "../support/sandbox.js";
+import { HTTP_SETTINGS, serveOn, startGateway, TOKENS } from "./http-gateway.js";
 
 const withAgents = (agents) => ({ ...HTTP_SETTINGS, http: { ...HTTP_SETTINGS.http, agents } });
 const { builder, rival } = HTTP_SETTINGS.http.agents;
@@ -57,4 +57,14 @@ test("/mcp refuses a web page of another host", async () => {
   for (const origin of ["https://example.com", "http://localhost.example.com", "null"])
     expect(await statusWith({ origin })).toBe(403);
   expect([await statusWith({}), await statusWith({ origin: "http://localhost:6274" })]).toEqual([200, 200]);
+});
+
+test("both tokens of a rotation are one agent's, and any other is logged without its text", async () => {
+  const agents = { builder: { token: [TOKENS.builder, TOKENS.rival] } };
+  const { post, send, serve } = await startGateway({ http: { ...HTTP_SETTINGS.http, agents } });
+  const { body } = await post(REPLICAS);
+  expect(await send(`/v1/changes/${body.id}`, { as: "rival" })).toMatchObject({ body: { origin: "http:builder" } });
+  expect(await send("/v1/changes", { as: "writer" })).toMatchObject({ status: 401 });
+  await eventually(() => expect(serve.stderr).toContain("Refused an unknown token from 127.0.0.1."));
+  expect(serve.stderr).not.toContain(TOKENS.writer);
 });

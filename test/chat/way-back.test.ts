@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { applying } from "../support/applying.js";
 import { DEPLOY, eventually, patch, Sandbox } from "../support/sandbox.js";
-import { DAY, labels, PLATFORMS, REPLICAS, startChat } from "./in-process.js";
+import { DAY, labels, messagesWith, PLATFORMS, REPLICAS, startChat } from "./in-process.js";
 
 async function start(platform = "telegram", settings?) {
   const chat = await startChat(platform, settings);
@@ -85,4 +85,44 @@ test("a blocked undo offers to undo its blockers, and starts only while all of t
   await fake.tap(await chat.seen("and the 2 later changes in its way?"), "Yes, undo 3");
   await chat.seen("3 of 3 skill changes undone");
   expect(sandbox.read()).toBe(DEPLOY);
+});
+
+test.each(PLATFORMS)(
+  "on %s, a freeze is told, shown on waiting cards, and logged like any decision",
+  async (platform) => {
+    const { fake, ...chat } = await start(platform);
+    const { id, card } = await chat.card();
+    expect(await chat.ask("freeze")).toContain("Froze every store");
+    await chat.seen("Changed by an approver", "has frozen every store");
+    await chat.seen(id, "🧊");
+    expect(await chat.answerTo(() => fake.tap(card, "Apply"))).toContain("has frozen every store");
+    await chat.ask("unfreeze");
+    await eventually(() => expect(messagesWith(fake, "🧊")).toEqual([]));
+    await fake.tap(card, "Apply");
+    await chat.logged(new RegExp(` frozen store default by owner[^]* applied deploy ${id} by owner via ${platform}`));
+  },
+);
+
+test("a channel freezes only the stores that it reviews, and cannot lift a freeze of all", async () => {
+  const { gate, ...chat } = await start("telegram", (fake) => ({
+    stores: { docs: { dir: "docs" } },
+    telegram: { ...fake.settings, channels: [{ id: fake.channels.main, stores: "docs" }] },
+  }));
+  expect(await chat.ask("freeze --store default")).toContain("not reviewed here");
+  expect(await chat.ask("freeze")).toContain('Froze "docs"');
+  await chat.ask("freeze", { channel: "direct" });
+  expect(await chat.ask("unfreeze")).toContain("Every store is frozen at once");
+});
+
+test.each(PLATFORMS)("on %s, a rollback undoes just what its question listed", async (platform) => {
+  const { fake, sandbox, applied, ...chat } = await start(platform);
+  await applied(REPLICAS);
+  await applied(patch("3 replicas", "4 replicas"));
+  await fake.command("rollback --origin mcp --since 1h");
+  const question = await chat.seen("Roll back 2 changes?");
+  await applied(patch("cold cache", "cold disk"));
+  await fake.tap(question, "Yes, undo 2");
+  await chat.seen("2 of 2 skill changes undone");
+  expect((await chat.seen("is rolling back 2 changes")).text).not.toContain("undid");
+  expect(sandbox.read()).toBe(DEPLOY.replace("cold cache", "cold disk"));
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { configInForce, configReloader, needsRestart } from "../../src/config/reload.js";
 import { apply } from "../../src/gate/decide/decide.js";
+import { policyFor } from "../../src/gate/policy/rules.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { configLoader, loadConfig } from "../../src/load-config.js";
 import { REPLICAS, Sandbox } from "../support/sandbox.js";
@@ -54,7 +55,7 @@ function grantsOf({ approvers, platforms, http }) {
     ...platforms.telegram.channels.flatMap(({ id, stores = ["default", "docs", "ops"], personal }) =>
       [...stores, ...(personal ? ["personal text"] : [])].map((store) => `${id} gets ${store}`),
     ),
-    ...http.agents.flatMap(({ token, store, stores }) => [store, ...stores].map((each) => `${token} writes ${each}`)),
+    ...http.agents.flatMap(({ tokens, store, stores }) => [store, ...stores].map((each) => `${tokens} writes ${each}`)),
   ];
 }
 
@@ -200,4 +201,22 @@ test.each([
   const { first, edit, reload } = running();
   await edit(change);
   expect(needsRestart(first, (await reload()).config)).toBe(expected);
+});
+
+test("a rejected file takes away an old token and a group's member, and adds neither", async () => {
+  const { edit } = running({
+    groups: { infra: ["owner", "oncall"] },
+    skills: { rules: [{ approvers: "infra" }] },
+    http: { agents: { builder: { token: ["new", "old"] } } },
+  });
+  const { http, stores, rejection } = await edit((settings) => {
+    settings.groups.infra = ["owner", "intern"];
+    settings.http.agents.builder = { token: ["newer", "new"], owner: "oncall" };
+  }, "mistake: true\n");
+  expect([rejection, http.agents]).toMatchObject([expect.any(String), [{ tokens: ["new"], owners: ["oncall"] }]]);
+  const effects = [{ folder: "deploy", itemKind: "skill", action: "edit", origin: "mcp" }];
+  expect(policyFor(stores[0], { effects }).requirements.map(({ approvers }) => approvers)).toEqual([
+    ["owner"],
+    ["owner"],
+  ]);
 });

@@ -94,7 +94,8 @@ export function agentsByToken(configured: () => HttpConfig["agents"]): AgentLook
     // Digests are of one length, and every one is compared, so the time taken says nothing of any token.
     const given = digestOf(sent);
     // A header loses the white space around it, and a token from a file often ends in a line break.
-    const [agent] = configured().filter(({ token }) => timingSafeEqual(digestOf(token.trim()), given));
+    const isGiven = (token: string) => timingSafeEqual(digestOf(token.trim()), given);
+    const [agent] = configured().filter(({ tokens }) => tokens.filter(isGiven).length > 0);
     if (!agent) return undefined;
     const { name, store, stores } = agent;
     const allowance = allowances.get(name) ?? new Allowance();

@@ -38,6 +38,9 @@ export function createApp(gate: Gate, logError: (message: string) => void): Hono
   const app = new Hono<Env>({ strict: false });
   app.use(async (context, next) => {
     await next();
+    // Git asks without a token first, so a request that has none is no news.
+    if (context.res.status === 401 && context.req.header("Authorization"))
+      gate.warn(`Refused an unknown token from ${context.env.incoming.socket.remoteAddress}.`);
     await skipUnreadBody(context.env.incoming);
   });
 

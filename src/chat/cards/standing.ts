@@ -15,9 +15,10 @@ import { noteList, quotedLines } from "./findings.js";
 
 export function standingParts(gate: Gate, change: Change): Part[] {
   const standing = standingOf(gate, change);
-  const { pinned, backlog, approvals } = standing;
+  const { pinned, frozen, backlog, approvals } = standing;
   return [
     noteList(change.review.notes),
+    frozen && ["🧊 ", ...sentence(frozen.error, 200)],
     pinned && ["📌 ", ...sentence(pinned.error, 200)],
     backlog.length > 0 && [
       { strong: `⚠️ The skill that absorbs it has ${counted(backlog.length, "unapplied change")}` },

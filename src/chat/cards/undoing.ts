@@ -1,24 +1,33 @@
+import { quoted } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
-import type { ProposalResult } from "../../gate/index.js";
+import { originsOf } from "../../changes/summary.js";
+import type { FreezeFact, ProposalResult } from "../../gate/index.js";
 import { button } from "../payload.js";
 import { literal } from "../text.js";
 import { listLine } from "../wording.js";
 import { card, type Drawing, list } from "./card.js";
 
-export function undoLine(change: Change): string {
-  return `${change.id} ${listLine(change, 100)}`;
+/** A change is undone as a whole, so a rollback says where that takes another origin's work along. */
+export function undoLine(change: Change, rollback?: string): string {
+  const others = rollback ? originsOf(change).filter((origin) => origin !== rollback) : [];
+  return `${change.id} ${listLine(change, 100)}${others.length > 0 ? ` · also undoes the work of ${others.join(", ")}` : ""}`;
 }
 
-/** `chain` is the blockers, and then the change that they block. */
-export function chainTitle(chain: readonly Change[]): string {
-  return `Undo ${chain.at(-1)?.id} and the ${counted(chain.length - 1, "later change")} in its way?`;
+/** Unless they are an origin's, `changes` are the blockers and then the change that they block. */
+export function undoTitle(changes: readonly Change[], rollback?: string): string {
+  return rollback
+    ? `Roll back ${counted(changes.length, "change")}?`
+    : `Undo ${changes.at(-1)?.id} and the ${counted(changes.length - 1, "later change")} in its way?`;
 }
 
-export function undoQuestion(title: string, changes: readonly Change[], token: string): Drawing {
-  return card(title, {
+export function undoQuestion(changes: readonly Change[], token: string, rollback?: string): Drawing {
+  // Those that hold more than was asked for are the last to be left out.
+  const isShared = (change: Change) => Number(rollback !== undefined && originsOf(change).length > 1);
+  const listed = changes.toSorted((a, b) => isShared(b) - isShared(a));
+  return card(undoTitle(changes, rollback), {
     tone: "warning",
-    lines: [list(changes, { most: 12 }, (shown) => shown.map((change) => [literal(undoLine(change), 400)]))],
+    lines: [list(listed, { most: 12 }, (shown) => shown.map((change) => [literal(undoLine(change, rollback), 400)]))],
     footer: [["The latest goes first. Each can be put up for review again."]],
     buttons: [[button(`Yes, undo ${changes.length}`, "confirm", token, "danger"), button("Cancel", "cancel", token)]],
   });
@@ -30,4 +39,15 @@ export function restoreSentence(answer: ProposalResult): string {
   if (answer.status === "applied") return `Restored, as change ${answer.id}.`;
   if (answer.status === "pending") return `Restoring it waits for review, as change ${answer.id}.`;
   return answer.message;
+}
+
+export function nothingToRollBack(origin: string): string {
+  return `Nothing that ${quoted(origin)} has had applied since then is still live. The history names each change's origin.`;
+}
+
+export function freezeSentence({ did, stores }: FreezeFact): string {
+  const what = stores?.map((name) => quoted(name)).join(", ") ?? "every store";
+  return did === "freeze"
+    ? `Froze ${what}: nothing new goes live until an approver unfreezes it. Undo, revert, disable and rollback still work.`
+    : `Unfroze ${what}. What came meanwhile still waits for a person.`;
 }

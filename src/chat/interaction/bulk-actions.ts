@@ -57,7 +57,7 @@ export async function confirmAll(context: Context, token: string): Promise<void>
   // The channel may have lost a store since the question was asked.
   const inReach = batch.seen.filter(({ id }) => isAmong(context.stores, gate.changes.byId(id)?.store ?? ""));
   const outcomes = await (batch.verb === "undo"
-    ? undoAll(gate, inReach, { by, pause })
+    ? undoAll(gate, inReach, { by, pause, rollback: batch.rollback })
     : decideAll(gate, batch.verb, inReach, { by, pause }));
   const lines: string[] = [];
   for (const outcome of outcomes.toSorted((a, b) => Number(a.success) - Number(b.success))) {

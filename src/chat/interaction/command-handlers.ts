@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { parseTime } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import { atRevision, controlSkill, reportOnLibrary, type SkillControl } from "../../gate/index.js";
+import { atRevision, controlSkill, freeze, reportOnLibrary, type SkillControl, unfreeze } from "../../gate/index.js";
 import type { OptionsIn, VerbIn } from "../../verbs.js";
 import { ONLY_IN_PRIVATE } from "../audience.js";
 import { libraryCard, skillsCard } from "../cards/lists.js";
@@ -16,7 +16,7 @@ import { parseRewrite, rewriteOf } from "./reply.js";
 import { changeToSkill, openChange, reviewSkill, showReview } from "./review-queue.js";
 import { offerSkill, showSkill } from "./skill-reading.js";
 import { installFromChat, showAudit, showOutdated, updateFromChat } from "./sources.js";
-import { blameWords, restoreSkill, showHistory } from "./way-back.js";
+import { blameWords, freezing, offerRollback, restoreSkill, showHistory } from "./way-back.js";
 
 /** `help` and `whoami` are for anyone, and are answered before the sender is checked. */
 export type ChatVerb = Exclude<VerbIn<"chat">, "help" | "whoami">;
@@ -115,6 +115,9 @@ export const CHAT_HANDLERS: { [Name in ChatVerb]: Handler<OptionsIn<"chat", Name
   unpin: onSkill("unpin"),
   disable: onSkill("disable"),
   enable: onSkill("enable"),
+  freeze: freezing(freeze),
+  unfreeze: freezing(unfreeze),
+  rollback: offerRollback,
   install: installFromChat,
   outdated: showOutdated,
   update: updateFromChat,

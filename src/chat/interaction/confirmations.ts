@@ -37,13 +37,13 @@ export async function saveBatch(
   { gate }: Context,
   verb: Batch["verb"],
   changes: readonly Change[],
-  { isCombined = false } = {},
+  details: Pick<Batch, "isCombined" | "rollback"> = {},
 ): Promise<string> {
   const seen = changes.map(({ id, revision }) => ({ id, revision }));
   const token = randomBytes(12).toString("hex");
   await gate.transaction(() => {
     gate.chat.batches.deleteOlderThan(Date.now() - QUESTION_KEPT_MS);
-    gate.chat.batches.set(token, { verb, seen, askedAt: Date.now(), isCombined });
+    gate.chat.batches.set(token, { verb, seen, askedAt: Date.now(), ...details });
   });
   return token;
 }

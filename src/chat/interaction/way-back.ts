@@ -1,13 +1,21 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import { unquoted } from "../../base/text.js";
+import { counted, unquoted } from "../../base/text.js";
 import { parseTime } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import type { Outcome } from "../../gate/index.js";
-import { chainAfter, historyFilters, linesWith, restore, scopeOfSkill, searchHistory } from "../../gate/index.js";
+import type { freeze, Outcome, unfreeze } from "../../gate/index.js";
+import {
+  appliedFrom,
+  chainAfter,
+  historyFilters,
+  linesWith,
+  restore,
+  scopeOfSkill,
+  searchHistory,
+} from "../../gate/index.js";
 import type { OptionsIn } from "../../verbs.js";
 import { maySee } from "../audience.js";
 import { FROM_NO_CHANGE, foundLinesCard, historyCard } from "../cards/history.js";
-import { chainTitle, restoreSentence, undoQuestion } from "../cards/undoing.js";
+import { freezeSentence, nothingToRollBack, restoreSentence, undoQuestion } from "../cards/undoing.js";
 import { ask, saveBatch } from "./confirmations.js";
 import type { Context } from "./context.js";
 
@@ -56,10 +64,43 @@ export async function restoreSkill(context: Context, [name = ""]: string[], opti
 export async function offerChain(context: Context, outcome: Outcome): Promise<void> {
   const chain = await chainAfter(context.gate, outcome, context.by);
   if (!chain?.every((change) => maySee(context, change))) return;
-  await askToUndo(context, chainTitle(chain), chain);
+  await askToUndo(context, chain);
 }
 
-async function askToUndo(context: Context, title: string, changes: readonly Change[]): Promise<void> {
-  const token = await saveBatch(context, "undo", changes);
-  await ask(context, undoQuestion(title, changes, token), { yes: `confirm:${token}`, no: `cancel:${token}` });
+export async function offerRollback(
+  context: Context,
+  [words]: string[],
+  { origin, since }: OptionsIn<"chat", "rollback">,
+) {
+  if (words || !origin || !since)
+    return new Refusal("invalid_request", "Send it as /skills rollback --origin ORIGIN --since TIME");
+  const time = parseTime(since, "start");
+  if (time instanceof Refusal) return time;
+  const all = appliedFrom(context.gate, origin, time, context.stores);
+  if (all.length === 0) return context.tell(nothingToRollBack(origin));
+  const changes = all.filter((change) => maySee(context, change));
+  if (changes.length < all.length)
+    await context.tell(
+      `That leaves out ${counted(all.length - changes.length, "personal change")}. Ask in a private chat too.`,
+    );
+  return changes.length > 0 && askToUndo(context, changes, origin);
+}
+
+/** A channel that reviews only some stores has a say over just those. */
+export function freezing(step: typeof freeze | typeof unfreeze) {
+  return async (context: Context, [word]: string[], { store = word }: OptionsIn<"chat", "freeze">) => {
+    const { gate, by } = context;
+    if (word && word !== store) return new Refusal("invalid_request", "Nothing was done. Name one store, or none.");
+    if (store || context.stores) await gate.findProjects();
+    const stores = context.storesInReach.filter(({ name }) => !store || name === store);
+    if (stores.length === 0)
+      return new Refusal("unknown_store", "Nothing was done, since that store is not reviewed here.");
+    const fact = await step(gate, store || context.stores ? stores : undefined, by);
+    return fact instanceof Refusal ? fact : context.tell(freezeSentence(fact));
+  };
+}
+
+async function askToUndo(context: Context, changes: readonly Change[], rollback?: string): Promise<void> {
+  const token = await saveBatch(context, "undo", changes, { rollback });
+  await ask(context, undoQuestion(changes, token, rollback), { yes: `confirm:${token}`, no: `cancel:${token}` });
 }

@@ -25,6 +25,7 @@ export function checkApprovers(config: Config, stores: readonly StoreConfig[]): 
   return orElseOk(
     [
       ...deaf,
+      ...ownerProblems(config, reachable),
       ...stores.flatMap((store) => [...ruleProblems(store, reachable), ...unannounced(config, store)]),
       ...(config.projects ? ruleProblems(config.projects.settings, reachable) : []),
     ],
@@ -32,6 +33,19 @@ export function checkApprovers(config: Config, stores: readonly StoreConfig[]): 
       ? `These may approve from chat: ${inChat.join(", ")}.`
       : "No platform is configured, so changes are decided in the terminal.",
   );
+}
+
+function* ownerProblems({ http, approvers }: Config, reachable: string[]): Iterable<Result> {
+  for (const { name, owners } of http?.agents ?? []) {
+    for (const owner of owners.filter((each) => approvers.every((approver) => approver.name !== each)))
+      yield failed(
+        `The owner of the agent "${name}", "${owner}", is no approver, so no vote is ruled out. Correct the name.`,
+      );
+    if (owners.length > 0 && reachable.every((person) => owners.includes(person)))
+      yield failed(
+        `Nobody but its owner could approve the changes of the agent "${name}", so they stay held. Add an approver.`,
+      );
+  }
 }
 
 function* ruleProblems({ name, rules }: StoreConfig, reachable: string[]): Iterable<Result> {

@@ -4,7 +4,7 @@ import { keepingPaths } from "../../changes/rewrite.js";
 import { linesOf } from "../../chat/cards/card.js";
 import { cautionParts } from "../../chat/cards/findings.js";
 import { editedCopyLine } from "../../chat/cards/standing.js";
-import { chainTitle, undoLine } from "../../chat/cards/undoing.js";
+import { undoLine, undoTitle } from "../../chat/cards/undoing.js";
 import { plainText } from "../../chat/text.js";
 import { outcomeLine } from "../../chat/wording.js";
 import { ConfigError } from "../../config/error.js";
@@ -69,8 +69,8 @@ async function withBlockers(gate: Gate, outcome: Outcome, { by, reason }: Decisi
   if (!chain) return undefined;
   const { io, json, yes } = options;
   if (!yes && (json || !io.isAttended)) return void io.warn("Add --yes to undo the later changes too.");
-  if (!yes) io.print(chain.map(undoLine).join("\n"));
-  return (await agrees(chainTitle(chain), options, false)) ? undoAll(gate, chain, { by, reason }) : undefined;
+  if (!yes) io.print(chain.map((change) => undoLine(change)).join("\n"));
+  return (await agrees(undoTitle(chain), options, false)) ? undoAll(gate, chain, { by, reason }) : undefined;
 }
 
 export const settleConflict: Handler<"resolve"> = ([id = ""], options) => {

@@ -1,13 +1,16 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { splitLines } from "../../base/text.js";
-import { restoreSentence } from "../../chat/cards/undoing.js";
+import { parseTime } from "../../base/time.js";
+import { freezeSentence, nothingToRollBack, restoreSentence, undoLine, undoTitle } from "../../chat/cards/undoing.js";
 import { ConfigError } from "../../config/error.js";
-import { blame, fileIn, localActor, restore } from "../../gate/index.js";
+import { appliedFrom, blame, fileIn, freeze, localActor, restore, undoAll, unfreeze } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { isText } from "../../skills/files.js";
 import { mainFileOf } from "../../skills/kinds.js";
 import { EXIT, type Handler, report } from "../io.js";
+import { agrees } from "../setup/dialogue.js";
 import { withGate } from "../with-gate.js";
+import { reportOutcomes } from "./decisions.js";
 import { skillNamed } from "./skills.js";
 
 export const blameFile: Handler<"blame"> = ([name = "", given], options) =>
@@ -41,3 +44,32 @@ export const restoreSkill: Handler<"restore"> = ([name = ""], options) =>
     report(options, answer, [restoreSentence(answer)]);
     return answer.success ? EXIT.done : EXIT.refused;
   });
+
+export const rollBack: Handler<"rollback"> = (_, options) => {
+  const { io, json, origin, since, reason } = options;
+  if (!origin || !since)
+    throw new ConfigError("Say whose and since when: skillgate rollback --origin ORIGIN --since TIME");
+  const time = parseTime(since, "start");
+  if (time instanceof Refusal) throw new ConfigError(time.error);
+  return withGate(options, async (gate) => {
+    const changes = appliedFrom(gate, origin, time);
+    // With --json, standard output is for the outcomes alone.
+    const lines = changes.map((change) => undoLine(change, origin));
+    io.print(lines.join("\n") || nothingToRollBack(origin), json ? io.stderr : io.stdout);
+    if (changes.length > 0 && !(await agrees(undoTitle(changes, origin), options, false))) return EXIT.refused;
+    const by = localActor(gate.config, "cli");
+    return reportOutcomes(gate, await undoAll(gate, changes, { by, reason, rollback: origin }), options);
+  });
+};
+
+export const freezing =
+  (verb: "freeze" | "unfreeze"): Handler<"freeze"> =>
+  (_, options) =>
+    withGate(options, async (gate) => {
+      const store = options.store === undefined ? undefined : gate.store(options.store);
+      if (store instanceof Refusal) return store;
+      const fact = await { freeze, unfreeze }[verb](gate, store && [store], localActor(gate.config, "cli"));
+      if (fact instanceof Refusal) return fact;
+      const message = freezeSentence(fact);
+      return report(options, { success: true, message }, [message]);
+    });

@@ -24,6 +24,8 @@ export interface Decision {
   inBulk?: boolean | undefined;
   /** For an undo: the person is shown a list of what comes up for review again, so it needs no new card. */
   isListed?: boolean | undefined;
+  /** For an undo: as in `Intent`. */
+  isAnnounced?: boolean | undefined;
   /** The person has not been shown any caution, so one that has come up since stops the apply. */
   onlyIfClear?: boolean | undefined;
 }

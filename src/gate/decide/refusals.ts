@@ -38,7 +38,7 @@ export function whyNot(gate: Gate, change: Change, step: ReviewStep, decision: D
 export function actOf(change: Change, step: Exclude<ReviewStep, "discard">): Act | undefined {
   if (step === "apply") return waitsInStore(change) ? "keep" : "apply";
   if (step !== "undo") return step === "resolve" ? "edit" : step;
-  if (allows(change, "undo")) return change.overDrift ? "restore" : "undo";
+  if (allows(change, "undo")) return change.overDrift ? "restore" : change.action === "disable" ? "enable" : "undo";
   return allows(change, "restore") ? "restore" : undefined;
 }
 

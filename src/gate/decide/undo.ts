@@ -92,7 +92,8 @@ function wouldLoseWork(change: Change, cause: string): Refusal {
   return new Refusal("conflict", error);
 }
 
-function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, reason }: Decision): Attempt {
+function writeBack(gate: Gate, store: Store, change: Change, act: Act, decision: Decision): Attempt {
+  const { by, reason, isAnnounced } = decision;
   const undoing = editThatUndoes(gate, store, change);
   if (undoing instanceof Refusal) return undoing;
   const edit = mapEdit(undoing, gate.ledger.blobs.put);
@@ -101,9 +102,19 @@ function writeBack(gate: Gate, store: Store, change: Change, act: Act, { by, rea
   const isGone = ([folder]: [string, number]) => !entryAt(join(store.dir, folder));
   const folderModes = Object.fromEntries(Object.entries(change.folderModes ?? {}).filter(isGone));
   const outcome = change.state === "applied" ? "undone" : "pending";
-  const refusal = admitWrite(gate, store, change, { act, outcome, by, reason, edit, files, ownFiles, folderModes });
+  const refusal = admitWrite(gate, store, change, {
+    act,
+    outcome,
+    by,
+    reason,
+    isAnnounced,
+    edit,
+    files,
+    ownFiles,
+    folderModes,
+  });
   if (!refusal) return { toWrite: { did: outcome === "undone" ? "undo" : "reopen" } };
-  return refusal.code === "pinned" || refusal.code === "not_allowed" ? refusal : wouldLoseWork(change, refusal.error);
+  return ["pinned", "frozen", "not_allowed"].includes(refusal.code) ? refusal : wouldLoseWork(change, refusal.error);
 }
 
 function reopen(

@@ -4,6 +4,7 @@ import { baselineKey, openReportOn } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
 import { effectsOfEdit } from "../policy/effects.js";
+import { freezeRefusal } from "../policy/freezes.js";
 import { pinOn } from "../policy/pins.js";
 import { policyFor } from "../policy/rules.js";
 
@@ -12,7 +13,7 @@ export interface HostWrite {
   summary: string;
   /** Where in the store it put the skill that it removed. */
   archive: string | undefined;
-  /** It goes against a pin or `readonly`, so it is reported like any outside edit. */
+  /** It goes against a pin, a freeze or `readonly`, so it is reported like any outside edit. */
   needsReview: boolean;
 }
 
@@ -38,7 +39,7 @@ export function hostWriteOf(gate: Gate, store: Store, folder: string, edit: Edit
 
 function isProtected(gate: Gate, store: Store, folder: string, edit: Edit): boolean {
   const { mode } = policyFor(store, { effects: effectsOfEdit(edit, "drift") });
-  return store.mode === "readonly" || mode === "readonly" || pinOn(gate, store, folder) !== undefined;
+  return [store.mode, mode].includes("readonly") || Boolean(pinOn(gate, store, folder) ?? freezeRefusal(gate, store));
 }
 
 /** Within a transaction: puts the write in the history as applied, from where it can be undone. */

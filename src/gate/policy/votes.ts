@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import type { Actor, Change, Vote } from "../../changes/change.js";
 import type { Config } from "../../config/config.js";
 import { approverFor } from "../../config/config.js";
-import type { Policy, Requirement } from "./rules.js";
+import type { Policy, Requirement, Subject } from "./rules.js";
 
 /** The name under which the config has this person's account now. */
 export function approverOf(config: Config, { account = "" }: Actor): string | undefined {
@@ -21,6 +21,25 @@ export function hasVoted(config: Config, { votes }: Pick<Change, "votes">, by: A
 
 export function votesOfOthers(config: Config, { votes }: Pick<Change, "votes">, by: Actor): Vote[] {
   return votes.filter((vote) => personOf(config, vote) !== personOf(config, by));
+}
+
+/** Of the agents that had a hand in it. */
+export function ownersOf({ http }: Config, { effects }: Subject): string[] {
+  const agents = http?.agents.filter(({ name }) => effects.some(({ origin }) => origin === `http:${name}`));
+  return agents?.flatMap(({ owners }) => owners) ?? [];
+}
+
+/** Nobody approves their own agent's change. Nor does a shell user who is not listed, since that could be the owner. */
+export function withoutOwners(config: Config, policy: Policy, subject: Subject): Policy {
+  const owners = ownersOf(config, subject);
+  if (owners.length === 0) return policy;
+  const everyone = config.approvers.map(({ name }) => name);
+  const asked = policy.requirements.length > 0 ? policy.requirements : [{ approvals: 1, approvers: everyone }];
+  const requirements = asked.map(({ approvals, approvers = everyone }) => ({
+    approvals,
+    approvers: approvers.filter((name) => !owners.includes(name)),
+  }));
+  return { ...policy, requirements };
 }
 
 function counts(config: Config, { approvers }: Requirement, actor: Actor): boolean {

@@ -6,6 +6,7 @@ import type { Permit } from "../../ledger/ledger.js";
 import { movesIn } from "../../skills/moves.js";
 import * as answers from "../answers.js";
 import type { Gate, Store } from "../gate.js";
+import { freezeRefusal } from "../policy/freezes.js";
 import { exclusive } from "../write/journal.js";
 import { rememberMounted } from "../write/mounted.js";
 import { type Plan, type ProposeOptions, plan } from "./plan.js";
@@ -36,12 +37,14 @@ export async function permitOrPropose(
   ) {
     return (await enact(gate, planned, options)) ?? propose(gate, input, options);
   }
-  await exclusive(gate, () => {
+  const isPermitted = await exclusive(gate, () => {
+    if (freezeRefusal(gate, store)) return false;
     rememberMounted(gate, store);
     gate.ledger.permits.deleteOlderThan(Date.now() - DAY_MS);
     gate.ledger.permits.set(options.key, permitFor(gate, store, planned, options.origin));
+    return true;
   });
-  return "permitted";
+  return isPermitted ? "permitted" : propose(gate, input, options);
 }
 
 /** The host's tool would read it another way, as when it takes `replace_all: "false"` for true. So the gate writes it. */

@@ -18,6 +18,7 @@ import { disclosedDiffs } from "../disclosure.js";
 import type { Gate, Store } from "../gate.js";
 import { passesUnread } from "../policy/authorize.js";
 import { effectsOf, guessEffects } from "../policy/effects.js";
+import { freezeRefusal } from "../policy/freezes.js";
 import { pinRefusal } from "../policy/pins.js";
 import { policyFor, type Subject } from "../policy/rules.js";
 import { traitsOf } from "../policy/shape.js";
@@ -94,7 +95,9 @@ async function planIn(
   const { origin, queued, upstream } = options;
   const policyOf = (subject: Subject) => {
     const { mode, byRule } = policyFor(store, subject);
-    const isHeld = queued && (queued.backlog || (mode === "auto" && !byRule && !store.modeIsExplicit));
+    const isHeld =
+      (queued && (queued.backlog || (mode === "auto" && !byRule && !store.modeIsExplicit))) ||
+      (mode === "auto" && freezeRefusal(gate, store));
     return { mode: isHeld ? "confirm" : mode, isUnguardedAuto: !isHeld && passesUnread(gate, store, subject) };
   };
 

@@ -11,6 +11,7 @@ import { comparisonWith } from "../comparison.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange, type NewChange, transition } from "../lifecycle.js";
 import { actionOf, distinctEffects } from "../policy/effects.js";
+import { freezeRefusal } from "../policy/freezes.js";
 import { pinRefusal } from "../policy/pins.js";
 import { isUpToDate } from "../rebase/onto-live.js";
 import { saveRebased } from "../rebase/rebase.js";
@@ -86,6 +87,8 @@ class Proposal {
   isOvertaken(): boolean {
     const { course, placed, effects } = this.#plan;
     if (!placed || course === "suppress" || course === "refuse") return false;
+    const needsNobody = course === "apply" || this.#plan.appliesWhenChecked;
+    if (needsNobody && freezeRefusal(this.#gate, this.#store)) return true;
     if (placed.base && !this.#gate.ledger.changes.isCurrent(placed.base)) return true;
     if (placed.edit.length > 0 && pinRefusal(this.#gate, this.#store, effects)) return true;
     const source = this.#options.upstream?.source;

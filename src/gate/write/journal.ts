@@ -256,7 +256,7 @@ export function recordOutcome(gate: Gate, store: Store, change: Change, intent: 
     ledger.announcements.add(kind, saved, notifies ? "applied" : undefined);
   }
   const loneAct = loneActOf(gate, saved);
-  if (loneAct) tellEveryone(gate, store, by, loneAct, saved);
+  if (loneAct && !intent.isAnnounced) tellEveryone(gate, store, by, loneAct, saved);
   for (const folder of folders) ledger.changes.markMoved(store.name, nameOf(folder));
   for (const folder of folders) if (!store.skills.index.holds(folder)) store.skills.index.forget(folder);
   rememberMounted(gate, store);

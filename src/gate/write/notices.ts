@@ -8,8 +8,8 @@ import { shownNameOf } from "../library/locate.js";
 export const A_PERSONAL_FILE = "a personal file";
 
 /** One person can stop a skill, so the others have to hear of it. Within a transaction. */
-export function tellEveryone(gate: Gate, store: Store, by: Actor, what: string, change?: Change): void {
-  gate.ledger.announcements.add("control", change, `${by.name} (${by.via}) ${what}.`, store.name);
+export function tellEveryone(gate: Gate, store: Store | undefined, by: Actor, what: string, change?: Change): void {
+  gate.ledger.announcements.add("control", change, `${by.name} (${by.via}) ${what}.`, store?.name);
 }
 
 /** For a write that a person made alone and that no waiting card stood for. Undefined for any other. */
