@@ -136,11 +136,10 @@ export async function measureChecks(small, large) {
 export async function measureBlame() {
   const { config } = await makeStore({});
   const gateway = await openGateway({ config });
-  const skill = newSkill("old", 0);
-  for (let index = 0, lines = skill.content.split("\n"); index < 500; index++) {
+  for (let index = 0, lines = typicalSkill("old", 0).split("\n"); index < 500; index++) {
     if (index > 0) lines = lines.toSpliced(10 + ((index * 37) % (lines.length - 10)), index % 2, `Step ${index}.`);
     const { id } = await gateway.propose({
-      ...skill,
+      name: "old",
       action: index > 0 ? "edit" : "create",
       content: lines.join("\n"),
     });

@@ -23,7 +23,7 @@ export class UndoTrial {
   }
 
   /** Those that can be undone when they are taken in this order. */
-  async undoable(changes: readonly Change[]): Promise<Change[]> {
+  async undoable(changes: readonly Change[], { stopsAtConflict = false } = {}): Promise<Change[]> {
     const skills = new Map<string, SkillFiles>();
     const undone: Change[] = [];
     for (const change of changes) {
@@ -38,6 +38,7 @@ export class UndoTrial {
         const merged = rebaseSkill(skill, { files, untouchable: [] }, { additions });
         return merged instanceof Conflict ? [] : { key, files: withEdit(files, merged[0]?.files ?? []) };
       });
+      if (results.length < edit.length && stopsAtConflict) break;
       if (results.length < edit.length) continue;
       for (const { key, files } of results) skills.set(key, files);
       undone.push(change);
@@ -58,7 +59,8 @@ function undoOf(gate: Gate, { skills }: Store, known: Change) {
 /** The later changes that have to be undone before this one can be, latest first. None where that would not help. */
 export async function blockersOf(gate: Gate, store: Store, change: Change): Promise<Change[]> {
   const trial = new UndoTrial(gate);
-  const clearsTheWay = async (chain: Change[]) => (await trial.undoable([...chain, change])).length > chain.length;
+  const clearsTheWay = async (chain: Change[]) =>
+    (await trial.undoable([...chain, change], { stopsAtConflict: true })).length > chain.length;
   let chain = await trial.undoable(appliedAfter(gate, store, change));
   if (!(await clearsTheWay(chain))) return [];
 
