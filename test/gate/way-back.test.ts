@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { applying } from "../support/applying.js";
@@ -181,4 +182,16 @@ describe("an undo that later changes block", () => {
     expect(await sandbox.json(["undo", first, "--yes"])).toMatchObject([{ id: first, code: "conflict" }]);
     expect(state(third)).toBe("applied");
   });
+});
+
+test("an instruction file has its blame and is restored, apart from another of its name", async () => {
+  const sandbox = new Sandbox({ stores: { rules: { files: "*/AGENTS.md" } } }, {});
+  const [file, other] = ["a", "b"].map((folder) => join(sandbox.root, folder, "AGENTS.md"));
+  for (const folder of ["a", "b"]) sandbox.write(`../${folder}/AGENTS.md`, "Use npm.\n");
+  const then = await now();
+  const { id } = await sandbox.propose(patch("npm", "pnpm", file), "--store", "rules");
+  await sandbox.propose(patch("npm", "pnpm", other), "--store", "rules");
+  expect(await sandbox.json(["blame", file])).toMatchObject([{ text: "Use pnpm.", id }]);
+  await sandbox.run(["restore", file, "--at", then]);
+  expect([sandbox.read("../a/AGENTS.md"), sandbox.read("../b/AGENTS.md")]).toEqual(["Use npm.\n", "Use pnpm.\n"]);
 });
