@@ -69,7 +69,7 @@ export async function startGateway(
   };
 }
 
-/** Returns what logs the decisions since it last ran. It reads the history, so those of other processes are among them. */
+/** Returns what logs the decisions since it last ran. The history has those of other processes too. */
 function decisionLogger(gate: Gate, log: Log): () => void {
   let after = gate.history.read({ limit: 0 }).total;
   return () => {

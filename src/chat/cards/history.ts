@@ -14,7 +14,9 @@ export function historyLine(
 ): string {
   const which = id ? ` ${id}${revision > 1 ? ` revision ${revision}` : ""}` : "";
   const who = via === "policy" ? "" : ` by ${visible(by, 60)}${via === "agent" ? "" : ` via ${via}`}`;
-  return `${moment(timestamp)} ${cause?.replaceAll("_", " ") ?? event} ${visible(skill_name || `store ${store}`, 60)}${whereItLies(store, file)}${which}${who}${reason ? `: ${visible(reason, reasonLength)}` : ""}`;
+  const what = visible(skill_name || `store ${store}`, 60) + whereItLies(store, file);
+  const why = reason ? `: ${visible(reason, reasonLength)}` : "";
+  return `${moment(timestamp)} ${cause?.replaceAll("_", " ") ?? event} ${what}${which}${who}${why}`;
 }
 
 interface Row {

@@ -11,7 +11,8 @@ import { card, type Drawing, list } from "./card.js";
 /** A change is undone as a whole, so a rollback says where that takes another origin's work along. */
 export function undoLine(change: Change, rollback?: string): string {
   const others = rollback ? originsOf(change).filter((origin) => origin !== rollback) : [];
-  return `${change.id} ${listLine(change, 100)}${others.length > 0 ? ` · also undoes the work of ${others.join(", ")}` : ""}`;
+  const shared = others.length > 0 ? ` · also undoes the work of ${others.join(", ")}` : "";
+  return `${change.id} ${listLine(change, 100)}${shared}`;
 }
 
 /** Unless they are an origin's, `changes` are the blockers and then the change that they block. */
@@ -42,12 +43,12 @@ export function restoreSentence(answer: ProposalResult): string {
 }
 
 export function nothingToRollBack(origin: string): string {
-  return `Nothing that ${quoted(origin)} has had applied since then is still live. The history names each change's origin.`;
+  return `No change from ${quoted(origin)} since then is still applied. A change's card names its origin.`;
 }
 
 export function freezeSentence({ did, stores }: FreezeFact): string {
   const what = stores?.map((name) => quoted(name)).join(", ") ?? "every store";
   return did === "freeze"
-    ? `Froze ${what}: nothing new goes live until an approver unfreezes it. Undo, revert, disable and rollback still work.`
+    ? `Froze ${what}: nothing new goes live until an approver unfreezes it. Undo and rollback still work.`
     : `Unfroze ${what}. What came meanwhile still waits for a person.`;
 }

@@ -12,7 +12,7 @@ import { newPause } from "../pause.js";
 import { additionsBeside } from "../rebase/onto-live.js";
 import { withLaterMoves } from "../write/moves.js";
 
-/** Undoes applied changes in memory. Every skill is taken where it lies now, so a move is only what differs across it. */
+/** Undoes applied changes in memory. A skill is taken where it lies now, so a move is only what differs across it. */
 export class UndoTrial {
   readonly #gate: Gate;
   readonly #pause = newPause();

@@ -45,7 +45,7 @@ function writtenFiles({ event }: HistoryEvent, { edit, overDrift = [], undoFiles
   return event === "applied" ? [...storeFiles(edit), ...overDrift] : (undoFiles ?? reversedFiles(storeFiles(edit)));
 }
 
-/** From a store's files, those of the skill that lay at `from` before and at `to` afterwards. The last of a path counts. */
+/** The files of the skill that lay at `from` before and at `to` afterwards. Of two with one path, the last counts. */
 export function filesWithin(files: readonly FileEdit<FileRef>[], from: string, to = from): FileEdit<FileRef>[] {
   const side = (folder: string, which: "before" | "after") =>
     new Map(
