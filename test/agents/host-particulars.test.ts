@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { splitScript } from "../../src/agents/shell/syntax.js";
+import { splitScript } from "../../src/base/shell/syntax.js";
 import { DEPLOY, Sandbox } from "../support/sandbox.js";
 import { applyOnly, waitingCount } from "./hook-calls.js";
 import { recordedHost } from "./recorded-host.js";

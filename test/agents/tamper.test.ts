@@ -6,7 +6,7 @@ import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
 import { readCall } from "../../src/agents/hosts/read-call.js";
 import { GatedPaths } from "../../src/agents/judge/gated-paths.js";
 import { tampering } from "../../src/agents/judge/tamper.js";
-import { shellWord, splitScript } from "../../src/agents/shell/syntax.js";
+import { shellWord, splitScript } from "../../src/base/shell/syntax.js";
 import { loadConfig } from "../../src/load-config.js";
 import { home } from "../support/scratch-home.js";
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { expect, test, vi } from "vitest";
-import { shellWord, splitScript } from "../../src/agents/shell/syntax.js";
+import { shellWord, splitScript } from "../../src/base/shell/syntax.js";
 import { parseCommand, readArguments } from "../../src/chat/interaction/commands.js";
 import { parseReply } from "../../src/chat/interaction/reply.js";
 import { Io } from "../../src/cli/io.js";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { claudeCode } from "../../src/agents/hosts/claude-code/host.js";
 import { readCall } from "../../src/agents/hosts/read-call.js";
 import { toolsOn } from "../../src/agents/mcp/calls.js";
-import { splitScript } from "../../src/agents/shell/syntax.js";
+import { splitScript } from "../../src/base/shell/syntax.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";
 import { eventually } from "../support/sandbox.js";
 import { home } from "../support/scratch-home.js";

@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import { Draft } from "../../changes/draft.js";
 import { defaultConfigFile, locateConfig } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
@@ -21,7 +22,6 @@ import { loadConfig } from "../../load-config.js";
 import { hashOf } from "../../skills/files.js";
 import { parentsOf } from "../../skills/paths.js";
 import { ownChangeResult } from "../caller.js";
-import { shellWord } from "../shell/syntax.js";
 import { type FileAction, isPlainCommand, pathsOf } from "./file-actions.js";
 import type { GatedCall, Gateway } from "./gateway.js";
 import { type HookRequest, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";

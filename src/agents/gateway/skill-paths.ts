@@ -1,12 +1,12 @@
 import { basename, dirname, join } from "node:path";
 import { quoted, Refusal } from "../../base/refusal.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import type { Draft } from "../../changes/draft.js";
 import { liesInPluginFolder } from "../../skills/capabilities.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { misnamedSkillFileIn } from "../../skills/find.js";
 import { checkFolderPath, parentsOf } from "../../skills/paths.js";
 import type { SkillStore } from "../../skills/store.js";
-import { shellWord } from "../shell/syntax.js";
 import { type FileAction, pathsOf } from "./file-actions.js";
 
 export interface SkillPath {

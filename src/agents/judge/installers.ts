@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
+import type { Run } from "../../base/shell/runs.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import type { FileAction } from "../gateway/file-actions.js";
-import type { Run } from "../shell/runs.js";
-import { shellWord } from "../shell/syntax.js";
 import type { Agent } from "./protocol.js";
 
 /** What an installer's command line comes to. */

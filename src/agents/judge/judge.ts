@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { Refusal } from "../../base/refusal.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import { checksWith } from "../../changes/review.js";
 import type { StoreLayout } from "../../config/store-lookup.js";
 import type { ProposalResult } from "../../gate/index.js";
@@ -9,7 +10,6 @@ import type { FileAction, StoreWrites } from "../gateway/file-actions.js";
 import { gatedWrites } from "../gateway/file-actions.js";
 import type { GatedCall, Gateway } from "../gateway/gateway.js";
 import { draftOf, requestFor } from "../gateway/request.js";
-import { shellWord } from "../shell/syntax.js";
 import { GatedPaths } from "./gated-paths.js";
 import type { Agent, HookAnswer } from "./protocol.js";
 import { screen, usualStores } from "./screen.js";

@@ -1,8 +1,8 @@
 import { messageOf } from "../../base/fault.js";
+import type { Run } from "../../base/shell/runs.js";
 import type { ProposalResult } from "../../gate/index.js";
 import type { Item } from "../../skills/kinds.js";
 import type { FileAction } from "../gateway/file-actions.js";
-import type { Run } from "../shell/runs.js";
 import type { Fields, ToolReader } from "./tools.js";
 
 /** How long a host is told to wait for the hook. One that stops waiting lets the write through. */

@@ -1,9 +1,9 @@
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quoted } from "../../base/refusal.js";
+import type { Run } from "../../base/shell/runs.js";
 import { flagFor, verbNamed } from "../../verbs.js";
 import { pathsOf } from "../gateway/file-actions.js";
-import type { Run } from "../shell/runs.js";
 import type { GatedPaths } from "./gated-paths.js";
 import type { ToolCall } from "./tool-call.js";
 

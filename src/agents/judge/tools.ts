@@ -1,12 +1,12 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { expandHome } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
+import { type Run, runsOf } from "../../base/shell/runs.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import { parsePatch, pathsNamedIn } from "../gateway/apply-patch.js";
 import { type FileAction, withPaths } from "../gateway/file-actions.js";
 import { plainWrites } from "../shell/plain.js";
 import { posixFromPowerShell } from "../shell/powershell.js";
-import { type Run, runsOf } from "../shell/runs.js";
-import { shellWord } from "../shell/syntax.js";
 import { writesOf } from "../shell/writes.js";
 
 export type Fields = Record<string, unknown>;

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { attempt } from "../../base/fault.js";
-import type { Run } from "./runs.js";
-import { operandsOf } from "./runs.js";
+import type { Run } from "../../base/shell/runs.js";
+import { operandsOf } from "../../base/shell/runs.js";
 import type { ShellWrite } from "./writes.js";
 
 /** What a plain command does to one path. A move is its source, followed by its target. */

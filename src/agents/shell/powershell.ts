@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { shellWord } from "./syntax.js";
+import { shellWord } from "../../base/shell/syntax.js";
 
 const TOKEN =
   /@(['"])\r?\n[\s\S]*?\n\1@|<#[\s\S]*?#>|#.*|`\r?\n|[\d*]?>>?(?:&\d)?|[;|&\n(){}]|(?:'[^']*'|"(?:[^"`]|`[\s\S])*"|\$\{\w+:?\w*\}|`.|[^\s;|&(){},>'"`])+/g;

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { attempt } from "../../base/fault.js";
+import { FOUND, operandsOf, type Run, withFound } from "../../base/shell/runs.js";
 import type { PlainStep } from "./plain.js";
-import { FOUND, operandsOf, type Run, withFound } from "./runs.js";
 
 export interface ShellWrite {
   path: string;

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { parseEnv } from "node:util";
 import * as yaml from "yaml";
-import { shellWord } from "../../agents/shell/syntax.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import { decodeText } from "../../base/text.js";
 import { valueAt } from "../../base/values.js";
 import { ConfigDocument, type Variables } from "../../config/document.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { usualFilesOf } from "../../agents/coverage/places.js";
 import type { Host } from "../../agents/hosts/host.js";
 import { hosts } from "../../agents/hosts/index.js";
-import { shellWord } from "../../agents/shell/syntax.js";
+import { shellWord } from "../../base/shell/syntax.js";
 import type { Config } from "../../config/config.js";
 import type { StoreConfig } from "../../config/store.js";
 import { fileStoresOf, skillStoresOf, storePathAt } from "../../config/store-lookup.js";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Refusal } from "../../../base/refusal.js";
+import type { Run } from "../../../base/shell/runs.js";
 import { kindOf } from "../../../skills/kinds.js";
 import { parsePatch } from "../../gateway/apply-patch.js";
 import type { FileAction } from "../../gateway/file-actions.js";
@@ -8,7 +9,6 @@ import { commandLineOf, installIn, installWrites, leftToUser, switchingOff } fro
 import type { Agent, HookProtocol } from "../../judge/protocol.js";
 import type { Fields, ToolReader } from "../../judge/tools.js";
 import { editing, fieldsOf, running, textOf, unclearWrite, writing } from "../../judge/tools.js";
-import type { Run } from "../../shell/runs.js";
 import { memoryFilesIn, profileHome } from "./profiles.js";
 
 export const HERMES_ORIGINS = ["assistant_tool", "background_review"] as const;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../../base/fault.js";
 import { expandHome } from "../../../base/home.js";
+import type { Run } from "../../../base/shell/runs.js";
 import type { FileAction } from "../../gateway/file-actions.js";
 import { commandLineOf, installIn, installWrites, switchingOff } from "../../judge/installers.js";
 import type { Agent, HookProtocol } from "../../judge/protocol.js";
@@ -17,7 +18,6 @@ import {
   unclearWrite,
   writing,
 } from "../../judge/tools.js";
-import type { Run } from "../../shell/runs.js";
 import { usualAgentDir, usualWorkspace, workshopDir } from "./folders.js";
 
 const STOPS_PLUGIN =
