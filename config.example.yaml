@@ -13,6 +13,7 @@ skills:
   pending_dir: ~/.hermes/skills/.pending # a view of what waits, for people and tools
   max_pending: 10000
   guard_agent_created: false # true: the guard also stops changes in auto mode
+  quote_sessions: false # true: cards in a private chat quote what you and the agent last said
   notify_applied: false # true: a change applied in auto mode gets a card with Undo; daily: one digest a day
   hermes_queue: false # true: take over the records of Hermes' own write_approval
   drift: report # tell of writes that went round the gate; off is the default in auto mode

@@ -36,15 +36,22 @@ def _register_gate(ctx, home):
     from .middleware import Middleware
     from .own_files import OwnFiles
     from .session import Sessions
+    from .words import Words
 
     bridge = Bridge(home)
     own_files = OwnFiles(bridge)
     follower = Follower(bridge, own_files)
     sessions = Sessions(bridge, follower)
+    words = Words()
 
-    ctx.register_middleware("tool_execution", Middleware(ctx, bridge, follower, own_files))
+    def start_turn(**event):
+        words.note_prompt(**event)
+        return sessions.brief_model(**event)
+
+    ctx.register_middleware("tool_execution", Middleware(ctx, bridge, follower, own_files, words))
     ctx.register_hook("on_session_start", sessions.start)
-    ctx.register_hook("pre_llm_call", sessions.brief_model)
+    ctx.register_hook("pre_llm_call", start_turn)
+    ctx.register_hook("post_api_request", words.note_reply)
     ctx.register_command(
         "skill-review",
         sessions.review,

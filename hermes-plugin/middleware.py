@@ -23,24 +23,26 @@ MOVED_FILE = re.compile(r"^\*\*\*\s*Move\s+File:\s*(.+?)\s*->\s*(.+)", re.MULTIL
 class Middleware:
     """Hermes runs the real tool when middleware raises, so every failure here has to become a refusal."""
 
-    def __init__(self, ctx, bridge, follower, own_files):
+    def __init__(self, ctx, bridge, follower, own_files, words):
         self._ctx = ctx
         self._bridge = bridge
         self._follower = follower
         self._own_files = own_files
+        self._words = words
 
-    def __call__(self, tool_name, args, next_call, task_id=None, tool_call_id=None, **_):
+    def __call__(self, tool_name, args, next_call, task_id=None, tool_call_id=None, session_id=None, turn_id=None, **_):
+        session = {"session": session_id or task_id, **self._words.of(session_id, turn_id)}
         if tool_name == "skill_manage":
-            return self._manage(args, next_call)
+            return self._manage(args, next_call, session)
         if tool_name == "memory" and not memories_of(args).isdisjoint(self._own_files.gated()):
-            return self._remember(args, task_id, tool_call_id)
+            return self._remember(args, task_id, tool_call_id, session)
         if tool_name not in ("write_file", "patch", "terminal"):
             return next_call(args)
-        return self._judged(tool_name, args, next_call, task_id)
+        return self._judged(tool_name, args, next_call, task_id, session)
 
-    def _judged(self, tool, args, next_call, task_id):
+    def _judged(self, tool, args, next_call, task_id, session):
         try:
-            call = self._described(tool, args, task_id)
+            call = self._described(tool, args, task_id, session)
             reply = self._ask_about(call)
         except Exception as error:
             return _refused("denied", f"This call was not run. {_explained(error)}")
@@ -52,17 +54,18 @@ class Middleware:
             return _refused("denied", reply["denial"])
         return self._run_and_report(next_call, args, "call", event="after", **call)
 
-    def _manage(self, request, next_call):
+    def _manage(self, request, next_call, session):
         key = f"hermes:{uuid.uuid4()}"
         try:
             hermes_checks.reset_review_counter()
             origin = hermes_checks.current_origin(self._ctx)
-            answer = self._propose(request, origin, key)
+            session = {**session, "cwd": str(_session_folder())}
+            answer = self._propose(request, origin, key, session)
         except Exception as error:
             return _refused("gate_unreachable", f"Nothing was saved. {_explained(error)}")
         if answer != "permitted":
             return _result(answer, origin)
-        return self._run_and_report(next_call, request, "record", key=key)
+        return self._run_and_report(next_call, request, "record", key=key, **session)
 
     def _run_and_report(self, next_call, tool_args, question, **fields):
         """Hermes' own tool writes, and skillgate then records what it wrote."""
@@ -76,21 +79,21 @@ class Middleware:
             if problem:
                 logger.warning("skillgate could not record what Hermes wrote. %s", problem)
 
-    def _remember(self, args, task_id, tool_call_id):
+    def _remember(self, args, task_id, tool_call_id, session):
         """The gate writes in every mode, so that another session's write is never recorded as this one's."""
         try:
             origin = hermes_checks.current_origin(self._ctx)
             call = MemoryCall(args)
             answer = call.refusal()
             if not answer:
-                asked = {"request": args, "origin": origin, "needsApproval": needs_approval()}
+                asked = {"request": args, "origin": origin, "needsApproval": needs_approval(), **session}
                 answer = self._bridge.ask("memory", timeout=PROPOSE_SECONDS, **asked)["answer"]
                 answer = call.completed(answer, task_id, tool_call_id)
         except Exception as error:
             return _refused("gate_unreachable", f"Nothing was saved. {_explained(error)}")
         return _result(answer, origin)
 
-    def _propose(self, request, origin, key):
+    def _propose(self, request, origin, key, session):
         call = {"request": request, "folders": hermes_checks.folders_of(request)}
         # The checks read the provenance of skills that may have been applied a moment ago.
         self._follower.catch_up()
@@ -98,9 +101,9 @@ class Middleware:
             refusal = hermes_checks.refusal_of(target, origin)
             if refusal:
                 return refusal
-        return self._bridge.ask("propose", timeout=PROPOSE_SECONDS, origin=origin, key=key, **call)["answer"]
+        return self._bridge.ask("propose", timeout=PROPOSE_SECONDS, origin=origin, key=key, **call, **session)["answer"]
 
-    def _described(self, tool, args, task_id):
+    def _described(self, tool, args, task_id, session):
         resolved = {path: _resolved(path, task_id) for path in _paths_in(args)}
         try:
             origin = hermes_checks.current_origin(self._ctx)
@@ -111,7 +114,8 @@ class Middleware:
         return {
             "tool": tool,
             "args": args,
-            "session": task_id or "default",
+            **session,
+            "session": session["session"] or "default",
             "key": str(uuid.uuid4()),
             "origin": origin,
             "cwd": _resolved(str(args.get("workdir") or "."), task_id),

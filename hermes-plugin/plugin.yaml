@@ -4,3 +4,4 @@ description: Sends changes to skills, instruction files and memory through skill
 hooks:
   - on_session_start
   - pre_llm_call
+  - post_api_request

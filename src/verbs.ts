@@ -22,6 +22,8 @@ export interface Option {
   value?: string;
   default?: number;
   conflicts?: string;
+  /** No agent may give it. This ends the sentence "Only a person may". */
+  forPeople?: string;
 }
 
 export interface Usage {
@@ -66,7 +68,11 @@ const json = { description: "Print the result as JSON" };
 const yes = { description: "Make the edit without asking" };
 const print = { description: "Only show the service's file" };
 const asAgent = { description: "For an agent's shell: act with an agent's rights, not a person's" };
-const now = { description: "Skip the cool-down", conflicts: "asAgent" };
+const now = { description: "Skip the cool-down", conflicts: "asAgent", forPeople: "skip the cool-down of an update" };
+const quotes = {
+  description: "Also show the words that quote_sessions has kept. No agent may give this",
+  forPeople: "read what was said in a session",
+};
 const revision = { value: "n", description: "The revision that you reviewed" } as const;
 const reason = { value: "text", description: "Kept in the history, and shown to the agent" } as const;
 const store = { value: "name", description: "Only this store" } as const;
@@ -145,7 +151,7 @@ export const VERBS = {
     group: "Review",
     summary: "Show one change",
     agent: "reads",
-    shell: { arguments: [ID], options: { json } },
+    shell: { arguments: [ID], options: { quotes, json } },
     chat: { arguments: [rest(ID)] },
   },
   diff: {

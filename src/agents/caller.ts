@@ -5,7 +5,7 @@ import type { ChangeSummary } from "../changes/summary.js";
 import { summaryOf } from "../changes/summary.js";
 import { ConfigError } from "../config/error.js";
 import { isAmong } from "../config/store-lookup.js";
-import type { DecisionResult } from "../gate/index.js";
+import type { DecisionResult, ProposeOptions } from "../gate/index.js";
 import {
   explain,
   type Gate,
@@ -47,12 +47,15 @@ export async function proposeAs(
   gate: Gate,
   caller: Caller,
   request: unknown,
-  { keepFiles, retry }: { keepFiles: boolean; retry: { key: string; sent: Buffer | string } | undefined },
+  {
+    retry,
+    ...options
+  }: Pick<ProposeOptions, "keepFiles" | "session"> & { retry: { key: string; sent: Buffer | string } | undefined },
 ): Promise<ProposalResult> {
   const { origin, store, reach } = caller;
   const receipt = retry && receiptFor(gate, `${origin} ${store} ${hashOf(retry.key)} `, retry.sent);
   if (receipt instanceof Refusal) return refused(receipt);
-  const answer = await propose(gate, request, { origin, store, reach, keepFiles, receipt });
+  const answer = await propose(gate, request, { ...options, origin, store, reach, receipt });
   if (answer.status === "pending") await noteShared(gate, caller, answer.id);
   return answer;
 }

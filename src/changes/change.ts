@@ -118,6 +118,8 @@ export interface StoredChange {
   source?: Source | undefined;
   /** Where its latest request came from, if the way in knows. */
   session?: Session | undefined;
+  /** The commands that it adds and that only ever failed, in the session of this revision or of an earlier one. */
+  failedCommands?: string[] | undefined;
   /** Nobody proposed its lines: they were in the store once, and an undo brings them back. */
   isFound?: boolean | undefined;
   /** The key of the last request that went into it. */

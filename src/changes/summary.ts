@@ -14,6 +14,7 @@ import {
 } from "./change.js";
 import type { CheckResult, FileStat } from "./review.js";
 import { checksWith } from "./review.js";
+import type { Session, SessionCommand } from "./session.js";
 
 /** A change as programs see it: in JSON output, over MCP and HTTP, and in the library. */
 export interface ChangeSummary {
@@ -41,6 +42,8 @@ export interface ChangeSummary {
   source?: { url: string; path: string; commit: string };
   /** The skills that it moves. `files` has only what differs in their new places. */
   moves?: Move[];
+  /** Where its latest request came from, and how the commands that it adds last ended there. */
+  session?: Session & { commands: SessionCommand[] };
   files: FileStat[];
   findings: Finding[];
   checks: CheckResult[];
@@ -55,11 +58,13 @@ export function originsOf(change: Change): string[] {
 }
 
 /** Why a change needs a look of its own before it is applied. */
-export function cautionAbout({ review, doubt, otherBranch, source, unmergedEdit }: Change): string | undefined {
+export function cautionAbout(change: Change): string | undefined {
+  const { review, doubt, otherBranch, source, unmergedEdit, failedCommands } = change;
   if (source?.cautions?.length) return "it has a caution about its source";
   if (verdictOf(review.findings) !== "clear") return "it has findings";
   if (checksWith(review, "failed", "error").length > 0) return "it did not pass a check";
   if (checksWith(review, "running").length > 0) return "its checks have not finished";
+  if (failedCommands) return "it adds a command that only ever failed";
   if (review.unscanned) return "it was not scanned";
   if (unmergedEdit) return "it lacks a part of a reviewer's edit";
   if (otherBranch) return "it was proposed on another branch";
@@ -67,7 +72,7 @@ export function cautionAbout({ review, doubt, otherBranch, source, unmergedEdit 
 }
 
 export function summaryOf(change: Change): ChangeSummary {
-  const { decision, conflict, review, sendBack, source } = change;
+  const { decision, conflict, review, sendBack, source, session } = change;
   const origins = originsOf(change);
   const [file, moves] = [fileOfChange(change), movesIn(change.edit)];
   const remedy = source
@@ -79,7 +84,8 @@ export function summaryOf(change: Change): ChangeSummary {
     (change.unmergedEdit &&
       `It lacks a part of the edit that ${change.unmergedEdit.by} made to an earlier revision.`) ??
     (source?.cautions?.join(" ") || undefined) ??
-    (review.unscanned && `Not scanned: ${review.unscanned}.`);
+    (review.unscanned && `Not scanned: ${review.unscanned}.`) ??
+    (change.failedCommands && `It adds a command that only ever failed: ${change.failedCommands[0]}`);
   return {
     id: change.id,
     store: change.store,
@@ -104,6 +110,7 @@ export function summaryOf(change: Change): ChangeSummary {
     ...(sendBack && isSentBack(change) && { sent_back: { by: sendBack.by.name, reason: sendBack.reason } }),
     ...(source && { source: { url: source.url, path: source.path, commit: source.commit ?? "" } }),
     ...(moves.length > 0 && { moves }),
+    ...(session && { session: { ...session, commands: session.commands ?? [] } }),
     files: review.files,
     findings: review.findings,
     checks: review.checks ?? [],

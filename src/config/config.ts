@@ -47,6 +47,8 @@ export interface Config {
   /** Takes a request that names no store. */
   defaultStore: string;
   projects: ProjectsConfig | undefined;
+  /** What people call each agent, by its name. */
+  agentTitles: Map<string, string>;
   sources: SourcesConfig;
   approvers: Approver[];
   platforms: Platforms;

@@ -127,6 +127,7 @@ function configOf(
     ],
     defaultStore,
     projects,
+    agentTitles: facts.titles,
     sources: sourcesOf(settings.sources),
     approvers: Object.entries(settings.approvers ?? {}).map(([name, accounts]) => ({ name, accounts })),
     platforms: Object.fromEntries(

@@ -40,6 +40,7 @@ export interface StoreConfig {
   maxPending: number;
   guardsAuto: boolean;
   notifyApplied: boolean | "daily";
+  quotesSessions: boolean;
   hermesQueue: boolean;
   reportsDrift: boolean;
   /** Drift in a pinned skill is reported even where the store's is not. */
@@ -58,6 +59,8 @@ export interface HostFacts {
   defaultStore: Pick<StoreConfig, "dir" | "host">;
   /** Those that the agents' changes carry. */
   origins: string[];
+  /** By their names. */
+  titles: Map<string, string>;
   projectSkillsDirs: string[];
   kinds: KindRule[];
 }
@@ -129,6 +132,7 @@ export const storeSchema = section({
     .union([z.literal("daily", { error: 'must be true or false, or "daily".' }), flag])
     .optional()
     .describe("If true, a change applied in auto mode gets a card with Undo. If daily, they share one digest a day."),
+  quote_sessions: flag.optional().describe("If true, cards in a private chat quote what you and the agent last said."),
   hermes_queue: flag.optional().describe("If true, Hermes' own approval queue is taken over."),
   drift: choice(["off", "report"])
     .optional()
@@ -195,6 +199,7 @@ export function storeOf(
     maxPending: store.max_pending ?? 10_000,
     guardsAuto: store.guard_agent_created ?? false,
     notifyApplied: store.notify_applied ?? false,
+    quotesSessions: store.quote_sessions ?? false,
     hermesQueue: store.hermes_queue ?? false,
     reportsDrift: store.drift ? store.drift === "report" : mode !== "auto",
     watchesPinned: store.drift !== "off",

@@ -1,7 +1,7 @@
 import { Refusal } from "../base/refusal.js";
 import { DAY_MS } from "../base/time.js";
 import type { Change } from "../changes/change.js";
-import { GATE_ITSELF } from "../changes/change.js";
+import { GATE_ITSELF, isOpen } from "../changes/change.js";
 import type { Gate } from "./gate.js";
 import { allows, amend, reread, transition } from "./lifecycle.js";
 import { exclusive } from "./write/journal.js";
@@ -51,11 +51,14 @@ export async function expireAll(gate: Gate, pause?: () => Promise<void>): Promis
   }
 }
 
-/** Drops content that was never live. The changes and their history stay. */
+/** Drops content that was never live, and what was said in sessions. The changes and their history stay. */
 export async function dropOldContent(gate: Gate, pause?: () => Promise<void>): Promise<void> {
   const { ledger } = gate;
-  const isAnyDue = ledger.changes.storesWithAged(Date.now() - CONTENT_KEPT_MS, { open: false }).length > 0;
+  const due = Date.now() - CONTENT_KEPT_MS;
+  const isAnyDue = ledger.changes.storesWithAged(due, { open: false }).length + oldWords(gate, due).length > 0;
   const cutoff = (await confirmedTime(gate, isAnyDue)) - CONTENT_KEPT_MS;
+  const quoted = isAnyDue ? oldWords(gate, cutoff) : [];
+  if (quoted.length > 0) await ledger.write(() => quoted.map((id) => ledger.sessionWords.delete(id)));
   for (const store of ledger.changes.storesWithAged(cutoff, { open: false })) {
     const old = () => ledger.changes.agedBefore(store, cutoff, { open: false, limit: BATCH });
     while (old().length > 0) {
@@ -69,6 +72,14 @@ export async function dropOldContent(gate: Gate, pause?: () => Promise<void>): P
       await pause?.();
     }
   }
+}
+
+/** The ids of the changes that closed before this time, and whose sessions' words are still kept. */
+function oldWords({ ledger }: Gate, time: number): string[] {
+  return ledger.sessionWords.keysOlderThan(time).filter((id) => {
+    const change = ledger.changes.byId(id);
+    return !change || (!isOpen(change.state) && change.since < time);
+  });
 }
 
 /**

@@ -62,6 +62,7 @@ export { type ProposeOptions, plan } from "./propose/plan.js";
 export { propose, receiptsUnder } from "./propose/propose.js";
 export { atRevision, diffOf, exactDiffsOf, fileDiffsOf, getChange, listChanges, originalOf } from "./queries.js";
 export { rebase } from "./rebase/rebase.js";
+export { sessionWordsOf } from "./sessions.js";
 export { approvalsOn, type Standing, standingOf, votersNeeded } from "./standing.js";
 export { type LedgerContents, onlyInLedger, saveAllEditedCopies } from "./uninstall.js";
 export { startUpkeep } from "./upkeep.js";

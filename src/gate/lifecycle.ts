@@ -10,6 +10,7 @@ import type { Assessment } from "./assess.js";
 import type { Gate, Store } from "./gate.js";
 import { actionOf, distinctEffects } from "./policy/effects.js";
 import { retitled } from "./propose/title.js";
+import { sessionDetailsAfter } from "./sessions.js";
 import { redrawSiblings } from "./siblings.js";
 import { drawView, saveEditedCopies } from "./write/pending-folder.js";
 
@@ -152,7 +153,8 @@ export function amend(gate: Gate, change: Change, details: Details, assessment?:
 
 function withDetails(gate: Gate, change: Change, details: Details = {}, assessment?: Assessment): Change {
   const content = assessment && { edit: mapEdit(assessment.edit, gate.ledger.blobs.put), review: assessment.review };
-  return { ...change, ...content, ...details };
+  const next = { ...change, ...content, ...details };
+  return assessment ? { ...next, ...sessionDetailsAfter(next, assessment) } : next;
 }
 
 function save(gate: Gate, before: Change, after: Change, assessment: Assessment | undefined): Change {

@@ -12,6 +12,7 @@ import type { Disclosure } from "./disclosure.js";
 import { disclosedDiffs, disclosureOf } from "./disclosure.js";
 import type { Gate } from "./gate.js";
 import { amend } from "./lifecycle.js";
+import { sessionWordsOf } from "./sessions.js";
 import { exclusive } from "./write/journal.js";
 import { PROPOSED } from "./write/snapshot.js";
 
@@ -19,6 +20,7 @@ import { PROPOSED } from "./write/snapshot.js";
 
 export async function reconcile(gate: Gate): Promise<void> {
   const { config, ledger } = gate;
+  await dropUnquotedWords(gate);
   const lists = [...config.stores, ...(config.projects ? [config.projects.settings] : [])].map(({ dir, ignore }) =>
     ignore.length > 0 ? [dir, ignore] : [],
   );
@@ -31,6 +33,23 @@ export async function reconcile(gate: Gate): Promise<void> {
     if (ledger.classedUnder.get("") !== classes)
       for (const change of ledger.changes.withQuotes()) clearOfOwnFiles(gate, change);
     ledger.classedUnder.set("", classes);
+  });
+}
+
+/** Amending a change draws its cards again, so the words also leave the chat. */
+async function dropUnquotedWords(gate: Gate): Promise<void> {
+  const { config, ledger } = gate;
+  const sections = [...config.stores, ...(config.projects ? [config.projects.settings] : [])];
+  const quoting = sections.flatMap(({ name, quotesSessions }) => (quotesSessions ? name : [])).join(" ");
+  if ((ledger.quotedUnder.get("") ?? "") === quoting) return;
+  await exclusive(gate, () => {
+    for (const id of ledger.sessionWords.keys()) {
+      const change = gate.changes.byId(id);
+      if (!change || sessionWordsOf(gate, change)) continue;
+      ledger.sessionWords.delete(id);
+      amend(gate, change, {});
+    }
+    ledger.quotedUnder.set("", quoting);
   });
 }
 

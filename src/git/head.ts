@@ -50,13 +50,22 @@ function branchIn(gitDir: string): Omit<Head, "stopped"> {
   return { branch: branch === UNREADABLE ? undefined : branch, isDetached: false };
 }
 
-/** In a linked worktree or a submodule, `.git` is a file that names the folder. */
+/** The top folder of the repository that holds `dir`. */
+export function workTreeAt(dir: string): string | undefined {
+  return repositoryAt(dir)?.folder;
+}
+
 function gitDirOf(dir: string): string | undefined {
+  return repositoryAt(dir)?.gitDir;
+}
+
+/** In a linked worktree or a submodule, `.git` is a file that names the folder. */
+function repositoryAt(dir: string): { folder: string; gitDir: string } | undefined {
   for (let folder = realPathOr(resolve(dir)); ; folder = dirname(folder)) {
     const entry = join(folder, ".git");
-    if (existsSync(join(entry, "HEAD"))) return entry;
+    if (existsSync(join(entry, "HEAD"))) return { folder, gitDir: entry };
     const named = existsSync(entry) && /^gitdir: *(.+)$/.exec(textOf(entry) ?? "")?.[1];
-    if (named) return resolve(folder, named);
+    if (named) return { folder, gitDir: resolve(folder, named) };
     if (folder === dirname(folder)) return undefined;
   }
 }

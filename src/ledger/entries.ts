@@ -62,9 +62,12 @@ export class Entries<Value> {
     return this.#database.run("DELETE FROM entries WHERE kind = ? AND key = ?", this.#kind, key) > 0;
   }
 
+  keysOlderThan(time: number): string[] {
+    return this.#database.values("SELECT key FROM entries WHERE kind = ? AND at < ?", this.#kind, time);
+  }
+
   deleteOlderThan(time: number): void {
-    const keys = this.#database.values<string>("SELECT key FROM entries WHERE kind = ? AND at < ?", this.#kind, time);
-    for (const key of keys) this.delete(key);
+    for (const key of this.keysOlderThan(time)) this.delete(key);
   }
 
   #hold(key: string, value: Value | undefined): void {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Actor, Effect } from "../changes/change.js";
 import type { CheckResult } from "../changes/review.js";
+import type { Session, SessionWords } from "../changes/session.js";
 import type { Edit } from "../skills/edit.js";
 import { type FileEdit, type FileRef, versionsOf } from "../skills/edit.js";
 import type { Move } from "../skills/moves.js";
@@ -70,6 +71,7 @@ export interface Permit {
   store: string;
   origin: string;
   summary: string;
+  session?: Session | undefined;
   issuedAt: number;
   effects: Effect[];
   /** `paths` are the files that may be written; absent means any. */
@@ -118,6 +120,10 @@ export class Ledger {
   readonly checksDue: Entries<true>;
   /** By the store's id: each move of a skill that was approved there, oldest first. */
   readonly moves: Entries<(Move & { at: number; change: number })[]>;
+  /** By change id. They are kept apart from the change, so that nothing that is made from one can hold them. */
+  readonly sessionWords: Entries<SessionWords>;
+  /** Under the key "": the stores that had `quote_sessions`, when the words of the others were last dropped. */
+  readonly quotedUnder: Entries<string>;
 
   private constructor(database: Database) {
     this.database = database;
@@ -143,6 +149,8 @@ export class Ledger {
     this.checksDue = new Entries(database, "checks-due");
     this.moves = new Entries(database, "moves");
     this.freezes = new Entries(database, "freeze");
+    this.sessionWords = new Entries(database, "session-words");
+    this.quotedUnder = new Entries(database, "quoted-under");
     this.pins = new Entries(database, "pin");
     this.baselines = new Entries(database, "baseline", ({ files }) => refsIn(files));
     this.permits = new Entries(database, "permit", ({ skills }) => skills.flatMap(({ files }) => refsIn(files)));

@@ -20,8 +20,10 @@ interface Reading {
   openFence?: number | undefined;
 }
 
+export const INLINE_CODE = /(`{1,3})[^`].{0,500}?\1/g;
+
 const FRONTMATTER = /^\uFEFF?---[ \t]*\r?\n(?:.*\r?\n)*?---[ \t]*(?=\r?\n|$)/;
-const LARGEST_PARSED = 512 * 1024;
+export const LARGEST_PARSED = 512 * 1024;
 const MOST_REMEMBERED = 8;
 
 const remembered = new Map<string, Reading>();
@@ -49,7 +51,7 @@ export function isProseBefore({ lines, openFence = Number.POSITIVE_INFINITY }: R
 }
 
 export function withoutInlineCode(line: string): string {
-  return line.includes("`") ? line.replace(/(`{1,3})[^`].{0,500}?\1/g, "``") : line;
+  return line.includes("`") ? line.replace(INLINE_CODE, "``") : line;
 }
 
 function linesOf(text: string, isCode: boolean): TextLine[] {

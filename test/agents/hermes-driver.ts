@@ -78,6 +78,9 @@ export function startHermes(sandbox, { home = sandbox.root, env = {}, command = 
     /** Sets the label that a later Hermes gives by `ctx.fork_origin()`. */
     fork: (label) => send("fork", label),
     session: (platform = "cli") => send("session", platform),
+    /** Starts a turn. A background review has its own session as its parent. */
+    prompt: (text, parent = "") => send("prompt", text, parent),
+    reply: (text) => send("reply", text),
     review: (typed = "") => send("review", typed),
     /** Takes a function away, as a later Hermes might. */
     lose: (name) => send("lose", name),

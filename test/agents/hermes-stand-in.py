@@ -17,7 +17,7 @@ from types import SimpleNamespace
 
 HOME = Path(os.environ["HERMES_HOME"])
 SKILLS = HOME / "skills"
-turn = SimpleNamespace(origin="foreground", viewed=set(), index=None, fork="")
+turn = SimpleNamespace(id="turn", origin="foreground", viewed=set(), index=None, fork="")
 terminal = SimpleNamespace(_skill_commands=None)
 registered, cli_commands = {}, {}
 
@@ -142,7 +142,7 @@ def other_tool(tool, args):
 
 def run_middleware(tool, args, real_tool):
     try:
-        return registered["tool_execution"](tool_name=tool, args=args, next_call=real_tool, task_id="task")
+        return registered["tool_execution"](tool_name=tool, args=args, next_call=real_tool, task_id="task", session_id="one", turn_id=turn.id)
     except Exception:
         # As Hermes does.
         return real_tool(args)
@@ -239,6 +239,13 @@ class Hermes:
             registered["on_session_start"](session_id="one", model="any", platform=platform)
         first, second = (registered["pre_llm_call"](session_id="one", is_first_turn=each) for each in (True, False))
         return {"screen": screen.getvalue(), "context": first and first["context"], "laterContext": second}
+
+    def prompt(self, text, parent):
+        turn.id += "+"
+        registered["pre_llm_call"](session_id="one", parent_session_id=parent, platform="cli", user_message=text)
+
+    def reply(self, text):
+        registered["post_api_request"](turn_id=turn.id, assistant_message=SimpleNamespace(content=text))
 
     def review(self, typed):
         return registered["skill-review"](typed)

@@ -66,6 +66,7 @@ export async function loadedPlugin(config = {}) {
     process.argv = argv;
     delete globalThis.skillgateWorkshop;
     delete globalThis.skillgateFlushRuns;
+    delete globalThis.skillgateSessions;
     vi.unstubAllEnvs();
   });
 

@@ -30,6 +30,8 @@ test.each([
   "skillgate propose r.json --origin=cli",
   "skillgate install owner/repository --origin cli",
   "skillgate update --as-agent deploy --now",
+  "skillgate show abc --quotes",
+  "skillgate show --json --quotes abc",
   "skillgate install owner/repository",
   "skillgate install ./folder --ref --as-agent",
   "skillgate update",

@@ -7,6 +7,7 @@ import { measureProjects } from "./projects.js";
 import { measureOutdated } from "./sources.js";
 import { makeStore, usesCorpus } from "./stores.js";
 import { measureAcknowledgements, measureAnnouncements, measureRedraws } from "./taps.js";
+import { measureTranscripts } from "./transcripts.js";
 
 let filling;
 const fullStore = () => {
@@ -23,6 +24,7 @@ const PARTS = {
   blame: measureBlame,
   checks: async () => measureChecks(await makeStore({ skills: 20 }), await makeStore({ skills: 2000 })),
   hook: async () => measureHooks(await makeStore({ skills: 20 })),
+  transcript: async () => measureTranscripts(await makeStore({ skills: 20 })),
   gate: async () => measureGate(await makeStore({ skills: 20, waiting: 50 }), await fullStore()),
   projects: measureProjects,
   cards: async () => measureCards(await makeStore({ skills: 20 })),

@@ -7,6 +7,8 @@ import { createLog, startGateway } from "../../src/cli/gateway.js";
 import { prepareBaseline } from "../../src/gate/drift/accept.js";
 import { checkDrift } from "../../src/gate/drift/report.js";
 import { catchUp, propose } from "../../src/gate/index.js";
+import { answerInProcess } from "../agents/hook-calls.js";
+import { hookPayload, TRANSCRIPTS } from "../agents/transcripts.js";
 import { git } from "../support/git.js";
 import { LivedIn } from "../support/lived-in.js";
 import { chatSettings, DANGEROUS_LINE, eventually, patch, skillText } from "../support/sandbox.js";
@@ -15,6 +17,8 @@ import { PLATFORMS, seen, startFake } from "./in-process.js";
 // Both are plain letters, which no encoding on the way to a platform alters.
 const SECRET = "zebrahorse";
 const PERSONAL = "quokka";
+/** Personal too, and only ever in a transcript. */
+const SAID = "wombat";
 const OWN_FILES = [".env", "token.json", "data.db", "run.log", "exports/people.csv"];
 const MAILER = "dotfiles/skills/mailer";
 
@@ -33,7 +37,7 @@ async function startInGroups() {
   const fakes = [];
   for (const platform of PLATFORMS) fakes.push(await startFake(platform));
   const home = new LivedIn();
-  const gated = { evolution_mode: "confirm", ignore: ["exports/"] };
+  const gated = { evolution_mode: "confirm", ignore: ["exports/"], quote_sessions: true };
   home.configure({
     ...chatSettings(...fakes),
     skills: gated,
@@ -174,6 +178,25 @@ test("no secret leaves by any request, page, view, log or commit, and nothing pe
     await act(() => fakes[0].command(`${step} dotfiles:mailer`));
   for (const file of OWN_FILES) await command(`read dotfiles:mailer ${file}`);
 
+  const login = `mailer login --password=fake-${SECRET}-battery`;
+  const quoted = [];
+  for (const agent of Object.keys(TRANSCRIPTS)) {
+    const payload = hookPayload(agent, home.root, home.at("dotfiles/skills", agent, "SKILL.md"), {
+      userSaid: `My ${SAID} is ill, and my password=fake-${SECRET}-battery`,
+      agentSaid: `I am sorry about your ${SAID}.`,
+      commands: [
+        [`grep ${SAID} ${SECRET}.txt`, 0],
+        [login, 1],
+      ],
+      content: skillText(agent, "Run `mailer login --password=<yours>`.\n"),
+    });
+    await answerInProcess(agent, payload, gate.config.file);
+    quoted.push(
+      gate.changes.list({ stores: ["dotfiles"], limit: 100 }).find(({ skillName }) => skillName === agent).id,
+    );
+    await review(quoted.at(-1), ["apply"]);
+  }
+
   const memory = await proposed("memory", {
     action: "add_entry",
     name: "MEMORY.md",
@@ -204,6 +227,10 @@ test("no secret leaves by any request, page, view, log or commit, and nothing pe
   const around = (mark, texts) =>
     texts.flatMap((text) => text.match(new RegExp(`.{0,80}${mark}.{0,20}`, "gis")) ?? []).slice(0, 5);
   expect.soft(around(PERSONAL, [...sent(), ...left.log])).toEqual([]);
+  expect.soft(around(SAID, [...sent(), ...left.log])).toEqual([]);
+  await act(() => fakes[0].command(`undo ${quoted[0]}`));
+  await act(() => fakes[0].command(`undo ${quoted[0]}`));
+  await command(`show ${quoted[0]}`, { channel: "direct" });
   await command(`show ${memory}`, { channel: "direct" });
   await command("read MEMORY.md", { channel: "direct" });
   for (const file of OWN_FILES) await command(`read dotfiles:mailer ${file}`, { channel: "direct" });
@@ -219,12 +246,14 @@ test("no secret leaves by any request, page, view, log or commit, and nothing pe
     commits: [pushed],
   }))
     expect.soft(around(SECRET, texts), where).toEqual([]);
+  expect.soft(around(SAID, [...left.views, ...left.log, pushed])).toEqual([]);
 
   // What was to be shown was shown, so the marks are not missing for lack of anything to look at.
   expect(pushed).toContain("Wait a minute.");
   expect(left.views.join()).toContain("Send the mail");
   for (const fake of fakes) {
     await seen(fake, "https://mail.example.net/v2");
+    await seen(fake, `My ${SAID} is ill`, "mailer login --password=");
     await seen(fake, `Has a pet ${PERSONAL}.`);
     expect(fake.messages().filter(({ file }) => file?.name.endsWith(".html")).length).toBeGreaterThan(8);
   }

@@ -49,14 +49,15 @@ describe("init in a terminal", () => {
     await init.answer("Paste the bot token", `1:mistyped${ENTER}`);
     await init.answer(/does not accept the bot token.*Paste the bot token/s, fake.settings.token + ENTER);
     await fake.say(`/start ${await shownCode(init)}`, { channel: "direct" });
+    await init.answer("quote what you and the agent last said", "y");
     await init.answer("Connect Hermes", "n");
     await init.answer("Connect Claude Code", "y");
     await init.answer("keep it running as a service?", "y");
 
     expect(await init.exited).toBe(0);
     expect(parse(readFileSync(join(home, ".config/skillgate/config.yaml"), "utf8"))).toMatchObject({
-      skills: { evolution_mode: "confirm", rules: [{ origin: "assistant_tool", mode: "auto" }] },
-      stores: { "claude-code": { dir: "~/.claude/skills", evolution_mode: "confirm" } },
+      skills: { evolution_mode: "confirm", quote_sessions: true, rules: [{ origin: "assistant_tool", mode: "auto" }] },
+      stores: { "claude-code": { dir: "~/.claude/skills", evolution_mode: "confirm", quote_sessions: true } },
       approvers: { owner: { telegram: fake.users.owner } },
       telegram: { token: "${SKILLGATE_TELEGRAM_TOKEN}", channels: [fake.users.owner] },
     });
@@ -79,6 +80,7 @@ describe("init in a terminal", () => {
     await fake.say(`/skills ${await shownCode(init)}`);
     await init.answer(/Memory is personal.*Pair a private chat/s, "y");
     await fake.say(`/start ${await shownCode(init, 1)}`, { channel: "direct" });
+    await init.answer("quote what you and the agent last said", ENTER);
     await init.answer("Connect Hermes", "n");
     await init.answer("keep it running as a service?", "n");
 

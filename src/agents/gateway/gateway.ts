@@ -1,4 +1,4 @@
-import type { Session } from "../../changes/session.js";
+import type { SessionSource } from "../../changes/session.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreFolder, StoreLayout } from "../../config/store-lookup.js";
 import type { Gate, ProposalResult, ProposeOptions } from "../../gate/index.js";
@@ -49,7 +49,7 @@ export interface GatedCall extends GatedWrites {
   summary: string | undefined;
   /** No agent made it, so nobody need hear of it. */
   isTrial: boolean;
-  session: Session | undefined;
+  session: SessionSource | undefined;
 }
 
 export interface GatewayOptions {

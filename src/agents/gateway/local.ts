@@ -72,7 +72,8 @@ export class LocalGateway implements Gateway {
 
   record(call: GatedCall) {
     return this.withGate(async (gate) => {
-      for (const { store } of call.parts) await recordWrite(gate, permitKey(call, storeWithDir(gate, store.dir)));
+      for (const { store } of call.parts)
+        await recordWrite(gate, permitKey(call, storeWithDir(gate, store.dir)), call.session);
     });
   }
 

@@ -11,6 +11,7 @@ import type { CallTool, ToolName } from "../mcp/tools.js";
 import { pathsOf } from "./file-actions.js";
 import type { GatedCall, Gateway } from "./gateway.js";
 import { draftOf, requestFor, SPLIT_IT, unseenRequestFor } from "./request.js";
+import { sessionHeaders } from "./session-header.js";
 import { misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js";
 
 /**
@@ -56,10 +57,10 @@ export class RemoteGateway implements Gateway {
   };
 
   /** What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`. */
-  async propose(request: unknown, { receipt, sent }: Partial<Parameters<Gateway["propose"]>[1]> = {}) {
+  async propose(request: unknown, { receipt, sent, session }: Partial<Parameters<Gateway["propose"]>[1]> = {}) {
     const bytes = request instanceof Refusal ? (sent ?? request) : Buffer.from(JSON.stringify(request ?? null));
     if (bytes instanceof Refusal) return refused(bytes);
-    const reply = await this.#post("/v1/changes", bytes, receipt);
+    const reply = await this.#post("/v1/changes", bytes, receipt, await sessionHeaders(session, request));
     if (isAnswer(reply.body)) return reply.body;
     throw this.#unexpected(reply);
   }
@@ -89,7 +90,7 @@ export class RemoteGateway implements Gateway {
   }
 
   /** The host never writes: the gateway writes to its own store, even in auto mode. */
-  async submit({ parts: [{ store, actions }], isMixed, summary }: GatedCall) {
+  async submit({ parts: [{ store, actions }], isMixed, summary, session }: GatedCall) {
     const draft = draftOf(store);
     const misnamed = misnamedSkillAdvice(draft.store, actions);
     if (misnamed) return misnamed;
@@ -99,7 +100,7 @@ export class RemoteGateway implements Gateway {
     if (request instanceof Refusal) return request.error;
     if (isMixed) return SPLIT_IT;
 
-    const answer = await this.propose({ ...request, summary });
+    const answer = await this.propose({ ...request, summary }, { session });
     const skillPathOf = skillPathsIn(draft, actions);
     const stray = actions.flatMap(pathsOf).find((path) => skillPathOf(path).isGuess);
     const lacksSkill = !answer.success && answer.code === "skill_not_found";
@@ -130,7 +131,7 @@ export class RemoteGateway implements Gateway {
   };
 
   /** Every try carries the same Idempotency-Key, so one whose answer was lost is not acted on twice. */
-  async #post(path: string, body: Buffer, key: string = randomUUID()): Promise<HttpReply> {
+  async #post(path: string, body: Buffer, key: string = randomUUID(), more = {}): Promise<HttpReply> {
     const { token, timeLimitMs = TIME_LIMIT_MS } = this.#options;
     const url = this.url + path;
     const headers = {
@@ -138,6 +139,7 @@ export class RemoteGateway implements Gateway {
       "content-type": "application/json",
       accept: "application/json, text/event-stream",
       "idempotency-key": key,
+      ...more,
     };
     const deadline = Date.now() + timeLimitMs;
     const signal = AbortSignal.timeout(timeLimitMs);

@@ -61,6 +61,7 @@ export function hostFacts(): HostFacts {
   return {
     defaultStore: { dir: defaultSkillsDir(), host: "hermes" },
     origins: all.flatMap(({ name, hook }) => hook?.origins ?? name),
+    titles: new Map(all.map(({ name, title }) => [name, title])),
     projectSkillsDirs: [...new Set(all.flatMap((host) => host.projectSkillsDirs))],
     kinds: kindRulesOf(all),
   };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
+import { SESSION_HEADER } from "../gateway/session-header.js";
 import { VERSION } from "../version.js";
 import {
   answer,
@@ -55,6 +56,13 @@ const propose = {
       name: "Idempotency-Key",
       in: "header",
       description: "The same key with the same body gets the same answer for 30 days, and nothing happens twice.",
+      schema: { type: "string" },
+    },
+    {
+      name: SESSION_HEADER,
+      in: "header",
+      description:
+        'The session behind the request, as JSON in base64: {"agent", "id", "commands": [{"command", "result", "onlyFailed"}]}, with at most 20 commands. Those that the change does not add are dropped.',
       schema: { type: "string" },
     },
   ],

@@ -17,6 +17,7 @@ import { summaryOf } from "../../changes/summary.js";
 import { type Gate, listChanges, type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
 import { type Caller, changeFor, explainAs, failed, failureOf, proposeAs, scopeOf, withdrawAs } from "../caller.js";
+import { SESSION_HEADER, sessionInHeader } from "../gateway/session-header.js";
 import { toolsOn } from "../mcp/calls.js";
 import { createMcpServer } from "../mcp/server.js";
 import type { Admission, AgentLookup } from "./limits.js";
@@ -59,7 +60,9 @@ export function createApp(gate: Gate, logError: (message: string) => void): Hono
   app.post("/v1/changes", admit, receive, async (context) => {
     const { sent } = context.var;
     const key = context.req.header("Idempotency-Key");
-    const options = { keepFiles: false, retry: key ? { key, sent } : undefined };
+    const session = sessionInHeader(context.req.header(SESSION_HEADER));
+    if (session instanceof Refusal) return respond(context, refused(session));
+    const options = { keepFiles: false, session, retry: key ? { key, sent } : undefined };
     return respond(context, await proposeAs(gate, context.var.caller, readRequestJson(sent), options));
   });
   app.get("/v1/changes", admit, async (context) => {

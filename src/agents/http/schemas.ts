@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CAUSES, KINDS } from "../../changes/change.js";
+import { COMMAND_RESULTS } from "../../changes/session.js";
 import type { ChangeSummary } from "../../changes/summary.js";
 import type { ProposalResult } from "../../gate/index.js";
 import type { ChangeStatus, Failure, OwnChangeResult } from "../caller.js";
@@ -74,6 +75,15 @@ export const change = changeStatus.extend({
     .object({ url: z.string(), path: z.string(), commit: z.string() })
     .optional()
     .describe("Of an install or an update."),
+  session: z
+    .object({
+      agent: z.string(),
+      id: z.string(),
+      project: z.string().optional(),
+      commands: z.array(z.object({ command: z.string(), result: z.enum(COMMAND_RESULTS) })),
+    })
+    .optional()
+    .describe("Where its latest request came from, and how the commands that it adds last ended there."),
   sent_back: z
     .object({ by: z.string(), reason: z.string() })
     .optional()

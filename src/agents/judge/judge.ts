@@ -13,6 +13,7 @@ import { draftOf, requestFor } from "../gateway/request.js";
 import { GatedPaths } from "./gated-paths.js";
 import type { Agent, HookAnswer } from "./protocol.js";
 import { screen, usualStores } from "./screen.js";
+import { sessionOf } from "./session.js";
 import type { ToolCall } from "./tool-call.js";
 import { mayWrite } from "./tool-call.js";
 import type { QueueEntry } from "./tools.js";
@@ -30,15 +31,17 @@ export async function judge(call: ToolCall, host: Agent, gateway: Gateway): Prom
   const writes = actions && gatedWrites(layoutFor(host, gateway), actions, call.cwd);
   if (!writes) return undefined;
 
-  const { identity, origin, summary, isTrial, session } = call;
+  const { identity, origin, summary, isTrial } = call;
+  const session = sessionOf(call, host);
   const gated = { ...writes, identity, origin, summary, isTrial, session };
   if (call.queued) return takeOver(gated, call.queued, gateway);
   if (call.event === "after") return void (await gateway.record(gated));
   for (const part of gated.parts) part.actions = withShellAdvice(part, host);
   const result = await gateway.submit(gated);
   if (typeof result === "string") return { kind: "deny", text: result };
-  if (result) return { kind: "deny", text: reasonFor(result, gated, host, gateway), result };
-  return call.isGuess ? { kind: "notify", text: UNRECORDED } : undefined;
+  if (!result) return call.isGuess ? { kind: "notify", text: UNRECORDED } : undefined;
+  const isExplained = Boolean(summary?.trim() || (await session?.wasRead()));
+  return { kind: "deny", text: reasonFor(result, { ...gated, isExplained }, host, gateway), result };
 }
 
 function layoutFor(host: Agent, gateway: Gateway): StoreLayout {
@@ -55,16 +58,19 @@ function withShellAdvice({ store, actions }: StoreWrites, { hook: { shellAdvice 
 }
 
 /** The model reads a denial as a failure, so this says what became of the write and that nothing is left to repair. */
-function reasonFor(result: ProposalResult, call: GatedCall, { hook }: Agent, gateway: Gateway): string {
+function reasonFor(
+  result: ProposalResult,
+  call: GatedCall & { isExplained: boolean },
+  { hook }: Agent,
+  gateway: Gateway,
+): string {
   if (!result.success) return `Refused (${result.code}), and nothing was written. ${result.error}`;
   if (result.status !== "pending") return result.message;
   const advice = (call.parts[0].store.files && hook.singleFileAdvice) ?? hook.followUpAdvice ?? BUILD_ON_IT;
   // That advice is about a change that is sound, and would have the user discard one that is being mended.
   if (checksWith(result, "failed").length > 0) return result.message;
   const reason = `${result.message}${result.checks ? "\n" : " "}Do not write it another way. ${advice}`;
-  return call.summary?.trim()
-    ? reason
-    : `${reason} ${invitationToExplain(result.id, gateway.explainOptions(call.origin))}`;
+  return call.isExplained ? reason : `${reason} ${invitationToExplain(result.id, gateway.explainOptions(call.origin))}`;
 }
 
 /** Most tools for files carry no reason, and an approver decides better with one. */
@@ -83,11 +89,12 @@ async function takeOver(
   gateway: Gateway,
 ): Promise<HookAnswer> {
   if (call.isMixed) return { kind: "deny", text: "Its files do not all lie in one store. Decide it where it waits." };
-  const { origin, summary, parts } = call;
+  const { origin, summary, session, parts } = call;
   const [{ store, actions }] = parts;
   const request = requestFor(draftOf(store), actions);
   const result = await gateway.propose(request instanceof Refusal ? request : { ...request, summary }, {
     origin,
+    session,
     store: store.name,
     // Stored with the change, so an entry that the host fails to close is not taken twice.
     receipt: `${origin}-queue:${key}`,

@@ -1,5 +1,6 @@
 import { messageOf } from "../../base/fault.js";
 import type { Run } from "../../base/shell/runs.js";
+import type { Transcript } from "../../changes/session.js";
 import type { ProposalResult } from "../../gate/index.js";
 import type { Item } from "../../skills/kinds.js";
 import type { FileAction } from "../gateway/file-actions.js";
@@ -43,6 +44,8 @@ export interface HookProtocol {
   tools: Record<string, ToolReader>;
   /** What the agent's own command line writes. It is asked about every command, whichever agent runs it. */
   commandWrites?(run: Run, self: Agent): FileAction[];
+  /** The session up to this call. It is asked only once a write is held or recorded, and imports its reader then. */
+  transcript?(payload: Fields): Promise<Transcript | undefined>;
   /** Where its plugin lies, each with "skillgate" in its name. No agent may change that. */
   pluginPaths?(self: Agent): string[];
   /** What `skills` and `gh skill` call it, if not by its name. */

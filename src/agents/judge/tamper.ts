@@ -46,7 +46,7 @@ function forPeopleOnly(args: string[], ownOrigins: readonly string[]): string | 
   const { agent, shell } = verbNamed(verb ?? "") ?? {};
   // After another option, "--help" could be that option's value.
   const asksForHelp = /^(?:--help|-h)$/.test(typed.find(isFlag) ?? "");
-  if (verb === undefined || asksForHelp || agent === "reads") return undefined;
+  if (verb === undefined || asksForHelp) return undefined;
   if (!agent) {
     const refusal = `${quoted(`skillgate ${verb}`)} is a command that only a person may run.`;
     return `${refusal} "skillgate list" shows what is waiting. ${ASK_THE_USER}`;
@@ -55,14 +55,15 @@ function forPeopleOnly(args: string[], ownOrigins: readonly string[]): string | 
   const options = shell?.options ?? {};
   const takeValues = Object.keys(options).flatMap((name) => (options[name]?.value ? flagFor(name) : []));
   const words = withValuesJoined(typed, [...takeValues, "--origin"]);
+  const closed = Object.keys(options).find((name) => options[name]?.forPeople && words.includes(flagFor(name)));
+  if (closed) return `Only a person may ${options[closed]?.forPeople}. Leave out ${flagFor(closed)}.`;
+  if (agent === "reads") return undefined;
   const origins = words.filter((word) => word.startsWith("--origin=")).map((word) => word.slice("--origin=".length));
   if (agent === "amends") {
     if (origins.every((origin) => ownOrigins.includes(origin))) return undefined;
     const remedy = ownOrigins.length > 0 ? `Give --origin ${ownOrigins.join(" or ")}` : "Leave out --origin";
     return `An agent may ${verb} only its own changes. ${remedy}.`;
   }
-  if (options.now && words.includes("--now"))
-    return "Only a person may skip the cool-down of an update. Leave out --now.";
   if (origins.length > 0)
     return `An agent may not choose the origin of its changes. Use "skillgate ${verb}" without --origin.`;
   // Anywhere but straight after the verb, the flag could be another option's value.

@@ -17,6 +17,8 @@ export interface ToolCall extends ToolEffects {
   /** Every agent names its session. The calls with which `doctor` tries a hook do not. */
   isTrial: boolean;
   session: Session | undefined;
+  /** As the host sent it, for its reader of transcripts. */
+  payload: Fields;
   /** Where skillgate's plugins lie. It takes every agent's descriptor, which most calls can do without. */
   pluginPaths?(): string[];
   /** The event, the tool or its input is of a shape that the host's descriptor does not know. */
@@ -40,6 +42,7 @@ export function readToolCall(payload: Fields, agent: Agent): ToolCall {
     cwd,
     isTrial: session === undefined,
     session: id ? { agent: agent.name, id } : undefined,
+    payload,
   };
   if (event === "session" || parts.writesNothingHere)
     return { ...call, event: event ?? "unknown", actions: [], isGuess: false };

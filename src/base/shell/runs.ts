@@ -20,10 +20,10 @@ export const FOUND = "{}";
 
 const MOST_NESTED_SHELLS = 5;
 const SHELL = /^(?:ba|z|da|k|fi)?sh$/;
-const KEYWORDS = new Set(["!", "{", "if", "then", "elif", "else", "while", "until", "do"]);
+export const KEYWORDS = new Set(["!", "{", "if", "then", "elif", "else", "while", "until", "do"]);
 
 /** Programs that run the rest of their line, each with its options that take a value. */
-const WRAPPERS = new Map(
+export const WRAPPERS = new Map(
   Object.entries({
     sudo: "-u -g -C -D -p",
     doas: "-u",
@@ -107,7 +107,12 @@ function unwrapped(words: string[]): string[] {
   return [];
 }
 
-function innerScript({ program, args, input }: Run): string | undefined {
+/** What a shell is told to run. */
+export function innerScript({
+  program,
+  args,
+  input,
+}: Pick<Run, "program" | "args"> & { input?: string | undefined }): string | undefined {
   if (program === "eval") return args.join(" ");
   if (!SHELL.test(basename(program))) return undefined;
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));

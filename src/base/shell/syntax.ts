@@ -12,11 +12,22 @@ export interface SimpleCommand {
   isPiped?: boolean;
   /** How many subshells it is in. */
   level: number;
+  /** What follows it: "&&", "||", "|", "&", ";" or a line break. */
+  operator?: string | undefined;
+  /** It is in a subshell whose exit status is lost, as to a pipe. */
+  isHidden?: boolean | undefined;
+  /** What it prints becomes a word of a later command. */
+  isSubstitution?: boolean | undefined;
+  /** Where it lies in the script, without a here-document's text. */
+  span: { start: number; end: number };
 }
+
+type Variables = Record<string, string | undefined>;
 
 const MOST_LEVELS = 20;
 const MOST_VALUES = 50;
 const REDIRECT = /(?:\d*|&)(<<<|<<-?|>>|>\||>&|<&|<>|>|<)[ \t]*/y;
+const OPERATOR = /&&|\|[|&]?|[\n;&]/y;
 const VARIABLE = /\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})/y;
 const ORDINARY = /[^\s;&|()<>'"\\$`]+/y;
 const BRACES = /(?<!\$)\{([^{}\s]*,[^{}\s]*)\}/;
@@ -25,8 +36,8 @@ const EACH = "\0";
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
 
 /** The commands in a POSIX shell script, as far as reading alone can tell. Any text gives a result. */
-export function splitScript(script: string): SimpleCommand[] {
-  const reader = new Reader(script);
+export function splitScript(script: string, variables: Variables = process.env): SimpleCommand[] {
+  const reader = new Reader(script, variables);
   reader.readUntil(undefined, 0);
   return reader.commands;
 }
@@ -46,33 +57,51 @@ function forEachValue(word: string): string[] {
 class Reader {
   readonly commands: SimpleCommand[] = [];
   readonly #text: string;
+  readonly #variables: Variables;
   readonly #assigned = new Map<string, string>();
   #awaited: { command: SimpleCommand; end: string }[] = [];
   #at = 0;
 
-  constructor(text: string) {
+  constructor(text: string, variables: Variables) {
     this.#text = text;
+    this.#variables = variables;
   }
 
   readUntil(closer: string | undefined, level: number): void {
-    let command: SimpleCommand = { words: [], outputs: [], level };
-    const finish = () => {
-      if (command.words.length + command.outputs.length > 0) this.commands.push(command);
+    const blank = (): SimpleCommand => ({ words: [], outputs: [], level, span: { start: Infinity, end: 0 } });
+    let command = blank();
+    /** The commands of a subshell that has just ended. */
+    let group: SimpleCommand[] = [];
+    const finish = (operator?: string) => {
+      if (command.words.length + command.outputs.length > 0) this.commands.push(Object.assign(command, { operator }));
+      for (const member of group) member.isHidden ||= /^(?:\|\|?|&)$/.test(operator ?? "");
+      const last = group.at(-1);
+      if (last && last.operator !== "&") last.operator = operator;
       this.#noteAssignments(command.words);
-      command = { words: [], outputs: [], level };
+      [command, group] = [blank(), []];
     };
     for (let next = this.#peek(); next !== "" && next !== closer; next = this.#peek()) {
+      const start = this.#at;
       const redirect = this.#match(REDIRECT)?.[1];
-      if (redirect) this.#redirect(command, redirect, this.#word(closer, level));
-      else if (next === "#") this.#upTo("\n", { consume: false });
+      if (redirect) {
+        this.#redirect(command, redirect, this.#word(closer, level));
+        command.span = { start: Math.min(command.span.start, start), end: this.#at };
+      } else if (next === "#") this.#upTo("\n", { consume: false });
       else if (this.#text.startsWith("\\\n", this.#at)) this.#at += 2;
       else if (/[\s;&|()]/.test(next)) {
-        this.#at++;
-        if (/[\n;&|()]/.test(next) && !(next === "\n" && command.isPiped && command.words.length === 0)) finish();
-        if (next === "|") command.isPiped = !this.#match(/\|/y);
+        const operator = this.#match(OPERATOR)?.[0].replace("|&", "|");
+        if (!operator) this.#at++;
+        const isContinued = next === "\n" && command.isPiped && command.words.length === 0;
+        if (/[\n;&|()]/.test(next) && !isContinued) finish(operator);
+        if (next === "|") command.isPiped = operator === "|";
         if (next === "\n") this.#readDocuments();
-        if (next === "(") this.#subshell(")", level);
-      } else command.words.push(...this.#words(closer, level));
+        if (next === "(") group = this.#subshell(")", level);
+        const [first, last] = next === "(" ? [group[0], group.at(-1)] : [];
+        if (first && last) [first.span.start, last.span.end] = [start, this.#at];
+      } else {
+        command.words.push(...this.#words(closer, level));
+        command.span = { start: Math.min(command.span.start, start), end: this.#at };
+      }
     }
     this.#at++;
     finish();
@@ -137,16 +166,18 @@ class Reader {
     if (variable) {
       const name = variable[1] ?? variable[2] ?? "";
       const fallback = variable[3]?.replace(/^(?:~|\$HOME)(?=\/|$)/, homedir);
-      return this.#assigned.get(name) ?? (process.env[name] || fallback) ?? variable[0];
+      return this.#assigned.get(name) ?? (this.#variables[name] || fallback) ?? variable[0];
     }
-    if (this.#match(/\$\(/y)) this.#subshell(")", level);
-    else if (this.#match(/`/y)) this.#subshell("`", level);
+    const closer = this.#match(/\$\(/y) ? ")" : this.#match(/`/y)?.[0];
+    if (closer) for (const command of this.#subshell(closer, level)) command.isSubstitution = true;
     else this.#at++;
     return "$";
   }
 
-  #subshell(closer: string, level: number): void {
+  #subshell(closer: string, level: number): SimpleCommand[] {
+    const first = this.commands.length;
     if (level < MOST_LEVELS) this.readUntil(closer, level + 1);
+    return this.commands.slice(first);
   }
 
   #noteAssignments(words: string[]): void {

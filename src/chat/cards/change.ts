@@ -22,6 +22,8 @@ import { capitalised, changeNoun, listLine, lookOf } from "../wording.js";
 import type { Drawing, Part, Section } from "./card.js";
 import { card, list } from "./card.js";
 import { cautionParts, checkList, passedChecks } from "./findings.js";
+import type { SessionOptions } from "./session.js";
+import { sessionParts } from "./session.js";
 import { sourceCautions, sourceParts } from "./source.js";
 import { decisionParts, gitLine, reviewParts, standingParts } from "./standing.js";
 
@@ -42,7 +44,7 @@ const LEFT_OUT: Record<ExcerptKind, string> = {
 };
 
 /** A change as the ledger has it now. */
-export function changeCard(gate: Gate, change: Change, options: ButtonOptions = {}): Drawing {
+export function changeCard(gate: Gate, change: Change, options: ButtonOptions & SessionOptions = {}): Drawing {
   const { review, conflict, state } = change;
   const [look, tone, verb] = lookOf(change);
   const caution = isOpen(state) ? cautionIn(change) : [];
@@ -60,6 +62,7 @@ export function changeCard(gate: Gate, change: Change, options: ButtonOptions = 
       ...detail(checkList(review, "failed", "error"), sourceCautions(change), ...removals(change)),
       [{ literal: listLine(change, 300) }],
       ...sourceParts(gate, change),
+      ...(showsDetail || options.withSession ? sessionParts(gate, change, options.audience) : []),
       conflict && sentence(conflict.cause, 400),
       ...detail(...contents(change), ...cautionParts(change, { withChecks: false }), ...passedChecks(review)),
       ...(isOpen(state) ? standingParts(gate, change) : decisionParts(change)),
@@ -79,6 +82,7 @@ function cautionIn(change: Change): string[] {
   const verdict = verdictOf(review.findings);
   if (verdict !== "clear") return [verdict === "dangerous" ? "🛑 Dangerous" : "⚠️ Caution"];
   if (checksWith(review, "failed", "error").length > 0) return ["❌ A check failed"];
+  if (change.failedCommands) return ["⚠️ A command failed"];
   if (source?.cautions?.length) return ["⚠️ Check its source"];
   if (unmergedEdit) return ["⚠️ An edit did not merge"];
   return review.unscanned ? ["⚠️ Not scanned"] : doubtOf(change) ? ["⚠️ May be stale"] : [];

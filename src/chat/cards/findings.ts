@@ -10,13 +10,14 @@ import type { Line } from "../adapter.js";
 import { endOf, literal, literals, sentence } from "../text.js";
 import type { Part, Section } from "./card.js";
 import { list } from "./card.js";
+import { failedCommandsPart } from "./session.js";
 
 /** All that makes a change one with a caution, but for its source. */
 export function cautionParts(change: Change, { mostFindings = 5, withChecks = true } = {}): Part[] {
   const { review, unmergedEdit } = change;
   const doubt = doubtOf(change);
   return [
-    ...(withChecks ? [checkList(review, "failed", "error", "running")] : []),
+    ...(withChecks ? [checkList(review, "failed", "error", "running"), failedCommandsPart(change)] : []),
     findingList(review, mostFindings),
     review.unscanned !== undefined && [{ strong: "⚠️ Not scanned:" }, " ", ...sentence(review.unscanned, 200)],
     unmergedEdit && [

@@ -5,7 +5,7 @@ import { MINUTE_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen, isPersonalChange, linesHashOf } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
-import { type Gate, type PlatformStatus, type PostedCard, votersNeeded } from "../../gate/index.js";
+import { type Gate, type PlatformStatus, type PostedCard, sessionWordsOf, votersNeeded } from "../../gate/index.js";
 import {
   type Adapter,
   type Card,
@@ -135,9 +135,9 @@ export class PlatformClient {
     return { seesPersonal };
   }
 
-  /** Only a personal change is worth asking the platform about. */
+  /** Only a personal change, or one with quotes, is worth asking the platform about. */
   async audienceFor(place: Place, changes: readonly (Change | undefined)[]): Promise<Audience> {
-    return changes.some((change) => change && isPersonalChange(change))
+    return changes.some((change) => change && (isPersonalChange(change) || sessionWordsOf(this.gate, change)))
       ? this.#audienceAt(place)
       : { seesPersonal: false };
   }
@@ -333,7 +333,7 @@ export class PlatformClient {
   #drawing(audience: Audience, change: Change, shown: Shown, expanded = false): Drawing {
     if (!isCurrent(shown, change)) return outdatedCard(change, shown.revision);
     if (!maySee(audience, change)) return personalCard(change);
-    return changeCard(this.gate, change, { forms: this.adapter.traits.forms, expanded });
+    return changeCard(this.gate, change, { forms: this.adapter.traits.forms, expanded, audience });
   }
 
   async #deliver<Result>(change: Change, draw: Drawing, deliver: (card: Card) => Promise<Result>): Promise<Result> {

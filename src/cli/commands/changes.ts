@@ -22,6 +22,7 @@ import {
   originalOf,
   scopeOfSkill,
   searchHistory,
+  sessionWordsOf,
 } from "../../gate/index.js";
 import type { Io } from "../io.js";
 import { EXIT, type Exit, type Handler, report } from "../io.js";
@@ -54,13 +55,17 @@ export const show: Handler<"show"> = ([id = ""], options) =>
     const change = await getChange(gate, id);
     if (change instanceof Refusal) return change;
     const original = originalOf(gate, change);
-    if (!options.json) printCard(gate, change, options.io);
+    if (!options.json) printCard(gate, change, options.io, options.quotes);
     const record = original !== undefined && `\nThe record that it came from:\n${original}`;
-    return report(options, { ...summaryOf(change), original }, [record]);
+    const summary = summaryOf(change);
+    const words = options.quotes ? sessionWordsOf(gate, change) : undefined;
+    const session = summary.session && { ...summary.session, user_said: words?.userSaid, agent_said: words?.agentSaid };
+    return report(options, { ...summary, session, original }, [record]);
   });
 
-export function printCard(gate: Gate, change: Change, { stdout }: Io): void {
-  stdout.write(renderCard(changeCard(gate, change)(1), usesColour(stdout)));
+export function printCard(gate: Gate, change: Change, { stdout }: Io, withQuotes = false): void {
+  const card = changeCard(gate, change, { audience: { seesPersonal: withQuotes }, withSession: true });
+  stdout.write(renderCard(card(1), usesColour(stdout)));
 }
 
 /** A pipe gets the exact patch. A terminal gets one that cannot act on it. */

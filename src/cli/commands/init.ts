@@ -41,6 +41,9 @@ interface Options extends CommonOptions {
   yes?: boolean;
 }
 
+const QUOTE_SESSIONS =
+  "May cards in your private chat quote what you and the agent last said? That sends those words to the platform.";
+
 export async function run(_: string[], options: Options): Promise<Exit> {
   const { io } = options;
   const isAttended = !options.yes && io.isAttended;
@@ -84,6 +87,11 @@ async function writeSetUp(dialogue: Dialogue, file: string, options: Options): P
   if (draft.hasMemory()) {
     for (const bot of bots) bot.memoryChat = await chooseMemoryChat(dialogue, bot);
   }
+  if (
+    bots.some(({ direct, memoryChat }) => direct || memoryChat) &&
+    (await dialogue.ask?.confirm(QUOTE_SESSIONS, false))
+  )
+    draft.quoteSessions();
 
   const tokens = Object.fromEntries(bots.flatMap(secretsOf).map(({ variable, value }) => [variable, value]));
   const secrets = withTilde(secretsFileOf(file));

@@ -43,9 +43,14 @@ export class FirstConfig {
     const comment = "What the agent changes while you talk to it goes live. What it changes by itself waits.";
     for (const { name, dir } of this.#config.stores) {
       const origin = ownerOfFolder(dir)?.conversationOrigin;
-      const section = name === DEFAULT_STORE ? ["skills"] : ["stores", name];
-      if (origin) this.#edit([{ path: [...section, "rules"], add: { origin, mode: "auto" }, comment }]);
+      if (origin) this.#edit([{ path: [...sectionOf(name), "rules"], add: { origin, mode: "auto" }, comment }]);
     }
+  }
+
+  quoteSessions(): void {
+    const { stores, projects } = this.#config;
+    const sections = [...stores.map(({ name }) => sectionOf(name)), ...(projects ? [["projects"]] : [])];
+    this.#edit(sections.map((section) => ({ path: [...section, "quote_sessions"], set: true })));
   }
 
   hasMemory(): boolean {
@@ -82,6 +87,10 @@ export class FirstConfig {
   #edit(edits: SettingsEdit[]): void {
     ({ text: this.text, config: this.#config } = withSettings(this.#file, this.text, edits));
   }
+}
+
+function sectionOf(store: string): string[] {
+  return store === DEFAULT_STORE ? ["skills"] : ["stores", store];
 }
 
 function isMemory({ files = [] }: StoreConfig): boolean {

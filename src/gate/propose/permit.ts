@@ -7,6 +7,7 @@ import { movesIn } from "../../skills/moves.js";
 import * as answers from "../answers.js";
 import type { Gate, Store } from "../gate.js";
 import { freezeRefusal } from "../policy/freezes.js";
+import { sessionDetails } from "../sessions.js";
 import { exclusive } from "../write/journal.js";
 import { rememberMounted } from "../write/mounted.js";
 import { type Plan, type ProposeOptions, plan } from "./plan.js";
@@ -41,7 +42,7 @@ export async function permitOrPropose(
     if (freezeRefusal(gate, store)) return false;
     rememberMounted(gate, store);
     gate.ledger.permits.deleteOlderThan(Date.now() - DAY_MS);
-    gate.ledger.permits.set(options.key, permitFor(gate, store, planned, options.origin));
+    gate.ledger.permits.set(options.key, permitFor(gate, store, planned, options));
     return true;
   });
   return isPermitted ? "permitted" : propose(gate, input, options);
@@ -55,7 +56,7 @@ function isReinterpreted(input: unknown, { placed }: Plan): boolean {
   return request instanceof Refusal || !request.isLiteral || !!placed?.steps.some((step) => step.isReinterpreted);
 }
 
-function permitFor(gate: Gate, store: Store, { effects, summary, placed }: Plan, origin: string): Permit {
+function permitFor(gate: Gate, store: Store, { effects, summary, placed }: Plan, options: ProposeOptions): Permit {
   const targets = placed?.edit ?? effects.map(({ folder }) => ({ folder, kind: undefined, files: undefined }));
   const skills = targets
     .filter(({ folder }) => store.skills.checkName(folder) === folder && store.skills.realPathOf(folder) === folder)
@@ -69,5 +70,6 @@ function permitFor(gate: Gate, store: Store, { effects, summary, placed }: Plan,
         files: live.map(([path, file]) => [path, gate.ledger.blobs.put(file)]),
       } satisfies Permit["skills"][number];
     });
-  return { store: store.id, origin, summary, issuedAt: Date.now(), effects, skills };
+  const { session } = sessionDetails(options.session && { source: options.session, commands: [] });
+  return { store: store.id, origin: options.origin, session, summary, issuedAt: Date.now(), effects, skills };
 }

@@ -5,7 +5,7 @@ import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
 import { checksWith } from "../../changes/review.js";
-import type { Session } from "../../changes/session.js";
+import type { SessionSource } from "../../changes/session.js";
 import { artefactIn } from "../../checks/artefact.js";
 import { verdictOf } from "../../guard/finding.js";
 import type { Edit } from "../../skills/edit.js";
@@ -41,7 +41,7 @@ export interface ProposeOptions {
   /** A request that comes again with the same receipt gets the same answer, and nothing happens twice. */
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
-  session?: Session | undefined;
+  session?: SessionSource | undefined;
   /** A person asks for it, and no agent. It joins nothing that waits. */
   person?: Actor | undefined;
   /** It is one of many, which are announced together. */

@@ -15,6 +15,8 @@ import { freezeRefusal } from "../policy/freezes.js";
 import { pinRefusal } from "../policy/pins.js";
 import { isUpToDate } from "../rebase/onto-live.js";
 import { saveRebased } from "../rebase/rebase.js";
+import type { SessionReading } from "../sessions.js";
+import { keepWords, readSession, sessionDetails } from "../sessions.js";
 import { admitAuto } from "../write/admit.js";
 import { carryOut, exclusive } from "../write/journal.js";
 import { rememberMounted } from "../write/mounted.js";
@@ -48,7 +50,9 @@ export async function propose(gate: Gate, input: unknown, options: ProposeOption
 export async function enact(gate: Gate, planned: Plan, options: ProposeOptions): Promise<ProposalResult | undefined> {
   const { receipt } = options;
   const { store } = planned;
-  const proposal = new Proposal(gate, store, planned, options);
+  const isKept = planned.course === "hold" || planned.course === "apply";
+  const reading = await readSession(store, options.session, isKept ? planned.assessment : undefined);
+  const proposal = new Proposal(gate, store, planned, options, reading);
   const answer = await exclusive(gate, () => {
     const earlier = receipt === undefined ? undefined : gate.ledger.receipts.get(receipt);
     if (earlier) return asItStands(gate, earlier);
@@ -76,12 +80,14 @@ class Proposal {
   readonly #store: Store;
   readonly #plan: Plan;
   readonly #options: ProposeOptions;
+  readonly #reading: SessionReading | undefined;
 
-  constructor(gate: Gate, store: Store, planned: Plan, options: ProposeOptions) {
+  constructor(gate: Gate, store: Store, planned: Plan, options: ProposeOptions, reading?: SessionReading) {
     this.#gate = gate;
     this.#store = store;
     this.#plan = planned;
     this.#options = options;
+    this.#reading = reading;
   }
 
   isOvertaken(): boolean {
@@ -166,7 +172,7 @@ class Proposal {
         proposed: undefined,
         rebasedOn: undefined,
         request: requestKey,
-        session: this.#options.session,
+        ...sessionDetails(this.#reading, base),
         // A session can last for weeks, and what it has just written is not to expire with its first write.
         ...(isSameSession(base.session, this.#options.session) && { since: Date.now() }),
         appliesWhenChecked: this.#plan.appliesWhenChecked,
@@ -178,6 +184,7 @@ class Proposal {
         ...this.#upstreamDetails(),
       },
     });
+    keepWords(this.#gate, revised, this.#reading, base);
     const change = this.#withConflict(revised);
     this.#announce(change);
     return kept ? answers.pending(change, "folded") : answers.replaced(base, change);
@@ -224,7 +231,7 @@ class Proposal {
 
   #add(closed?: NonNullable<NewChange["closed"]>): Change {
     const { effects, summary, assessment, doubt } = this.#plan;
-    const { origin, queued, session } = this.#options;
+    const { origin, queued } = this.#options;
     const fields = { kind: "proposal" as const, origin, by: this.#actor(), effects, summary, assessment };
     const rest = closed
       ? { closed: { ...closed, original: queued?.original } }
@@ -237,8 +244,15 @@ class Proposal {
           },
           isWrittenAtOnce: this.#plan.course === "apply",
         };
-    const details = { titles: this.#plan.titles, session, ...rest.details, ...this.#upstreamDetails() };
-    return addChange(this.#gate, this.#store, { ...fields, ...rest, details });
+    const details = {
+      titles: this.#plan.titles,
+      ...sessionDetails(this.#reading),
+      ...rest.details,
+      ...this.#upstreamDetails(),
+    };
+    const change = addChange(this.#gate, this.#store, { ...fields, ...rest, details });
+    keepWords(this.#gate, change, this.#reading);
+    return change;
   }
 
   #branch(): string | undefined {

@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { GATE_ITSELF } from "../../changes/change.js";
+import type { SessionSource } from "../../changes/session.js";
 import type { Permit } from "../../ledger/ledger.js";
 import { editBetween, storeFiles } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
@@ -8,6 +9,7 @@ import * as answers from "../answers.js";
 import { assess } from "../assess.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange } from "../lifecycle.js";
+import { keepWords, readSession, sessionDetails } from "../sessions.js";
 import { exclusive, recordOutcome } from "./journal.js";
 
 /** A host may first ask its user. For this long, a change to the permitted files is taken as its own. */
@@ -15,12 +17,13 @@ const PERMIT_MS = 10 * 60_000;
 const REPORT_BACK_MS = 3000;
 
 /** Records what the host wrote under a permit as an applied change, so that history and undo cover it. */
-export async function recordWrite(gate: Gate, key: string): Promise<answers.ProposalResult> {
+export async function recordWrite(gate: Gate, key: string, session?: SessionSource): Promise<answers.ProposalResult> {
   const permit = gate.ledger.permits.get(key);
   const store = permit && gate.storeOf({ storeId: permit.store });
   if (!permit || !store || store instanceof Refusal) return answers.unchanged();
   const edit = writtenUnder(gate, store, permit);
   const assessment = await assess(gate, store, edit, { thorough: false });
+  const reading = await readSession(store, session ?? permit.session, edit.length > 0 ? assessment : undefined);
   return exclusive(gate, () => {
     // The permit is all that holds the old content, so it goes last.
     if (gate.ledger.permits.get(key)?.issuedAt !== permit.issuedAt) return answers.unchanged();
@@ -35,8 +38,10 @@ export async function recordWrite(gate: Gate, key: string): Promise<answers.Prop
         effects,
         summary,
         assessment,
+        details: sessionDetails(reading),
         isWrittenAtOnce: true,
       });
+      keepWords(gate, change, reading);
       answer = answers.applied(
         recordOutcome(gate, store, change, { outcome: "applied", by: GATE_ITSELF, files: storeFiles(change.edit) }),
       );

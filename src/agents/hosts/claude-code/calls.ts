@@ -39,6 +39,7 @@ export const CLAUDE_CODE_HOOK: HookProtocol = {
   callIn: snakeCaseCall,
   events: { before: "PreToolUse", after: "PostToolUse", session: "SessionStart" },
   tools: TOOLS,
+  transcript: async (payload) => (await import("./transcript.js")).readTranscript(payload),
   commandWrites(run, { home }) {
     const [noun = "", verb = "", name = ""] = commandLineOf(run, ["claude", "claude-code"])?.operands ?? [];
     if (!/^plugins?$/.test(noun)) return [];

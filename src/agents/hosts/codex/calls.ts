@@ -25,6 +25,7 @@ export const CODEX_HOOK: HookProtocol = {
     exec_command: shell,
     request_permissions: writesNothing,
   },
+  transcript: async (payload) => (await import("./transcript.js")).readTranscript(payload),
   deny,
   brief,
   notify,

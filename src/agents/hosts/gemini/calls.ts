@@ -13,6 +13,7 @@ export const GEMINI_HOOK: HookProtocol = {
     replace: replacing,
     run_shell_command: (input, cwd) => running(input.command, cwd, input.dir_path),
   },
+  transcript: async (payload) => (await import("./transcript.js")).readTranscript(payload),
   commandWrites(run, { home }) {
     const line = commandLineOf(run, ["gemini", "gemini-cli"]);
     if (!line) return [];

@@ -10,6 +10,8 @@ import { draftOf } from "../../gateway/request.js";
 import { GatedPaths } from "../../judge/gated-paths.js";
 import { judge } from "../../judge/judge.js";
 import { failureAnswer } from "../../judge/protocol.js";
+import { sessionOf } from "../../judge/session.js";
+import { fieldsOf } from "../../judge/tools.js";
 import { readCall } from "../read-call.js";
 import { HERMES_HOOK, HERMES_ORIGINS } from "./calls.js";
 import { hermes } from "./host.js";
@@ -21,8 +23,9 @@ import { foreignCall, proposeSkillCall, storeFor, storesChangedFrom, targetsOf }
 const fields = z.record(z.string(), z.unknown());
 const origin = z.enum(HERMES_ORIGINS);
 const skillCall = { request: fields, folders: z.array(z.string()) };
+const inSession = { session: z.string().nullish(), cwd: z.string().optional() };
 const asking = <Name extends string, Fields extends z.ZodRawShape>(name: Name, fields: Fields) =>
-  z.object({ question: z.literal(name), skillsDir: z.string(), ...fields });
+  z.object({ question: z.literal(name), skillsDir: z.string(), ...inSession, ...fields });
 
 /** Private to the plugin. */
 const questionSchema = z.discriminatedUnion("question", [
@@ -54,6 +57,10 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
   if (!asked) return { denial: OUT_OF_STEP };
   const { skillsDir } = asked;
   const home = dirname(skillsDir);
+  const session = () => {
+    const named = asked.session ? { agent: hermes(home).name, id: asked.session } : undefined;
+    return sessionOf({ session: named, cwd: asked.cwd ?? "/", payload: fieldsOf(given) }, { hook: HERMES_HOOK });
+  };
   const gatedFile = (path: string) => {
     const store = GatedPaths.fromConfig(gateway.config, loadConfig).storeOf(path, "/")?.store;
     return store?.files && store;
@@ -78,9 +85,8 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
         return { answer: refused(new Refusal("busy", "skillgate's config has just changed. Send the call again.")) };
       // Hermes would have queued it, so it is treated as a record of that queue is.
       const queued = asked.needsApproval && { queued: { stagedAt: undefined, backlog: false } };
-      return {
-        answer: await gateway.propose(memoryRequest(home, asked.request), { origin: asked.origin, store, ...queued }),
-      };
+      const options = { origin: asked.origin, session: session(), store, ...queued };
+      return { answer: await gateway.propose(memoryRequest(home, asked.request), options) };
     }
     case "targets": {
       const skills = async (gate: Gate) => {
@@ -91,12 +97,12 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
       return { targets: await gateway.withGate(skills, inOwnFolder) };
     }
     case "propose": {
-      const remotely = () => gateway.propose(asked.request, { origin: asked.origin });
-      const locally = (gate: Gate) => proposeSkillCall(gate, asked);
+      const remotely = () => gateway.propose(asked.request, { origin: asked.origin, session: session() });
+      const locally = (gate: Gate) => proposeSkillCall(gate, asked, session());
       return { answer: foreignCall(asked.request) ?? (await gateway.withGate(locally, remotely)) };
     }
     case "record":
-      return onOwnStore((gate) => recordWrite(gate, asked.key));
+      return onOwnStore((gate) => recordWrite(gate, asked.key, session()));
     case "news":
       return onOwnStore(async (gate, store) => ({ ledger: gate.ledgerFile, ...(await factsToNote(gate, store)) }));
     case "noted":

@@ -47,6 +47,7 @@ export const HERMES_HOOK: HookProtocol = {
     }),
     terminal: ({ command }, cwd) => running(command, cwd),
   },
+  transcript: async (payload) => (await import("./transcript.js")).readTranscript(payload),
   commandWrites,
   pluginPaths: ({ home }) => [join(home, "plugins", "skillgate")],
   installerName: "hermes-agent",

@@ -4,6 +4,7 @@ import { Draft } from "../../../changes/draft.js";
 import { pathMeant } from "../../../changes/file-path.js";
 import { normalizeRequest } from "../../../changes/normalize.js";
 import { type Operation, parseRequest } from "../../../changes/request.js";
+import type { SessionSource } from "../../../changes/session.js";
 import {
   type Gate,
   type ProposalResult,
@@ -77,6 +78,7 @@ export function foreignCall(request: SkillCall["request"]): ProposalResult | und
 export async function proposeSkillCall(
   gate: Gate,
   call: SkillCall & { origin: string; key: string },
+  session: SessionSource | undefined,
 ): Promise<"permitted" | ProposalResult> {
   const store = storeFor(gate, call);
   if (store instanceof Refusal) return refused(store);
@@ -89,7 +91,7 @@ export async function proposeSkillCall(
     !isCreateDir &&
     targetsOf(store.skills, call.request).length === 0;
   const { name } = isOnlyKnownAsLink ? own : store;
-  return permitOrPropose(gate, call.request, { origin: call.origin, store: name, key: call.key });
+  return permitOrPropose(gate, call.request, { origin: call.origin, session, store: name, key: call.key });
 }
 
 /**

@@ -48,9 +48,10 @@ const TOOLS: Record<string, ToolReader> = {
 };
 
 export const OPENCLAW_HOOK: HookProtocol = {
-  callIn: ({ event, sessionKey, toolCallId, cwd, toolName, params }) => ({
+  callIn: ({ event, sessionId, sessionKey, toolCallId, cwd, toolName, params }) => ({
     event,
-    session: sessionKey,
+    // A key names a chat for good, and an id one conversation in it.
+    session: sessionId ?? sessionKey,
     callId: toolCallId,
     cwd: typeof cwd === "string" ? expandHome(cwd) : undefined,
     tool: toolName,
@@ -58,6 +59,7 @@ export const OPENCLAW_HOOK: HookProtocol = {
   }),
   events: { before: "before_tool_call", after: "after_tool_call", session: "before_prompt_build" },
   tools: TOOLS,
+  transcript: async (payload) => (await import("./transcript.js")).readTranscript(payload),
   commandWrites,
   pluginPaths: ({ home }) => [join(home, "extensions", "skillgate")],
   deny: (denial) => ({ denial }),

@@ -30,6 +30,7 @@ interface Settings {
 interface Context {
   agentId?: string;
   sessionKey?: string;
+  sessionId?: string;
   runId?: string;
   /** What started the run. Only the event that builds its prompt is sure to have it. */
   trigger?: string;
@@ -41,6 +42,25 @@ interface ToolUse {
   toolCallId?: string;
   toolKind?: string;
   runId?: string;
+  result?: { details?: { status?: string; exitCode?: unknown } };
+}
+
+interface Message {
+  role?: string;
+  content?: string | { type: string; text?: string }[];
+  /** Another session, or OpenClaw itself, sent it. */
+  provenance?: { kind?: string };
+  __openclaw?: { senderIsOwner?: boolean };
+}
+
+/** What has been heard of a chat's current session. */
+interface Heard {
+  sessionId?: string | undefined;
+  isUsersTurn?: boolean;
+  userSaid?: string | undefined;
+  agentSaid?: string | undefined;
+  executions: { script: string; exitCode: unknown }[];
+  isComplete: boolean;
 }
 
 interface HookAnswer {
@@ -56,6 +76,7 @@ interface Proposal {
   status: string;
   createdAt: string;
   proposedVersion: string;
+  origin?: { runId?: string };
 }
 
 interface Takeover {
@@ -72,6 +93,8 @@ const TIME_LIMIT_MS = 120_000;
 const SWEEP_EVERY_MS = 60_000;
 const RETRY_AFTER_MS = 10 * 60_000;
 const MOST_TRIES = 5;
+const MOST_SESSIONS = 200;
+const MOST_COLLECTED_TEXT = 200_000;
 const MAIN_AGENT = "main";
 /** These write no file. A call that `tool_call` wraps comes to the plugin again by its own name. */
 const PASSED_TOOLS = [
@@ -94,10 +117,71 @@ export default {
   id: "skillgate",
   name: "skillgate",
   register(api: Api) {
+    followSessions(api);
     gateTools(api);
     takeOverProposals(api);
   },
 };
+
+/** OpenClaw loads a plugin several times in one process, and the copy that hears of a run may not get its calls. */
+function sessions() {
+  type Sessions = { heard: Map<unknown, Heard>; proposing: Map<unknown, object> };
+  const shared: typeof globalThis & { skillgateSessions?: Sessions } = globalThis;
+  shared.skillgateSessions ??= { heard: new Map(), proposing: new Map() };
+  return shared.skillgateSessions;
+}
+
+function keep<Value>(latest: Map<unknown, Value>, key: unknown, value: Value): Value {
+  latest.delete(key);
+  latest.set(key, value);
+  for (const oldest of [...latest.keys()].slice(0, -MOST_SESSIONS)) latest.delete(oldest);
+  return value;
+}
+
+function heardIn({ sessionKey }: Context): Heard {
+  const { heard } = sessions();
+  return keep(heard, sessionKey, heard.get(sessionKey) ?? { executions: [], isComplete: false });
+}
+
+/** As the hook takes it. It stays on this machine. */
+function collectedIn(context: Context) {
+  const { isUsersTurn, userSaid, agentSaid, executions, isComplete } = heardIn(context);
+  return { userSaid: isUsersTurn ? userSaid : undefined, agentSaid, executions: [...executions], isComplete };
+}
+
+/** A tool call has neither the words nor the commands that came before it, so they are noted as they pass. */
+function followSessions(api: Api): void {
+  api.on("before_message_write", ({ message }: { message: Message }, context) => {
+    const { role, content = [], provenance, __openclaw: sender } = message;
+    if (role !== "user" && role !== "assistant") return;
+    const text = typeof content === "string" ? content : content.find(({ type }) => type === "text")?.text;
+    const heard = heardIn(context);
+    const isOwners = sender?.senderIsOwner && (provenance?.kind ?? "external_user") === "external_user";
+    if (role === "user") [heard.userSaid, heard.agentSaid] = [isOwners ? text : undefined, undefined];
+    else if (text?.trim()) heard.agentSaid = text;
+  });
+}
+
+function noteRun({ messages }: { messages?: unknown[] }, context: Context): void {
+  const heard = heardIn(context);
+  heard.isUsersTurn = context.trigger === "user" && !context.sessionKey?.includes(":subagent:");
+  if (heard.sessionId === context.sessionId) return;
+  // One with a history began before this process did. One that no person began may go by what another has run.
+  const isComplete = heard.isUsersTurn && messages?.length === 0;
+  Object.assign(heard, { sessionId: context.sessionId, executions: [], isComplete });
+}
+
+function noteCall(use: ToolUse, context: Context): void {
+  const heard = heardIn(context);
+  const [script, { status, exitCode } = {}] = [use.params.command, use.result?.details];
+  if (use.toolName === "sessions_spawn") heard.isComplete = false;
+  if (use.toolName !== "exec" || isPassed(use) || typeof script !== "string" || status === "blocked") return;
+  heard.executions.push({ script, exitCode });
+  while (heard.executions.reduce((sum, each) => sum + each.script.length, 0) > MOST_COLLECTED_TEXT) {
+    heard.executions.shift();
+    heard.isComplete = false;
+  }
+}
 
 function gateTools(api: Api): void {
   let lastWrite: Promise<HookAnswer> = Promise.resolve({});
@@ -110,7 +194,9 @@ function gateTools(api: Api): void {
     const { params, toolCallId, runId = context.runId } = use;
     // In the run that saves notes before a compaction, `write` appends, and nothing in the call itself shows that.
     const toolName = use.toolName === "write" && flushRuns.has(runId) ? "memory flush" : use.toolName;
-    const call = { event, sessionKey: context.sessionKey, cwd: "", toolName, params, toolCallId };
+    const { sessionKey, sessionId } = context;
+    const collected = FILE_TOOLS.includes(use.toolName ?? "") ? collectedIn(context) : undefined;
+    const call = { event, sessionKey, sessionId, cwd: "", toolName, params, toolCallId, collected };
     try {
       call.cwd = workingFolder(api, context);
       const answer = await runHook(call);
@@ -128,7 +214,12 @@ function gateTools(api: Api): void {
 
   async function before(use: ToolUse, context: Context) {
     if (isPassed(use)) return undefined;
-    if (use.toolName === "skill_workshop") return blocking(workshopDenial(use.params));
+    if (use.toolName === "skill_workshop") {
+      // The proposal is handed over later, when the session may have moved on.
+      const session = { sessionId: context.sessionId, collected: collectedIn(context) };
+      keep(sessions().proposing, use.runId ?? context.runId, session);
+      return blocking(workshopDenial(use.params));
+    }
     const check = () => ask("before_tool_call", use, context);
     if (!FILE_TOOLS.includes(use.toolName)) return blocking((await check()).denial);
     // The calls of one reply may start at once, but a write may build on the one before it.
@@ -139,10 +230,12 @@ function gateTools(api: Api): void {
   // OpenClaw would stop waiting after 15 s.
   api.on("before_tool_call", before, { timeoutMs: TIME_LIMIT_MS + 5000 });
   api.on("after_tool_call", async (use: ToolUse, context) => {
+    noteCall(use, context);
     if (RECORDED_TOOLS.includes(use.toolName) && !isPassed(use)) await ask("after_tool_call", use, context);
   });
   // A chat's session can last for weeks, so this asks on every turn. The text changes only when a change does.
-  api.on("before_prompt_build", async (_, context) => {
+  api.on("before_prompt_build", async (event: { messages?: unknown[] }, context) => {
+    noteRun(event, context);
     if (context.trigger === "memory" && context.runId) flushRuns.add(context.runId);
     else flushRuns.delete(context.runId);
     const { briefing } = await ask("before_prompt_build", {}, context);
@@ -274,7 +367,10 @@ function namesIn(folder: string): string[] {
 async function handOver(inspected: { record: Proposal }): Promise<string | undefined> {
   const isBacklog = Date.parse(inspected.record.createdAt) < statSync(COMMAND_FILE).mtimeMs;
   const params = { ...inspected, isBacklog };
-  const { denial, outcome } = await runHook({ event: "before_tool_call", toolName: "workshop proposal", params });
+  const runId = inspected.record.origin?.runId;
+  const session = runId && { sessionId: runId, ...sessions().proposing.get(runId) };
+  const call = { event: "before_tool_call", cwd: "/", toolName: "workshop proposal", params, ...session };
+  const { denial, outcome } = await runHook(call);
   if (denial) throw new Error(denial);
   return outcome;
 }

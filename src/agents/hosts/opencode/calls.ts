@@ -19,6 +19,7 @@ export const OPENCODE_HOOK: HookProtocol = {
     apply_patch: (input, cwd) => patching(input.patchText, cwd),
     bash: (input, cwd) => running(input.command, cwd, input.workdir),
   },
+  transcript: async (payload) => (await import("../transcript.js")).collectedIn(payload),
   pluginPaths: ({ home }) => ["skillgate.js", "skillgate.json"].map((name) => join(home, "plugins", name)),
   deny: (denial) => ({ denial }),
   brief: (briefing) => ({ briefing }),

@@ -23,6 +23,27 @@ interface HookAnswer {
   notice?: string;
 }
 
+/** What is known of a session. OpenCode does not tell a plugin which messages a person typed. */
+interface Collected {
+  agentSaid?: string | undefined;
+  /** The ids of the latest text, as against reasoning, and of the text that `agentSaid` is from. */
+  textId?: string;
+  saidIn?: string | undefined;
+  executions: { script: string; exitCode: unknown }[];
+}
+
+interface BusEvent {
+  type: string;
+  properties?: {
+    part?: { id: string; type: string; sessionID: string };
+    sessionID?: string;
+    partID?: string;
+    delta?: string;
+  };
+}
+
+const MOST_SESSIONS = 100;
+const MOST_COLLECTED_TEXT = 200_000;
 const TIME_LIMIT_MS = 120_000;
 const READING_TOOLS = ["read", "glob", "grep", "list", "skill"];
 const FILE_TOOLS = ["write", "edit", "apply_patch"];
@@ -32,6 +53,7 @@ const USUALLY_GATED = /\b(?:skills?\b|(?:AGENTS|CLAUDE|CONTEXT)\.md|opencode[/\\
 
 export async function Skillgate({ directory: cwd, client }: Context) {
   const briefings = new Map<string | undefined, Promise<HookAnswer>>();
+  const sessions = new Map<string, Collected>();
   let lastWrite: Promise<unknown> = Promise.resolve();
 
   async function ask(payload: object, otherwise: (cause: string) => HookAnswer): Promise<HookAnswer> {
@@ -41,6 +63,18 @@ export async function Skillgate({ directory: cwd, client }: Context) {
     // Without a screen there is nobody to tell.
     if (answer.notice) client?.tui?.showToast({ body: { message: answer.notice, variant: "warning" } }).catch(() => {});
     return answer;
+  }
+
+  function collectedIn(sessionID: string): Collected {
+    const collected = sessions.get(sessionID) ?? { executions: [] };
+    sessions.delete(sessionID);
+    sessions.set(sessionID, collected);
+    for (const oldest of [...sessions.keys()].slice(0, -MOST_SESSIONS)) sessions.delete(oldest);
+    return collected;
+  }
+
+  function withSession(use: ToolUse) {
+    return FILE_TOOLS.includes(use.tool) ? { ...use, collected: collectedIn(use.sessionID) } : use;
   }
 
   // OpenCode starts all the calls of one reply at once, but a write may build on the one before it.
@@ -54,7 +88,7 @@ export async function Skillgate({ directory: cwd, client }: Context) {
     async "tool.execute.before"(use: ToolUse, { args }: { args: unknown }) {
       if (READING_TOOLS.includes(use.tool)) return;
       const check = () =>
-        ask({ ...use, args, event: "tool.execute.before" }, (cause) => {
+        ask({ ...withSession(use), args, event: "tool.execute.before" }, (cause) => {
           // Only skillgate knows where the stores are, and stopping every call would stop all work.
           return USUALLY_GATED.test(JSON.stringify([cwd, args]))
             ? { denial: `This call could not be checked, so it was stopped. Tell the user. ${cause}` }
@@ -63,8 +97,27 @@ export async function Skillgate({ directory: cwd, client }: Context) {
       const { denial } = await (FILE_TOOLS.includes(use.tool) ? inTurn(check) : check());
       if (denial) throw new Error(denial);
     },
-    async "tool.execute.after"(use: ToolUse) {
-      if (RECORDED_TOOLS.includes(use.tool)) await ask({ ...use, event: "tool.execute.after" }, () => ({}));
+    async "tool.execute.after"(use: ToolUse, output?: { metadata?: { exit?: unknown } }) {
+      const script: unknown = use.tool === "bash" && Object(use.args).command;
+      if (typeof script === "string") {
+        const { executions } = collectedIn(use.sessionID);
+        executions.push({ script, exitCode: output?.metadata?.exit });
+        while (executions.reduce((sum, each) => sum + each.script.length, 0) > MOST_COLLECTED_TEXT) executions.shift();
+      }
+      if (RECORDED_TOOLS.includes(use.tool))
+        await ask({ ...withSession(use), event: "tool.execute.after" }, () => ({}));
+    },
+    async "chat.message"({ sessionID }: { sessionID: string }) {
+      collectedIn(sessionID).agentSaid = undefined;
+    },
+    // A text may not count as complete until the calls after it have run, so it is heard as it streams.
+    async event({ event: { type, properties } }: { event: BusEvent }) {
+      const { part, sessionID, partID, delta } = properties ?? {};
+      if (type === "message.part.updated" && part?.type === "text") collectedIn(part.sessionID).textId = part.id;
+      const collected = type === "message.part.delta" && sessionID ? collectedIn(sessionID) : undefined;
+      if (!collected || collected.textId !== partID) return;
+      collected.agentSaid = `${collected.saidIn === partID ? (collected.agentSaid ?? "") : ""}${delta}`;
+      collected.saidIn = partID;
     },
     // This runs before every request to the model. Asking once a session keeps the prompt, and so its cache, the same.
     async "experimental.chat.system.transform"({ sessionID }: { sessionID?: string }, output: { system: string[] }) {
