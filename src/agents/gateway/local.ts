@@ -180,7 +180,9 @@ function needsNoRequest(gate: Gate, store: Store, actions: FileAction[], origin:
   const skillPathOf = skillPathsIn(new Draft(store.skills), actions);
   const skills = store.skills.index.all();
   const folders = actions.flatMap(pathsOf).flatMap((path) => {
-    const below = skills.filter((skill) => path === "" || skill.startsWith(`${path}/`));
+    // A wildcard may stand for anything that starts as the path does up to there.
+    const [start = ""] = `${path}/`.split(/[*?[{]/);
+    const below = skills.filter((skill) => path === "" || skill.startsWith(start));
     return [skillPathOf(path).folder, path, ...below].filter(Boolean);
   });
   return isUngated(gate, store, [...new Set(folders)], [origin]);

@@ -1,8 +1,9 @@
 import type { Draft } from "../../changes/draft.js";
+import { putRequest } from "../../changes/request.js";
 import { MAX_OPERATIONS } from "../../changes/request-schema.js";
 import { editBetween } from "../../skills/edit.js";
 import type { SkillFiles } from "../../skills/files.js";
-import { EXECUTABLE_MODE, isExecutable, PLAIN_MODE } from "../../skills/files.js";
+import { EXECUTABLE_MODE, PLAIN_MODE } from "../../skills/files.js";
 import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import type { FileAction } from "./file-actions.js";
 import { exactName, skillPathsIn } from "./skill-paths.js";
@@ -61,9 +62,5 @@ function callsFor(draft: Draft, folder: string, files: SkillFiles): Call[] {
   const edits = editBetween(draft.store.itemAt(folder), draft.files(folder), files)[0]?.files ?? [];
   if (edits.length > 0 && edits.length <= MAX_OPERATIONS && edits.every(({ after }) => !after))
     return edits.map(({ path }) => ({ action: "remove_file", name, file_path: path }));
-  const parts = [...byClass(draft.store.isOwn, files).parts].map(([path, { bytes, mode }]) => [
-    path,
-    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
-  ]);
-  return [{ action: "put", name, files: Object.fromEntries(parts) }];
+  return [putRequest(name, byClass(draft.store.isOwn, files).parts)];
 }
