@@ -420,6 +420,25 @@ export const VERBS = {
       options: { yes, remove: { description: "Take the set-up out again" } },
     },
   },
+  join: {
+    group: "Set-up",
+    summary: "Follow a gateway's skills on this machine",
+    details: "It connects the agents that it finds. The token is asked for, unless it is in SKILLGATE_TOKEN.",
+    shell: {
+      arguments: [needed("url", "The gateway's address")],
+      options: {
+        dir: { value: "folder", description: "A new folder, which holds only the shared skills" },
+        link: { value: "folder...", description: "Link each shared skill into these agents' folders" },
+        yes,
+      },
+    },
+  },
+  sync: {
+    group: "Set-up",
+    summary: "Bring the followed folder up to date, and send what waited here",
+    agent: "proposes",
+    shell: { options: { json } },
+  },
   doctor: {
     group: "Set-up",
     summary: "Check the set-up, list what is gated, and report on the skills",

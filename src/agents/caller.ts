@@ -5,6 +5,7 @@ import type { ChangeSummary } from "../changes/summary.js";
 import { summaryOf } from "../changes/summary.js";
 import { ConfigError } from "../config/error.js";
 import { isAmong } from "../config/store-lookup.js";
+import { splitBase } from "../fleet/base.js";
 import type { DecisionResult, ProposeOptions } from "../gate/index.js";
 import {
   explain,
@@ -46,7 +47,7 @@ export function scopeOf(gate: Gate, { origin, store: name, reach, seesOnlyItsOwn
 export async function proposeAs(
   gate: Gate,
   caller: Caller,
-  request: unknown,
+  input: unknown,
   {
     retry,
     ...options
@@ -55,7 +56,8 @@ export async function proposeAs(
   const { origin, store, reach } = caller;
   const receipt = retry && receiptFor(gate, `${origin} ${store} ${hashOf(retry.key)} `, retry.sent);
   if (receipt instanceof Refusal) return refused(receipt);
-  const answer = await propose(gate, request, { ...options, origin, store, reach, receipt });
+  const { request, base } = await splitBase(gate, store, input);
+  const answer = await propose(gate, request, { ...options, origin, store, reach, base, receipt });
   if (answer.status === "pending") await noteShared(gate, caller, answer.id);
   return answer;
 }

@@ -48,7 +48,9 @@ export async function startGateway(
     } else {
       log.info("Reloaded the config.");
       if (needsRestart(before, reading.config))
-        log.warn("Changes to state_dir, http.listen and the connections to platforms take effect at the next start.");
+        log.warn(
+          "Changes to state_dir, gateway, http.listen and the connections to platforms take effect at the next start.",
+        );
     }
     if (shownOnCards(config) !== shownOnCards(before)) await gate.transaction(() => gate.chat.cards.outdateOpen());
   }

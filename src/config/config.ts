@@ -32,6 +32,18 @@ export interface HttpConfig {
   agents: { name: string; tokens: string[]; owners: string[]; store: string; stores: string[] }[];
 }
 
+/** The gateway that keeps one folder of this machine. */
+export interface GatewayConfig {
+  url: string;
+  token: string;
+  /** That folder. It is not among the config's stores, and goes by its path. */
+  store: StoreConfig;
+  /** The agents' folders that get a link to each of its skills. */
+  links: string[];
+  /** The folder shows the gateway's own store, so nothing is synced. */
+  isMounted: boolean;
+}
+
 export interface Approver {
   name: string;
   /** User ids by platform; under "local", OS user names. */
@@ -53,6 +65,7 @@ export interface Config {
   approvers: Approver[];
   platforms: Platforms;
   http: HttpConfig | undefined;
+  gateway: GatewayConfig | undefined;
   checks: OwnCheck[];
   guard: { allow: { skill: string; rule: string }[]; command: string[] | undefined };
   /** A variable that is not set fails only what needs its section. */
@@ -72,10 +85,11 @@ export function approverFor(config: Config, platform: string, account: string): 
 }
 
 /** Every token and every proxy's password, for keeping them out of logs. */
-export function tokensOf({ platforms, http }: Config): string[] {
+export function tokensOf({ platforms, http, gateway }: Config): string[] {
   return [
     ...Object.values(platforms).flatMap(({ tokens, proxy }) => [...Object.values(tokens), ...passwordIn(proxy)]),
     ...(http?.agents ?? []).flatMap((agent) => agent.tokens),
+    ...(gateway ? [gateway.token] : []),
   ];
 }
 

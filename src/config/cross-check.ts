@@ -56,6 +56,7 @@ export function* crossCheck(config: Config, settings: Settings, hostOrigins: str
   const keyOf = ({ name }: StoreConfig): KeyPath => (settings.stores?.[name] ? ["stores", name] : ["skills"]);
   yield* folderProblems(config, keyOf);
   yield* fileProblems(config);
+  yield* gatewayProblems(config);
   const origins = [...hostOrigins, "mcp", "cli", "install", "update"];
   for (const store of config.stores) yield* settingProblems(store, keyOf(store), origins);
   yield* projectProblems(config);
@@ -141,6 +142,15 @@ function* fileProblems(config: Config): Iterable<Problem> {
       yield { path, message: "covers skillgate's own config or secrets. Narrow it." };
     }
   }
+}
+
+function* gatewayProblems(config: Config): Iterable<Problem> {
+  const { gateway, stateDir } = config;
+  if (!gateway || gateway.isMounted) return;
+  const others = [...skillStoresOf(config).map(({ dir }) => dir), ...gateway.links, stateDir];
+  const twin = others.find((dir) => overlap(dir, gateway.store.dir));
+  if (twin)
+    yield { path: ["gateway", "dir"], message: `overlaps ${twin}. Give the shared skills a folder of their own.` };
 }
 
 function stateDirInside(store: string): Problem {

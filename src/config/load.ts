@@ -13,7 +13,7 @@ import type { PlatformKeys } from "./platform.js";
 import { type PlatformSection, platformOf } from "./platform.js";
 import { projectsOf, storeEntryOf } from "./projects.js";
 import { checksOf, configSchema, firstProblem, type Settings, sourcesOf } from "./schema.js";
-import type { Groups, HostFacts } from "./store.js";
+import type { Groups, HostFacts, SectionContext } from "./store.js";
 import { fileStoreOf, peopleIn, storeOf } from "./store.js";
 
 /** Reads configs for these platforms and agents. The agents' folders follow the environment, so they are asked anew. */
@@ -59,7 +59,8 @@ export class ConfigLoader {
 
     const unset = document.unset.map(({ name, path }) => {
       const section = String(path[0]);
-      const isOptional = [...this.#grantingAccess, "guard"].includes(section);
+      const isOptional =
+        [...this.#grantingAccess, "guard"].includes(section) || (section === "gateway" && path[1] !== "dir");
       const remedy =
         isOptional && secrets ? `Export it, or add a line ${name}=… to ${secretsFileOf(file)}.` : "Export it.";
       const error = problemAt(path, `uses the variable ${name}, which is not set. ${remedy}`);
@@ -117,11 +118,13 @@ function configOf(
   const stateDir = path(settings.state_dir) ?? defaultStateDir();
   const projects = settings.projects ? projectsOf(settings.projects, stateDir, context) : undefined;
   const entryOf = (given: string) => storeEntryOf(given, projects, path);
+  // A machine that only follows a gateway has no gate of its own.
+  const onlyFollows = settings.gateway && Object.keys(settings).every((key) => ["gateway", "state_dir"].includes(key));
   return {
     file,
     stateDir,
     stores: [
-      ...(standIn ? [] : [main]),
+      ...(standIn || onlyFollows ? [] : [main]),
       ...others,
       ...named.flatMap(([name, store]) => (store.files ? fileStoreOf(name, store, stateDir, context) : [])),
     ],
@@ -134,10 +137,17 @@ function configOf(
       sections.flatMap(([name, keys]) => (keys ? [[name, platformOf(keys, entryOf)]] : [])),
     ),
     http: settings.http === undefined ? undefined : httpOf(settings.http ?? {}, defaultStore, entryOf, groups),
+    gateway: settings.gateway ? gatewayOf(settings.gateway, context) : undefined,
     checks: checksOf(settings.checks, path),
     guard: { allow: settings.guard?.allow ?? [], command: settings.guard?.command ?? undefined },
     unset: [],
   };
+}
+
+function gatewayOf({ url, token, dir, link, mounted }: NonNullable<Settings["gateway"]>, context: SectionContext) {
+  const store = storeOf(context.path(dir) ?? dir, { dir, host: "generic", evolution_mode: "confirm" }, context);
+  const links = (link ?? []).flatMap((folder) => context.path(folder) ?? []);
+  return { url, token, store, links, isMounted: mounted ?? false };
 }
 
 type HttpSettings = NonNullable<Settings["http"]>;

@@ -85,8 +85,8 @@ export function configInForce({ platforms }: ConfigLoader, running: Config, read
 
 /** Whether a running gateway would have to open another ledger, connection or port to follow this config in full. */
 export function needsRestart(running: Config, next: Config): boolean {
-  const connections = ({ stateDir, platforms, http }: Config) =>
-    JSON.stringify([stateDir, withChannels(platforms, () => []), http?.host, http?.port]);
+  const connections = ({ stateDir, platforms, http, gateway }: Config) =>
+    JSON.stringify([stateDir, gateway, withChannels(platforms, () => []), http?.host, http?.port]);
   return connections(running) !== connections(next);
 }
 

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { DAY_MS, HOUR_MS } from "../base/time.js";
-import { amount, name, named, oneOrMany, path, section, text, token } from "./fields.js";
+import { amount, flag, name, named, oneOrMany, path, section, text, token } from "./fields.js";
 import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformSchema } from "./platform.js";
 import { projectsSchema } from "./projects.js";
@@ -116,6 +116,15 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
     })
       .nullish()
       .describe("The server for remote agents and monitoring. It is off without this section."),
+    gateway: section({
+      url: text("the gateway's address, such as https://gate.example.net", /^https?:\/\/\S+$/).describe("Its address."),
+      token: token.describe("This machine's, from http.agents in the gateway's config."),
+      dir: path.describe("The folder that holds only the shared skills."),
+      link: oneOrMany(path).nullish().describe("Agents' folders that get a link to each shared skill."),
+      mounted: flag.optional().describe("The folder shows the gateway's own store, so nothing is synced."),
+    })
+      .nullish()
+      .describe("The gateway that keeps this machine's shared skills. join writes it."),
     checks: checksSchema.nullish().describe("Your own commands, which serve runs on each change."),
     guard: section({
       allow: oneOrMany(section({ skill: name.describe("The skill's name."), rule: name.describe("The rule's name.") }))

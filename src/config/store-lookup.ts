@@ -13,6 +13,8 @@ export interface StoreFolder {
   files?: string[] | undefined;
   kinds?: KindRule[] | undefined;
   project?: { dir: string } | undefined;
+  /** A remote gateway keeps it. */
+  isShared?: boolean | undefined;
 }
 
 /** The folder at which the paths of a store of single files start. */

@@ -6,6 +6,9 @@ import { storeFiles } from "../skills/edit.js";
 
 export type { ProposalResult };
 
+/** The codes of refusals that the same request may not meet again. */
+export const MAY_PASS_LATER = ["queue_full", "busy", "fault", "rate_limited"];
+
 const unchangedLive = (change: Change) => `The live ${nounOfChange(change)} is unchanged.`;
 const CARRY_ON = "Carry on, and do not send it again.";
 

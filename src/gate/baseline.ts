@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Change } from "../changes/change.js";
 import { Conflict, mergerFor, rebaseSkill } from "../changes/rebase.js";
+import { storePathAt } from "../config/store-lookup.js";
 import { type Edit, type FileEdit, type FileRef, mapFiles, nameOf, refOf, sameRef } from "../skills/edit.js";
 import { hashOf, SKILL_FILE } from "../skills/files.js";
 import type { Item } from "../skills/kinds.js";
@@ -187,6 +188,8 @@ function isReversible(
 
 /** A link to a skill that is watched where it really lies. One edit would otherwise be reported once for each link. */
 export function isWatchedElsewhere(gate: Gate, store: Store, folder: string): boolean {
+  const { gateway } = gate.config;
+  if (gateway && storePathAt({ stores: [gateway.store] }, join(store.skills.root, folder))) return true;
   const holder = gate.storeHolding(join(store.skills.root, folder));
   if (!holder?.path || (holder.store.id === store.id && holder.path === folder)) return false;
   return holder.store.reportsDrift && holder.store.skills.isLive(holder.path);

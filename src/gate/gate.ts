@@ -10,6 +10,7 @@ import type { StoreConfig } from "../config/store.js";
 import { type StorePath, storePathAt } from "../config/store-lookup.js";
 import type { ChangeReader } from "../ledger/changes.js";
 import type { ChatRecords } from "../ledger/chat-records.js";
+import type { FleetRecords } from "../ledger/fleet-records.js";
 import type { History } from "../ledger/history.js";
 import type { AgentRecords, Ledger } from "../ledger/ledger.js";
 import type { SourceRecords } from "../ledger/source-records.js";
@@ -36,9 +37,10 @@ export class Gate {
   /** For the gate's own steps. The linter keeps all other code to the views below. */
   readonly ledger: Ledger;
   readonly changes: ChangeReader;
-  readonly history: Pick<History, "read">;
+  readonly history: Pick<History, "read" | "mark">;
   readonly chat: ChatRecords;
   readonly agents: AgentRecords;
+  readonly fleet: FleetRecords;
   readonly sources: Omit<SourceRecords, "follow" | "move">;
   readonly #onWarning: (message: string) => void;
   readonly #warnedAt = new Map<string, number>();
@@ -54,6 +56,7 @@ export class Gate {
     this.history = ledger.history;
     this.chat = ledger.chat;
     this.agents = ledger.agents;
+    this.fleet = ledger.fleet;
     this.sources = ledger.sources;
     this.#onWarning = onWarning;
     this.#config = config;
@@ -156,7 +159,7 @@ export class Gate {
     this.#projects?.save(store);
   }
 
-  /** Writes to `chat`, `agents` and `sources` go inside one. */
+  /** Writes to `chat`, `agents`, `fleet` and `sources` go inside one. */
   transaction<Result>(work: () => Result): Promise<Result> {
     return this.ledger.write(work);
   }

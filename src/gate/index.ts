@@ -10,11 +10,14 @@ export {
 export type { PostedCard } from "../ledger/cards.js";
 export type { Scope } from "../ledger/changes.js";
 export type { Batch, CursorState, OpenQuestion, PlatformStatus } from "../ledger/chat-records.js";
+export type { FollowedSkill, Outgoing, Version } from "../ledger/fleet-records.js";
 export type { HistoryEvent } from "../ledger/history.js";
 export { isServing, takeLock } from "../ledger/process-lock.js";
 export type { Sighting } from "../ledger/source-records.js";
-export { type ProposalResult, refused } from "./answers.js";
+export { MAY_PASS_LATER, type ProposalResult, refused } from "./answers.js";
+export { approvedSkill, writtenBetween } from "./approved.js";
 export { scanSkill } from "./assess.js";
+export { watchedSkills } from "./baseline.js";
 export { allOpen, type BulkPlan, type Combined, combine, decideAll, planBulk, type Seen } from "./decide/bulk.js";
 export { type ControlFact, controlSkill, type SkillControl } from "./decide/controls.js";
 export { apply, discard } from "./decide/decide.js";
@@ -55,6 +58,7 @@ export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.
 export { pinOn, pinRefusal } from "./policy/pins.js";
 export { isAllAuto, modesOf } from "./policy/rules.js";
 export { hasVoted, localActor } from "./policy/votes.js";
+export type { Base } from "./propose/base.js";
 export { waitingBases } from "./propose/follow-up.js";
 export { storesBehind } from "./propose/links.js";
 export { permitOrPropose } from "./propose/permit.js";

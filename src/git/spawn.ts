@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import type { Writable } from "node:stream";
 import { codeOf, Fault } from "../base/fault.js";
 
 const MOST_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -11,6 +12,8 @@ const NOT_INHERITED =
 
 export interface GitOptions {
   input?: string | Buffer | undefined;
+  /** Takes what git writes as it comes, with no limit on its size. */
+  output?: Writable | undefined;
   env?: Record<string, string> | undefined;
   timeLimitMs?: number | undefined;
   /** Its reason, a text, becomes the error's message. */
@@ -65,11 +68,13 @@ export function spawnGit(args: string[], options: GitOptions): Promise<Buffer> {
   const timer = setTimeout(stop, timeLimitMs, `it took more than ${timeLimitMs / 1000} seconds`);
   if (options.isDetached) detachedRuns.add(kill);
   signal?.addEventListener("abort", onAbort);
-  child.stdout.on("data", (chunk: Buffer) => {
+  const keep = (chunk: Buffer) => {
     output.push(chunk);
     size += chunk.length;
     if (size > MOST_OUTPUT_BYTES) stop("it holds too many files");
-  });
+  };
+  if (options.output) child.stdout.pipe(options.output);
+  else child.stdout.on("data", keep);
   child.stderr.on("data", (chunk) => {
     said = (said + chunk).slice(-MOST_ERROR_TEXT);
   });

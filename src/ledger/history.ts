@@ -103,6 +103,18 @@ export class History {
     this.#database.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", ...row);
   }
 
+  /** Grows with every event. */
+  mark(): number {
+    return this.#database.values<number | null>("SELECT max(seq) FROM events")[0] ?? 0;
+  }
+
+  /** The changes to a store that were applied or undone after the mark `from` and up to `to`. */
+  written(storeId: string, from: number, to: number): number[] {
+    const sql = `SELECT DISTINCT change FROM events WHERE seq > ? AND seq <= ? AND store = ?
+      AND body ->> 'event' IN ('applied', 'undone')`;
+    return this.#database.values(sql, from, to, storeId);
+  }
+
   /** The latest `limit` events, oldest first. */
   read(query: HistoryQuery) {
     const clauses = [

@@ -12,6 +12,7 @@ import { Changes } from "./changes.js";
 import { ChatRecords } from "./chat-records.js";
 import { Database } from "./database.js";
 import { Entries } from "./entries.js";
+import { FleetRecords } from "./fleet-records.js";
 import { GitRecords } from "./git-records.js";
 import { History } from "./history.js";
 import { SourceRecords } from "./source-records.js";
@@ -47,6 +48,8 @@ export type ProposalResult =
       success: true;
       status: "pending";
       staged: true;
+      /** It waits on a follower until its gateway can be reached, and `id` is not yet a change's. */
+      queued?: true;
       id: string;
       revision: number;
       message: string;
@@ -91,6 +94,7 @@ export class Ledger {
   readonly agents: AgentRecords;
   readonly sources: SourceRecords;
   readonly git: GitRecords;
+  readonly fleet: FleetRecords;
   /** By change id. */
   readonly intents: Entries<Intent>;
   /** These two by the store's id, a slash and the skill's folder. */
@@ -134,6 +138,7 @@ export class Ledger {
     this.agents = new AgentRecords(database);
     this.sources = new SourceRecords(database, this.changes, this.blobs);
     this.git = new GitRecords(database);
+    this.fleet = new FleetRecords(database);
     this.announcements = this.chat.announcements;
     this.cards = this.chat.cards;
     const refsIn = (files: FileRefs) => files.map(([, file]) => file);

@@ -7,7 +7,11 @@ import { entryAt } from "../skills/read.js";
  * Takes a lock that only one process on this state can hold, and returns its release; or undefined
  * when it is taken. The system frees it when the process dies, so it never goes stale as a pid file does.
  */
-export function takeLock(stateDir: string, name: "serve" | "git", patienceMs: number): (() => void) | undefined {
+export function takeLock(
+  stateDir: string,
+  name: "serve" | "git" | "sync",
+  patienceMs: number,
+): (() => void) | undefined {
   const file = join(stateDir, `${name}.lock`);
   let lock: Sqlite.Database | undefined;
   try {

@@ -112,7 +112,7 @@ test("the environment names a gateway with both variables, or none with neither"
     vi.stubEnv("SKILLGATE_URL", url).stubEnv("SKILLGATE_TOKEN", token);
     return chooseGateway({});
   };
-  const urlFrom = async (url, token) => (await from(url, token)).url;
+  const urlFrom = async (url, token) => (await from(url, token)).remote.url;
   expect(await from("", "")).toBeInstanceOf(LocalGateway);
   expect(await urlFrom("http://127.0.0.1:8787/gate/", "token\n")).toBe("http://127.0.0.1:8787/gate");
   await expect(urlFrom("http://127.0.0.1:8787", "")).rejects.toThrow("SKILLGATE_TOKEN is not");

@@ -1,6 +1,7 @@
 import { cpus } from "node:os";
 import { fakes } from "../fakes/all.js";
 import { measureCards } from "./cards.js";
+import { measureFleet, measureSync } from "./fleet.js";
 import { measureBlame, measureChecks, measureGate, measureGrowth, measureScan } from "./gate.js";
 import { measureHooks, measureListingAll, measureRemoval, measureRest, measureStartUp } from "./processes.js";
 import { measureProjects } from "./projects.js";
@@ -32,6 +33,8 @@ const PARTS = {
   taps: measureAcknowledgements,
   redraw: measureRedraws,
   outdated: measureOutdated,
+  fleet: measureFleet,
+  sync: measureSync,
   rest: async () => measureRest(await makeStore({ skills: 2000 }), "2,000 skills", ["telegram"], 110),
   "rest-three": async () => measureRest(await makeStore({ skills: 2000 }), "2,000 skills", Object.keys(fakes), 170),
   "rest-files": async () => measureRest(await makeStore({ files: 2000 }), "2,000 gated files", ["telegram"], 110),

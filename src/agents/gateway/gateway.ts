@@ -1,12 +1,18 @@
+import { statSync } from "node:fs";
+import { attempt } from "../../base/fault.js";
 import type { SessionSource } from "../../changes/session.js";
+import type { Config } from "../../config/config.js";
+import { locateConfig } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
 import type { StoreFolder, StoreLayout } from "../../config/store-lookup.js";
 import type { Gate, ProposalResult, ProposeOptions } from "../../gate/index.js";
+import { loadConfig } from "../../load-config.js";
 import type { Asker } from "../../sources/asker.js";
 import type { InstallAnswer, InstallRequest } from "../../sources/install.js";
 import type { OwnChangeResult } from "../caller.js";
 import type { CallTool } from "../mcp/tools.js";
 import type { GatedWrites } from "./file-actions.js";
+import type { RemoteGateway } from "./remote.js";
 
 /**
  * Where an agent's changes go: to the gate in this process, or to one that `skillgate serve` runs elsewhere. There, the
@@ -15,6 +21,8 @@ import type { GatedWrites } from "./file-actions.js";
 export interface Gateway {
   /** The value of `--config`. */
   readonly config: string | undefined;
+  /** Where there is one. */
+  readonly remote?: RemoteGateway;
   /** `sent` is the request's bytes, for one that could not be read. */
   propose(request: unknown, options: ProposeOptions & { sent?: Buffer | undefined }): Promise<ProposalResult>;
   explain(id: string, summary: string, origin: string): Promise<OwnChangeResult>;
@@ -34,6 +42,8 @@ export interface Gateway {
 
   /** The stores whose writes it takes. `usual` are the agent's own skills folders. Throws for a broken config. */
   layout(usual: StoreFolder[]): StoreLayout;
+  /** This machine's own gate, if it has a say in any of these paths. */
+  localFor(paths: string[]): Gateway | undefined;
   /** The gate's answer, or why the call makes no request, or nothing where policy leaves the write to the host. */
   submit(call: GatedCall): Promise<ProposalResult | string | undefined>;
   /** Puts what the host wrote, after `submit` left it to do so, into the history. */
@@ -69,11 +79,31 @@ function remoteSettings() {
   return { address: process.env.SKILLGATE_URL?.trim(), token: process.env.SKILLGATE_TOKEN?.trim() };
 }
 
-/** The one place that chooses. Neither gateway reads or reaches anything until it is asked to. */
+/** The config with its secrets, if it names a gateway. One that is broken is reported by whatever needs it. */
+function configWithGateway(given: string | undefined): Config | undefined {
+  // A pipe can be read only once.
+  const hasGateway = () => statSync(locateConfig(given) ?? "").isFile() && loadConfig(given).gateway !== undefined;
+  return attempt(hasGateway, false)
+    ? attempt(() => loadConfig(given, { secrets: true }), loadConfig(given))
+    : undefined;
+}
+
+/** The one place that chooses. No gateway reaches anything until it is asked to. */
 export async function chooseGateway(options: GatewayOptions): Promise<Gateway> {
   const { config, warn = () => {} } = options;
-  if (!wantsRemoteGateway()) return new (await import("./local.js")).LocalGateway(config, warn);
-  const fixed = (["store", "origin"] as const).find((option) => options[option] !== undefined);
+  const local = new (await import("./local.js")).LocalGateway(config, warn);
+  const saved = configWithGateway(config);
+  if (!saved && !wantsRemoteGateway()) return local;
+  const fixed = !saved && (["store", "origin"] as const).find((option) => options[option] !== undefined);
   if (fixed) throw new ConfigError(`With SKILLGATE_URL set, the token fixes the ${fixed}. Leave --${fixed} out.`);
-  return new (await import("./remote.js")).RemoteGateway({ ...remoteSettings(), config });
+  return new (await import("./routing.js")).RoutingGateway(local, await remoteGatewayOf(saved, warn), saved, warn);
+}
+
+/** The one that the config names, or else the environment. */
+export async function remoteGatewayOf(config: Config | undefined, warn: (message: string) => void) {
+  const { RemoteGateway } = await import("./remote.js");
+  if (!config?.gateway) return new RemoteGateway(remoteSettings());
+  const { url, token, isMounted } = config.gateway;
+  if (isMounted) return new RemoteGateway({ address: remoteSettings().address || url, token, savedIn: config });
+  return new (await import("./following.js")).FollowedGateway(config, config.gateway, warn);
 }

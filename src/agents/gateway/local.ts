@@ -66,6 +66,10 @@ export class LocalGateway implements Gateway {
     return loadConfig(this.config);
   }
 
+  localFor() {
+    return this;
+  }
+
   submit(call: GatedCall) {
     return this.withGate((gate) => submit(gate, call));
   }

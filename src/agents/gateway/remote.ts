@@ -1,11 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, codeOf, Fault, messageOf } from "../../base/fault.js";
+import { withTilde } from "../../base/home.js";
 import { Refusal } from "../../base/refusal.js";
+import { STATES } from "../../changes/change.js";
+import type { Config } from "../../config/config.js";
+import { requireVariables } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
-import type { StoreFolder } from "../../config/store-lookup.js";
+import { filesAsBase } from "../../fleet/base.js";
+import type { Client } from "../../fleet/client.js";
+import { headSchema, Unreachable } from "../../fleet/client.js";
 import { type ProposalResult, refused } from "../../gate/index.js";
-import { loadConfig } from "../../load-config.js";
 import type { OwnChangeResult } from "../caller.js";
 import type { CallTool, ToolName } from "../mcp/tools.js";
 import { pathsOf } from "./file-actions.js";
@@ -19,6 +25,7 @@ import { misnamedSkillAdvice, skillPathsIn, strayAdvice } from "./skill-paths.js
  */
 const TIME_LIMIT_MS = 20_000;
 const PAUSES_MS = [100, 400, 1000];
+export const AT_SESSION_START = { timeLimitMs: 1500, pausesMs: [] };
 const MAY_BE_WAITING = ["no_match", "file_not_found"];
 const PROXY_ERRORS = [502, 503, 504];
 
@@ -28,20 +35,24 @@ interface HttpReply {
   body: unknown;
 }
 
+export type SendOptions = Partial<Parameters<Gateway["propose"]>[1]>;
+
 interface RemoteOptions {
   address: string | undefined;
   token: string | undefined;
-  config?: string | undefined;
+  /** The config that names the gateway, unless the environment does. */
+  savedIn?: Config | undefined;
   timeLimitMs?: number;
+  /** Between tries. */
+  pausesMs?: number[];
+  signal?: AbortSignal;
 }
 
 /** A gateway in another process. It throws a ConfigError for a wrong address or token, else a Fault. */
-export class RemoteGateway implements Gateway {
-  readonly config: string | undefined;
+export class RemoteGateway implements Client {
   readonly #options: RemoteOptions;
 
   constructor(options: RemoteOptions) {
-    this.config = options.config;
     this.#options = options;
   }
 
@@ -49,18 +60,41 @@ export class RemoteGateway implements Gateway {
     return checkedUrl(this.#options);
   }
 
+  get token(): string {
+    return this.#options.token ?? "";
+  }
+
+  /** The same gateway under other limits. */
+  limitedBy(limits: Pick<RemoteOptions, "timeLimitMs" | "pausesMs" | "signal">): RemoteGateway {
+    return new RemoteGateway({ ...this.#options, ...limits });
+  }
+
   withGate: Gateway["withGate"] = async (_, instead) => {
     if (instead) return instead(this.url);
+    const { gateway } = this.#options.savedIn ?? {};
+    if (gateway) {
+      const sync = gateway.isMounted ? "" : ' "skillgate sync" lists the changes that came from this machine.';
+      throw new ConfigError(
+        `The skills in ${withTilde(gateway.store.dir)} are kept by the gateway at ${this.url}, which does not offer this command. Run it there, or in its chat.${sync}`,
+      );
+    }
     throw new ConfigError(
       `With SKILLGATE_URL set, changes are kept by the gateway at ${this.url}, which does not offer this command. Run it there, or unset SKILLGATE_URL and SKILLGATE_TOKEN to use the local config.`,
     );
   };
 
+  /** A `store` that is a folder's path is where the request was made from. */
+  async propose(request: unknown, options: SendOptions = {}) {
+    const { store: dir } = options;
+    const base = dir && isAbsolute(dir) ? filesAsBase(draftOf({ name: dir, dir }).store, request) : undefined;
+    return this.send(base ? { base, ...Object(request) } : request, options);
+  }
+
   /** What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`. */
-  async propose(request: unknown, { receipt, sent, session }: Partial<Parameters<Gateway["propose"]>[1]> = {}) {
+  async send(request: unknown, { receipt, sent, session }: SendOptions) {
     const bytes = request instanceof Refusal ? (sent ?? request) : Buffer.from(JSON.stringify(request ?? null));
     if (bytes instanceof Refusal) return refused(bytes);
-    const reply = await this.#post("/v1/changes", bytes, receipt, await sessionHeaders(session, request));
+    const reply = await this.#request("/v1/changes", bytes, receipt, await sessionHeaders(session, request));
     if (isAnswer(reply.body)) return reply.body;
     throw this.#unexpected(reply);
   }
@@ -84,9 +118,35 @@ export class RemoteGateway implements Gateway {
     return { call: this.#callTool, close: async () => {} };
   }
 
-  layout(usual: StoreFolder[]) {
-    const config = loadConfig(this.config);
-    return config.file ? config : { stores: usual };
+  async head({ have, after }: Parameters<Client["head"]>[0]) {
+    const query = new URLSearchParams({ ...(have !== undefined && { have }), ...(after && { after }) });
+    const reply = await this.#request(`/v1/store/head?${query}`);
+    const { data } = headSchema.safeParse(reply.body);
+    if (data) return data;
+    throw this.#unexpected(reply);
+  }
+
+  async change(id: string): ReturnType<Client["change"]> {
+    const reply = await this.#request(`/v1/changes/${encodeURIComponent(id)}`);
+    const change = Object(reply.body);
+    if (change.code === "not_found") return undefined;
+    if (STATES.includes(change.state)) return change;
+    throw this.#unexpected(reply);
+  }
+
+  async briefing(): Promise<string> {
+    const reply = await this.#request("/v1/briefing");
+    const { text } = Object(reply.body);
+    if (typeof text === "string") return text;
+    throw this.#unexpected(reply);
+  }
+
+  /** Gives the agent's briefing. A gateway that is away does not keep the session from starting. */
+  async startSession(): Promise<string> {
+    checkedUrl(this.#options);
+    return this.limitedBy(AT_SESSION_START)
+      .briefing()
+      .catch(() => "");
   }
 
   /** The host never writes: the gateway writes to its own store, even in auto mode. */
@@ -100,17 +160,11 @@ export class RemoteGateway implements Gateway {
     if (request instanceof Refusal) return request.error;
     if (isMixed) return SPLIT_IT;
 
-    const answer = await this.propose({ ...request, summary }, { session });
+    const answer = await this.propose({ ...request, summary }, { session, store: store.files ? undefined : store.dir });
     const skillPathOf = skillPathsIn(draft, actions);
     const stray = actions.flatMap(pathsOf).find((path) => skillPathOf(path).isGuess);
     const lacksSkill = !answer.success && answer.code === "skill_not_found";
     return stray && lacksSkill ? strayAdvice(draft, actions, stray) : answer;
-  }
-
-  async record() {}
-
-  explainOptions() {
-    return [];
   }
 
   async #onOwnChange(tool: ToolName, input: Record<string, string>): Promise<OwnChangeResult> {
@@ -122,7 +176,7 @@ export class RemoteGateway implements Gateway {
   /** Its /mcp keeps no sessions, so a call is one POST, which is safe to retry. */
   readonly #callTool: CallTool = async (name, input) => {
     const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
-    const reply = await this.#post("/mcp", Buffer.from(JSON.stringify(call)));
+    const reply = await this.#request("/mcp", Buffer.from(JSON.stringify(call)));
     // The limits on size and rate answer before MCP does.
     if (isAnswer(reply.body)) return reply.body;
     const result: unknown = Object(reply.body).result?.structuredContent;
@@ -130,9 +184,9 @@ export class RemoteGateway implements Gateway {
     throw this.#unexpected(reply);
   };
 
-  /** Every try carries the same Idempotency-Key, so one whose answer was lost is not acted on twice. */
-  async #post(path: string, body: Buffer, key: string = randomUUID(), more = {}): Promise<HttpReply> {
-    const { token, timeLimitMs = TIME_LIMIT_MS } = this.#options;
+  /** With a body it is a POST. Every try carries the same Idempotency-Key, so one whose answer was lost is not acted on twice. */
+  async #request(path: string, body?: Buffer, key: string = randomUUID(), more = {}): Promise<HttpReply> {
+    const { token, timeLimitMs = TIME_LIMIT_MS, pausesMs = PAUSES_MS } = this.#options;
     const url = this.url + path;
     const headers = {
       authorization: `Bearer ${token}`,
@@ -142,12 +196,18 @@ export class RemoteGateway implements Gateway {
       ...more,
     };
     const deadline = Date.now() + timeLimitMs;
-    const signal = AbortSignal.timeout(timeLimitMs);
-    const pauses = [...PAUSES_MS];
+    const timeout = AbortSignal.timeout(timeLimitMs);
+    const signal = this.#options.signal ? AbortSignal.any([timeout, this.#options.signal]) : timeout;
+    const pauses = [...pausesMs];
     for (;;) {
       let cause: string;
       try {
-        const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+        const response = await fetch(url, {
+          ...(body && { method: "POST", body }),
+          headers,
+          signal,
+          redirect: "manual",
+        });
         const text = await response.text();
         const reply = { status: response.status, body: attempt(() => JSON.parse(text), undefined) };
         const waitMs = reply.status === 429 ? 1000 * (Number(response.headers.get("retry-after")) || 1) : undefined;
@@ -159,12 +219,12 @@ export class RemoteGateway implements Gateway {
         cause = `HTTP ${reply.status}`;
       } catch (error) {
         const inner = error instanceof Error ? (error.cause ?? error) : error;
-        cause = signal.aborted ? `no answer within ${timeLimitMs / 1000} s` : (codeOf(inner) ?? messageOf(inner));
+        cause = timeout.aborted ? `no answer within ${timeLimitMs / 1000} s` : (codeOf(inner) ?? messageOf(inner));
       }
       const pause = pauses.shift();
       if (pause === undefined || signal.aborted) {
-        throw new Fault(
-          `Could not reach the gateway at ${this.url} (${cause}). Check that "skillgate serve" is running there and that SKILLGATE_URL is right, then send the request again.`,
+        throw new Unreachable(
+          `Could not reach the gateway at ${this.url} (${cause}). Check that "skillgate serve" is running there and that its address is right, then try again.`,
         );
       }
       await sleep(pause);
@@ -184,12 +244,13 @@ export class RemoteGateway implements Gateway {
         ? error
         : status === 413
           ? "A proxy in front of it limits the size of a request: raise that limit to 48 MiB."
-          : "Check that SKILLGATE_URL is the gateway's own address, without /v1 or /mcp, and that it does not redirect.";
+          : "Check that this is the gateway's own address, without /v1 or /mcp, and that it does not redirect.";
     return new Fault(`The gateway at ${this.url} answered HTTP ${status}. ${explanation}`);
   }
 }
 
-function checkedUrl({ address, token }: RemoteOptions): string {
+function checkedUrl({ address, token, savedIn }: RemoteOptions): string {
+  if (savedIn) requireVariables(savedIn, "gateway");
   if (!address || !token) {
     const [given, missing] = address ? ["SKILLGATE_URL", "SKILLGATE_TOKEN"] : ["SKILLGATE_TOKEN", "SKILLGATE_URL"];
     throw new ConfigError(
@@ -198,7 +259,7 @@ function checkedUrl({ address, token }: RemoteOptions): string {
   }
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new ConfigError("SKILLGATE_URL must be the gateway's plain address, such as http://127.0.0.1:8787.");
+    throw new ConfigError("Give the gateway's plain address, such as http://127.0.0.1:8787.");
   }
   if (/[^ -~]/.test(token)) {
     throw new ConfigError(

@@ -10,6 +10,9 @@ const REQUESTS_AT_ONCE = 1000;
 /** Of all agents together. With one for each agent, a stalled upload holds up only its own. */
 const LARGE_BODIES_AT_ONCE = 4;
 
+/** Of all agents together, and again one for each. */
+const GITS_AT_ONCE = 16;
+
 /** Lets a number of holders in at once. The rest wait in the order in which they came. */
 class Turns {
   #free: number;
@@ -32,11 +35,14 @@ class Turns {
 }
 
 const largeBodies = new Turns(LARGE_BODIES_AT_ONCE);
+const gits = new Turns(GITS_AT_ONCE);
 
 /** One request's share of the server, from its admission to its answer. */
 export interface Admission {
   /** Resolves when there is room in memory for a large body. */
   roomForLargeBody(): Promise<void>;
+  /** Resolves when it may start git. */
+  roomForGit(): Promise<void>;
   end(): void;
 }
 
@@ -46,6 +52,7 @@ class Allowance {
   #countedAt = performance.now();
   #running = 0;
   readonly #largeBody = new Turns(1);
+  readonly #git = new Turns(1);
 
   /** Gives the limit that was reached, in words, when the request must be turned away. */
   admit(): Admission | string {
@@ -58,13 +65,15 @@ class Allowance {
     this.#running++;
 
     const held: Turns[] = [];
+    const take = async (...all: Turns[]) => {
+      for (const turns of all.filter((each) => !held.includes(each))) {
+        await turns.take();
+        held.push(turns);
+      }
+    };
     return {
-      roomForLargeBody: async () => {
-        for (const turns of [this.#largeBody, largeBodies].slice(held.length)) {
-          await turns.take();
-          held.push(turns);
-        }
-      },
+      roomForLargeBody: () => take(this.#largeBody, largeBodies),
+      roomForGit: () => take(this.#git, gits),
       end: () => {
         this.#running--;
         for (const turns of held) turns.give();

@@ -6,6 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import { codeOf, messageOf } from "../../base/fault.js";
 import type { HttpConfig } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
+import { Publishers } from "../../fleet/publisher.js";
 import type { Gate } from "../../gate/index.js";
 import { createApp } from "./routes.js";
 
@@ -19,7 +20,8 @@ const REMEDIES: Record<string, string> = {
 };
 
 export async function listen(gate: Gate, { host, port }: HttpConfig, logError: (message: string) => void) {
-  const answer = getRequestListener(createApp(gate, logError).fetch);
+  const publishers = new Publishers(gate);
+  const answer = getRequestListener(createApp(gate, publishers, logError).fetch);
   const running = new Set<Promise<void>>();
   const server = createServer(TIMEOUTS, (request, response) => {
     const exchange = answer(request, response).finally(() => running.delete(exchange));
@@ -40,6 +42,7 @@ export async function listen(gate: Gate, { host, port }: HttpConfig, logError: (
     server.close();
     for (const deadline = Date.now() + GRACE_MS; running.size > 0 && Date.now() < deadline; ) await sleep(10);
     server.closeAllConnections();
+    publishers.close();
   }
 
   return { url: `http://${authority(bound.address, bound.port)}`, close };

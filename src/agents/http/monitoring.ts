@@ -1,4 +1,5 @@
 import { getEnvironmentData, setEnvironmentData } from "node:worker_threads";
+import { machinesOf } from "../../fleet/machines.js";
 import { type Gate, gitProblemOf, isLedgerNewer, type PlatformStatus, vanishedStores } from "../../gate/index.js";
 
 // All of this is served without a token, so it holds no skill's name, no reason and no platform's error.
@@ -83,6 +84,16 @@ function ledgerMetrics(gate: Gate): string[] {
       gate.stores
         .filter(({ name, git }) => git.commit && stores.includes(name))
         .map((store): Sample => [{ store: store.name }, gitProblemOf(gate, store) ? 1 : 0]),
+    ),
+    metric(
+      "machine_behind_seconds",
+      "How long a follower has lacked an approved version, or 0.",
+      machinesOf(gate).map(
+        ({ name, store, behindSince = Date.now() }): Sample => [
+          { store, machine: name },
+          Math.max(0, Date.now() - behindSince) / 1000,
+        ],
+      ),
     ),
     metric(
       "platform_connected",

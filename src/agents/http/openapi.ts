@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
 import { SESSION_HEADER } from "../gateway/session-header.js";
+import { baseSchema } from "../../fleet/base.js";
+import { headSchema } from "../../fleet/client.js";
 import { VERSION } from "../version.js";
 import {
   answer,
@@ -15,7 +17,7 @@ import {
 } from "./schemas.js";
 
 const SCHEMAS = {
-  Request: requestSchema(),
+  Request: requestSchema().extend({ base: baseSchema.optional() }),
   Answer: answer,
   Failure: failure,
   Change: change,
@@ -24,6 +26,8 @@ const SCHEMAS = {
   Explanation: explanation,
   OwnChange: ownChangeSchema,
   Health: health,
+  Head: headSchema,
+  Briefing: z.object({ text: z.string() }),
 };
 
 type SchemaName = keyof typeof SCHEMAS;
@@ -121,6 +125,22 @@ const withdraw = {
   responses: ON_OWN_CHANGE,
 };
 
+const head = {
+  operationId: "head",
+  summary: "Tell the latest commit of /v1/store.git, which is the store's approved history as a git repository.",
+  parameters: Object.entries({
+    have: "The commit that this machine holds, for the gateway's status.",
+    after: "Wait up to ten seconds for another head than this commit.",
+  }).map(([name, description]) => ({ name, description, in: "query", schema: { type: "string" } })),
+  responses: { 200: json("The head.", "Head"), 403: json("The store is not shared.", "Failure"), ...WITH_TOKEN },
+};
+
+const briefing = {
+  operationId: "briefing",
+  summary: "Tell what this agent should know of its changes as a session starts.",
+  responses: { 200: json("Text for a model, which may be empty.", "Briefing"), ...WITH_TOKEN },
+};
+
 const mcp = {
   operationId: "mcp",
   summary: "The Model Context Protocol, over Streamable HTTP without sessions.",
@@ -161,6 +181,8 @@ export function openApiDescription() {
     paths: {
       "/v1/changes": { post: propose, get: list },
       "/v1/changes/{id}": { get, patch, delete: withdraw },
+      "/v1/store/head": { get: head },
+      "/v1/briefing": { get: briefing },
       "/mcp": { post: mcp },
       "/healthz": { get: healthz },
       "/metrics": { get: metrics },

@@ -14,6 +14,7 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { MAX_REQUEST_BYTES, readRequestJson } from "../../changes/json.js";
 import { summaryOf } from "../../changes/summary.js";
+import type { Publishers } from "../../fleet/publisher.js";
 import { type Gate, listChanges, type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
 import { type Caller, changeFor, explainAs, failed, failureOf, proposeAs, scopeOf, withdrawAs } from "../caller.js";
@@ -25,8 +26,9 @@ import { agentsByToken } from "./limits.js";
 import { healthOf, metricsOf } from "./monitoring.js";
 import { openApiDescription } from "./openapi.js";
 import { explanation, listQuery } from "./schemas.js";
+import { storeRoutes } from "./store-routes.js";
 
-interface Env {
+export interface Env {
   Bindings: HttpBindings;
   Variables: { caller: Caller; admission: Admission; sent: Buffer };
 }
@@ -35,7 +37,7 @@ const REFUSAL_STATUS: Record<string, 400 | 413> = { invalid_json: 400, invalid_r
 /** Refusals that may pass if the same request comes again. A full queue takes a person to empty. */
 const RETRY_AFTER_SECONDS: Record<string, number> = { rate_limited: 1, busy: 1, queue_full: 60 };
 
-export function createApp(gate: Gate, logError: (message: string) => void): Hono<Env> {
+export function createApp(gate: Gate, publishers: Publishers, logError: (message: string) => void): Hono<Env> {
   const app = new Hono<Env>({ strict: false });
   app.use(async (context, next) => {
     await next();
@@ -88,6 +90,7 @@ export function createApp(gate: Gate, logError: (message: string) => void): Hono
   app.delete("/v1/changes/:id", admit, async (context) =>
     respondOnOwn(context, await withdrawAs(gate, context.var.caller, context.req.param("id"))),
   );
+  app.route("/", storeRoutes(gate, publishers, admit, receive));
   // A web page can reach a port on loopback or in a private network through the browser that shows it.
   app.use(
     "/mcp",

@@ -96,7 +96,8 @@ export class GatedPaths {
   }
 }
 
-function locationsOf({ stores, projects, stateDir }: Config): Locations {
+function locationsOf({ stores: own, gateway, projects, stateDir }: Config): Locations {
+  const stores = gateway ? [gateway.store, ...own] : own;
   const views = [...stores, ...(projects ? [projects.settings] : [])].map(({ pendingDir }) => pendingDir);
   const pendingDirs = [...new Set([...views, ...stores.map(({ dir }) => join(dir, ".pending"))])];
   return { stores, projects, stateDirs: [stateDir], pendingDirs };

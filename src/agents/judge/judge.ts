@@ -4,7 +4,7 @@ import { Refusal } from "../../base/refusal.js";
 import { shellWord } from "../../base/shell/syntax.js";
 import { checksWith } from "../../changes/review.js";
 import type { StoreLayout } from "../../config/store-lookup.js";
-import type { ProposalResult } from "../../gate/index.js";
+import { MAY_PASS_LATER, type ProposalResult } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
 import type { FileAction, StoreWrites } from "../gateway/file-actions.js";
 import { gatedWrites } from "../gateway/file-actions.js";
@@ -21,7 +21,6 @@ import type { QueueEntry } from "./tools.js";
 const UNRECORDED =
   "A call that skillgate does not know named a path among the skills. It was let through, since that store is in auto mode, and what it writes will not be in the history.";
 const BUILD_ON_IT = "Further writes and edits may build on the waiting text, and then join the same change.";
-const MAY_PASS_LATER = ["queue_full", "busy", "fault", "rate_limited"];
 
 /** The one answer to "what does this tool call write, and may it?", whoever calls. Undefined lets the call pass. */
 export async function judge(call: ToolCall, host: Agent, gateway: Gateway): Promise<HookAnswer | undefined> {
@@ -65,7 +64,7 @@ function reasonFor(
   gateway: Gateway,
 ): string {
   if (!result.success) return `Refused (${result.code}), and nothing was written. ${result.error}`;
-  if (result.status !== "pending") return result.message;
+  if (result.status !== "pending" || result.queued) return result.message;
   const advice = (call.parts[0].store.files && hook.singleFileAdvice) ?? hook.followUpAdvice ?? BUILD_ON_IT;
   // That advice is about a change that is sound, and would have the user discard one that is being mended.
   if (checksWith(result, "failed").length > 0) return result.message;

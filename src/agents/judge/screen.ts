@@ -36,7 +36,7 @@ export function screen(given: ToolCall, host: Agent, gated: GatedPaths): string 
 }
 
 /** A broken config may no longer name these, and with a remote gateway there need be no config. */
-export function usualStores({ name, skillsDirs }: Agent): StoreFolder[] {
+export function usualStores({ name, skillsDirs }: Pick<Agent, "name" | "skillsDirs">): StoreFolder[] {
   return skillsDirs.map((dir) => ({ name, dir }));
 }
 

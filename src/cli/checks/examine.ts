@@ -17,6 +17,7 @@ import { openLinkProblems } from "../setup/survey-text.js";
 import { checkHook } from "./hooks.js";
 import {
   checkConfig,
+  checkGateway,
   checkGit,
   checkLedger,
   checkPlatform,
@@ -84,7 +85,10 @@ export async function examine(configFile: string | undefined) {
     await report.run("approvers", () => checkApprovers(config, [...stores, ...fileStoresOf(config)]));
     if (gate) await report.run("rules", () => checkRules(gate));
     await report.run("guard", () => checkGuard(config));
-    const coverage = await examineAgents(report, config);
+    await report.run("gateway", () => checkGateway(config, gate));
+    // To the agents, the shared folder is one more store that holds their changes.
+    const shared = config.gateway ? [config.gateway.store] : [];
+    const coverage = await examineAgents(report, { ...config, stores: [...shared, ...config.stores] });
     const projects = coverage?.places.flatMap(({ place, gap }) => (place.kind === "project" && !gap ? place.path : []));
     await report.run("store", () => checkSkillFileNames([...stores.map(({ dir }) => dir), ...(projects ?? [])]));
     if (gate) await report.run("serve", () => checkServe(gate));
@@ -102,7 +106,7 @@ async function examineAgents(report: Report, config: Config): Promise<Coverage |
     for (const result of results ?? []) report.add("hook", result);
     hookChecks.set(host, results ?? [failed("Its settings cannot be read.")]);
   }
-  if (wantsRemoteGateway()) {
+  if (wantsRemoteGateway() && !config.gateway) {
     const why = "Changes go to the gateway at SKILLGATE_URL, whose policy cannot be seen from here";
     report.add("coverage", warning(`${why}, so no place is listed as gated or open. Check its config.`));
     return undefined;

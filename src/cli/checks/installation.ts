@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import type { PlatformDescriptor } from "../../../adapters/descriptor.js";
+import { remoteGatewayOf, wantsRemoteGateway } from "../../agents/gateway/gateway.js";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import { visible } from "../../chat/text.js";
@@ -7,9 +8,10 @@ import { type Config, tokensOf } from "../../config/config.js";
 import { secretsFileOf } from "../../config/folders.js";
 import { type Gate, gitProblemOf, isServing, openGate, requireSoundLedger, stuckWrites } from "../../gate/index.js";
 import { unlessAbsent } from "../../skills/read.js";
-import { failed, ok, orElseOk, type Result, warning } from "../check-result.js";
+import { failed, ok, orElseOk, type Result, some, warning } from "../check-result.js";
 import { inspectBot, sharedTokenProblem } from "../setup/bot.js";
 import { savedSecrets } from "../setup/files.js";
+import { commandLine } from "../setup/installed-agents.js";
 
 export function checkConfig({ file, unset }: Config): Result[] {
   if (!file) return [warning('There is no config, so the defaults apply. "skillgate init" makes one.')];
@@ -71,9 +73,29 @@ export function checkGit(gate: Gate): Result[] {
     });
 }
 
+/** Tries the token at the gateway that keeps this machine's shared skills, if there is one. */
+export async function checkGateway(config: Config, gate: Gate | undefined): Promise<Result[]> {
+  if (!config.gateway && !wantsRemoteGateway()) return [];
+  const remote = await remoteGatewayOf(config, () => {});
+  const accepted = ok(`The gateway at ${remote.url} takes this machine's token.`);
+  if (config.gateway?.isMounted !== false) return remote.briefing().then(() => [accepted]);
+  const { commit } = await remote.head({});
+  const { following, unsettled, outbox } = gate?.fleet ?? {};
+  const edited = unsettled?.keys() ?? [];
+  const problems = [
+    following?.get("")?.commit !== commit && `${config.gateway.store.dir} is behind it.`,
+    edited.length > 0 && `These are not as approved, or hold an edit that is undecided: ${some(edited)}.`,
+    [...(outbox?.all().values() ?? [])].some(({ reply }) => !reply) && "Changes wait on this machine to be sent.",
+  ];
+  const command = commandLine("sync", config.file);
+  return [accepted, ...problems.flatMap((problem) => (problem ? { ...warning(problem), command } : []))];
+}
+
 export function* checkServe(gate: Gate): Iterable<Result> {
-  const { stateDir, platforms, http } = gate.config;
+  const { stateDir, platforms, http, stores } = gate.config;
   const configured = Object.keys(platforms);
+  if (stores.length === 0)
+    return yield ok(`This machine syncs ${isServing(stateDir) ? "as changes happen" : "as each session starts"}.`);
   if (!isServing(stateDir)) {
     return yield configured.length > 0 || http
       ? warning('The gateway is not running, so no card is sent and no tap is heard. Start "skillgate serve".')

@@ -2,13 +2,20 @@ import { existsSync } from "node:fs";
 import { PLATFORMS } from "../../../adapters/platforms.js";
 import { commandFor } from "../../agents/connect/command.js";
 import { connectionOf } from "../../agents/connect/connection.js";
+import { remoteGatewayOf, wantsRemoteGateway } from "../../agents/gateway/gateway.js";
+import { mountedAmong } from "../../agents/gateway/routing.js";
 import { hosts } from "../../agents/hosts/index.js";
+import { usualStores } from "../../agents/judge/screen.js";
+import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
+import { skillStoresOf } from "../../config/store-lookup.js";
 import { loadConfig } from "../../load-config.js";
 import { problemsOf } from "../checks/hooks.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { sharedTokenProblem } from "../setup/bot.js";
+import { gatewayEdits } from "../setup/config-writer.js";
 import { editIfAgreed } from "../setup/dialogue.js";
+import { saveTokens } from "../setup/files.js";
 
 interface Options extends CommonOptions {
   yes?: boolean;
@@ -37,9 +44,16 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
     const shared = sharedTokenProblem(title, Object.values(config.platforms[name]?.tokens ?? {}), [host]);
     if (shared) throw new ConfigError(`${host.title} was not connected. ${shared}`);
   }
-  const edits = connection.edits(commandFor(config.file));
+  // An agent that is started without the variables must still reach the gateway. On the gateway itself, it does anyway.
+  const remote =
+    wantsRemoteGateway() && !config.gateway && !config.http ? await remoteGatewayOf(config, io.warn) : undefined;
+  const file = remote ? (config.file ?? defaultConfigFile()) : config.file;
+  const [{ dir = "" } = {}] = remote ? mountedAmong(config.file ? skillStoresOf(config) : usualStores(host)) : [];
+  const saving = remote ? gatewayEdits(config, { url: remote.url, dir, mounted: true }) : [];
+  const edits = [...saving, ...connection.edits(commandFor(file))];
   if (!existsSync(host.home)) io.warn(`${host.home} does not exist yet. Is ${host.title} installed for this user?`);
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
+  if (remote && file) saveTokens(file, { SKILLGATE_TOKEN: remote.token });
   io.print(
     `${edits.length > 0 ? `Connected ${host.title}` : `${host.title} is already connected`}. ${connector.nextStep}`,
   );

@@ -3,6 +3,7 @@ import type { SessionTexts } from "../../agents/hosts/hermes/bridge.js";
 import { reply } from "../../agents/hosts/hermes/bridge.js";
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
+import { listOf, modelBriefing, userBriefing } from "../../briefing.js";
 import type { Change } from "../../changes/change.js";
 import { summaryOf } from "../../changes/summary.js";
 import { listedFor, maySee } from "../../chat/audience.js";
@@ -11,7 +12,6 @@ import { visible } from "../../chat/text.js";
 import { listLine, pendingTitle } from "../../chat/wording.js";
 import { diffOf, type Gate, getChange, listChanges } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
-import { listOf, modelBriefing, userBriefing } from "../briefing.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
 import { gatewayFor } from "../with-gate.js";
 
@@ -26,11 +26,11 @@ const TEXTS: SessionTexts = {
 /** Answers each line of JSON from the Hermes plugin with one, until the input ends. */
 export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   const { io } = options;
-  const gateway = await gatewayFor(options);
   for await (const line of createInterface({ input: io.stdin, terminal: false })) {
     let answer: object;
     try {
-      answer = await reply(JSON.parse(line), gateway, TEXTS);
+      // The process outlives edits of the config, such as a join.
+      answer = await reply(JSON.parse(line), await gatewayFor(options), TEXTS);
     } catch (error) {
       answer = { problem: maskSecrets(messageOf(error)) };
     }

@@ -52,11 +52,12 @@ async function answerTo(call: ToolCall, host: HookHost, config: string | undefin
   const gateway = await chooseGateway({ config });
   if (call.event !== "session") return (await import("../../agents/judge/judge.js")).judge(call, host, gateway);
   // A decision comes long after the denial, and this is how the model learns of it.
-  const { sessionBriefing } = await import("../briefing.js");
-  const text = await gateway.withGate(
+  const { sessionBriefing } = await import("../../briefing.js");
+  const own = await gateway.withGate(
     (gate) => sessionBriefing(gate, host, call.cwd),
     () => "",
   );
+  const text = [own, await gateway.remote?.startSession()].filter(Boolean).join("\n");
   return text ? { kind: "brief", text } : undefined;
 }
 

@@ -1,9 +1,11 @@
+import { remoteGatewayOf } from "../../agents/gateway/gateway.js";
 import type { HttpThread } from "../../agents/http/thread.js";
 import { messageOf } from "../../base/fault.js";
 import { counted } from "../../base/text.js";
 import type { Log } from "../../chat/delivery/client.js";
 import { type Config, requireVariables, tokensOf } from "../../config/config.js";
 import type { StoreConfig } from "../../config/store.js";
+import type { Gate } from "../../gate/index.js";
 import { isAllAuto, isServing, openGate, takeLock } from "../../gate/index.js";
 import { scanInThreadFromNowOn } from "../../guard/scanner.js";
 import { loadConfig } from "../../load-config.js";
@@ -47,7 +49,8 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   scanInThreadFromNowOn();
   const platforms = await destinationsFor(config.platforms);
   introduce(config, log);
-  const destinations = platforms.length > 0 ? platforms : [await terminalDestination(io)];
+  const destinations = platforms.length > 0 || config.stores.length === 0 ? platforms : [await terminalDestination(io)];
+  const stopFollowing = await startFollowing(gate, log);
   let inForce = config;
   let api: HttpThread | undefined;
   const stop = await startGateway(gate, destinations, log, (next) => {
@@ -57,7 +60,7 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   });
   if (config.http) api = (await import("../../agents/http/thread.js")).startHttpThread(inForce, log);
   const failure = await Promise.race([signalled, untilLedgerIsGone(gate), ...(api ? [api.failure] : [])]);
-  await Promise.all([stop(), api?.stop()]);
+  await Promise.all([stop(), api?.stop(), stopFollowing()]);
   gate.close();
   unlock();
   log.info("Stopped.");
@@ -65,6 +68,21 @@ export async function run(_: string[], options: CommonOptions): Promise<Exit> {
   setTimeout(() => process.exit(), 200).unref();
   if (failure) throw failure;
   return EXIT.done;
+}
+
+/** Keeps the followed folder up to date, if there is one. Returns its stop. */
+async function startFollowing(gate: Gate, log: Log): Promise<() => Promise<void>> {
+  const { gateway } = gate.config;
+  if (!gateway || gateway.isMounted) return async () => {};
+  const stopping = new AbortController();
+  const client = (await remoteGatewayOf(gate.config, log.warn)).limitedBy({ signal: stopping.signal });
+  log.info(`Following ${client.url} in ${gateway.store.dir}.`);
+  const { Follower } = await import("../../fleet/follower.js");
+  const following = new Follower(gate, gateway, client).follow(stopping.signal, log.info);
+  return () => {
+    stopping.abort();
+    return following;
+  };
 }
 
 function introduce({ file, stores, projects, platforms, approvers }: Config, log: Log): void {
@@ -78,7 +96,7 @@ function introduce({ file, stores, projects, platforms, approvers }: Config, log
     log.info(`Gating the store "${store.name}" (${store.files?.join(", ") ?? store.dir}): ${policyOf(store)}.`);
   if (projects) log.info(`Gating the projects under ${projects.under.join(", ")}: ${policyOf(projects.settings)}.`);
   const names = Object.keys(platforms);
-  if (names.length === 0)
+  if (names.length === 0 && stores.length > 0)
     log.info("No platform is configured, so changes are reviewed here, by whoever can type in this terminal.");
   for (const [platform, { channels }] of Object.entries(platforms)) {
     const people = approvers.filter(({ accounts }) => accounts[platform]?.length).map(({ name }) => name);

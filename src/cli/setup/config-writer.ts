@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, posix, resolve } from "node:path";
 import { editSettings } from "../../agents/connect/edit-settings.js";
-import { readSettings } from "../../agents/connect/settings-files.js";
+import { type HostEdit, readSettings, textEdit } from "../../agents/connect/settings-files.js";
 import { isSkill } from "../../agents/coverage/links.js";
 import { storeCovering } from "../../agents/coverage/places.js";
 import { isFolder } from "../../agents/coverage/projects.js";
@@ -64,6 +64,17 @@ export function withSettings(file: string, before: string, edits: SettingsEdit[]
     if (!(error instanceof ConfigError)) throw error;
     throw new ConfigError(`Nothing was changed, because the config would not load with this edit. ${error.message}`);
   }
+}
+
+/** Saves a gateway in the config. Its token is for the secrets file. */
+export function gatewayEdits(
+  config: Config,
+  { url, dir, ...rest }: { url: string; dir: string; link?: string[]; mounted?: true },
+): HostEdit[] {
+  const file = config.file ?? defaultConfigFile();
+  const section = { path: ["gateway"], set: { url, token: "${SKILLGATE_TOKEN}", dir: withTilde(dir), ...rest } };
+  const settings = config.file ? [section] : [stateDirSetting(config.stateDir), section];
+  return textEdit(file, (text) => withSettings(file, text, settings).text);
 }
 
 /** An agent started from the desktop may not have XDG_STATE_HOME, so a new config names the ledger's folder. */

@@ -46,13 +46,14 @@ export function skillStoreAt(config: Config, dir: string): StoreConfig | undefin
   return skillStoresOf(config).find((store) => storePathAt({ stores: [store] }, dir, dir));
 }
 
-/** A store with some of the agent's skills, or else with one of its usual files. */
+/** A store with some of the agent's skills, or else with one of its usual files, or else the shared one. */
 export function storeOfAgent(config: Config, host: Host): StoreConfig | undefined {
   const usual = usualFilesOf(host);
   const fits = (wider: string[], narrower: string[]) =>
     narrower.some((each) => new NamedFiles("/", wider).covers(each));
   return (
     host.skillsDirs.map((dir) => skillStoreAt(config, dir)).find(Boolean) ??
-    fileStoresOf(config).find(({ files = [] }) => fits(files, usual) || fits(usual, files))
+    fileStoresOf(config).find(({ files = [] }) => fits(files, usual) || fits(usual, files)) ??
+    config.gateway?.store
   );
 }

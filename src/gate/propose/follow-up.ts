@@ -23,6 +23,7 @@ import { movesIn } from "../../skills/moves.js";
 import type { Gate, Store } from "../gate.js";
 import { ifClosed } from "../lifecycle.js";
 import { rebase } from "../rebase/rebase.js";
+import { resolveAlone } from "./base.js";
 import type { ProposeOptions } from "./plan.js";
 import { type Merge, placeUpstream } from "./upstream.js";
 
@@ -32,7 +33,7 @@ export interface Placed extends Resolved {
   base?: Change;
   /** The edit takes the place of the base's, and holds nothing of it. */
   replacesBase?: boolean;
-  merge?: Merge;
+  merge?: Merge | undefined;
   unmergedEdit?: Change["unmergedEdit"];
 }
 
@@ -44,13 +45,13 @@ export async function place(
   gate: Gate,
   store: Store,
   { operations, revises }: Pick<Request, "operations" | "revises">,
-  options: ResolveOptions & Pick<ProposeOptions, "origin" | "upstream" | "session" | "person">,
+  options: ResolveOptions & Pick<ProposeOptions, "origin" | "upstream" | "session" | "person" | "base">,
 ): Promise<Placed | Refusal> {
   if (options.upstream) return placeUpstream(gate, store, operations, options.upstream);
   if (revises) return placeAsRevision(gate, store, { operations, revises }, options);
   const { origin } = options;
   const draft = new Draft(store.skills);
-  const alone = resolve(draft, operations, options);
+  const alone = resolveAlone(gate, store, operations, options);
   if (options.person) return alone instanceof Refusal ? alone : { ...alone, draft };
   if (alone instanceof Refusal && !MAY_BE_WAITING.has(alone.code)) return alone;
   const created = alone instanceof Refusal ? [] : alone.edit.filter(({ kind }) => kind === "create");
@@ -71,6 +72,7 @@ export async function place(
   if (alone instanceof Refusal) return refusal ?? alone;
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
   if (sentBack) return { ...alone, draft, base: sentBack, replacesBase: true };
+  if (alone.merge?.conflict) return { ...alone, draft };
   return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone, options)) };
 }
 
@@ -112,7 +114,7 @@ async function joinedToWaiting(
     if (onTop.some((each) => each instanceof Conflict)) continue;
     for (const { folder, files } of onTop.flatMap((each) => (each instanceof Conflict ? [] : each)))
       draft.set(folder, withEdit(draft.files(folder), files));
-    return { base, draft, edit: draft.edit(movesIn(edit)) };
+    return { base, draft, edit: draft.edit(movesIn(edit)), merge: undefined };
   }
   return undefined;
 }
@@ -249,7 +251,7 @@ async function placeAsRevision(
   if (base instanceof Refusal)
     return new Refusal(base.code, `${base.error} Leave "revises" out to propose a new change.`);
   const draft = new Draft(store.skills);
-  const alone = resolve(draft, operations, options);
+  const alone = resolveAlone(gate, store, operations, options);
   if (!(alone instanceof Refusal)) return { ...alone, draft, base, replacesBase: true };
   if (base.conflict) return alone;
   const onTop = new Draft(store.skills, mapEdit(base.edit, gate.ledger.blobs.get));

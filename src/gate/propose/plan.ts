@@ -23,6 +23,7 @@ import { pinRefusal } from "../policy/pins.js";
 import { policyFor, type Subject } from "../policy/rules.js";
 import { traitsOf } from "../policy/shape.js";
 import { requireMounted } from "../write/mounted.js";
+import { type Base, doubtAboutBase } from "./base.js";
 import { type Placed, place } from "./follow-up.js";
 import { followLinks } from "./links.js";
 import { requestKey } from "./repeats.js";
@@ -41,6 +42,7 @@ export interface ProposeOptions {
   /** A request that comes again with the same receipt gets the same answer, and nothing happens twice. */
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
+  base?: Base | undefined;
   session?: SessionSource | undefined;
   /** A person asks for it, and no agent. It joins nothing that waits. */
   person?: Actor | undefined;
@@ -154,7 +156,8 @@ async function planIn(
     diffs,
     filesOf: (folder) => draft.live(folder).files,
   });
-  const doubt = queued?.stagedAt === undefined ? undefined : doubtAbout(store, edit, queued.stagedAt);
+  const doubt =
+    queued?.stagedAt === undefined ? doubtAboutBase(options.base, placed) : doubtAbout(store, edit, queued.stagedAt);
   const planned = { ...known, placed, assessment, doubt };
   if (mode === "readonly") return { ...planned, course: "suppress" };
 
@@ -169,7 +172,7 @@ async function planIn(
   const refusal = (edit.length > 0 ? pinned : undefined) ?? blocked;
   if (refusal) return { ...planned, course: "refuse", refusal };
   // Nothing stands between a stale rewrite and a person's later work but a second look. A patch must find its text.
-  const isSuspect = doubt !== undefined && placed.steps.some(({ effect }) => effect !== "patch");
+  const isSuspect = doubt !== undefined && (!queued || placed.steps.some(({ effect }) => effect !== "patch"));
   const isFlawed = verdictOf(review.findings) !== "clear" || checksWith(review, "failed", "error").length > 0;
   const needsEyes = isScreened && (isFlawed || review.unscanned !== undefined);
   const isInQuestion = Boolean(placed.merge?.conflict || upstream?.source.cautions?.length);

@@ -25,7 +25,7 @@ export interface Upstream {
   agent?: string | undefined;
 }
 
-/** An update as upstream made it, before it was carried onto the live files. */
+/** An edit as upstream or another machine made it, before it was carried onto the live files. */
 export interface Merge {
   proposed: Edit;
   stamp: string;
@@ -55,12 +55,16 @@ export function placeUpstream(gate: Gate, store: Store, put: Operation[], upstre
     if (latest.has(path) && upstream.from.files && sameFile(file, earlier.get(path))) continue;
     for (const version of [earlier, latest]) version.delete(path);
   }
-  const proposed = editBetween(store.skills.itemAt(folder), earlier, latest);
+  return { ...placed, ...carriedOntoLive(gate, store, editBetween(store.skills.itemAt(folder), earlier, latest)) };
+}
+
+/** For an edit that was made from another version than the live one. In a conflict, it stays as it was made. */
+export function carriedOntoLive(gate: Gate, store: Store, proposed: Edit): { edit: Edit; merge: Merge } {
   const stamp = rebaseStampOf(gate, store, { edit: mapEdit(proposed, refOf) });
   const merged = rebaseEdit(store, proposed, { judged: true });
   return merged instanceof Conflict
-    ? { ...placed, edit: proposed, merge: { proposed, stamp, conflict: merged } }
-    : { ...placed, ...merged, merge: { proposed, stamp } };
+    ? { edit: proposed, merge: { proposed, stamp, conflict: merged } }
+    : { ...merged, merge: { proposed, stamp } };
 }
 
 /** A newer version takes the place of one that still waits. */

@@ -18,7 +18,14 @@ import { hermes } from "./host.js";
 import { memoryFileOf, memoryRequest } from "./memory.js";
 import { factsToNote, markNoted } from "./provenance.js";
 import { importHermesQueues } from "./queue.js";
-import { foreignCall, proposeSkillCall, storeFor, storesChangedFrom, targetsOf } from "./skill-manage.js";
+import {
+  foreignCall,
+  proposeSkillCall,
+  sharedStoreFor,
+  storeFor,
+  storesChangedFrom,
+  targetsOf,
+} from "./skill-manage.js";
 
 const fields = z.record(z.string(), z.unknown());
 const origin = z.enum(HERMES_ORIGINS);
@@ -65,8 +72,8 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
     const store = GatedPaths.fromConfig(gateway.config, loadConfig).storeOf(path, "/")?.store;
     return store?.files && store;
   };
-  const onOwnStore = (work: (gate: Gate, store: Store) => Promise<object>, instead = (_url: string) => ({})) =>
-    gateway.withGate((gate) => work(gate, storeWithDir(gate, skillsDir)), instead);
+  const onOwnStore = async <Result>(work: (gate: Gate, store: Store) => Promise<Result>) =>
+    gateway.localFor([skillsDir])?.withGate((gate) => work(gate, storeWithDir(gate, skillsDir)));
 
   switch (asked.question) {
     case "call": {
@@ -93,32 +100,46 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
         const store = storeFor(gate, asked);
         return store instanceof Refusal ? [] : targetsOf(store.skills, asked.request);
       };
-      const inOwnFolder = () => targetsOf(draftOf({ name: "hermes", dir: skillsDir }).store, asked.request);
-      return { targets: await gateway.withGate(skills, inOwnFolder) };
+      const shared = sharedStoreFor(gateway, asked);
+      if (shared) return { targets: shared instanceof Refusal ? [] : targetsOf(draftOf(shared).store, asked.request) };
+      return { targets: (await gateway.localFor([skillsDir, ...asked.folders])?.withGate(skills)) ?? [] };
     }
     case "propose": {
-      const remotely = () => gateway.propose(asked.request, { origin: asked.origin, session: session() });
-      const locally = (gate: Gate) => proposeSkillCall(gate, asked, session());
-      return { answer: foreignCall(asked.request) ?? (await gateway.withGate(locally, remotely)) };
+      const foreign = foreignCall(asked.request);
+      if (foreign) return { answer: foreign };
+      const shared = sharedStoreFor(gateway, asked);
+      if (shared instanceof Refusal) return { answer: refused(shared) };
+      if (shared) return { answer: await gateway.propose(asked.request, { origin: asked.origin, store: shared.name, session: session() }) };
+      const local = gateway.localFor([skillsDir, ...asked.folders]);
+      return { answer: (await local?.withGate((gate) => proposeSkillCall(gate, asked, session()))) ?? "permitted" };
     }
     case "record":
-      return onOwnStore((gate) => recordWrite(gate, asked.key, session()));
+      return (await onOwnStore((gate) => recordWrite(gate, asked.key, session()))) ?? {};
     case "news":
-      return onOwnStore(async (gate, store) => ({ ledger: gate.ledgerFile, ...(await factsToNote(gate, store)) }));
+      return (
+        (await onOwnStore(async (gate, store) => ({ ledger: gate.ledgerFile, ...(await factsToNote(gate, store)) }))) ??
+        {}
+      );
     case "noted":
-      return onOwnStore((gate, store) => markNoted(gate, store, asked.upTo).then(() => ({})));
-    case "briefing":
-      return onOwnStore(async (gate, store) => {
+      await onOwnStore((gate, store) => markNoted(gate, store, asked.upTo));
+      return {};
+    case "briefing": {
+      const shared = await gateway.remote?.startSession();
+      const own = await onOwnStore(async (gate, store) => {
         await importHermesQueues(gate);
         return texts.briefing(gate, store, storesChangedFrom(gate, skillsDir), asked.isAttended);
       });
-    case "review":
-      return onOwnStore(
-        async (gate) => {
-          await importHermesQueues(gate);
-          return { text: await texts.review(gate, storesChangedFrom(gate, skillsDir), asked.typed) };
-        },
-        (url) => ({ text: `Skill changes go to the gateway at ${url}. Review them there, or in its chat.` }),
-      );
+      return { ...own, model: [own?.model, shared].filter(Boolean).join("\n") };
+    }
+    case "review": {
+      const own = await onOwnStore(async (gate) => {
+        await importHermesQueues(gate);
+        return texts.review(gate, storesChangedFrom(gate, skillsDir), asked.typed);
+      });
+      const { remote } = gateway;
+      const shared =
+        remote && `Changes to shared skills go to the gateway at ${remote.url}. Review them there, or in its chat.`;
+      return { text: [own, shared].filter(Boolean).join("\n") };
+    }
   }
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Refusal } from "../../../base/refusal.js";
 import { Draft } from "../../../changes/draft.js";
@@ -5,6 +6,9 @@ import { pathMeant } from "../../../changes/file-path.js";
 import { normalizeRequest } from "../../../changes/normalize.js";
 import { type Operation, parseRequest } from "../../../changes/request.js";
 import type { SessionSource } from "../../../changes/session.js";
+import type { StoreFolder } from "../../../config/store-lookup.js";
+import { storePathAt } from "../../../config/store-lookup.js";
+import { foldersNamedIn } from "../../../fleet/base.js";
 import {
   type Gate,
   type ProposalResult,
@@ -17,7 +21,9 @@ import { nameOf } from "../../../skills/edit.js";
 import { SKILL_FILE } from "../../../skills/files.js";
 import { checkFilePath } from "../../../skills/paths.js";
 import type { SkillStore } from "../../../skills/store.js";
+import type { Gateway } from "../../gateway/gateway.js";
 import { storeWithDir } from "../../gateway/local.js";
+import { draftOf } from "../../gateway/request.js";
 import { HERMES_ORIGINS } from "./calls.js";
 import { memoryFilesIn } from "./profiles.js";
 
@@ -37,14 +43,34 @@ interface Target {
   absorbedInto: string | undefined;
 }
 
+const IN_SEVERAL_STORES = new Refusal(
+  "invalid_request",
+  "These skills lie in different stores. Send one call for each skill.",
+);
+
 /** Hermes also writes to skills in its `external_dirs`, which may be another store with another policy. */
 export function storeFor(gate: Gate, { skillsDir, folders }: SkillCall): Store | Refusal {
   const own = storeWithDir(gate, skillsDir);
   const names = new Set(folders.map((folder) => (gate.storeAt(folder, skillsDir)?.store ?? own).name));
-  if (names.size > 1) {
-    return new Refusal("invalid_request", "These skills lie in different stores. Send one call for each skill.");
-  }
+  if (names.size > 1) return IN_SEVERAL_STORES;
   return gate.store([...names][0] ?? own.name);
+}
+
+/** Where the skills that a call names lie, links included. A new one is made in Hermes' own folder. */
+function placesOf({ skillsDir, request, folders }: SkillCall): string[] {
+  const own = foldersNamedIn(draftOf({ name: "hermes", dir: skillsDir }).store, request);
+  const found = own.length > 0 ? folders.filter((folder) => existsSync(join(folder, SKILL_FILE))) : folders;
+  const places = [...own.map((folder) => join(skillsDir, folder)), ...found];
+  return places.length > 0 ? places : [skillsDir];
+}
+
+/** The store that a remote gateway keeps, if the call is for that one. */
+export function sharedStoreFor(gateway: Gateway, call: SkillCall): StoreFolder | Refusal | undefined {
+  const layout = gateway.layout([{ name: "hermes", dir: call.skillsDir }]);
+  if (!layout.stores.some(({ isShared }) => isShared)) return undefined;
+  const stores = placesOf(call).map((place) => storePathAt(layout, place)?.store);
+  const shared = stores.find((store) => store?.isShared);
+  return shared && stores.some((store) => store !== shared) ? IN_SEVERAL_STORES : shared;
 }
 
 /** The gate understands more spellings of a name than Hermes does, and Hermes does not check a skill it cannot find. */

@@ -1,15 +1,15 @@
-import { repositoryAround } from "../agents/coverage/projects.js";
-import type { Host } from "../agents/hosts/host.js";
-import { headingsFor } from "../agents/states.js";
-import { DAY_MS } from "../base/time.js";
-import type { Change } from "../changes/change.js";
-import { fileOfChange, isSentBack, nounOfChange } from "../changes/change.js";
-import { visible, whereItLies } from "../chat/text.js";
-import { changeNoun, pendingTitle } from "../chat/wording.js";
-import { type Gate, listChanges, type Scope, type Store, storesBehind } from "../gate/index.js";
-import type { Noun } from "../skills/kinds.js";
-import { realPathOr } from "../skills/links.js";
-import { pathWithin } from "../skills/paths.js";
+import { repositoryAround } from "./agents/coverage/projects.js";
+import type { Host } from "./agents/hosts/host.js";
+import { headingsFor } from "./agents/states.js";
+import { DAY_MS } from "./base/time.js";
+import type { Change } from "./changes/change.js";
+import { fileOfChange, isSentBack, nounOfChange } from "./changes/change.js";
+import { visible, whereItLies } from "./chat/text.js";
+import { changeNoun, pendingTitle } from "./chat/wording.js";
+import { type Gate, listChanges, type Scope, type Store, storesBehind } from "./gate/index.js";
+import type { Noun } from "./skills/kinds.js";
+import { realPathOr } from "./skills/links.js";
+import { pathWithin } from "./skills/paths.js";
 
 const LATELY_MS = 7 * DAY_MS;
 const MOST_BRIEFED = 10;

@@ -1,0 +1,81 @@
+import { resolve } from "node:path";
+import { commandFor } from "../../agents/connect/command.js";
+import { connectionOf } from "../../agents/connect/connection.js";
+import { FollowedGateway } from "../../agents/gateway/following.js";
+import { RemoteGateway } from "../../agents/gateway/remote.js";
+import { expandHome, withTilde } from "../../base/home.js";
+import { counted } from "../../base/text.js";
+import { defaultConfigFile } from "../../config/document.js";
+import { ConfigError } from "../../config/error.js";
+import { isUnused } from "../../fleet/followed-folder.js";
+import { loadConfig } from "../../load-config.js";
+import { some } from "../check-result.js";
+import { type CommonOptions, EXIT, type Exit, type Handler, type Io, report } from "../io.js";
+import { createFolder, gatewayEdits, pathProblem } from "../setup/config-writer.js";
+import { Cancelled, editIfAgreed, terminalDialogue } from "../setup/dialogue.js";
+import { saveTokens } from "../setup/files.js";
+import { installedHosts } from "../setup/installed-agents.js";
+
+export const join: Handler<"join"> = async ([address = ""], options) => {
+  const { io } = options;
+  if (!options.dir) throw new ConfigError("Give --dir a new folder for the shared skills, such as ~/team-skills.");
+  const [dir = "", ...links] = [options.dir, ...(options.link ?? [])].map((path) => resolve(expandHome(path)));
+  const config = loadConfig(options.config);
+  const isRejoin = config.gateway?.store.dir === dir && !config.gateway.isMounted;
+  const taken = `${dir} is not empty, and is to hold only the shared skills. Give --dir a new folder, and --link the agent's own.`;
+  const problem = [dir, ...links].map(pathProblem).find(Boolean) ?? (isRejoin || isUnused(dir) ? undefined : taken);
+  if (problem) throw new ConfigError(problem);
+
+  const token = process.env.SKILLGATE_TOKEN?.trim() || (await askForToken(io));
+  const remote = new RemoteGateway({ address, token });
+  await remote.head({});
+
+  const file = config.file ?? defaultConfigFile();
+  const link = links.length > 0 ? links : (config.gateway?.links ?? []);
+  const edits = gatewayEdits(config, { url: remote.url, dir, ...(link.length > 0 && { link: link.map(withTilde) }) });
+  const connections = await Promise.all(installedHosts().map(connectionOf));
+  edits.push(...connections.flatMap((connection) => connection.edits(commandFor(file))));
+  if (!(await editIfAgreed(edits, options))) return EXIT.refused;
+  saveTokens(file, { SKILLGATE_TOKEN: token });
+  createFolder(dir, () => {});
+
+  const exit = await sync([], { ...options, config: file });
+  for (const { host, connector } of connections) {
+    io.print(`${host.title} is connected. ${connector.nextStep}`);
+    if (!host.skillsDirs.some((each) => [dir, ...link].includes(each)))
+      io.print(
+        `For ${host.title} to load the shared skills, join again with --link ${withTilde(host.skillsDirs[0] ?? "")}.`,
+      );
+  }
+  return exit;
+};
+
+async function askForToken(io: Io): Promise<string> {
+  const missing = new ConfigError(
+    "Set SKILLGATE_TOKEN to this machine's token, from http.agents in the gateway's config.",
+  );
+  const asking = io.isAttended && (await terminalDialogue("skillgate join", io)).ask?.secret("This machine's token");
+  const token = await Promise.resolve(asking).catch((error) =>
+    Promise.reject(error instanceof Cancelled ? missing : error),
+  );
+  if (!token) throw missing;
+  return token;
+}
+
+export async function sync(_: string[], options: CommonOptions): Promise<Exit> {
+  const config = loadConfig(options.config, { secrets: true });
+  const { gateway } = config;
+  if (!gateway || gateway.isMounted)
+    throw new ConfigError('This machine follows no gateway. "skillgate join" makes it.');
+  const remote = new FollowedGateway(config, gateway, options.io.warn);
+  const { commit, written, unsettled, notices, unsent, refusals } = await remote.sync();
+  const dir = withTilde(gateway.store.dir);
+  return report(options, { success: true, commit }, [
+    written.length > 0 && `Synced ${some(written)}.`,
+    ...notices,
+    ...refusals,
+    unsent > 0 && `${counted(unsent, "change")} could not be sent yet.`,
+    !options.json && (await remote.briefing()),
+    unsettled.length > 0 ? `${dir} is as approved, except for ${some(unsettled)}.` : `${dir} is up to date.`,
+  ]);
+}
