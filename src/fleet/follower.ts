@@ -73,8 +73,10 @@ export class Follower {
       const written = await this.#catchUp(signal);
       const folder = this.#folder();
       const handEdits = new HandEdits(this.#gate, folder, this.#client);
+      // An edit follows on the one before it, so that one's answer comes first.
+      const hadWaiting = await this.outbox.flush();
       if (edits !== "none") await handEdits.propose(edits === "at rest");
-      const hasSent = await this.outbox.flush();
+      const hasSent = (await this.outbox.flush()) || hadWaiting;
       const verdicts = await handEdits.verdicts();
       if (hasSent || verdicts.length > 0) written.push(...(await this.#catchUp(signal)));
       await handEdits.release(verdicts);
@@ -82,6 +84,7 @@ export class Follower {
 
       for (const into of edits === "none" && written.length === 0 ? [] : this.#config.links)
         linkSkills(folder.store.root, folder.store.index.all(), into, (message) => this.#gate.warn(message));
+      await this.#repository.pack();
       const { following, unsettled } = this.#gate.fleet;
       const { notices } = handEdits;
       return {
@@ -153,7 +156,6 @@ export class Follower {
         }
         following.set("", { ...head, commit });
       });
-      await this.#repository.pack();
     }
   }
 

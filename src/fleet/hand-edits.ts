@@ -36,22 +36,22 @@ export class HandEdits {
 
   /** Puts each new edit into the outbox, and withdraws one that was taken back. */
   async propose(atRest: boolean): Promise<void> {
+    const { outbox, following } = this.#gate.fleet;
     for await (const [folder, files] of this.#folder.touched(atRest)) {
       const { edit, ...skill } = this.#folder.skill(folder);
       const version = versionOf(files);
-      const answer = this.#answerTo({ ...skill, edit });
+      const answer = this.#answerTo(edit);
       const isOutdated = answer?.status === "refused" && NOT_REVISABLE.includes(answer.code);
       if (edit && sameVersion(edit.version, version) && !isOutdated) continue;
 
-      const revises = await this.#ownChangeOf({ ...skill, edit });
+      const { revises, base = skill.next?.base ?? following.get("")?.commit } = await this.#after(folder, edit);
       const isNew = isEdited(skill, version);
       if (revises && !isNew) await this.#client.withdraw(revises);
       await this.#gate.transaction(() => {
-        if (edit) this.#gate.fleet.outbox.delete(edit.key);
+        if (edit && (revises || !answer?.success)) outbox.delete(edit.key);
         if (!isNew) return this.#folder.save(folder, skill);
         const key = randomUUID();
-        const base = skill.next?.base ?? this.#gate.fleet.following.get("")?.commit;
-        this.#gate.fleet.outbox.set(key, { request: { ...requestFor(folder, files), base, revises } });
+        outbox.set(key, { request: { ...requestFor(folder, files), base, revises } });
         const revisions = revises && edit ? edit.revisions + Number(answer?.success === true) : 1;
         this.#folder.save(folder, { ...skill, edit: { version, key, revisions } });
       });
@@ -62,7 +62,7 @@ export class HandEdits {
   async verdicts(): Promise<Verdict[]> {
     const verdicts: Verdict[] = [];
     for (const [folder, skill] of this.#folder.unsettled()) {
-      const answer = this.#answerTo(skill);
+      const answer = this.#answerTo(skill.edit);
       if (answer?.status === "refused" && !TURNED_DOWN.includes(answer.code)) {
         this.#gate.warn(`Your edit of ${folder} was refused, so mend it or take it back. ${answer.error}`);
       } else if (answer?.status === "pending") {
@@ -95,17 +95,27 @@ export class HandEdits {
     }
   }
 
-  #answerTo({ edit }: FollowedSkill) {
+  #answerTo(edit: FollowedSkill["edit"]) {
     return edit && this.#gate.fleet.outbox.get(edit.key)?.reply?.answer;
   }
 
-  /** The open change that holds the edit and nothing else. One that an agent has built on is left as it is. */
-  async #ownChangeOf({ edit }: FollowedSkill): Promise<string | undefined> {
+  /**
+   * How a further edit follows on this one. It revises its change, unless an agent has built on that. If this one was
+   * applied meanwhile it is the base, so that its lines are not proposed again.
+   */
+  async #after(
+    folder: string,
+    edit: FollowedSkill["edit"],
+  ): Promise<{ revises?: string | undefined; base?: object | undefined }> {
     const { request, reply } = (edit && this.#gate.fleet.outbox.get(edit.key)) || {};
-    const id: string | undefined = reply?.answer.status === "pending" ? reply.answer.id : Object(request).revises;
+    const sent: { revises?: string; base?: string | object; files?: object } = request ?? {};
+    const id = reply?.answer.success && "id" in reply.answer ? reply.answer.id : sent.revises;
     const change = id ? await this.#client.change(id) : undefined;
-    const sent = change?.revisions?.filter(({ via }) => via === "agent").length ?? Number.POSITIVE_INFINITY;
-    return edit && change && isOpen(change.state) && sent <= edit.revisions ? id : undefined;
+    if (reply?.answer.success && (change?.state === "applied" || change?.state === "undone"))
+      return { base: { [folder]: sent.files ?? {} } };
+    const byAgents = change?.revisions?.filter(({ via }) => via === "agent").length ?? Number.POSITIVE_INFINITY;
+    const isAlone = edit && change && isOpen(change.state) && byAgents <= edit.revisions;
+    return { revises: isAlone ? id : undefined, base: typeof sent.base === "object" ? sent.base : undefined };
   }
 }
 

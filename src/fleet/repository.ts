@@ -9,7 +9,7 @@ import { MINUTE_MS } from "../base/time.js";
 import type { Version } from "../gate/index.js";
 import { GitError } from "../git/spawn.js";
 import { EXECUTABLE_MODE, MAX_FILE_BYTES, PLAIN_MODE, type SkillFile, type SkillFiles } from "../skills/files.js";
-import { unlessAbsent } from "../skills/read.js";
+import { listFolder, unlessAbsent } from "../skills/read.js";
 import { untrustedGit } from "../sources/git.js";
 import { entryOf, type Tree } from "./versions.js";
 
@@ -119,6 +119,9 @@ export class Repository {
 
   /** Packs the objects once they are many. The branch stays a file of its own, which `head` reads. */
   async pack(): Promise<void> {
+    // These are the signs that git goes by, and a look at them starts no process.
+    const count = (folder: string) => listFolder(join(this.#dir, "objects", folder)).length;
+    if (count("17") <= 8 && count("pack") <= 150) return;
     const settings = { "gc.auto": "2000", "gc.autoDetach": "false", "gc.packRefs": "false" };
     await this.#git(["gc", "--auto", "--quiet"], { settings });
   }

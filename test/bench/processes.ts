@@ -28,8 +28,10 @@ export function chatSettings(platforms) {
   };
 }
 
-export async function serve(config, platforms) {
-  const child = spawn(process.execPath, [CLI, "serve", "--config", config], { env: environment() });
+/** `through` is a command that starts it. */
+export async function serve(config, platforms, through = []) {
+  const [program, ...args] = [...through, process.execPath, CLI, "serve", "--config", config];
+  const child = spawn(program, args, { env: environment() });
   const running = { pid: child.pid, log: "", stop: () => child.kill() && once(child, "exit") };
   process.on("exit", () => child.kill());
   child.stderr.on("data", (text) => {

@@ -156,7 +156,9 @@ test(
         const number = Math.max(...[...stdout.matchAll(/^\+Line (\d+)/gm)].map(([, digits]) => Number(digits)));
         if (origin !== "cli") found.push(number);
         const copies = Object.values(sandbox.files()).filter((text) => text.includes(lineOf(number)));
-        expect(copies.length > 0, `line ${number} of ${id}, which is ${state}`).toBe(state === "applied");
+        expect(copies.length > 0, `line ${number} of ${id} from ${origin}, which is ${state}`).toBe(
+          state === "applied",
+        );
       }
     }
     expect(found.sort((a, b) => a - b)).toEqual(proposed);

@@ -224,6 +224,17 @@ describe("a hand edit", () => {
     expect(await fleet.waiting()).toEqual([]);
   });
 
+  test("that goes on from one which was applied and undone does not bring that back", async () => {
+    const { fleet, laptop, change } = await edited();
+    await fleet.decide("apply", change);
+    await fleet.decide("undo", change);
+    laptop.write(SKILL, MINE.replace("Build", "Make"));
+    await laptop.sync();
+    await fleet.decide("apply", (await fleet.waiting())[0]);
+    await laptop.sync();
+    expect(laptop.read()).toBe(DEPLOY.replace("Build", "Make"));
+  });
+
   test("does not replace what an agent has added to its change", async () => {
     const { fleet, laptop, edit, change } = await edited();
     await laptop.hook(edit(SKILL, "Warm it first", "Warm it twice"));
