@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, messageOf } from "../base/fault.js";
+import { counted } from "../base/text.js";
 import { MINUTE_MS } from "../base/time.js";
 import type { Session } from "../changes/session.js";
 import type { GatewayConfig } from "../config/config.js";
@@ -12,7 +13,7 @@ import { FollowedFolder, isUnused } from "./followed-folder.js";
 import { HandEdits } from "./hand-edits.js";
 import { linkSkills } from "./links.js";
 import { Outbox } from "./outbox.js";
-import { Repository } from "./repository.js";
+import { REPOSITORIES, Repository } from "./repository.js";
 import { sameVersion } from "./versions.js";
 
 const RETRY_MS = 2000;
@@ -27,7 +28,7 @@ export interface Synced {
   unsettled: string[];
   /** What became of hand edits. */
   notices: string[];
-  /** As the outbox gives them. */
+  /** Of requests whose agents were told that they wait. */
   refusals: string[];
   unsent: number;
 }
@@ -40,18 +41,18 @@ interface SyncOptions {
 
 /** Keeps one folder equal to what a gateway has approved. Trouble with one skill goes to the gate's warnings. */
 export class Follower {
-  readonly outbox: Outbox;
+  readonly #outbox: Outbox;
   readonly #gate: Gate;
   readonly #client: Client;
   readonly #config: GatewayConfig;
   readonly #repository: Repository;
 
   constructor(gate: Gate, config: GatewayConfig, client: Client) {
-    this.outbox = new Outbox(gate, client);
+    this.#outbox = new Outbox(gate, client);
     this.#gate = gate;
     this.#client = client;
     this.#config = config;
-    this.#repository = new Repository(join(gate.config.stateDir, "followed.git"));
+    this.#repository = new Repository(join(gate.config.stateDir, REPOSITORIES.followed));
   }
 
   /** Sends a request that was made from the folder as it is now, or keeps it until the gateway can be reached. */
@@ -63,7 +64,7 @@ export class Follower {
     const { following, unsettled } = this.#gate.fleet;
     const isAtCommit = foldersNamedIn(store, request).every((folder) => !unsettled.get(folder));
     const base = (isAtCommit && following.get("")?.commit) || filesAsBase(store, request);
-    return this.outbox.propose(receipt, { request: { base, ...request }, session });
+    return this.#outbox.propose(receipt, { request: { base, ...request }, session });
   }
 
   async sync({ edits = "all", signal }: SyncOptions = {}): Promise<Synced> {
@@ -74,9 +75,9 @@ export class Follower {
       const folder = this.#folder();
       const handEdits = new HandEdits(this.#gate, folder, this.#client);
       // An edit follows on the one before it, so that one's answer comes first.
-      const hadWaiting = await this.outbox.flush();
+      const hadWaiting = await this.#outbox.flush();
       if (edits !== "none") await handEdits.propose(edits === "at rest");
-      const hasSent = (await this.outbox.flush()) || hadWaiting;
+      const hasSent = (await this.#outbox.flush()) || hadWaiting;
       const verdicts = await handEdits.verdicts();
       if (hasSent || verdicts.length > 0) written.push(...(await this.#catchUp(signal)));
       await handEdits.release(verdicts);
@@ -92,12 +93,12 @@ export class Follower {
         written: [...new Set(written)],
         unsettled: unsettled.keys(),
         notices,
-        refusals: this.outbox.lateRefusals(),
-        unsent: this.outbox.unsent(),
+        refusals: this.#outbox.lateRefusals(),
+        unsent: this.#gate.fleet.unsent(),
       };
     } catch (error) {
       throw signal?.aborted
-        ? new Fault("The sync took too long.")
+        ? new Fault('The sync took too long for a session\'s start. "skillgate sync" has no such limit.')
         : await this.#repository.faultOf(`fetch the skills from ${this.#client.url}`, error);
     } finally {
       unlock();
@@ -113,8 +114,8 @@ export class Follower {
         const isLookDue: boolean = !hasNews || performance.now() - lookedAt > MINUTE_MS;
         if (isLookDue) lookedAt = performance.now();
         const { commit, written, notices } = await this.sync({ edits: isLookDue ? "at rest" : "none", signal });
-        for (const line of [...(written.length > 0 ? [`Synced ${written.slice(0, 10).join(", ")}.`] : []), ...notices])
-          log(line);
+        if (written.length > 0) log(`Synced ${counted(written.length, "skill")}, up to ${commit}.`);
+        for (const notice of notices) log(notice);
         hasNews = (await this.#client.head({ have: this.#have(), after: commit })).commit !== commit;
       } catch (error) {
         if (!signal.aborted) this.#gate.warn(messageOf(error));

@@ -82,7 +82,7 @@ export class HandEdits {
       if (!isApplied) {
         const copy = join(
           this.#gate.config.stateDir,
-          "edits",
+          "edited-copies",
           `${new Date().toISOString().replaceAll(":", "-")}`,
           folder,
         );

@@ -52,11 +52,6 @@ export class Outbox {
     return due.length > 0;
   }
 
-  /** How many have had no answer yet. */
-  unsent(): number {
-    return [...this.#gate.fleet.outbox.all().values()].filter(({ reply }) => !reply).length;
-  }
-
   /** Why the gateway refused those whose agent had been told that they wait. */
   lateRefusals(): string[] {
     return [...this.#gate.fleet.outbox.all().values()].flatMap(({ wasQueued, reply }) =>

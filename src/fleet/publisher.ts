@@ -8,7 +8,7 @@ import { approvedSkill, type Gate, requireMounted, type Store, watchedSkills, wr
 import { hashOf, type SkillFile } from "../skills/files.js";
 import { parentsOf } from "../skills/paths.js";
 import { recordMachines } from "./machines.js";
-import { Repository } from "./repository.js";
+import { REPOSITORIES, Repository } from "./repository.js";
 import { entryOf, isPlainPath, type Tree } from "./versions.js";
 
 const LOOK_EVERY_MS = 200;
@@ -17,7 +17,7 @@ const COMPARE_ALL_EVERY_MS = 2 * MINUTE_MS;
 const RETRY_MS = 5000;
 
 export function publishedRepository({ config }: Gate, store: Store): Repository {
-  return new Repository(join(config.stateDir, "published", `${hashOf(store.id).slice(0, 16)}.git`));
+  return new Repository(join(config.stateDir, REPOSITORIES.published, `${hashOf(store.id).slice(0, 16)}.git`));
 }
 
 /** The publishers of a running gateway. A store has one from the time that it is first fetched. */

@@ -17,6 +17,8 @@ const BRANCH = "refs/heads/main";
 const TIME_LIMIT_MS = 10 * MINUTE_MS;
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 
+/** Within the state folder. */
+export const REPOSITORIES = { published: "published", followed: "followed.git" };
 export const COMMIT_ID = /^[\da-f]{40}$/;
 
 /** A store's approved history, as the gateway publishes it or as a follower has fetched it. One process writes it. */

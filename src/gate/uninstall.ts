@@ -7,6 +7,8 @@ import { saveEditedCopies } from "./write/pending-folder.js";
 /** Content that is in no store, and would be lost with the ledger. */
 export interface LedgerContents {
   waiting: Change[];
+  /** How many a follower has not sent to its gateway yet. */
+  unsent: number;
   /** The changes that took them out. */
   disabled: Change[];
   /** The own files of deleted skills, by their paths in the store. */
@@ -29,6 +31,7 @@ export function onlyInLedger(gate: Gate): LedgerContents {
   };
   return {
     waiting: gate.changes.list({ limit: -1 }),
+    unsent: gate.fleet.unsent(),
     disabled: written.filter((change) => change.action === "disable" && isStillOut(change)),
     ownFiles: written.filter(({ ownFiles }) => ownFiles).flatMap(missingOwnFiles),
   };

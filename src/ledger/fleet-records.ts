@@ -62,4 +62,9 @@ export class FleetRecords {
     this.unsettled = new Entries(database, "followed-unsettled");
     this.outbox = new Entries(database, "outbox");
   }
+
+  /** How many requests have had no answer yet. */
+  unsent(): number {
+    return [...this.outbox.all().values()].filter(({ reply }) => !reply).length;
+  }
 }

@@ -15,6 +15,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Repository } from "../../src/fleet/repository.js";
 import { skillsIn } from "../../src/fleet/versions.js";
 import { untrustedGit } from "../../src/sources/git.js";
+import { startHermes } from "../agents/hermes-driver.js";
 import { startFleet, tokenOf } from "../support/fleet.js";
 import { create, DEPLOY, eventually, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
 
@@ -96,8 +97,22 @@ describe("a sync", () => {
     await laptop.hook(write(SKILL, MINE));
     await fleet.sandbox.run(["discard", (await fleet.waiting())[0].id, "--reason", "too vague"]);
     await fleet.approve(create("notes"));
-    expect(await laptop.briefing()).toMatch(/deploy: discarded.*too vague.*just now.*notes/s);
+    expect(await laptop.briefing()).toMatch(
+      /deploy: discarded.*too vague.*only just changed.*notes: Use when testing/s,
+    );
     expect(laptop.read("notes/SKILL.md")).toBe(skillText("notes"));
+  });
+
+  test("has Claude Code list its skills again if it changed them", async () => {
+    const { fleet, laptop } = await joined();
+    await fleet.approve({ action: "move", name: "deploy", to: "ops/deploy" });
+    const { stdout } = await laptop.run(
+      ["hook", "claude-code"],
+      {},
+      { hook_event_name: "SessionStart", cwd: laptop.home },
+    );
+    expect(JSON.parse(stdout).hookSpecificOutput.reloadSkills).toBe(true);
+    expect(laptop.files()).toEqual({ "ops/deploy/SKILL.md": DEPLOY });
   });
 
   test("does not keep a session waiting for a gateway that is silent", async () => {
@@ -208,7 +223,7 @@ describe("a hand edit", () => {
   test("that is discarded gives way to the approved version, and a copy is kept", async () => {
     const { fleet, laptop, change } = await edited();
     await fleet.decide("discard", change);
-    expect(await laptop.sync()).toContain("A copy of it is in ~/.local/state/skillgate/edits/");
+    expect(await laptop.sync()).toContain("A copy of it is in ~/.local/state/skillgate/edited-copies/");
     expect([laptop.read(), laptop.keptEdits(), await fleet.waiting()]).toEqual([DEPLOY, [MINE], []]);
   });
 
@@ -295,6 +310,27 @@ describe("the rest of the machine", () => {
     await laptop.run(["propose", "--store", "~/team-skills"], {}, patch("cold", "cool"));
     expect(await fleet.waiting()).toMatchObject([{ skill_name: "shared" }, { skill_name: "deploy" }]);
   });
+});
+
+test("Hermes proposes a linked skill's change to the gateway, writes its own freely, and hears of arrivals", async () => {
+  const { fleet, laptop } = await joined({}, "--link", "~/.hermes/skills");
+  const hermes = startHermes({ config: laptop.config }, { home: join(laptop.home, ".hermes"), env: laptop.env });
+
+  expect(await hermes.foreground(REPLICAS)).toMatchObject({ status: "pending" });
+  await hermes.foreground(create("diary"));
+  await fleet.approve(create("notes"));
+
+  expect(await fleet.waiting()).toMatchObject([{ skill_name: "deploy", origin: "http:laptop" }]);
+  expect(laptop.read("../.hermes/skills/diary/SKILL.md")).toBe(skillText("diary"));
+  expect(JSON.stringify(await hermes.session())).toMatch(/deploy: pending.*notes: Use when testing/);
+});
+
+test("uninstall names what has not been sent, and a purge leaves no repository", async () => {
+  const { fleet, laptop, write } = await joined();
+  await fleet.stop();
+  await laptop.hook(write(SKILL, MINE));
+  expect((await laptop.run(["uninstall", "--purge", "--yes"])).stdout).toContain("1 change for the gateway, LOST");
+  expect(existsSync(join(laptop.home, ".local/state/skillgate"))).toBe(false);
 });
 
 test("no command answers from the follower's empty ledger", async () => {

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -59,6 +60,12 @@ test("its history starts at the first fetch, and its messages are change ids", a
     `skillgate: ${id}\n\0skillgate: Approved skills\n\0`,
   );
   expect(statSync(join(dir, 'notes/a "b".sh')).mode & 0o100).toBe(0o100);
+});
+
+test("a store that is too large for an answer to be kept is cloned whole", async () => {
+  const noise = randomBytes(3 << 20);
+  const { dir } = await clone(await startFleet({ files: { "deploy/SKILL.md": DEPLOY, "deploy/noise.bin": noise } }));
+  expect(readFileSync(join(dir, "deploy/noise.bin")).equals(noise)).toBe(true);
 });
 
 test("it needs a token, takes no push, and is never a store of single files", async () => {

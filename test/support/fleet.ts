@@ -113,7 +113,7 @@ class Machine {
 
   /** The copies of hand edits that were not applied. */
   keptEdits() {
-    const dir = join(this.home, ".local/state/skillgate/edits");
+    const dir = join(this.home, ".local/state/skillgate/edited-copies");
     return existsSync(dir) ? Object.values(this.files(dir)) : [];
   }
 }

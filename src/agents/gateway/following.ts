@@ -1,17 +1,21 @@
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import { counted } from "../../base/text.js";
+import { counted, shortened } from "../../base/text.js";
+import { listOf } from "../../briefing.js";
 import { isFields } from "../../changes/normalize.js";
 import type { Config, GatewayConfig } from "../../config/config.js";
+import { skillStoreOf } from "../../config/open-store.js";
+import type { StoreConfig } from "../../config/store.js";
 import { Follower, type Synced } from "../../fleet/follower.js";
+import type { Gate } from "../../gate/index.js";
 import { usingGate } from "../../gate/index.js";
-import { AT_SESSION_START, RemoteGateway, type SendOptions } from "./remote.js";
+import { AT_SESSION_START, RemoteGateway, type SendOptions, type SessionNews } from "./remote.js";
 
 /** For a gateway that does answer. */
 const SESSION_SYNC_MS = 10_000;
 const MOST_NAMED = 10;
 
-/** The gateway that this machine has joined. A request goes by way of the outbox, with the version that the folder holds. */
+/** The gateway that this machine has joined. A request goes by way of the outbox, with the folder's version. */
 export class FollowedGateway extends RemoteGateway {
   readonly #config: Config;
   readonly #gateway: GatewayConfig;
@@ -34,26 +38,43 @@ export class FollowedGateway extends RemoteGateway {
   }
 
   /** It syncs first. */
-  override startSession(): Promise<string> {
-    const client = this.limitedBy(AT_SESSION_START);
-    return this.#withFollower(client, async (follower) => {
+  override startSession(): Promise<SessionNews> {
+    const signal = AbortSignal.timeout(SESSION_SYNC_MS);
+    const client = this.limitedBy({ ...AT_SESSION_START, signal });
+    const { store } = this.#gateway;
+    return this.#withFollower(client, async (follower, gate) => {
       try {
-        const { written, notices, refusals } = await follower.sync({ signal: AbortSignal.timeout(SESSION_SYNC_MS) });
-        // Most agents have listed their skills by now.
-        const news = `These shared skills in ${this.#gateway.store.dir} were added, changed or removed just now, so your list of skills may be out of date: ${written.slice(0, MOST_NAMED).join(", ")}.`;
-        return [await client.briefing(), written.length > 0 && news, ...refusals.slice(-MOST_NAMED), ...notices]
-          .filter(Boolean)
-          .join("\n");
+        const { written, notices, refusals } = await follower.sync({ signal });
+        const lines = [
+          await client.briefing(),
+          ...arrivals(store, written),
+          ...refusals.slice(-MOST_NAMED),
+          ...notices,
+        ];
+        return { text: lines.filter(Boolean).join("\n"), hasNewSkills: written.length > 0 };
       } catch (error) {
-        const unsent = follower.outbox.unsent();
-        const waiting =
-          unsent > 0 ? ` ${counted(unsent, "change")} to them will be sent later, so do not repeat any.` : "";
-        return `The shared skills in ${this.#gateway.store.dir} may be out of date.${waiting} ${messageOf(error)}`;
+        const unsent = gate.fleet.unsent();
+        const waiting = unsent > 0 ? ` ${counted(unsent, "change")} to them will be sent later, so repeat none.` : "";
+        return { text: `The shared skills in ${store.dir} may be out of date.${waiting} ${messageOf(error)}` };
       }
     });
   }
 
-  #withFollower<Result>(client: RemoteGateway, work: (follower: Follower) => Promise<Result>): Promise<Result> {
-    return usingGate(this.#config, this.#warn, (gate) => work(new Follower(gate, this.#gateway, client)));
+  #withFollower<Result>(
+    client: RemoteGateway,
+    work: (follower: Follower, gate: Gate) => Promise<Result>,
+  ): Promise<Result> {
+    return usingGate(this.#config, this.#warn, (gate) => work(new Follower(gate, this.#gateway, client), gate));
   }
+}
+
+/** Most agents have listed their skills before the session's hook runs. */
+function arrivals(store: StoreConfig, written: string[]): string[] {
+  const skills = skillStoreOf(store);
+  const lines = written.slice(0, MOST_NAMED).map((folder) => {
+    const what = skills.index.holds(folder) ? (skills.headingOf(folder).description ?? "") : "Removed. Do not use it.";
+    return `${folder}: ${shortened(what, 300)}`;
+  });
+  const heading = `These skills in ${store.dir} have only just changed, so your list of skills may not show it:`;
+  return written.length > 0 ? [heading, ...listOf(lines, written.length)] : [];
 }

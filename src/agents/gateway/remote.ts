@@ -37,6 +37,12 @@ interface HttpReply {
 
 export type SendOptions = Partial<Parameters<Gateway["propose"]>[1]>;
 
+export interface SessionNews {
+  text: string;
+  /** A sync has just changed the skills on this machine. */
+  hasNewSkills?: boolean;
+}
+
 interface RemoteOptions {
   address: string | undefined;
   token: string | undefined;
@@ -142,11 +148,10 @@ export class RemoteGateway implements Client {
   }
 
   /** Gives the agent's briefing. A gateway that is away does not keep the session from starting. */
-  async startSession(): Promise<string> {
+  async startSession(): Promise<SessionNews> {
     checkedUrl(this.#options);
-    return this.limitedBy(AT_SESSION_START)
-      .briefing()
-      .catch(() => "");
+    const client = this.limitedBy(AT_SESSION_START);
+    return { text: await client.briefing().catch(() => "") };
   }
 
   /** The host never writes: the gateway writes to its own store, even in auto mode. */

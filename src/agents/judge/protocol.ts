@@ -58,7 +58,7 @@ export interface HookProtocol {
   needsStore?: boolean;
   deny(reason: string): object;
   /** Adds to what the model knows as its session starts. */
-  brief(text: string): object;
+  brief(text: string, hasNewSkills?: boolean): object;
   /** Shows a message to the user, and stops nothing. */
   notify(message: string): object;
   /** For a host with a queue of its own: lets it close an entry, which the gate has taken over. */
@@ -83,6 +83,8 @@ export interface HookAnswer {
   text: string;
   /** What the gate made of a write that was denied. */
   result?: ProposalResult;
+  /** The skills have changed since the host listed them. */
+  hasNewSkills?: boolean | undefined;
 }
 
 /** What the hook answers when it could not do its work. */

@@ -80,12 +80,12 @@ export async function checkGateway(config: Config, gate: Gate | undefined): Prom
   const accepted = ok(`The gateway at ${remote.url} takes this machine's token.`);
   if (config.gateway?.isMounted !== false) return remote.briefing().then(() => [accepted]);
   const { commit } = await remote.head({});
-  const { following, unsettled, outbox } = gate?.fleet ?? {};
+  const { following, unsettled } = gate?.fleet ?? {};
   const edited = unsettled?.keys() ?? [];
   const problems = [
     following?.get("")?.commit !== commit && `${config.gateway.store.dir} is behind it.`,
     edited.length > 0 && `These are not as approved, or hold an edit that is undecided: ${some(edited)}.`,
-    [...(outbox?.all().values() ?? [])].some(({ reply }) => !reply) && "Changes wait on this machine to be sent.",
+    Boolean(gate?.fleet.unsent()) && "Changes wait on this machine to be sent.",
   ];
   const command = commandLine("sync", config.file);
   return [accepted, ...problems.flatMap((problem) => (problem ? { ...warning(problem), command } : []))];

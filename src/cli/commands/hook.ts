@@ -31,10 +31,8 @@ export async function run(_: string[], options: CommonOptions & { host: HookHost
         exit = EXIT.usage;
       }
       // A host that runs another's hook may expect either one's answer.
-      io.stdout.write(
-        `${JSON.stringify({ ...named.hook[given.kind]?.(text), ...host.hook[given.kind]?.(text) })}\n`,
-        then,
-      );
+      const worded = ({ hook }: HookHost) => hook[given.kind]?.(text, given.hasNewSkills);
+      io.stdout.write(`${JSON.stringify({ ...worded(named), ...worded(host) })}\n`, then);
     }
     hasAnswered = true;
   };
@@ -57,8 +55,9 @@ async function answerTo(call: ToolCall, host: HookHost, config: string | undefin
     (gate) => sessionBriefing(gate, host, call.cwd),
     () => "",
   );
-  const text = [own, await gateway.remote?.startSession()].filter(Boolean).join("\n");
-  return text ? { kind: "brief", text } : undefined;
+  const shared = await gateway.remote?.startSession();
+  const text = [own, shared?.text].filter(Boolean).join("\n");
+  return text ? { kind: "brief", text, hasNewSkills: shared?.hasNewSkills } : undefined;
 }
 
 async function readCall(named: HookHost, io: Io): Promise<{ input: string; call: ToolCall; host: HookHost }> {

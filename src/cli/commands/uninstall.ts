@@ -98,7 +98,7 @@ function describePurge(edit: HostEdit): string {
   return edit.kind === "settings" ? `Take skillgate's tokens out of ${edit.path}` : describeEdit(edit);
 }
 
-function describeContents({ waiting, disabled, ownFiles }: LedgerContents, purge: boolean): string[] {
+function describeContents({ waiting, unsent, disabled, ownFiles }: LedgerContents, purge: boolean): string[] {
   const fate = purge ? "LOST with the ledger" : "kept in the ledger";
   const listed = (heading: string, lines: string[]) => {
     const more = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [];
@@ -108,7 +108,10 @@ function describeContents({ waiting, disabled, ownFiles }: LedgerContents, purge
   const proposals = waiting.filter(({ kind }) => kind !== "drift");
   const outsideEdits = waiting.filter(({ kind }) => kind === "drift");
   return [
-    ...(waiting.length === 0 ? ["No change is waiting."] : []),
+    ...(waiting.length + unsent === 0 ? ["No change is waiting."] : []),
+    ...(unsent > 0
+      ? [`${counted(unsent, "change")} for the gateway, ${fate} unless you run "skillgate sync" first.`]
+      : []),
     ...listed(
       `${counted(proposals.length, "waiting change")}, ${fate} unless you run "skillgate review" first`,
       proposals.map(lineOf),
@@ -130,7 +133,7 @@ function describeKept(config: Config, purge: boolean): string[] {
   return [
     hasLedger(config) && `The history is kept in ${withTilde(stateDir)}.`,
     file && !purge && `The config is kept as ${withTilde(file)}, and any tokens beside it.`,
-    entryAt(edited) && `Your edits to copies of waiting changes are kept in ${withTilde(edited)}.`,
+    entryAt(edited) && `Your edits that were not applied are kept in ${withTilde(edited)}.`,
     ...(file && purge ? copiesBeside(file) : []).map((copy) => `${withTilde(copy)} is kept, and may hold a token.`),
   ].flatMap((line) => line || []);
 }

@@ -12,13 +12,14 @@ import { attempt } from "../../base/fault.js";
 import type { Config } from "../../config/config.js";
 import { ConfigDocument, defaultConfigFile } from "../../config/document.js";
 import { defaultStateDir, secretsFileOf } from "../../config/folders.js";
+import { REPOSITORIES } from "../../fleet/repository.js";
 import { removeViews } from "../../gate/index.js";
 import { entryAt, listFolder } from "../../skills/read.js";
 import { removeTree } from "../../skills/write.js";
 import { SECRETS_HEADING, variableIn } from "./files.js";
 
 const LEDGER_FILE = /^ledger(?:-schema-\d+)?\.sqlite(?:\.partial)?(?:-wal|-shm|-journal)?$/;
-const LOCK_FILE = /^(?:serve|git)\.lock$/;
+const LOCK_FILE = /^(?:serve|git|sync)\.lock$/;
 const FETCHED_SOURCE = /^[\da-f]{32}$/;
 
 function pathsIn(folder: string, pattern = /^/): string[] {
@@ -42,8 +43,12 @@ export function removeDerivedFiles(config: Config | undefined): void {
   const parents = [...new Set([join(stateDir, "pending"), ...(projects ? [projects.settings.pendingDir] : [])])];
   const views = [...stores.map(({ pendingDir }) => pendingDir), ...parents.flatMap((parent) => pathsIn(parent))];
   const fetched = pathsIn(join(stateDir, "sources"), FETCHED_SOURCE).filter((path) => entryAt(join(path, "HEAD")));
-  for (const repository of fetched) removeTree(repository);
-  const removed = [...fetched, ...views.filter((view) => removeViews(view))];
+  const shared = [
+    join(stateDir, REPOSITORIES.followed),
+    ...pathsIn(join(stateDir, REPOSITORIES.published), /^[\da-f]{16}\.git$/),
+  ];
+  for (const repository of [...fetched, ...shared]) removeTree(repository);
+  const removed = [...fetched, ...shared, ...views.filter((view) => removeViews(view))];
   for (const folder of new Set(removed.map(dirname))) if (dirname(folder) === stateDir) removeIfEmpty(folder);
 }
 

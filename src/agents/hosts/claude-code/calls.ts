@@ -49,7 +49,13 @@ export const CLAUDE_CODE_HOOK: HookProtocol = {
   deny: (reason) => ({
     hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
   }),
-  brief: (text) => ({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: text } }),
+  brief: (text, hasNewSkills) => ({
+    hookSpecificOutput: {
+      hookEventName: "SessionStart",
+      additionalContext: text,
+      ...(hasNewSkills && { reloadSkills: true }),
+    },
+  }),
   notify: (message) => ({ systemMessage: message }),
   // Claude Code checks an Edit against the disk before any hook hears of it.
   followUpAdvice:

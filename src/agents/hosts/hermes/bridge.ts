@@ -129,7 +129,7 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
         await importHermesQueues(gate);
         return texts.briefing(gate, store, storesChangedFrom(gate, skillsDir), asked.isAttended);
       });
-      return { ...own, model: [own?.model, shared].filter(Boolean).join("\n") };
+      return { ...own, model: [own?.model, shared?.text].filter(Boolean).join("\n") };
     }
     case "review": {
       const own = await onOwnStore(async (gate) => {
