@@ -61,7 +61,11 @@ export async function measureFleet() {
     await until(() => followers.at(-1).log.includes("Synced"));
   }
 
-  const [spreads, taps, before] = [[], [], usageOf(running.pid)];
+  const spentBy = (processes) =>
+    processes.map(({ pid }) => usageOf(pid)).reduce((sum, { ms, childMs }) => sum + ms + childMs, 0) /
+    FOLLOWERS /
+    APPROVALS;
+  const [spreads, taps, before] = [[], [], [spentBy([running]), spentBy(followers)]];
   for (let round = 0; round < APPROVALS; round++) {
     await sleep(1000);
     const request = patchOf(0);
@@ -80,13 +84,12 @@ export async function measureFleet() {
     atMost: 5000,
   });
   report(`tap to acknowledgement meanwhile, p99 of ${taps.length}`, percentile(taps, 0.99), " ms", { atMost: 100 });
-  const { ms, childMs } = usageOf(running.pid);
-  const spent = ms + childMs - before.ms - before.childMs;
   report(
-    "the gateway's processor time, git's and the taps' included, for one follower and approval",
-    spent / FOLLOWERS / APPROVALS,
+    "processor time for each follower and approval, on the gateway, taps included",
+    spentBy([running]) - before[0],
     " ms",
   );
+  report("the same on the follower", spentBy(followers) - before[1], " ms");
   await Promise.all(followers.map(({ stop }) => stop()));
   await Promise.all([running.stop(), gateway.close(), fake.close()]);
 }

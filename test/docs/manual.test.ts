@@ -9,7 +9,8 @@ import { parseReply } from "../../src/chat/interaction/reply.js";
 import { Io } from "../../src/cli/io.js";
 import { createProgram } from "../../src/cli/program.js";
 import { loadConfig } from "../../src/load-config.js";
-import { CLI, eventually, Sandbox } from "../support/sandbox.js";
+import { freePort } from "../support/free-port.js";
+import { CLI, create, eventually, Sandbox } from "../support/sandbox.js";
 
 const PAGES = [
   "README.md",
@@ -107,6 +108,33 @@ test("the tutorial ends with a skill that was held until it was approved", async
   expect(read(skill)).toContain("Say hello.");
 });
 
+test("five commands take a person from one machine to two", async () => {
+  const { sandbox, env } = scratchHome();
+  const laptop = { ...env, HOME: join(sandbox.root, "laptop") };
+  const [there, here] = blocksOf("docs/guides/machines.md", "sh");
+  expect((there + here).trim().split("\n")).toHaveLength(5);
+  const address = `127.0.0.1:${await freePort()}`;
+  /** The service is started by hand. */
+  const run = (script, variables) => {
+    const typed = script.replace(/[\w.]+:8787/, address).replace("skillgate service install\n", "");
+    const skillgate = `skillgate() { ${shellWord(process.execPath)} ${shellWord(CLI)} "$@" --yes; }`;
+    const printed = execFileSync("sh", ["-ec", `${skillgate}\n${typed}`], { env: { ...process.env, ...variables } });
+    return {
+      printed: String(printed),
+      serving: sandbox.start(["serve"], { env: { ...variables, SKILLGATE_TOKEN: "" } }),
+    };
+  };
+  await sandbox.run(["init"], { env });
+  const gateway = run(there, env);
+  await eventually(() => expect(gateway.serving.stderr).toContain("Listening"));
+  run(here, { ...laptop, SKILLGATE_TOKEN: gateway.printed.split("=")[1] });
+
+  const { id } = await sandbox.json(["propose"], { env: laptop, input: create("hello") });
+  await sandbox.run(["apply", id], { env });
+
+  await eventually(() => expect(read(join(laptop.HOME, ".claude/skills/hello/SKILL.md"))).toContain("name: hello"));
+});
+
 test.each(samplesOf((page) => blocksOf(page, "sh")))("a shell sample in %s parses", async (_, sample) => {
   execFileSync("sh", ["-n"], { input: sample });
   for (const { words } of splitScript(sample)) {
@@ -158,7 +186,8 @@ test.each(samplesOf((page) => blocksOf(page, "ts")))("the library's sample in %s
 
 test.each(samplesOf((page) => blocksOf(page, "yaml")))("a config sample in %s loads", (_, sample) => {
   const { config } = new Sandbox();
-  for (const [, name] of sample.matchAll(/\$\{(\w+)\}/g)) vi.stubEnv(name, `value-of-${name}`);
+  for (const [, name] of sample.matchAll(/\$\{(\w+)\}/g))
+    vi.stubEnv(name, name.endsWith("_URL") ? "https://gate.example.net" : `value-of-${name}`);
   writeFileSync(config, sample);
   expect(loadConfig(config).file).toBe(config);
   vi.unstubAllEnvs();
