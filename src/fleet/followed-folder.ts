@@ -12,6 +12,8 @@ import { sharedFilesOf } from "./base.js";
 import type { Repository } from "./repository.js";
 import { entryOf, sameVersion, skillsIn, versionOf } from "./versions.js";
 
+/** The base of a skill while it is written. An edit after a kill may be of either version, so it gets a warning. */
+export const HALF_WRITTEN = "0".repeat(40);
 const TAG = "sync";
 const SKILLS_AT_ONCE = 50;
 /** File times tick coarsely, so a file that was written this recently could be written again without a sign. */
@@ -91,6 +93,10 @@ export class FollowedFolder {
     for (let start = 0; start < ready.length; start += SKILLS_AT_ONCE) {
       const batch = ready.slice(start, start + SKILLS_AT_ONCE);
       const contents = await this.#repository.read(batch.map(([, { next }]) => next?.version ?? []));
+      await this.#gate.transaction(() => {
+        for (const [folder, skill] of batch)
+          this.save(folder, { ...skill, next: skill.next && { ...skill.next, base: HALF_WRITTEN } });
+      });
       const written = batch.map(([folder, skill], index) => ({
         folder,
         held: this.#guarded(folder, () => this.#replace(folder, skill, contents[index] ?? new Map())),

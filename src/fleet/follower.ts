@@ -9,7 +9,7 @@ import type { GatewayConfig } from "../config/config.js";
 import { type Gate, type ProposalResult, takeLock } from "../gate/index.js";
 import { filesAsBase, foldersNamedIn } from "./base.js";
 import type { Client } from "./client.js";
-import { FollowedFolder, isUnused } from "./followed-folder.js";
+import { FollowedFolder, HALF_WRITTEN, isUnused } from "./followed-folder.js";
 import { HandEdits } from "./hand-edits.js";
 import { linkSkills } from "./links.js";
 import { Outbox } from "./outbox.js";
@@ -152,7 +152,7 @@ export class Follower {
         for (const [name, version] of versions) {
           const skill = folder.skill(name);
           const base = skill.next?.base ?? known?.commit ?? commit;
-          const next = sameVersion(skill.held, version) ? undefined : { version, base };
+          const next = sameVersion(skill.held, version) && base !== HALF_WRITTEN ? undefined : { version, base };
           if (next || skill.next) folder.save(name, { ...skill, next });
         }
         following.set("", { ...head, commit });

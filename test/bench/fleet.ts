@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
@@ -47,6 +48,8 @@ function usageOf(pid) {
 /** Every follower is a `serve` of its own. They stand for other machines, so they leave the first core to the gateway. */
 export async function measureFleet() {
   process.setMaxListeners(0);
+  const pinTo = (cores) => execFileSync("taskset", ["-apc", cores, String(process.pid)]);
+  pinTo("0");
   const fake = await fakes.telegram();
   const { running, machines, gateway } = await startFleet(200, FOLLOWERS, [fake]);
   const toDiscard = [];
@@ -55,9 +58,10 @@ export async function measureFleet() {
     await until(() => fake.messages().length > 0);
   }
   const tap = (payload) => fake.tapPayload(fake.messages()[0], payload);
+  // Linux shares time out by session, and in this one they would take the gateway's share too.
   const followers = [];
   for (const { config } of machines) {
-    followers.push(await serve(config, [], ["taskset", "-c", `1-${cpus().length - 1}`]));
+    followers.push(await serve(config, [], ["setsid", "taskset", "-c", `1-${cpus().length - 1}`]));
     await until(() => followers.at(-1).log.includes("Synced"));
   }
 
@@ -83,6 +87,7 @@ export async function measureFleet() {
   report(`tap to the file on ${FOLLOWERS} followers, slowest of ${APPROVALS}`, Math.max(...spreads), " ms", {
     atMost: 5000,
   });
+  report("the same, median", median(spreads), " ms");
   report(`tap to acknowledgement meanwhile, p99 of ${taps.length}`, percentile(taps, 0.99), " ms", { atMost: 100 });
   report(
     "processor time for each follower and approval, on the gateway, taps included",
@@ -92,6 +97,7 @@ export async function measureFleet() {
   report("the same on the follower", spentBy(followers) - before[1], " ms");
   await Promise.all(followers.map(({ stop }) => stop()));
   await Promise.all([running.stop(), gateway.close(), fake.close()]);
+  pinTo(`0-${cpus().length - 1}`);
 }
 
 export async function measureSync() {

@@ -127,7 +127,7 @@ test("five commands take a person from one machine to two", async () => {
   await sandbox.run(["init"], { env });
   const gateway = run(there, env);
   await eventually(() => expect(gateway.serving.stderr).toContain("Listening"));
-  run(here, { ...laptop, SKILLGATE_TOKEN: gateway.printed.split("=")[1] });
+  run(here, { ...laptop, SKILLGATE_TOKEN: /=(\w+)/.exec(gateway.printed)[1] });
 
   const { id } = await sandbox.json(["propose"], { env: laptop, input: create("hello") });
   await sandbox.run(["apply", id], { env });
