@@ -2,11 +2,11 @@ import * as z from "zod";
 import { Refusal } from "../base/refusal.js";
 import { Draft } from "../changes/draft.js";
 import { isFields } from "../changes/normalize.js";
-import { parseRequest } from "../changes/request.js";
+import { parseRequest, putRequest } from "../changes/request.js";
 import type { Base, Gate, Store } from "../gate/index.js";
 import { GitError } from "../git/spawn.js";
 import { nameOf } from "../skills/edit.js";
-import { EXECUTABLE_MODE, isExecutable, MAX_FILE_BYTES, PLAIN_MODE, type SkillFiles, sizeOf } from "../skills/files.js";
+import { EXECUTABLE_MODE, MAX_FILE_BYTES, PLAIN_MODE, type SkillFiles, sizeOf } from "../skills/files.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import type { SkillStore } from "../skills/store.js";
 import { publishedRepository } from "./publisher.js";
@@ -20,16 +20,6 @@ const encodedFile = z.object({ base64: z.base64(), executable: z.boolean() });
 export const baseSchema = z
   .union([z.string().regex(COMMIT_ID), z.record(z.string(), z.record(z.string(), encodedFile))])
   .describe("What the sender had: a commit of /v1/store.git, or the files of each skill that it names, by folder.");
-
-/** As a `put` takes them. */
-export function encoded(files: SkillFiles): Record<string, z.infer<typeof encodedFile>> {
-  return Object.fromEntries(
-    [...files].map(([path, { bytes, mode }]) => [
-      path,
-      { base64: bytes.toString("base64"), executable: isExecutable(mode) },
-    ]),
-  );
-}
 
 /** The files of a skill on this machine that another may see. */
 export function sharedFilesOf(store: SkillStore, folder: string): SkillFiles {
@@ -58,7 +48,7 @@ export function filesAsBase(store: SkillStore, input: unknown): z.infer<typeof b
   const request = parseRequest(input);
   if (request instanceof Refusal || request.operations.every(({ action }) => action === "patch")) return undefined;
   return Object.fromEntries(
-    foldersNamedIn(store, input).map((folder) => [folder, encoded(sharedFilesOf(store, folder))]),
+    foldersNamedIn(store, input).map((folder) => [folder, putRequest(folder, sharedFilesOf(store, folder)).files]),
   );
 }
 

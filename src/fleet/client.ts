@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { Fault } from "../base/fault.js";
-import type { Session } from "../changes/session.js";
 import type { ChangeSummary } from "../changes/summary.js";
-import type { ProposalResult } from "../gate/index.js";
+import type { Outgoing, ProposalResult } from "../gate/index.js";
 import { COMMIT_ID } from "./repository.js";
 
 /** Below the time after which proxies give up on a request. */
@@ -25,7 +24,7 @@ export interface Client {
   readonly token: string;
   /** `have` tells the gateway what this machine holds. With `after`, it waits a while for another head than that. */
   head(query: { have?: string | undefined; after?: string | undefined }): Promise<Head>;
-  send(request: object, options: { receipt: string; session?: Session | undefined }): Promise<ProposalResult>;
+  send(request: object, options: { receipt: string } & Pick<Outgoing, "headers">): Promise<ProposalResult>;
   /** Undefined when the gateway knows of no such change. */
   change(id: string): Promise<(Pick<ChangeSummary, "state"> & Partial<ChangeSummary>) | undefined>;
   withdraw(id: string): Promise<unknown>;

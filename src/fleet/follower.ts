@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, messageOf } from "../base/fault.js";
 import { counted } from "../base/text.js";
 import { MINUTE_MS } from "../base/time.js";
-import type { Session } from "../changes/session.js";
 import type { GatewayConfig } from "../config/config.js";
+import type { Outgoing } from "../gate/index.js";
 import { type Gate, type ProposalResult, takeLock } from "../gate/index.js";
 import { filesAsBase, foldersNamedIn } from "./base.js";
 import type { Client } from "./client.js";
@@ -56,15 +56,12 @@ export class Follower {
   }
 
   /** Sends a request that was made from the folder as it is now, or keeps it until the gateway can be reached. */
-  propose(
-    request: object,
-    { receipt = randomUUID(), session }: { receipt?: string | undefined; session?: Session | undefined },
-  ): Promise<ProposalResult> {
+  propose({ request, headers }: Outgoing, key: string = randomUUID()): Promise<ProposalResult> {
     const { store } = this.#folder();
     const { following, unsettled } = this.#gate.fleet;
     const isAtCommit = foldersNamedIn(store, request).every((folder) => !unsettled.get(folder));
     const base = (isAtCommit && following.get("")?.commit) || filesAsBase(store, request);
-    return this.#outbox.propose(receipt, { request: { base, ...request }, session });
+    return this.#outbox.propose(key, { request: { base, ...request }, headers });
   }
 
   async sync({ edits = "all", signal }: SyncOptions = {}): Promise<Synced> {

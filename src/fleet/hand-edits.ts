@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { withTilde } from "../base/home.js";
 import { isOpen } from "../changes/change.js";
+import { putRequest } from "../changes/request.js";
 import type { FollowedSkill, Gate } from "../gate/index.js";
 import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { saveFile } from "../skills/write.js";
-import { encoded } from "./base.js";
 import type { Client } from "./client.js";
 import { type FollowedFolder, isEdited } from "./followed-folder.js";
 import { sameVersion, versionOf } from "./versions.js";
@@ -121,7 +121,5 @@ export class HandEdits {
 
 function requestFor(folder: string, files: SkillFiles): object {
   const [name, summary] = [`./${folder}`, "Edited by hand"];
-  return files.has(SKILL_FILE)
-    ? { action: "put", name, files: encoded(files), summary }
-    : { action: "delete", name, summary };
+  return files.has(SKILL_FILE) ? { ...putRequest(name, files), summary } : { action: "delete", name, summary };
 }

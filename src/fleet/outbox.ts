@@ -80,10 +80,10 @@ export class Outbox {
     }
   }
 
-  async #send(key: string, { request, session }: Outgoing): Promise<ProposalResult> {
+  async #send(key: string, { request, headers }: Outgoing): Promise<ProposalResult> {
     const { outbox, following } = this.#gate.fleet;
     const run = following.get("")?.run ?? "";
-    const answer = await this.#client.send(request, { receipt: key, session });
+    const answer = await this.#client.send(request, { receipt: key, headers });
     if (!answer.success && MAY_PASS_LATER.includes(answer.code)) return answer;
     await this.#gate.transaction(() => {
       const saved = outbox.get(key);

@@ -1,4 +1,3 @@
-import type { Session } from "../changes/session.js";
 import type { Database } from "./database.js";
 import { Entries } from "./entries.js";
 import type { ProposalResult } from "./ledger.js";
@@ -35,7 +34,7 @@ export interface FollowedSkill {
 
 export interface Outgoing {
   request: object;
-  session?: Session | undefined;
+  headers?: object | undefined;
   /** The gateway that answered, its `run` then, and when it first did. */
   reply?: { answer: ProposalResult; url: string; run: string; at: number } | undefined;
   /** Its agent was told that it waits here, and so has not heard the answer. */

@@ -187,7 +187,7 @@ describe("a write while the gateway is down", () => {
     await fleet.stop();
     await fleet.start();
     await laptop.sync();
-    expect(await fleet.waiting()).toMatchObject([{ origin: "http:laptop", revision: 2 }]);
+    expect(await fleet.waiting()).toMatchObject([{ origin: "http:laptop", revision: 2, session: { id: "session-1" } }]);
     expect(laptop.read()).toBe(DEPLOY);
   });
 

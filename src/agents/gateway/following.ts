@@ -10,6 +10,7 @@ import { Follower, type Synced } from "../../fleet/follower.js";
 import type { Gate } from "../../gate/index.js";
 import { usingGate } from "../../gate/index.js";
 import { AT_SESSION_START, RemoteGateway, type SendOptions, type SessionNews } from "./remote.js";
+import { sessionHeaders } from "./session-header.js";
 
 /** For a gateway that does answer. */
 const SESSION_SYNC_MS = 10_000;
@@ -30,7 +31,8 @@ export class FollowedGateway extends RemoteGateway {
 
   override async propose(request: unknown, options: SendOptions = {}) {
     if (!isFields(request) || request instanceof Refusal) return this.send(request, options);
-    return this.#withFollower(this, (follower) => follower.propose(request, options));
+    const headers = await sessionHeaders(options.session, request);
+    return this.#withFollower(this, (follower) => follower.propose({ request, headers }, options.receipt));
   }
 
   sync(): Promise<Synced> {

@@ -11,6 +11,7 @@ import { ConfigError } from "../../config/error.js";
 import { filesAsBase } from "../../fleet/base.js";
 import type { Client } from "../../fleet/client.js";
 import { headSchema, Unreachable } from "../../fleet/client.js";
+import type { Outgoing } from "../../gate/index.js";
 import { type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
 import type { CallTool, ToolName } from "../mcp/tools.js";
@@ -90,17 +91,17 @@ export class RemoteGateway implements Client {
   };
 
   /** A `store` that is a folder's path is where the request was made from. */
-  async propose(request: unknown, options: SendOptions = {}) {
-    const { store: dir } = options;
+  async propose(request: unknown, { store: dir, session, ...options }: SendOptions = {}) {
     const base = dir && isAbsolute(dir) ? filesAsBase(draftOf({ name: dir, dir }).store, request) : undefined;
-    return this.send(base ? { base, ...Object(request) } : request, options);
+    const headers = await sessionHeaders(session, request);
+    return this.send(base ? { base, ...Object(request) } : request, { ...options, headers });
   }
 
   /** What is not JSON goes as it came, since only the gateway knows whether to answer `suppressed`. */
-  async send(request: unknown, { receipt, sent, session }: SendOptions) {
+  async send(request: unknown, { receipt, sent, headers }: SendOptions & Pick<Outgoing, "headers">) {
     const bytes = request instanceof Refusal ? (sent ?? request) : Buffer.from(JSON.stringify(request ?? null));
     if (bytes instanceof Refusal) return refused(bytes);
-    const reply = await this.#request("/v1/changes", bytes, receipt, await sessionHeaders(session, request));
+    const reply = await this.#request("/v1/changes", bytes, receipt, headers);
     if (isAnswer(reply.body)) return reply.body;
     throw this.#unexpected(reply);
   }
@@ -189,7 +190,7 @@ export class RemoteGateway implements Client {
     throw this.#unexpected(reply);
   };
 
-  /** With a body it is a POST. Every try carries the same Idempotency-Key, so one whose answer was lost is not acted on twice. */
+  /** A POST if it has a body. Every try has the same Idempotency-Key, so a lost answer has nothing done twice. */
   async #request(path: string, body?: Buffer, key: string = randomUUID(), more = {}): Promise<HttpReply> {
     const { token, timeLimitMs = TIME_LIMIT_MS, pausesMs = PAUSES_MS } = this.#options;
     const url = this.url + path;
