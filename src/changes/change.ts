@@ -39,6 +39,8 @@ export interface Effect extends Item {
   absorbedInto?: string | undefined;
   /** The bytes are a third party's. */
   isThirdParty?: boolean | undefined;
+  /** It was pulled from a branch whose commits count as reviewed. */
+  wasReviewed?: boolean | undefined;
   /** A person asked for it, and no agent. */
   byPerson?: boolean | undefined;
 }

@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { quoted, Refusal } from "../base/refusal.js";
 import { nearestSpelling, shortened } from "../base/text.js";
 import { stripped } from "../skills/entries.js";
-import type { SkillFiles } from "../skills/files.js";
+import type { SkillFile, SkillFiles } from "../skills/files.js";
 import { isExecutable, SKILL_FILE } from "../skills/files.js";
 import { type IgnoredField, ignoredFieldsIn } from "./ignored-fields.js";
 import { flagOf, isFields, linesRunTogether, normalizeRequest } from "./normalize.js";
@@ -294,9 +294,14 @@ function invalid(error: string): Refusal {
 
 /** The request that makes these files all that a skill holds. */
 export function putRequest(name: string, files: SkillFiles) {
-  const encoded = [...files].map(([path, { bytes, mode }]) => [
-    path,
-    { base64: bytes.toString("base64"), executable: isExecutable(mode) },
-  ]);
-  return { action: "put", name, files: Object.fromEntries(encoded) };
+  return { action: "put", name, files: encodedFiles(files) };
+}
+
+export function encodedFiles(files: Iterable<[string, SkillFile]>) {
+  return Object.fromEntries(
+    [...files].map(([path, { bytes, mode }]) => [
+      path,
+      { base64: bytes.toString("base64"), executable: isExecutable(mode) },
+    ]),
+  );
 }

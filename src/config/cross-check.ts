@@ -194,6 +194,12 @@ function* unknownStores({ stores, projects }: Config, path: KeyPath, entries: st
 }
 
 function* settingProblems(store: StoreConfig, at: KeyPath, origins: string[]): Iterable<Problem> {
+  if (store.git.pull && (!store.git.commit || store.files)) {
+    yield {
+      path: [...at, "git", "pull"],
+      message: "is for a store of skills with git.commit. Set that to true, or leave this out.",
+    };
+  }
   if (store.git.push && !store.git.commit) {
     yield { path: [...at, "git", "push"], message: "has nothing to push. Set git.commit to true as well." };
   }

@@ -47,7 +47,7 @@ export interface StoreConfig {
   watchesPinned: boolean;
   /** Globs for more files that are a skill's own. */
   ignore: string[];
-  git: { commit: boolean; push: boolean };
+  git: { commit: boolean; push: boolean; pull: boolean };
   rules: PolicyRule[];
   /** What rejected edits of the config ask for. A change has to meet these too, so they can only hold more back. */
   alsoUnder?: { mode: Mode; rules: PolicyRule[] }[];
@@ -140,7 +140,11 @@ export const storeSchema = section({
   ignore: oneOrMany(ignoreGlob)
     .nullish()
     .describe("Globs for more of a skill's own files, which are never reported or shown."),
-  git: section({ commit: commitFlag, push: flag.optional().describe("If true, those commits are pushed.") })
+  git: section({
+    commit: commitFlag,
+    push: flag.optional().describe("If true, those commits are pushed."),
+    pull: flag.optional().describe("If true, the upstream branch is followed, and its commits count as reviewed."),
+  })
     .nullish()
     .describe("For a store in a git work tree."),
   rules: oneOrMany(ruleSchema).nullish().describe("Exceptions to the mode. The first match wins."),
@@ -204,7 +208,7 @@ export function storeOf(
     reportsDrift: store.drift ? store.drift === "report" : mode !== "auto",
     watchesPinned: store.drift !== "off",
     ignore: store.ignore ?? [],
-    git: { commit: store.git?.commit ?? false, push: store.git?.push ?? false },
+    git: { commit: store.git?.commit ?? false, push: store.git?.push ?? false, pull: store.git?.pull ?? false },
     rules: (store.rules ?? []).map((rule) => ruleOf(rule, groups)),
   };
 }

@@ -2,16 +2,16 @@ import * as z from "zod";
 import { Refusal } from "../base/refusal.js";
 import { Draft } from "../changes/draft.js";
 import { isFields } from "../changes/normalize.js";
-import { parseRequest, putRequest } from "../changes/request.js";
+import { encodedFiles, parseRequest } from "../changes/request.js";
 import type { Base, Gate, Store } from "../gate/index.js";
 import { GitError } from "../git/spawn.js";
 import { nameOf } from "../skills/edit.js";
 import { EXECUTABLE_MODE, MAX_FILE_BYTES, PLAIN_MODE, type SkillFiles, sizeOf } from "../skills/files.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import type { SkillStore } from "../skills/store.js";
+import { isPlainPath, skillsInTree } from "../skills/tree.js";
 import { publishedRepository } from "./publisher.js";
 import { COMMIT_ID } from "./repository.js";
-import { isPlainPath, skillsIn } from "./versions.js";
 
 // A request's `base` says what its sender had: a commit, or the skills themselves where it knows of no such commit.
 
@@ -48,7 +48,7 @@ export function filesAsBase(store: SkillStore, input: unknown): z.infer<typeof b
   const request = parseRequest(input);
   if (request instanceof Refusal || request.operations.every(({ action }) => action === "patch")) return undefined;
   return Object.fromEntries(
-    foldersNamedIn(store, input).map((folder) => [folder, putRequest(folder, sharedFilesOf(store, folder)).files]),
+    foldersNamedIn(store, input).map((folder) => [folder, encodedFiles(sharedFilesOf(store, folder))]),
   );
 }
 
@@ -81,7 +81,7 @@ async function skillsAt(gate: Gate, store: Store, commit: string, request: unkno
   const repository = publishedRepository(gate, store);
   const names = new Set([...namesIn(request), ...foldersNamedIn(store.skills, request)].map(nameOf));
   try {
-    const named = [...skillsIn(await repository.tree(commit))].filter(([folder]) => names.has(nameOf(folder)));
+    const named = [...skillsInTree(await repository.tree(commit))].filter(([folder]) => names.has(nameOf(folder)));
     const files = await repository.read(named.map(([, version]) => version));
     return new Map(named.map(([folder], index) => [folder, files[index] ?? new Map()]));
   } catch (error) {

@@ -7,10 +7,11 @@ import { FolderStore } from "../skills/folder-store.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import { parentsOf } from "../skills/paths.js";
 import { entryAt, listFolder, stampOf } from "../skills/read.js";
+import { skillsInTree } from "../skills/tree.js";
 import { makeFolders } from "../skills/write.js";
 import { sharedFilesOf } from "./base.js";
 import type { Repository } from "./repository.js";
-import { entryOf, sameVersion, skillsIn, versionOf } from "./versions.js";
+import { entryOf, sameVersion, versionOf } from "./versions.js";
 
 /** The base of a skill while it is written. An edit after a kill may be of either version, so it gets a warning. */
 export const HALF_WRITTEN = "0".repeat(40);
@@ -72,7 +73,7 @@ export class FollowedFolder {
     if (folders?.length === 0) return new Map();
     const known = folders?.flatMap((folder) => [folder, ...skills.keys(`${folder}/`)]) ?? skills.keys();
     const removed = known.map((folder): [string, Version] => [folder, []]);
-    return new Map([...removed, ...skillsIn(await this.#repository.tree(commit, folders))]);
+    return new Map([...removed, ...skillsInTree(await this.#repository.tree(commit, folders))]);
   }
 
   /** Writes each version that waits, except over a hand edit. */

@@ -7,9 +7,10 @@ import { MINUTE_MS } from "../base/time.js";
 import { approvedSkill, type Gate, requireMounted, type Store, watchedSkills, writtenBetween } from "../gate/index.js";
 import { hashOf, type SkillFile } from "../skills/files.js";
 import { parentsOf } from "../skills/paths.js";
+import { isPlainPath } from "../skills/tree.js";
 import { recordMachines } from "./machines.js";
 import { REPOSITORIES, Repository } from "./repository.js";
-import { entryOf, isPlainPath, type Tree } from "./versions.js";
+import { entryOf, type Tree } from "./versions.js";
 
 const LOOK_EVERY_MS = 200;
 /** A hand edit in a store that is not watched counts as approved, and leaves no event. */

@@ -6,7 +6,7 @@ import { dropOldContent, expireAll } from "./expire.js";
 import { Gate } from "./gate.js";
 import { rebaseMoved } from "./rebase/rebase.js";
 import { reconcile } from "./reconcile.js";
-import { publish } from "./write/git-queue.js";
+import { syncWithGit } from "./write/git-turns.js";
 import { exclusive } from "./write/journal.js";
 import { mendViews, viewsSeemWhole } from "./write/pending-folder.js";
 
@@ -38,7 +38,7 @@ export async function openGate(config: Config, onWarning: (message: string) => v
 export async function catchUp(gate: Gate): Promise<void> {
   try {
     await rebaseMoved(gate);
-    if (gate.stores.some((store) => store.git.commit)) await publish(gate, { patient: false });
+    if (gate.stores.some((store) => store.git.commit)) await syncWithGit(gate, { patient: false });
   } catch (error) {
     gate.warn(messageOf(error));
   }

@@ -10,7 +10,7 @@ import { newPause, type Pause } from "./pause.js";
 import { rebaseMoved } from "./rebase/rebase.js";
 import { reconcile } from "./reconcile.js";
 import { DriftWatcher } from "./watcher.js";
-import { publish } from "./write/git-queue.js";
+import { syncWithGit } from "./write/git-turns.js";
 import { exclusive } from "./write/journal.js";
 
 export type Chore = { everyMs: number; run: (pause: Pause) => unknown };
@@ -59,7 +59,7 @@ export function startUpkeep(gate: Gate, more: readonly Chore[], clock: Clock = D
   const chores: Chore[] = [
     { everyMs: 500, run: (pause) => drift.look(pause) },
     { everyMs: 1000, run: keepLedger },
-    { everyMs: 1000, run: () => gate.stores.some(({ git }) => git.commit) && publish(gate, { patient: true }) },
+    { everyMs: 1000, run: () => gate.stores.some(({ git }) => git.commit) && syncWithGit(gate, { patient: true }) },
     { everyMs: FIND_PROJECTS_EVERY_MS, run: (pause) => gate.findProjects(pause) },
     { everyMs: HOUR_MS, run: prune },
     ...more,

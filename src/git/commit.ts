@@ -1,13 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../base/refusal.js";
 import { Conflict, mergeFile } from "../changes/rebase.js";
 import type { FileEdit } from "../skills/edit.js";
-import { EXECUTABLE_MODE, isExecutable, PLAIN_MODE, type SkillFile } from "../skills/files.js";
 import { parentsOf } from "../skills/paths.js";
 import { entryAt } from "../skills/read.js";
-import { commitAt, currentBranch, git, gitBytes, identity, requireOnBranch, setting, workTreeOf } from "./run.js";
+import type { Staged } from "./objects.js";
+import { commitTree, fileAt, moveBranch, stage, storeFile, withScratchIndex } from "./objects.js";
+import { commitAt, currentBranch, git, gitBytes, requireOnBranch, workTreeOf } from "./run.js";
 
 /**
  * One commit of just this edit. It is merged onto what HEAD holds and built beside the user's index, so that nothing
@@ -35,43 +34,31 @@ export async function commitEdit(
   }
   const branch = await requireOnBranch(top, wantedBranch);
   if (await git(top, ["ls-files", "--unmerged"])) throw new Error("some files have conflicts; resolve them");
-  const ref = `refs/heads/${branch}`;
-  const parent = await commitAt(top, ref);
+  const parent = await commitAt(top, `refs/heads/${branch}`);
 
   const files = addsUntracked ? all : await onceTracked(top, all, parent);
   if (files.length === 0) return branch;
-  const scratch = mkdtempSync(join(tmpdir(), "skillgate-git-"));
-  try {
-    const env = { GIT_INDEX_FILE: join(scratch, "index") };
-    await git(top, ["read-tree", parent ?? "--empty"], { env });
+  return withScratchIndex(top, parent, async (env) => {
     const oldTree = await git(top, ["write-tree"], { env });
-    const { listing, overlapping } = await entriesFor(top, files, env);
+    const { entries, overlapping } = await entriesFor(top, files, env);
     if (overlapping) {
       return new Refusal(
         "conflict",
         `${overlapping} has uncommitted edits on the same lines. Commit that file by hand.`,
       );
     }
-    await git(top, ["update-index", "-z", "--index-info"], { env, input: listing });
+    await stage(top, entries, env);
     const newTree = await git(top, ["write-tree"], { env });
     if (newTree === oldTree) return branch;
 
-    const author = await identity(top);
-    // Unlike "git commit", commit-tree does not read this setting.
-    const signing = (await setting(top, "commit.gpgSign", "--type=bool")) === "true" ? ["--gpg-sign"] : [];
-    const commit = await git(top, ["commit-tree", ...signing, ...(parent ? ["-p", parent] : []), newTree], {
-      input: `${message}\n`,
-      env: author,
-    });
+    const commit = await commitTree(top, newTree, parent, message);
     // Signing can wait for a person, who may have moved on meanwhile.
     await requireOnBranch(top, branch);
     // The index goes first: were it locked, a moved HEAD would show this commit as staged for reverting.
-    await git(top, ["update-index", "-z", "--index-info"], { input: (await entriesFor(top, files, {})).listing });
-    await git(top, ["update-ref", "-m", "skillgate", ref, commit, parent ?? ""], { env: author });
+    await stage(top, (await entriesFor(top, files, {})).entries);
+    await moveBranch(top, branch, parent, commit);
     return branch;
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 async function isGone(top: string, branch: string): Promise<boolean> {
@@ -79,31 +66,24 @@ async function isGone(top: string, branch: string): Promise<boolean> {
   return (await currentBranch(top)) !== branch && !(await git(top, ["for-each-ref", `refs/heads/${branch}`]));
 }
 
-/** Input for `update-index` that carries the edit over to an index. Ignored files stay out, and so do those that overlap. */
+/** What carries the edit over to an index. Ignored files stay out, and so do those that overlap. */
 async function entriesFor(top: string, files: FileEdit[], env: Record<string, string>) {
   const paths = files.map(({ path }) => path);
   const rows = await git(top, ["ls-files", "--stage", "-z", "--", ...paths], { env });
-  const held = new Map(rows.split("\0").map((row) => [row.slice(row.indexOf("\t") + 1), row.split(" ", 2)]));
+  const held = new Map(rows.split("\0").map((row) => [row.slice(row.indexOf("\t") + 1), row.split(" ", 2).join(" ")]));
 
   const ignored = await ignoredAmong(top, paths, env);
 
-  const entries: string[] = [];
+  const entries: Staged[] = [];
   let overlapping: string | undefined;
   for (const file of files.filter(({ path }) => !ignored.has(path))) {
     const { path } = file;
-    const [mode, object] = held.get(path) ?? [];
-    let merged: SkillFile | Conflict | undefined = file.after;
-    if (object) {
-      const bytes = await gitBytes(top, ["cat-file", "--filters", `--path=${path}`, object]);
-      merged = mergeFile(file, { bytes, mode: mode === "100755" ? EXECUTABLE_MODE : PLAIN_MODE });
-    }
+    const entry = held.get(path);
+    const merged = entry ? mergeFile(file, await fileAt(top, path, entry)) : file.after;
     if (merged instanceof Conflict) overlapping ??= path;
-    else if (merged) {
-      const written = await git(top, ["hash-object", "-w", "--stdin", "--path", path], { input: merged.bytes });
-      entries.push(`${isExecutable(merged.mode) ? "100755" : "100644"} ${written}\t${path}\0`);
-    } else if (object) entries.unshift(`0 ${object}\t${path}\0`);
+    else if (merged || entry) entries.push({ path, after: merged && (await storeFile(top, path, merged)) });
   }
-  return { listing: entries.join(""), overlapping };
+  return { entries, overlapping };
 }
 
 async function ignoredAmong(dir: string, paths: string[], env: Record<string, string> = {}): Promise<Set<string>> {

@@ -22,6 +22,11 @@ export async function hasUnpushed(dir: string, branch: string): Promise<boolean>
   return (await git(dir, ["rev-list", "--ignore-missing", "-1", ...OWN_COMMIT, ...range, "--"])) !== "";
 }
 
+/** How many commits that the gate did not make `tip` has, and `known` lacks. */
+export async function countOthers(dir: string, tip: string, known: string): Promise<number> {
+  return Number(await git(dir, ["rev-list", "--count", ...OWN_COMMIT, "--invert-grep", tip, "--not", known, "--"]));
+}
+
 /** Sends the branch where a plain "git push" would, if it brings only the gate's commits. Never by force. */
 export async function push(dir: string, branch: string): Promise<void> {
   await requireOnBranch(dir, branch);
@@ -33,12 +38,11 @@ export async function push(dir: string, branch: string): Promise<void> {
   const due = updates.filter(({ flag }) => flag !== "=");
   for (const { flag, summary } of due) {
     if (flag !== " " && flag !== "*") {
-      throw new Error(`"${remote}" has commits that "${branch}" lacks; run "git pull --rebase"`);
+      throw new Error(`"${remote}" has commits that "${branch}" lacks; run "git pull --rebase", or switch git.pull on`);
     }
     if (isFirst) continue;
     const known = flag === "*" ? `--remotes=${remote}` : (summary.split("..")[0] ?? "");
-    const counting = ["rev-list", "--count", ...OWN_COMMIT, "--invert-grep", tip, "--not", known, "--"];
-    const others = Number(await git(dir, counting));
+    const others = await countOthers(dir, tip, known);
     if (others > 0) {
       const commits = counted(others, "unpushed commit");
       throw new Error(`"${branch}" has ${commits} that skillgate did not make; run "git push" when you are ready`);

@@ -33,7 +33,9 @@ export interface PendingPush {
 }
 
 export interface GitProblem {
-  step: "commit" | "push";
+  step: "commit" | "fetch" | "pull" | "push";
+  /** Nobody has been told in chat yet. */
+  isUntold?: boolean | undefined;
   /** Names the cause and the remedy. */
   message: string;
   /** The ids of the changes that it holds up. */

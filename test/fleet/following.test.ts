@@ -13,7 +13,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Repository } from "../../src/fleet/repository.js";
-import { skillsIn } from "../../src/fleet/versions.js";
+import { skillsInTree } from "../../src/skills/tree.js";
 import { untrustedGit } from "../../src/sources/git.js";
 import { startHermes } from "../agents/hermes-driver.js";
 import { startFleet, tokenOf } from "../support/fleet.js";
@@ -172,7 +172,7 @@ describe("a sync", () => {
       ...escapes,
     );
     const top = await treeOf(file, `040000 tree ${skill}\tdeploy`, ...escapes);
-    expect([...skillsIn(await repository.tree(top))]).toEqual([["deploy", [["SKILL.md", `100644 ${blob}`]]]]);
+    expect([...skillsInTree(await repository.tree(top))]).toEqual([["deploy", [["SKILL.md", `100644 ${blob}`]]]]);
   });
 });
 

@@ -3,7 +3,8 @@ import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { catchUp } from "../../src/gate/index.js";
-import { gitProblemOf, publish } from "../../src/gate/write/git-queue.js";
+import { gitProblemOf } from "../../src/gate/write/git-queue.js";
+import { syncWithGit } from "../../src/gate/write/git-turns.js";
 import { branchAt } from "../../src/git/head.js";
 import { create, DEPLOY, skillText } from "../support/sandbox.js";
 import { repository, SKILL, stop } from "./repository.js";
@@ -50,7 +51,7 @@ test.for([
   expect(branchAt(sandbox.store)).toBe("main");
 
   run(command, ending);
-  await publish(gate, { patient: true });
+  await syncWithGit(gate, { patient: true });
   expect(log("main").slice(0, 2)).toEqual(["create fresh", "patch deploy"]);
   expect([sandbox.read(), sandbox.read("fresh/SKILL.md")]).toEqual([APPROVED, skillText("fresh")]);
   expect(run("status", "--short", "skills")).toBe("");

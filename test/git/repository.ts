@@ -7,9 +7,9 @@ import { REPLICAS, Sandbox } from "../support/sandbox.js";
 
 export const SKILL = "skills/devops/deploy/SKILL.md";
 
-/** A gate on a store within a repository. With `push`, its branch "main" tracks a bare repository. */
-export async function repository({ push = false } = {}) {
-  const sandbox = new Sandbox({ skills: { git: { commit: true, push } } });
+/** A gate on a store within a repository. With `push` or `pull`, its branch "main" tracks a bare repository. */
+export async function repository({ push = false, pull = false, skills = {} } = {}) {
+  const sandbox = new Sandbox({ skills: { git: { commit: true, push, pull }, ...skills } });
   const run = (...args) => git(sandbox.root, ...args);
   const remote = (...args) => git(join(sandbox.root, "remote.git"), ...args);
   const commitNotes = (text) => {
@@ -20,7 +20,7 @@ export async function repository({ push = false } = {}) {
   run("init");
   run("add", "skills");
   commitNotes("Start");
-  if (push) {
+  if (push || pull) {
     run("init", "--bare", "remote.git");
     run("remote", "add", "origin", join(sandbox.root, "remote.git"));
     run("push", "-u", "origin", "main");

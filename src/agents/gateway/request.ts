@@ -5,7 +5,7 @@ import { splitLines } from "../../base/text.js";
 import { Draft } from "../../changes/draft.js";
 import { linkInTheWay } from "../../changes/operations.js";
 import { applyPatch } from "../../changes/patch.js";
-import { MAX_OPERATIONS } from "../../changes/request.js";
+import { encodedFiles, MAX_OPERATIONS } from "../../changes/request.js";
 import { search } from "../../changes/search.js";
 import { skillStoreOf } from "../../config/open-store.js";
 import type { StoreFolder } from "../../config/store-lookup.js";
@@ -121,8 +121,10 @@ function callsFor(draft: Draft, folder: string, results: Map<string, FileResult>
     return new Refusal("invalid_skill", error);
   }
   if (isLarge && !kindOf(item).isFile) {
-    const kept = untouched.map(([file, { bytes }]) => [file, { base64: bytes.toString("base64") }]);
-    const files = Object.fromEntries([...kept, ...written.map(([file, { text }]) => [file, text])]);
+    const files = {
+      ...encodedFiles(untouched),
+      ...Object.fromEntries(written.map(([file, { text }]) => [file, text])),
+    };
     return [{ action: "put", files }];
   }
 

@@ -68,7 +68,7 @@ export function checkGit(gate: Gate): Result[] {
     .flatMap((store) => {
       const problem = gitProblemOf(gate, store);
       if (!problem && store.project) return [];
-      if (!problem) return ok(`No commit or push of "${store.name}" is failing.`);
+      if (!problem) return ok(`No commit, pull or push of "${store.name}" is failing.`);
       return failed(`${visible(problem.message, 1000)} Once it is mended, "skillgate list" clears this.`);
     });
 }

@@ -97,7 +97,8 @@ const OWN_ACTIONS = ACTIONS.filter((action) => action !== "put");
 
 /** Whether policy would let this through unread: no mode, rule, guard, pin or freeze has a say. */
 export function passesUnread(gate: Gate, store: Store, subject: Subject): boolean {
-  if (subject.effects.some(({ isThirdParty }) => isThirdParty) || freezeRefusal(gate, store)) return false;
+  if (subject.effects.some((effect) => effect.isThirdParty || effect.wasReviewed) || freezeRefusal(gate, store))
+    return false;
   const { mode, byRule } = policyFor(store, subject);
   return mode === "auto" && !byRule && !store.guardsAuto && !pinRefusal(gate, store, subject.effects);
 }

@@ -76,6 +76,7 @@ function modeOf({ mode }: StoreConfig, rule: PolicyRule | undefined): Mode {
 /** Readonly is there to stop agents. Auto trusts them, and not a third party's new version of a skill, unless a rule says so. */
 function modeFor(store: StoreConfig, rule: PolicyRule | undefined, effect: Effect): Mode {
   const mode = modeOf(store, rule);
+  if (effect.wasReviewed) return mode === "readonly" || rule?.approvals || rule?.approvers ? "confirm" : "auto";
   const needsConsent = effect.isThirdParty && effect.amountsTo !== "create" && !rule?.origin?.includes(effect.origin);
   return (mode === "readonly" && effect.byPerson) || (mode === "auto" && needsConsent) ? "confirm" : mode;
 }

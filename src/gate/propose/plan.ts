@@ -43,6 +43,8 @@ export interface ProposeOptions {
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
   base?: Base | undefined;
+  /** It was reviewed elsewhere. What would refuse an agent's change, a pin or readonly, only makes it wait. */
+  wasReviewed?: boolean | undefined;
   session?: SessionSource | undefined;
   /** A person asks for it, and no agent. It joins nothing that waits. */
   person?: Actor | undefined;
@@ -94,7 +96,7 @@ async function planIn(
   input: unknown,
   options: ProposeOptions,
 ): Promise<Plan> {
-  const { origin, queued, upstream } = options;
+  const { origin, queued, upstream, wasReviewed } = options;
   const policyOf = (subject: Subject) => {
     const { mode, byRule } = policyFor(store, subject);
     const isHeld =
@@ -119,12 +121,11 @@ async function planIn(
   const proposed = placed instanceof Refusal ? [] : placed.edit;
   const diffs = diffEdit(acrossMoves(proposed));
   const asked = placed instanceof Refusal ? guessEffects(store, input, origin) : effectsOf(store, placed, origin);
-  const effects = options.person
-    ? asked.map((effect) => ({ ...effect, byPerson: true }))
-    : upstreamEffects(asked, upstream);
+  const marks = { ...(options.person && { byPerson: true }), ...(wasReviewed && { wasReviewed }) };
+  const effects = upstreamEffects(asked, upstream).map((effect) => ({ ...effect, ...marks }));
   const shape = placed instanceof Refusal ? {} : { edit: placed.edit, review: { files: diffs, ...traitsOf(diffs) } };
   const { mode, isUnguardedAuto } = policyOf({ effects, ...shape });
-  const pinned = pinRefusal(gate, store, effects);
+  const pinned = wasReviewed ? undefined : pinRefusal(gate, store, effects);
   const titlesFor = (given: Request | Refusal): Title[] => {
     if (given instanceof Refusal)
       return [{ text: given.code === "unclear_write" ? "write by a command or tool" : "invalid request" }];

@@ -96,7 +96,8 @@ class Proposal {
     const needsNobody = course === "apply" || this.#plan.appliesWhenChecked;
     if (needsNobody && freezeRefusal(this.#gate, this.#store)) return true;
     if (placed.base && !this.#gate.ledger.changes.isCurrent(placed.base)) return true;
-    if (placed.edit.length > 0 && pinRefusal(this.#gate, this.#store, effects)) return true;
+    if (placed.edit.length > 0 && !this.#options.wasReviewed && pinRefusal(this.#gate, this.#store, effects))
+      return true;
     const source = this.#options.upstream?.source;
     if (source && waitingFrom(this.#gate, this.#store, effects[0]?.folder ?? "", source)?.id !== placed.base?.id)
       return true;

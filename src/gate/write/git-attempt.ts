@@ -12,19 +12,22 @@ import { mapFiles } from "../../skills/edit.js";
 import { confidentialUnder, touchesOwn } from "../../skills/own-files.js";
 import { isStandIn } from "../../skills/stand-in.js";
 import type { Gate, Store } from "../gate.js";
+import { pullStore } from "../propose/pulled.js";
 import { isMounted } from "./mounted.js";
 
 const QUICK_RETRIES_MS = [300, 1500];
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 15 * 60_000;
 const DAYS_OF_TRYING = 7;
+/** About ten minutes' worth. A laptop that wakes up has no network for a moment, which is no news. */
+const QUIET_FETCH_FAILURES = 7;
 
 type Jobs = [key: string, job: GitJob][];
 
 const changeIdOf = (jobKey: string) => jobKey.slice(0, jobKey.lastIndexOf(":"));
 const isOverdue = (since: number) => Date.now() - since > DAYS_OF_TRYING * DAY_MS;
 
-/** One try at all that a store has left to commit and push, holding the git lock. No branch holds up another. */
+/** One try at all that a store has left to commit, pull and push, holding the git lock. No branch holds up another. */
 export class GitAttempt {
   readonly #gate: Gate;
   readonly #store: Store;
@@ -48,9 +51,13 @@ export class GitAttempt {
     const jobs = await this.#startJobs();
     const placeOf = ([, { dir, branch }]: Jobs[number]) => JSON.stringify([dir, branch]);
     for (const place of new Set(jobs.map(placeOf))) await this.#commitAll(jobs.filter((job) => placeOf(job) === place));
-    const due = this.#store.git.push ? this.#pushes : [];
-    this.#pushes = [];
-    for (const pending of due) await this.#push(pending);
+    if (this.#store.git.pull) await this.#pull();
+    // A branch that could not be rebased cannot be pushed either, and one message says why.
+    if (this.#problems.every(({ step }) => step !== "pull")) {
+      const due = this.#store.git.push ? this.#pushes : [];
+      this.#pushes = [];
+      for (const pending of due) await this.#push(pending);
+    }
     await this.#gate.ledger.write(() => this.#recordResult());
   }
 
@@ -139,6 +146,17 @@ export class GitAttempt {
     });
   }
 
+  async #pull(): Promise<void> {
+    try {
+      this.#requireMounted();
+      await pullStore(this.#gate, this.#store);
+    } catch (error) {
+      const heldUp = this.#pushes.flatMap(({ changes }) => changes);
+      if (error instanceof RemoteError) this.#report("fetch", error, [], "skillgate will try again");
+      else this.#report("pull", error, heldUp, "skillgate will try again");
+    }
+  }
+
   async #push(pending: PendingPush): Promise<void> {
     const { branch, changes, committedAt, abandoned } = pending;
     try {
@@ -161,7 +179,8 @@ export class GitAttempt {
   #report(step: GitProblem["step"], error: unknown, changes: string[], next: string): void {
     const message = `git could not ${step} the store "${this.#store.name}" (${messageOf(error)}). The decisions stand, and ${next}.`;
     this.#gate.warn(message);
-    this.#problems.push({ step, message, changes });
+    const isUntold = (step === "fetch" && this.#last.failures < QUIET_FETCH_FAILURES) || undefined;
+    this.#problems.push({ step, message, changes, isUntold });
   }
 
   #recordResult(): void {
@@ -171,9 +190,9 @@ export class GitAttempt {
     for (const id of new Set([...before, ...now].flatMap(({ changes }) => changes))) {
       if (shownFor(id, before) !== shownFor(id, now)) this.#records.redrawCardsOf(id);
     }
-    for (const { step, changes, message } of now) {
-      const isKnown = before.some((known) => known.step === step && known.changes[0] === changes[0]);
-      if (!isKnown) this.#alert(message);
+    for (const { step, changes, message, isUntold } of now) {
+      const isKnown = before.some((known) => !known.isUntold && known.step === step && known.changes[0] === changes[0]);
+      if (!isKnown && !isUntold) this.#alert(message);
     }
     if (now.length === 0) return void this.#records.states.delete(this.#store.id);
 

@@ -2,7 +2,6 @@ import type { Change, State } from "../../changes/change.js";
 import { itemOf } from "../../changes/change.js";
 import { headAt } from "../../git/head.js";
 import type { GitProblem } from "../../ledger/git-records.js";
-import { takeLock } from "../../ledger/process-lock.js";
 import type { FileEdit, FileRef } from "../../skills/edit.js";
 import { kindOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
@@ -26,48 +25,13 @@ export function queueCommit(gate: Gate, store: Store, change: Change, files: Fil
   }
 }
 
-/** Why the store's last commit or push failed, for as long as it keeps failing. With `change`, only if that one is held up. */
+/** Why the store's last commit, pull or push failed, for as long as it keeps failing. With `change`, only if that one is held up. */
 export function gitProblemOf(gate: Gate, store: Store, change?: Change): GitProblem | undefined {
   if (!store.git.commit) return undefined;
   const problems = gate.ledger.git.states.get(store.id)?.problems;
-  return problems?.find(({ step, changes }) => store.git[step] && (!change || changes.includes(change.id)));
-}
-
-/**
- * Commits each apply and undo that is not in git yet, in order, then pushes. A failure is reported and tried again
- * later, by any command; the decision stands either way.
- */
-export async function publish(gate: Gate, { patient }: { patient: boolean }): Promise<void> {
-  const records = gate.ledger.git;
-  const checkedOut = (store: Store) => JSON.stringify(headAt(store.dir) ?? null);
-  const tried = new Set<Store>();
-  const dueStores = () => {
-    const [jobs, states] = [[...records.jobs.all().values()], records.states.all()];
-    return gate.stores.filter((store) => {
-      if (!store.git.commit) return false;
-      const own = jobs.filter((job) => job.store === store.id);
-      const state = states.get(store.id);
-      // A new decision is worth a try at once, however the last one went.
-      if (own.some((job) => !job.tried)) return true;
-      if (tried.has(store) || (own.length === 0 && !state)) return false;
-      // A command is a person at work, who may just have mended the repository. Only `serve` waits out the pauses.
-      return !patient || !state || state.retryAt <= Date.now() || state.head !== checkedOut(store);
-    });
-  };
-  // Looked at again after the lock is let go, since whoever found it taken has left their work to us.
-  for (let due = dueStores(); due.length > 0; due = dueStores()) {
-    const { GitAttempt } = await import("./git-attempt.js");
-    const release = takeLock(gate.config.stateDir, "git", 0);
-    if (!release) return;
-    try {
-      for (const store of due) {
-        tried.add(store);
-        await new GitAttempt(gate, store, checkedOut(store)).run();
-      }
-    } finally {
-      release();
-    }
-  }
+  return problems?.find(
+    ({ step, changes }) => store.git[step === "fetch" ? "pull" : step] && (!change || changes.includes(change.id)),
+  );
 }
 
 const REVERSALS: Partial<Record<State, { verb: string; trailer: string }>> = {
