@@ -26,8 +26,8 @@ export function isUnused(dir: string): boolean {
 }
 
 /**
- * The followed folder, and the record of what each of its skills holds. A version is recorded as `next` before any of it
- * is written, so after a kill a file of either version is known to be nobody's edit.
+ * The followed folder, and the record of what each of its skills holds. A version is recorded as `next` before any of
+ * it is written, so after a kill a file of either version is known to be nobody's edit.
  */
 export class FollowedFolder {
   readonly store: FolderStore;

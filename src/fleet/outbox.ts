@@ -6,8 +6,9 @@ import { type Client, Unreachable } from "./client.js";
 const KEPT_MS = 7 * DAY_MS;
 
 /**
- * A follower's requests, each saved before it is sent, and always sent under the same idempotency key. A gateway that has
- * started anew may have been restored from a backup, so it is sent the last week's again, and acts on those that it lacks.
+ * A follower's requests, each saved before it is sent, and always sent under the same idempotency key. A gateway that
+ * has started anew may have been restored from a backup, so it is sent the last week's again, and acts on those that it
+ * lacks.
  */
 export class Outbox {
   readonly #gate: Gate;

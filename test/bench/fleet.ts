@@ -45,7 +45,7 @@ function usageOf(pid) {
   return { ms: 10 * (fields[11] + fields[12]), childMs: 10 * (fields[13] + fields[14]), childFaults: fields[8] };
 }
 
-/** Every follower is a `serve` of its own. They stand for other machines, so they leave the first core to the gateway. */
+/** Every follower is a `serve` of its own. They stand for other machines, so the first core is the gateway's. */
 export async function measureFleet() {
   process.setMaxListeners(0);
   const pinTo = (cores) => execFileSync("taskset", ["-apc", cores, String(process.pid)]);

@@ -51,7 +51,9 @@ test(
     async function agentWrites(machine = dice.pick(machines.slice(1))) {
       const path = `${dice.pick(SKILLS)}/SKILL.md`;
       proposed.push(lines);
-      const told = await machine.hook(machine.calls.write(path, withLine(machine.read(path), lines++)));
+      // The writes of one session would join in one change.
+      const call = machine.calls.write(path, withLine(machine.read(path), lines++));
+      const told = await machine.hook({ ...call, session_id: `session-${lines}` });
       expect(told).toContain("Not saved yet");
     }
 

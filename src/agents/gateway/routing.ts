@@ -18,8 +18,8 @@ import type { LocalGateway } from "./local.js";
 import type { RemoteGateway } from "./remote.js";
 
 /**
- * Sends the shared store's changes to a remote gateway, and no others. Those go to this machine's own gate if one of its
- * stores has them, and otherwise pass.
+ * Sends the shared store's changes to a remote gateway, and no others. Those go to this machine's own gate if one of
+ * its stores has them, and otherwise pass.
  */
 export class RoutingGateway implements Gateway {
   readonly config: string | undefined;
