@@ -7,6 +7,7 @@ import type { Item } from "../../skills/kinds.js";
 import { isLoadable, mainFileOf } from "../../skills/kinds.js";
 import { byClass, confidentialUnder } from "../../skills/own-files.js";
 import type { Gate } from "../gate.js";
+import { movesSince, placeAfter } from "../write/moves.js";
 import { type Located, locate, whereToLook } from "./locate.js";
 import { filesWithin, writesTo } from "./writes.js";
 
@@ -60,11 +61,8 @@ export function fileIn(skill: SkillVersion, path = mainFileOf(skill)): Buffer | 
 
 /** A skill may be asked for by the name that it had then. */
 function whereItWent(gate: Gate, { store, folder }: Located, at: number): Located {
-  const later = store.skills.index.holds(folder) ? [] : (gate.ledger.moves.get(store.id) ?? []);
-  return {
-    store,
-    folder: later.reduce((place, move) => (move.at > at && move.from === place ? move.to : place), folder),
-  };
+  const later = store.skills.index.holds(folder) ? [] : movesSince(gate, store.id, at + 1);
+  return { store, folder: placeAfter(later, folder) };
 }
 
 function foldersOf({ edit }: Change): string[] {

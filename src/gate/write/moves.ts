@@ -30,11 +30,16 @@ export function followMove(gate: Gate, store: Store, move: Move, cause: Change):
 
 /** A closed change, with its skills where they have been moved since. */
 export function withLaterMoves(gate: Gate, change: Change): Change {
-  const later = (gate.ledger.moves.get(change.storeId) ?? []).filter(
-    (move) => move.at >= change.since && move.change !== change.seq,
-  );
-  const placeOf = (folder: string) => later.reduce((place, { from, to }) => (place === from ? to : place), folder);
-  return later.length > 0 ? { ...change, ...relocated(change, placeOf) } : change;
+  const later = movesSince(gate, change.storeId, change.since).filter((move) => move.change !== change.seq);
+  return later.length > 0 ? { ...change, ...relocated(change, (folder) => placeAfter(later, folder)) } : change;
+}
+
+export function movesSince(gate: Gate, storeId: string, time: number) {
+  return (gate.ledger.moves.get(storeId) ?? []).filter(({ at }) => at >= time);
+}
+
+export function placeAfter(moves: readonly Move[], folder: string): string {
+  return moves.reduce((place, { from, to }) => (place === from ? to : place), folder);
 }
 
 function relocated({ edit, proposed, effects, state, skillName }: Change, placeOf: (folder: string) => string) {
