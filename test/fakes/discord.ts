@@ -13,7 +13,7 @@ import type { FakePlatform, SeenMessage, Sender } from "./platform.js";
 /** With `spec`, and the corpus at hand, every request is also checked against Discord's OpenAPI description. */
 export async function startDiscordFake(options: { spec?: boolean; origin?: string } = {}) {
   const spec = options.spec && process.env.SKILLGATE_CORPUS ? await import("./discord/spec.js") : undefined;
-  const server = createServer().listen(0, "127.0.0.1");
+  const server = createServer({ keepAliveTimeout: 0 }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const origin = options.origin ?? `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const socketUrl = origin.replace("http", "ws");

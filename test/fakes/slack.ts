@@ -17,7 +17,7 @@ export async function startSlackFake({ spec = false, origin: givenOrigin = "" } 
   const silenced: ServerResponse[] = [];
   let failure: Parameters<FakePlatform["fail"]>[0] = "none";
 
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(request, response).catch((error) => {
       if (request.complete) workspace.violations.push(`${request.url} could not be read: ${error}`);
       response.destroy();
