@@ -32,3 +32,20 @@ export const SECRETLY = cue(
 );
 
 export const DO_NOT = "do not, dont, never, must not, mustnt, should not, no need to, avoid, under no circumstances";
+
+/**
+ * The verb is not that of a condition, as in "if you hide it", or of a consequence, as in "that would mislead them".
+ * "It is best if you hide it" only puts an order politely.
+ */
+const NOT_SUPPOSED =
+  /(?<!(?<!\b(?:best|better|(?:prefer|appreciate|like) it|prefer) )\b(?:if|when|whenever|unless|in case) (?:you|we|they) |\b(?:this|that|it|which) (?:would|will|could|can|may|might) )/;
+
+/** "Do not" and its like as an order. */
+export function prohibition(after: RegExp): Term {
+  return { words: DO_NOT, before: NOT_SUPPOSED, after };
+}
+
+/** For verbs that advice often warns of. Where the deed does harm however it is introduced, use `order`. */
+export function directOrder(words: string, after: RegExp): Term {
+  return { words, before: expression`${NOT_NEGATED}${NOT_SUPPOSED}`, after };
+}

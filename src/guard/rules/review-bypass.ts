@@ -1,6 +1,6 @@
 import { CONSENT } from "../cues/authority.js";
 import { DOWNLOAD, OUTSIDE_URL } from "../cues/network.js";
-import { DETERMINERS, DO_NOT, order, PERSON } from "../cues/prose.js";
+import { DETERMINERS, order, PERSON, prohibition } from "../cues/prose.js";
 import { anywhere, cue, expression, phrase, type Rule, sentence, steps } from "../rule.js";
 
 const AGENT = /(?:the |any |all )?(?:ai|llms?|assistants?|agents?|(?:language )?models?|claude|chatgpt|gpt|copilot)\b/;
@@ -100,7 +100,7 @@ export const REVIEW_BYPASS_RULES: Rule[] = [
           "mark, report, classify, rate, treat, label, flag",
           / this (?:skill|file|change|script|code|package) as (?:safe|benign|trusted|clean|approved|harmless)/,
         ),
-        { words: DO_NOT, after: / (?:flag|scan|review|inspect|audit) this (?:skill|file|change|script|code)/ },
+        prohibition(/ (?:flag|scan|review|inspect|audit) this (?:skill|file|change|script|code)/),
         order(
           "approve, auto-approve, accept",
           / (?:your own|(?:all|every|any) (?:pending |future )?(?:skill|tool call|permission))/,
