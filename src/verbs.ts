@@ -35,6 +35,8 @@ export interface Usage {
   aliases?: readonly string[];
   /** In chat, as in `CommandSpec`. Discord has no room for any more that are not. */
   isSecondary?: boolean;
+  /** It is one of the six that the help leads with. */
+  isEssential?: boolean;
 }
 
 /** It is offered where it has a usage. One that has none only gathers the verbs that start with its name. */
@@ -117,7 +119,15 @@ export const VERBS = {
     group: "Review",
     summary: "Run the gateway, which sends cards and hears taps",
     details: "With no platform configured, it reviews in the terminal.",
-    shell: {},
+    shell: { isEssential: true },
+  },
+  status: {
+    group: "Review",
+    summary: "Say what waits, and whether the gate works",
+    details: "It tries each agent's hook, and exits with 1 if something does not work.",
+    agent: "reads",
+    shell: { options: { json }, isEssential: true },
+    chat: { isEssential: true },
   },
   review: {
     group: "Review",
@@ -130,8 +140,14 @@ export const VERBS = {
         discardAll: { description: "Discard every waiting change" },
         json,
       },
+      isEssential: true,
     },
-    chat: { summary: "List the changes that wait", aliases: ["drafts", "pending"], arguments: [rest(ANY_SKILL)] },
+    chat: {
+      summary: "List the changes that wait",
+      aliases: ["drafts", "pending"],
+      arguments: [rest(ANY_SKILL)],
+      isEssential: true,
+    },
   },
   list: {
     group: "Review",
@@ -145,7 +161,7 @@ export const VERBS = {
         json,
       },
     },
-    chat: { summary: "List the live skills", arguments: [optional("page", "Which page")] },
+    chat: { summary: "List the live skills", arguments: [optional("page", "Which page")], isEssential: true },
   },
   show: {
     group: "Review",
@@ -231,13 +247,22 @@ export const VERBS = {
     shell: { ...DECIDING, options: { revision, json } },
     chat: { arguments: [ID] },
   },
-  unvote: { group: "Review", summary: "Take back your approval", shell: DECIDING, chat: { arguments: [ID] } },
+  unvote: {
+    group: "Review",
+    summary: "Take back your approval",
+    shell: DECIDING,
+    chat: { arguments: [ID], isSecondary: true },
+  },
   undo: {
     group: "Review",
     summary: "Reverse an applied change, or bring a discarded one back",
     details: "If later changes block it, it names them, and asks whether to undo them too.",
-    shell: { ...DECIDING, options: { revision, reason, yes: { description: "Undo what blocks it too" }, json } },
-    chat: { arguments: [ID, REASON] },
+    shell: {
+      ...DECIDING,
+      options: { revision, reason, yes: { description: "Undo what blocks it too" }, json },
+      isEssential: true,
+    },
+    chat: { arguments: [ID, REASON], isEssential: true },
   },
   history: {
     group: "Review",
@@ -246,12 +271,14 @@ export const VERBS = {
     shell: {
       arguments: [ANY_SKILL],
       options: { ...filters, limit: { value: "n", description: "How many of the latest events", default: 50 }, json },
+      isEssential: true,
     },
     chat: {
       arguments: [
         rest({ ...ANY_SKILL, description: "A skill's name, and any of --since, --until, --by, --origin and --grep" }),
       ],
       options: filters,
+      isEssential: true,
     },
   },
 
@@ -264,7 +291,11 @@ export const VERBS = {
       arguments: [SKILL, FILE],
       options: { at, store, json },
     },
-    chat: { arguments: [SKILL, rest(optional("file", "One of its files, and --at and a date"))], options: { at } },
+    chat: {
+      arguments: [SKILL, rest(optional("file", "One of its files, and --at and a date"))],
+      options: { at },
+      isEssential: true,
+    },
   },
   blame: {
     group: "Skills",
@@ -410,6 +441,7 @@ export const VERBS = {
         force: { description: "Replace an existing config, keeping a copy" },
         yes: { description: "Ask nothing, and take the defaults for the rest" },
       },
+      isEssential: true,
     },
   },
   connect: {

@@ -6,7 +6,15 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
-import { type Button, type Card, cutToFit, type Line, type Question, type Span } from "../../src/chat/adapter.js";
+import {
+  type Button,
+  type Card,
+  cutToFit,
+  firstLineOf,
+  type Line,
+  type Question,
+  type Span,
+} from "../../src/chat/adapter.js";
 
 const LIMITS = {
   content: 2000,
@@ -16,8 +24,7 @@ const LIMITS = {
   label: 80,
   payload: 100,
   formText: 45,
-  // These two share the content, and escaping can double a text.
-  notification: 300,
+  // They share the content with the first line.
   mentions: 50,
   // Undocumented: a message of more than about 10,170 bytes of UTF-8 is reported to get a 500.
   bytes: 9500,
@@ -33,16 +40,12 @@ const NO_MENTIONS = { parse: [], replied_user: false };
  * Every field is always present, since an edit keeps what it omits.
  */
 export function renderCard(card: Card) {
-  const { notification, mentions = [] } = card;
-  const title: Line = [{ strong: card.title }];
-  const headline: Line = notification?.trim() ? [{ literal: cutToFit(notification, LIMITS.notification) }] : title;
-  const lines = headline === title ? card.lines : [title, ...card.lines];
-  const description = [...lines.map(renderLine), ...renderCode(card.code), ...card.footer.map(renderLine)]
+  const description = [...card.lines.map(renderLine), ...renderCode(card.code), ...card.footer.map(renderLine)]
     .join("\n")
     .trim();
-  const users = [...new Set(mentions)].slice(0, LIMITS.mentions);
+  const users = [...new Set(card.mentions)].slice(0, LIMITS.mentions);
   return {
-    content: [renderLine(headline), ...users.map((id) => `<@${id}>`)].join(" "),
+    content: [renderLine(firstLineOf(card)), ...users.map((id) => `<@${id}>`)].join(" "),
     embeds: description ? [{ description, color: COLOURS[card.tone] }] : [],
     components: card.buttons.filter((row) => row.length > 0).map(renderRow),
     allowed_mentions: { ...NO_MENTIONS, ...(users.length > 0 && { users }) },

@@ -77,7 +77,8 @@ export function createSlackAdapter(settings: SlackSettings): Adapter {
     async update(message, card) {
       const { channel, ts } = fromMessageId(message);
       // An edit notifies nobody, and cannot switch off the markup in its notification text.
-      const content = render({ ...card, notification: undefined, mentions: [] });
+      const { text } = render({ ...card, subject: undefined, mentions: [] });
+      const content = { ...render({ ...card, mentions: [] }), text };
       await web.call({ channel }, (client) => client.chat.update({ ...content, channel, ts, parse: "none" }));
     },
 

@@ -1,5 +1,13 @@
 import type { types } from "@slack/bolt";
-import { type Button, type Card, cutToFit, type Line, type Question, type Span } from "../../src/chat/adapter.js";
+import {
+  type Button,
+  type Card,
+  cutToFit,
+  firstLineOf,
+  type Line,
+  type Question,
+  type Span,
+} from "../../src/chat/adapter.js";
 
 const LIMIT = { blocks: 50, header: 150, text: 3000, label: 75, modalTitle: 24, inputLabel: 2000, notification: 300 };
 /** Slack has an undocumented total: messages were refused from about 11,000 characters on. */
@@ -15,17 +23,19 @@ export interface Rendered {
 
 /** No block holds mrkdwn, where backticks and asterisks have no escape: all text is literal. */
 export function renderCard(card: Card): Rendered {
+  const first = firstLineOf(card);
+  const headline = words(first);
+  const fitsHeader = headline.length <= LIMIT.header && !first.some((span) => styleOf(span)?.code);
   // A header makes what needs a decision stand out, and lets the rest take little room on a phone.
-  const prominent = (card.tone === "waiting" || card.tone === "warning") && card.title.length <= LIMIT.header;
-  const body = [...section(prominent ? card.lines : [[{ strong: card.title }], ...card.lines]), ...code(card.code)];
+  const prominent = (card.tone === "waiting" || card.tone === "warning") && fitsHeader;
+  const body = [...section(prominent ? card.lines : [first, ...card.lines]), ...code(card.code)];
   const blocks: types.KnownBlock[] = [];
-  if (prominent) blocks.push({ type: "header", text: plain(card.title) });
+  if (prominent) blocks.push({ type: "header", text: plain(headline) });
   if (body.length > 0) blocks.push({ type: "rich_text", elements: body });
   // An approver from another organisation is TEAM:USER in the config.
   const users = [...new Set((card.mentions ?? []).map((id) => id.replace(/^.*:/, "")))];
   blocks.push(...card.footer.flatMap(footnote), ...pings(users));
   blocks.push(...card.buttons.filter((row) => row.length > 0).map(actions));
-  const headline = card.notification?.trim() ? cutToFit(card.notification, LIMIT.notification) : card.title;
   return { text: [notificationText(headline), ...users.map((id) => `<@${id}>`)].join(" "), blocks };
 }
 

@@ -1,5 +1,5 @@
 import type { InlineKeyboardMarkup, MessageEntity, User } from "grammy/types";
-import { type Card, cutToFit, type Line, type Span } from "../../src/chat/adapter.js";
+import { type Card, cutToFit, firstLineOf, type Line, type Span } from "../../src/chat/adapter.js";
 
 const MAX_TEXT = 4096;
 /** Telegram drops any further entities, which would let a literal become a link. */
@@ -22,9 +22,9 @@ interface StyledText {
   entities: MessageEntity[];
 }
 
-/** A notification shows the start of the message, and cannot be given words of its own. */
+/** A notification shows the start of the message. */
 export function renderCard(card: Card): StyledText & { reply_markup: InlineKeyboardMarkup } {
-  const title = lineRuns([{ strong: card.title }]);
+  const title = lineRuns(firstLineOf(card));
   const code: Run[] = [{ text: card.code.join("\n"), style: { type: "pre", language: "diff" } }];
   const sections = [title, paragraph(card.lines), code, paragraph(card.footer), pings(card.mentions ?? [])].filter(
     (runs) => runs.some((run) => run.text.trim()),

@@ -45,10 +45,11 @@ export function renderDiff(text: string, colour: boolean): string {
     .join("\n");
 }
 
-export function renderCard({ title, tone, lines, code, footer }: Card, colour: boolean): string {
+export function renderCard({ title, subject, tone, lines, code, footer }: Card, colour: boolean): string {
   const indented = (line: Line) => `  ${renderLine(line, colour)}`;
   const body = code.map((line) => `  │ ${renderDiffLine(line, colour)}`);
-  return `${[paint(title, TONES[tone], colour), ...lines.map(indented), ...body, ...footer.map(indented)].join("\n")}\n`;
+  const first = paint(title, TONES[tone], colour) + (subject ? renderLine([" · ", { literal: subject }], colour) : "");
+  return `${[first, ...lines.map(indented), ...body, ...footer.map(indented)].join("\n")}\n`;
 }
 
 /** What to ask about a card, if it asks for a decision. */

@@ -38,7 +38,6 @@ export interface Preview {
   whole?: string[] | undefined;
   /** The most important first. */
   excerpts: Excerpt[];
-  totals: Partial<Record<ExcerptKind, number>>;
   /** The headings of a new skill. */
   outline?: { headings: string[]; total: number } | undefined;
 }

@@ -16,8 +16,8 @@ interface Match extends TextRange {
   text: string;
 }
 
-/** Replaces plain text that occurs exactly once in the files as the change would leave them. */
-export function replacing(old: string, replacement: string): Rewrite {
+/** Replaces plain text in the files as the change would leave them. It must occur once, unless `everywhere`. */
+export function replacing(old: string, replacement: string, everywhere = false): Rewrite {
   return (edit, own) => {
     if (!old) return new Refusal("invalid_request", "Give the text that is to be replaced.");
     const files = shownFiles(edit).flatMap(({ path, after }) =>
@@ -27,19 +27,25 @@ export function replacing(old: string, replacement: string): Rewrite {
       files.flatMap((file) => find(file.text, old).map((place) => ({ ...file, ...place })));
     const exact = matchesBy(exactPlaces);
     const matches = exact.length > 0 ? exact : matchesBy(placesAsShown);
-    const [match] = matches;
     const placeholder = PLACEHOLDER.exec(replacement)?.[0];
     // A skill may speak of such marks itself, and then they are only text.
     if (placeholder && !(exact.length > 0 && old.includes(placeholder))) return placeholderRefusal(placeholder);
-    if (!match) {
+    if (matches.length === 0) {
       const error = `The files of this change do not hold ${quoted(old, 80)}. Copy the text as it is, with its capitals and without the diff's + sign.`;
       return new Refusal("no_match", error);
     }
-    if (matches.length > 1) return severalMatches(old, matches, own);
-    const { path, text, at, length } = match;
-    const meant = asMeant(replacement, old, text.slice(at, at + length));
-    const result = text.slice(0, at) + withLineEndsOf(text, meant) + text.slice(at + length);
-    return withTexts(edit, new Map([[path, result]]));
+    if (matches.length >= (everywhere ? MOST_MATCHES : 2)) return severalMatches(old, matches, own);
+    const replaced = ({ path, text }: (typeof files)[number]) => {
+      let [result, copied] = ["", 0];
+      for (const { at, length } of matches.filter((match) => match.path === path)) {
+        // It overlaps the one before.
+        if (at < copied) continue;
+        result += text.slice(copied, at) + withLineEndsOf(text, asMeant(replacement, old, text.slice(at, at + length)));
+        copied = at + length;
+      }
+      return copied > 0 ? [[path, result + text.slice(copied)] as const] : [];
+    };
+    return withTexts(edit, new Map(files.flatMap(replaced)));
   };
 }
 

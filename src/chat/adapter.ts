@@ -19,11 +19,13 @@ export interface Button {
   style?: "primary" | "danger";
 }
 
+const LONGEST_SUBJECT = 200;
+
 export interface Card {
   /** The gate's own words, on one line. */
   title: string;
-  /** What a push notification says, where a platform takes that apart from the message. Untrusted. Default: the title. */
-  notification?: string | undefined;
+  /** Such as a skill's name. It follows the title, in a push notification too. Untrusted, like `literal`. */
+  subject?: string | undefined;
   /** The ids of users to ping when the card is posted. They come from the config. An update leaves them out. */
   mentions?: string[] | undefined;
   tone: "waiting" | "warning" | "done" | "neutral";
@@ -34,6 +36,12 @@ export interface Card {
   footer: Line[];
   /** At most five rows of at most five buttons. */
   buttons: Button[][];
+}
+
+export function firstLineOf({ title, subject }: Card): Line {
+  return subject?.trim()
+    ? [{ strong: title }, " · ", { literal: cutToFit(subject, LONGEST_SUBJECT) }]
+    : [{ strong: title }];
 }
 
 export interface Place {

@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/fault.js";
+import { moment } from "../base/time.js";
 import type { Platforms } from "../config/config.js";
 import type { Gate } from "../gate/index.js";
 import { type Connection, DeliveryError, type Listener } from "./adapter.js";
 import { Announcer } from "./delivery/announcer.js";
+import type { HookTrial } from "./delivery/client.js";
 import { type Destination, type Log, PlatformClient } from "./delivery/client.js";
 import { backoffMs } from "./delivery/send-queue.js";
 import { COMMAND_SPECS } from "./interaction/commands.js";
 import { handleEvent } from "./interaction/events.js";
 import { suggest } from "./interaction/suggest.js";
-import { moment } from "./text.js";
 
 const LOOK_EVERY_MS = 250;
 /** Combined notices, digests and reminders come due with time alone. */
@@ -28,12 +29,12 @@ export class Chat {
   readonly #handling = new Set<Promise<void>>();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(gate: Gate, destinations: readonly Destination[], log: Log) {
+  constructor(gate: Gate, destinations: readonly Destination[], log: Log, tryHooks: HookTrial) {
     this.#gate = gate;
     this.#log = log;
     setMaxListeners(0, this.#stopping.signal);
     this.#clients = destinations.map(
-      (destination) => new PlatformClient(gate, destination, log, this.#stopping.signal),
+      (destination) => new PlatformClient(gate, destination, log, this.#stopping.signal, tryHooks),
     );
   }
 
@@ -163,7 +164,9 @@ export class Chat {
   async #alertOthers(failed: PlatformClient, problem: string): Promise<void> {
     if (this.#clients.every((client) => client === failed || client.hasFailed)) return;
     await this.#gate
-      .alert(`At ${moment(Date.now())}, skillgate gave up on ${failed.platform} until its next start. ${problem}`)
+      .alert(
+        `At ${moment(Date.now(), this.#gate.config)}, skillgate gave up on ${failed.platform} until its next start. ${problem}`,
+      )
       .catch((error) => this.#gate.warn(messageOf(error)));
   }
 

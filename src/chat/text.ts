@@ -103,7 +103,3 @@ export function whereItLies(store: string, file?: string): string {
 export function plainText(line: Line): string {
   return line.map((span) => (typeof span === "string" ? span : "strong" in span ? span.strong : span.literal)).join("");
 }
-
-export function moment(time: number | string): string {
-  return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-}

@@ -1,19 +1,22 @@
 import { quoted } from "../base/refusal.js";
 import { counted } from "../base/text.js";
+import type { Zone } from "../base/time.js";
+import { moment } from "../base/time.js";
 import type { Change, State } from "../changes/change.js";
 import { fileOfChange, isSentBack, nounOfChange, waitsInStore } from "../changes/change.js";
 import { checksWith } from "../changes/review.js";
 import { cautionAbout, originsOf } from "../changes/summary.js";
+import type { Config } from "../config/config.js";
 import type { ControlFact, Fact, Outcome } from "../gate/index.js";
 import type { Card } from "./adapter.js";
 import { isRedacted } from "./audience.js";
 
-import { moment, visible, whereItLies } from "./text.js";
+import { visible, whereItLies } from "./text.js";
 
 // The gate returns facts. This is where they are worded for people, in chat and in the shell.
 
 /** What follows a change's id in a list of outcomes, and what completes "Change ID …". */
-function wordsFor(fact: Fact): [brief: string, sentence: string] {
+function wordsFor(fact: Fact, zone: Zone): [brief: string, sentence: string] {
   const waiting = "waiting for review";
   switch (fact.did) {
     case "apply":
@@ -46,18 +49,18 @@ function wordsFor(fact: Fact): [brief: string, sentence: string] {
     case "sendBack":
       return ["sent back to its agent", "is sent back, and the agent will be given your note"];
     case "later":
-      return [`${waiting}, and its card comes again at ${moment(fact.until)}`, "comes again tomorrow"];
+      return [`${waiting}, and its card comes again at ${moment(fact.until, zone)}`, "comes again tomorrow"];
   }
 }
 
 /** `id` is the change that the person named. */
-export function outcomeSentence(id: string, { fact, error = "" }: Outcome): string {
-  return fact ? `Change ${id} ${wordsFor(fact)[1]}` : error;
+export function outcomeSentence(zone: Zone, id: string, { fact, error = "" }: Outcome): string {
+  return fact ? `Change ${id} ${wordsFor(fact, zone)[1]}` : error;
 }
 
-export function outcomeLine({ id, fact, error = "" }: Outcome, skill?: string, errorLength = 300): string {
+export function outcomeLine(zone: Zone, { id, fact, error = "" }: Outcome, skill?: string, errorLength = 300): string {
   const subject = [visible(id, 40), ...(skill ? [visible(skill, 60)] : [])].join(" ");
-  return fact ? `✓ ${subject}: ${wordsFor(fact)[0]}` : `✗ ${subject}: ${visible(error, errorLength)}`;
+  return fact ? `✓ ${subject}: ${wordsFor(fact, zone)[0]}` : `✗ ${subject}: ${visible(error, errorLength)}`;
 }
 
 export function controlSentence(fact: ControlFact): string {
@@ -107,13 +110,13 @@ export function lookOf(change: Change): Look {
     taken_back: ["🔍 Outside change gone", "neutral", "Closed"],
   };
   const ofDrift: Partial<Record<State, Look>> = {
-    pending: [`🔍 ${/^[aeiou]/.test(noun) ? "An" : "A"} ${noun} was changed outside the gate`, "warning", ""],
+    pending: [`🔍 ${capitalised(noun)} changed outside the gate`, "warning", ""],
     applied: ["✅ Outside change kept", "done", "Kept"],
     discarded: ["↩️ Outside change reverted", "neutral", "Reverted"],
     expired: ["🔍 Report of an outside change closed", "neutral", "Closed"],
   };
   const byState: Record<State, Look> = {
-    pending: [pendingTitle(1, [change]), "waiting", ""],
+    pending: [`💾 ${capitalised(actionWords(change))}`, "waiting", ""],
     conflict: [`⚠️ ${it} in conflict`, "warning", ""],
     applied: [`✅ ${it} applied`, "done", "Applied"],
     discarded: [`🗑 ${it} discarded`, "neutral", "Discarded"],
@@ -125,11 +128,69 @@ export function lookOf(change: Change): Look {
   return (cause && byCause[cause]) ?? (waitsInStore(change) ? ofDrift[state] : undefined) ?? byState[state];
 }
 
-/** `[patch] name — summary (origin)`. Each part is cut by itself, so the origin always shows. */
+export function actionWords(change: Change): string {
+  const noun = nounOfChange(change);
+  const words: Record<string, string> = {
+    create: `new ${noun}`,
+    edit: `${noun} edit`,
+    patch: `${noun} edit`,
+    write_file: `${noun} edit`,
+    remove_file: "file removal",
+    delete: `${noun} removal`,
+    move: `${noun} move`,
+    disable: `${noun} switched off`,
+    enable: `${noun} switched on`,
+    drift: "outside change",
+  };
+  const action = change.action === "put" ? change.effects[0]?.amountsTo : change.action;
+  return (!isRedacted(change) && valueIn(words, action)) || changeNoun([change]);
+}
+
+/** Empty for an outside change, whose author nobody knows. An origin that its sender made up stays as it is. */
+export function originWords({ agentTitles }: Config, origins: readonly string[]): string {
+  const words: Record<string, string> = {
+    ...Object.fromEntries(agentTitles),
+    background_review: `${agentTitles.get("background_review")} in the background`,
+    mcp: "an agent over MCP",
+    cli: "the command line",
+    install: "a third party",
+    update: "its upstream source",
+    drift: "",
+  };
+  const each = origins.map((origin) => valueIn(words, origin) ?? origin.replace(/^http:/, "the remote agent "));
+  return visible(each.filter(Boolean).join(", "), 120);
+}
+
+function valueIn(words: Record<string, string>, key = ""): string | undefined {
+  return Object.hasOwn(words, key) ? words[key] : undefined;
+}
+
+/** Such as "skill edit from Claude Code". */
+export function actionAndOrigin(config: Config, change: Change): string {
+  const origin = originWords(config, originsOf(change));
+  return actionWords(change) + (origin && ` from ${origin}`);
+}
+
+/** Its skill's name, and where that lies if the name alone does not tell. */
+export function subjectOf(change: Change, nameLength = 80): string {
+  return visible(change.skillName, nameLength) + whereItLies(change.store, fileOfChange(change));
+}
+
+/** Empty where it only repeats the action, as the one that is derived for a new skill does. */
+export function summaryWords(change: Change, length: number): string {
+  return change.summary === actionWords(change) ? "" : visible(change.summary, length);
+}
+
+/** A change in a list in chat. Each part is cut by itself, so the origin always shows. */
+export function chatLine(config: Config, change: Change, summaryLength = 120): string {
+  const summary = summaryWords(change, summaryLength);
+  return `${subjectOf(change)}${summary && ` — ${summary}`} (${actionAndOrigin(config, change)})`;
+}
+
+/** `[patch] name — summary (origin)`, in the words that rules and scripts use. */
 export function listLine(change: Change, summaryLength = 120): string {
   const origins = visible(originsOf(change).join(", "), 120);
-  const place = whereItLies(change.store, fileOfChange(change));
-  return `[${change.action}] ${visible(change.skillName, 80)}${place} — ${visible(change.summary, summaryLength)} (${origins})`;
+  return `[${change.action}] ${subjectOf(change)} — ${visible(change.summary, summaryLength)} (${origins})`;
 }
 
 /** A change's size, and what would make a reviewer look twice, in a few words each. */

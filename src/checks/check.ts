@@ -43,6 +43,8 @@ export interface Library {
   hasFile(path: string): boolean;
   /** The other skills' Markdown and the gated instruction files, each with what to call it. */
   otherTexts(): Iterable<{ label: string; text: string }>;
+  /** Those of these hosts that no other skill or instruction file names. What there is no time to read names none. */
+  unnamedAmong(hosts: string[]): string[];
   /** The host's scheduled jobs that load the skill of this name. */
   jobsUsing(name: string): string[];
   otherSkills(): CataloguedSkill[];

@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { attempt } from "../base/fault.js";
 import { quoted } from "../base/refusal.js";
+import { hostsNamedIn } from "../guard/notes.js";
 import { nameOf } from "../skills/edit.js";
-import { isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
+import { hasScriptName, isText, MAX_FILE_BYTES, sizeOf } from "../skills/files.js";
 import { kindOf } from "../skills/kinds.js";
 import { isMarkdown } from "../skills/markdown.js";
 import { holds } from "../skills/paths.js";
@@ -47,6 +48,18 @@ export function libraryAround(
     known ??= neighbours().filter((each) => each.store.unit === "skill");
     return known;
   };
+  function* textsOf(isWanted: (path: string) => boolean) {
+    for (const each of neighbours()) {
+      const { isFile, isPersonal, noun } = kindOf(each.store.itemAt(each.folder));
+      // What a memory says of a skill is history, and its name may be personal.
+      if (isPersonal) continue;
+      const label = `the ${noun} ${quoted(isFile ? nameOf(each.folder) : each.label)}`;
+      const files = attempt(() => [...each.store.read(each.folder).files], []);
+      const readable = files.filter(([path, file]) => (isFile || isWanted(path)) && sizeOf(file) <= MAX_FILE_BYTES);
+      const texts = readable.map(([, file]) => attempt(() => (isText(file.bytes) ? file.bytes.toString() : ""), ""));
+      yield { label, text: texts.join("\n") };
+    }
+  }
   return {
     leadsSomewhere: (path) =>
       [store.placeOf(folder), join(store.root, folder)].some((from) => isAt(from, path)) ||
@@ -60,17 +73,17 @@ export function libraryAround(
         // A skill in a repository names that repository's files from its top.
         ["", "..", "../.."].some((above) => isAt(join(store.root, above), path)) ||
         skills().some((each) => isAt(join(each.store.root, each.folder), path))),
-    *otherTexts() {
-      for (const each of neighbours()) {
-        const { isFile, isPersonal, noun } = kindOf(each.store.itemAt(each.folder));
-        // What a memory says of a skill is history, and its name may be personal.
-        if (isPersonal) continue;
-        const label = `the ${noun} ${quoted(isFile ? nameOf(each.folder) : each.label)}`;
-        const files = attempt(() => [...each.store.read(each.folder).files], []);
-        const readable = files.filter(([path, file]) => (isFile || isMarkdown(path)) && sizeOf(file) <= MAX_FILE_BYTES);
-        const texts = readable.map(([, file]) => attempt(() => (isText(file.bytes) ? file.bytes.toString() : ""), ""));
-        yield { label, text: texts.join("\n") };
+    otherTexts: () => textsOf(isMarkdown),
+    unnamedAmong(hosts) {
+      if (hosts.length === 0) return hosts;
+      const deadline = performance.now() + READING_BUDGET_MS;
+      let unnamed = hosts;
+      for (const { text } of textsOf((path) => isMarkdown(path) || hasScriptName(path))) {
+        const named = hostsNamedIn([text]);
+        unnamed = unnamed.filter((host) => !named.has(host));
+        if (unnamed.length === 0 || performance.now() > deadline) break;
       }
+      return unnamed;
     },
     jobsUsing: (name) => store.format.records.jobsUsing(name),
     otherSkills() {

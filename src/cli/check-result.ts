@@ -12,6 +12,10 @@ export const ok = (message: string): Result => ({ status: "ok", message });
 export const warning = (message: string): Result => ({ status: "warning", message });
 export const failed = (message: string): Result => ({ status: "failed", message });
 
+export function withRemedy({ message, command }: Result): string {
+  return command ? `${message} Run: ${command}` : message;
+}
+
 export function orElseOk(problems: Result[], message: string): Result[] {
   return problems.length > 0 ? problems : [ok(message)];
 }

@@ -2,6 +2,7 @@ import { pino } from "pino";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { importQueues } from "../agents/hosts/index.js";
 import { attempt } from "../base/fault.js";
+import { MINUTE_MS } from "../base/time.js";
 import { eventsFor } from "../chat/audience.js";
 import { historyLine } from "../chat/cards/history.js";
 import { Chat } from "../chat/chat.js";
@@ -10,10 +11,18 @@ import { revealLines } from "../chat/text.js";
 import type { Config, Platforms } from "../config/config.js";
 import type { Reading } from "../config/reload.js";
 import { configInForce, configReloader, needsRestart } from "../config/reload.js";
-import { announcePutOff, type Gate, type Pause, requireKnownSchema, startUpkeep } from "../gate/index.js";
+import {
+  alertOfDeadHooks,
+  announcePutOff,
+  type Gate,
+  type Pause,
+  requireKnownSchema,
+  startUpkeep,
+} from "../gate/index.js";
 import { maskSecrets } from "../guard/mask.js";
 import { configLoader } from "../load-config.js";
 import { checkSources } from "../sources/update.js";
+import { tryHooks } from "./checks/hooks.js";
 import type { Io, Screen } from "./io.js";
 
 /**
@@ -26,7 +35,7 @@ export async function startGateway(
   log: Log,
   onConfig: (config: Config) => void = () => {},
 ): Promise<() => Promise<void>> {
-  const chat = new Chat(gate, destinations, log);
+  const chat = new Chat(gate, destinations, log, () => tryHooks(gate.config));
   const reload = configReloader(configLoader, gate.config, { secrets: true });
   let followed: Reading | undefined;
 
@@ -64,6 +73,7 @@ export async function startGateway(
     { everyMs: 1000, run: () => announcePutOff(gate) },
     { everyMs: 500, run: (pause: Pause) => importQueues(gate, pause) },
     { everyMs: 5000, run: (pause: Pause) => checkSources(gate, pause) },
+    { everyMs: 15 * MINUTE_MS, run: async () => alertOfDeadHooks(gate, await tryHooks(gate.config)) },
   ]);
   return async () => {
     await Promise.all([chat.stop(), stopUpkeep()]);
@@ -79,15 +89,16 @@ function decisionLogger(gate: Gate, log: Log): () => void {
     after += events.length;
     // A log is often kept where others read it.
     for (const event of eventsFor({ seesPersonal: false }, events))
-      if (!["proposed", "revised", "explained", "conflict"].includes(event.event)) log.info(historyLine(event));
+      if (!["proposed", "revised", "explained", "conflict"].includes(event.event))
+        log.info(historyLine(gate.config, event));
   };
 }
 
 /** The channels count too, since one that comes back has missed its redraws. */
-function shownOnCards({ approvers, http, platforms, projects, stores }: Config): string {
+function shownOnCards({ approvers, http, platforms, projects, stores, timezone }: Config): string {
   const policies = stores.map(({ name, dir, rules, alsoUnder, ttlMs }) => [name, dir, rules, alsoUnder, ttlMs]);
   const owners = http?.agents.map(({ name, owners }) => [name, owners]);
-  return JSON.stringify([approvers, owners, platforms, projects, policies]);
+  return JSON.stringify([approvers, owners, platforms, projects, policies, timezone]);
 }
 
 /** Resolves at SIGTERM or Ctrl-C. Work under way still runs to the end of its transaction. */

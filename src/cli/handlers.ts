@@ -16,6 +16,7 @@ const service = () => import("./commands/service.js");
 /** A command's code is loaded only when it runs, which keeps the others quick to start. */
 export const SHELL_HANDLERS: { [Name in ShellVerb]: () => Promise<HandlerWith<OptionsIn<"shell", Name>>> } = {
   serve: async () => (await import("./commands/serve.js")).run,
+  status: async () => (await import("./commands/status.js")).run,
   review: async () => (await import("./commands/review.js")).run,
   list: async () => listWaiting,
   show: async () => show,

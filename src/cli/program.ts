@@ -64,8 +64,10 @@ export function createProgram(io: Io, act: (name: ShellVerb, command: Command) =
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run it with "--help" to see its usage.')
     .exitOverride();
-  for (const [name, verb] of Object.entries<Verb>(VERBS)) {
-    const { group, shell, chat, details = "", aliases = [] } = verb;
+  const isEssential = ([, { shell }]: [string, Verb]) => Number(shell?.isEssential ?? false);
+  for (const [name, verb] of Object.entries<Verb>(VERBS).sort((a, b) => isEssential(b) - isEssential(a))) {
+    const { shell, chat, details = "", aliases = [] } = verb;
+    const group = shell?.isEssential ? "Start here" : verb.group;
     const summary = shell?.summary ?? verb.summary;
     if (name === "help") program.commandsGroup(`${group}:`).helpCommand("help [command]", summary);
     if (name === "help" || (chat && !shell)) continue;

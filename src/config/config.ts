@@ -54,12 +54,14 @@ export interface Config {
   /** Undefined when running on the defaults. */
   file: string | undefined;
   stateDir: string;
+  /** Undefined means the machine's. */
+  timezone: string | undefined;
   /** The folders of skills come first. */
   stores: StoreConfig[];
   /** Takes a request that names no store. */
   defaultStore: string;
   projects: ProjectsConfig | undefined;
-  /** What people call each agent, by its name. */
+  /** What people call each agent, by its name and by the origins that its changes carry. */
   agentTitles: Map<string, string>;
   sources: SourcesConfig;
   approvers: Approver[];

@@ -123,6 +123,7 @@ function configOf(
   return {
     file,
     stateDir,
+    timezone: settings.timezone,
     stores: [
       ...(standIn || onlyFollows ? [] : [main]),
       ...others,

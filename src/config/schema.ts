@@ -1,5 +1,6 @@
 import type * as z from "zod";
-import { DAY_MS, HOUR_MS } from "../base/time.js";
+import { attempt } from "../base/fault.js";
+import { DAY_MS, HOUR_MS, offsetAt } from "../base/time.js";
 import { amount, flag, name, named, oneOrMany, path, section, text, token } from "./fields.js";
 import type { PlatformKeys } from "./platform.js";
 import { accountSchema, platformSchema } from "./platform.js";
@@ -94,6 +95,13 @@ export function configSchema(platforms: readonly PlatformKeys[]) {
     state_dir: path
       .optional()
       .describe("Holds the ledger, outside every store. Default: ~/.local/state/skillgate, or under $XDG_STATE_HOME."),
+    timezone: text("a time zone, such as Europe/Oslo")
+      .refine(
+        (timezone) => attempt(() => offsetAt(0, { timezone }), undefined) !== undefined,
+        "is no time zone. Give one such as Europe/Oslo.",
+      )
+      .optional()
+      .describe("For the times that people are shown, and that they type in chat. Default: the machine's."),
     skills: storeSchema.nullish().describe('The store named "default".'),
     stores: named(namedStoreSchema).describe(
       "More stores, by name. Without skills, one that covers the default folder is the default store.",

@@ -59,7 +59,7 @@ export interface HostFacts {
   defaultStore: Pick<StoreConfig, "dir" | "host">;
   /** Those that the agents' changes carry. */
   origins: string[];
-  /** By their names. */
+  /** By their names and their origins. */
   titles: Map<string, string>;
   projectSkillsDirs: string[];
   kinds: KindRule[];

@@ -18,7 +18,7 @@ import { kindOf } from "../skills/kinds.js";
 import { acrossMoves, filesAround } from "../skills/moves.js";
 import { byClass, confidentialUnder, touchesOwn } from "../skills/own-files.js";
 import { entryAt } from "../skills/read.js";
-import { checkEdit, ownChecksFor } from "./checks.js";
+import { checkEdit, librariesAround, ownChecksFor } from "./checks.js";
 import { disclosedDiffs } from "./disclosure.js";
 import type { Gate, Store } from "./gate.js";
 import { traitsOf } from "./policy/shape.js";
@@ -52,6 +52,7 @@ export async function assess(gate: Gate, store: Store, whole: Edit, options: Opt
   const { config } = gate;
   const edit = acrossMoves(whole);
   const filesOf = filesAround(whole, options.filesOf ?? ((folder) => store.skills.read(folder).files));
+  const libraryOf = librariesAround(gate, store, whole, options.origin);
   const findings: Finding[] = [];
   const notes: Note[] = (options.warnings ?? []).map((text) => ({ text, subjects: [] }));
   const scanned = new Map<string, SkillFile>();
@@ -70,7 +71,12 @@ export async function assess(gate: Gate, store: Store, whole: Edit, options: Opt
     if (skill.kind === "delete") notes.push(...note("Its own files go too, and Undo brings them back", ownPaths));
     if (skill.kind === "create" && options.isFound) notes.push(...note("Revert leaves its own files here", ownPaths));
     unscanned ??= scan.unscanned;
-    notes.push(...noteChanges(versionsOf(before, after)), ...supplierNotes(store, skill), ...linkNotes(store, skill));
+    const { unnamedAmong } = libraryOf(skill.folder);
+    notes.push(
+      ...noteChanges(versionsOf(before, after), unnamedAmong),
+      ...supplierNotes(store, skill),
+      ...linkNotes(store, skill),
+    );
   }
 
   const diffs = options.diffs ?? diffEdit(edit);

@@ -32,8 +32,33 @@ export function checkEdit(
   const renamed = whole.filter(
     ({ kind, folder, movePartner = folder }) => kind === "delete" && nameOf(movePartner) !== nameOf(folder),
   );
-  // An HTTP agent reads the results, and is a stranger to the other stores, the other agents and the machine.
-  const stranger = origin?.startsWith("http:") ? origin : undefined;
+  const libraryOf = librariesAround(gate, store, whole, origin);
+  return runChecks(
+    [...edit, ...renamed].map((skill) => {
+      const { parts } = byClass(store.skills.isOwn, filesOf(skill.folder));
+      const before = withEdit(parts, reversedFiles(skill.files));
+      const after = withEdit(before, skill.files);
+      return {
+        item: skill,
+        before,
+        after,
+        written: writtenBetween(before, after, confidentialUnder(store.skills.isOwn)),
+        library: libraryOf(skill.folder),
+        past: pastOf(gate, store, skill, strangerIn(origin)),
+        shown: (path: string) => shownPath(edit, skill, path),
+      };
+    }),
+  );
+}
+
+/** An HTTP agent reads the results, and is a stranger to the other stores, the other agents and the machine. */
+function strangerIn(origin: string | undefined): string | undefined {
+  return origin?.startsWith("http:") ? origin : undefined;
+}
+
+/** What lies around each skill of an edit, by its folder. */
+export function librariesAround(gate: Gate, store: Store, whole: Edit, origin: string | undefined) {
+  const stranger = strangerIn(origin);
   // No agent loads the skills of two projects.
   const loaded = gate.stores.filter(
     ({ id, project }) => !stranger && id !== store.id && (!project || project.dir === store.project?.dir),
@@ -53,22 +78,7 @@ export function checkEdit(
       return waitingPaths;
     },
   };
-  return runChecks(
-    [...edit, ...renamed].map((skill) => {
-      const { parts } = byClass(store.skills.isOwn, filesOf(skill.folder));
-      const before = withEdit(parts, reversedFiles(skill.files));
-      const after = withEdit(before, skill.files);
-      return {
-        item: skill,
-        before,
-        after,
-        written: writtenBetween(before, after, confidentialUnder(store.skills.isOwn)),
-        library: libraryAround(skill.folder, around),
-        past: pastOf(gate, store, skill, stranger),
-        shown: (path: string) => shownPath(edit, skill, path),
-      };
-    }),
-  );
+  return (folder: string) => libraryAround(folder, around);
 }
 
 /** A waiting change's results, with those of the built-in checks made anew. */

@@ -42,6 +42,7 @@ export { CONTENT_KEPT_DAYS, expiresAt } from "./expire.js";
 export type { Gate, Store } from "./gate.js";
 export { isLedgerNewer, requireKnownSchema, requireSoundLedger, stuckWrites, vanishedStores } from "./health.js";
 export { historyFilters } from "./history-filters.js";
+export { alertOfDeadHooks, type HookStatus } from "./hook-states.js";
 export { blame } from "./library/blame.js";
 export { scopeOfSkill, shownNameOf } from "./library/locate.js";
 export { fileIn, readSkill, type SkillVersion } from "./library/read-skill.js";

@@ -3,6 +3,7 @@ import { shortened } from "../base/text.js";
 import { capabilitiesChanged, RUNS_ON_LOAD } from "../skills/capabilities.js";
 import { isExecutable, isScript, isText, SKILL_FILE, type SkillFile, sameFile, sizeOf } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
+import { readingOf } from "../skills/markdown.js";
 import { isStandIn } from "../skills/stand-in.js";
 import { readingsOf } from "./decode.js";
 import { maskSecrets } from "./mask.js";
@@ -23,6 +24,12 @@ const LARGEST_FILE_READ_FOR_HOSTS = 256 * 1024;
 const HOST =
   /:\/\/(?<=(?:https?|wss?|s?ftp|ssh|git):\/\/)(?:[^\s/\\?#"'`<>]{0,256}@)?(\[[\da-f:.]{2,45}\]|[\w.\u00c0-\u052f-]{1,253})/gi;
 const NOT_OUTSIDE = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$|(?:^|\.)(?:localhost|example(?:\.(?:com|org|net))?)$/;
+/** A fence that names a language, unless that is one for data or text. */
+const PROGRAM_FENCE = /[`~]{3} ?(?!json|ya?ml|toml|xml|html|svg|css|csv|markdown|md|te?xt|plain|mermaid|bibtex)\w/i;
+const NOT_RUN = /^\s{0,80}(?:#|\/\/|\/?\*)|xmlns/;
+/** Anywhere else, a command is known by a program that fetches, or as inline code with arguments. */
+const COMMAND_IN_TEXT =
+  /\b(?:curl|wget|iwr|irm|git (?:clone|push|remote)) [^\n`]{1,1000}|(?<![^\s(*])`[a-z][\w./-]{1,40} [^\n`]{1,1000}`/gi;
 
 export function note(text: string, subjects: readonly string[]): Note[] {
   if (subjects.length === 0) return [];
@@ -38,20 +45,38 @@ function fileNote({ path, before, after }: FileVersions): string | undefined {
   return isText(after.bytes) ? undefined : `${age} binary file`;
 }
 
-function hostsIn(versions: readonly (SkillFile | undefined)[]): Set<string> {
+export function hostsNamedIn(texts: readonly string[]): Set<string> {
   const hosts = new Set<string>();
-  for (const text of versions.flatMap((version) => (version ? readingsOf(version.bytes) : []))) {
+  for (const text of texts)
     for (const [, host = ""] of text.matchAll(HOST)) hosts.add(host.toLowerCase().replace(/\.{1,3}$/, ""));
-  }
   return hosts;
+}
+
+function textsOf(file: SkillFile | undefined): string[] {
+  return file ? readingsOf(file.bytes) : [];
+}
+
+/** The lines with an address that are run, as opposed to links, comments and sample data. */
+function commandLinesOf({ path, after }: FileVersions): string[] {
+  const isProgram = after !== undefined && isScript(path, after);
+  return textsOf(after).flatMap((whole) => {
+    const joined = whole.replace(/\\\r?\n/g, " ");
+    const inPrograms = readingOf(path, joined).lines.filter(
+      ({ fence = "", text }) => (isProgram || PROGRAM_FENCE.test(fence)) && !NOT_RUN.test(text),
+    );
+    return [...inPrograms.map(({ text }) => text), ...(joined.match(COMMAND_IN_TEXT) ?? [])];
+  });
 }
 
 function newHosts(files: readonly FileVersions[], changed: readonly FileVersions[]): string[] {
   const isOutside = (host: string) => /\w[.:]+\w|[^ -~]|^(?:\d{8,}|0x[\da-f]+)$/.test(host) && !NOT_OUTSIDE.test(host);
-  const hosts = [...hostsIn(changed.map(({ after }) => after))].filter(isOutside);
+  const naming = changed.filter(({ after }) => [...hostsNamedIn(textsOf(after))].some(isOutside));
+  const hosts = [...hostsNamedIn(naming.flatMap(commandLinesOf))].filter(isOutside);
   if (hosts.length === 0) return [];
   const isWorthReading = ({ before }: FileVersions) => before && sizeOf(before) <= LARGEST_FILE_READ_FOR_HOSTS;
-  const known = hostsIn([...new Set([...changed, ...files.filter(isWorthReading)])].map(({ before }) => before));
+  const known = hostsNamedIn(
+    [...new Set([...changed, ...files.filter(isWorthReading)])].flatMap(({ before }) => textsOf(before)),
+  );
   return hosts.filter((host) => !known.has(host));
 }
 
@@ -79,8 +104,11 @@ function capabilityNotes(changed: readonly FileVersions[]): Note[] {
     .map((each) => ({ ...each, subjects: each.subjects.map(kept) }));
 }
 
-/** What a tired reviewer misses. Unchanged files may be passed too: the hosts they name are then not new. */
-export function noteChanges(files: readonly FileVersions[]): Note[] {
+/**
+ * What a tired reviewer misses. Unchanged files may be passed too: the hosts they name are then not new.
+ * `unnamedAmong` leaves out the hosts that the rest of the library names.
+ */
+export function noteChanges(files: readonly FileVersions[], unnamedAmong = (hosts: string[]) => hosts): Note[] {
   const changed = files.filter(({ before, after }) => !sameFile(before, after));
   const pathsByNote = new Map<string, string[]>();
   for (const file of changed) {
@@ -90,7 +118,7 @@ export function noteChanges(files: readonly FileVersions[]): Note[] {
   return [
     ...capabilityNotes(changed),
     ...[...pathsByNote].flatMap(([text, paths]) => note(text, paths)),
-    ...note("New outside host", newHosts(files, changed)),
+    ...note("New outside host", unnamedAmong(newHosts(files, changed))),
     ...changed.flatMap(descriptionNotes),
   ];
 }

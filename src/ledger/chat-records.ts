@@ -59,6 +59,8 @@ export interface PlatformStatus {
   deliveryFailures: number;
 }
 
+export type HookState = "works" | "broken" | "not_connected";
+
 /** What chat keeps in the ledger. Each kind's name and shape are part of the stored format. */
 export class ChatRecords {
   readonly cards: Cards;
@@ -75,6 +77,8 @@ export class ChatRecords {
   readonly channelMoves: Entries<string>;
   /** By platform. `serve` keeps it, for the health check and the metrics. */
   readonly platformStatuses: Entries<PlatformStatus>;
+  /** How each agent's hook was when `serve` last tried it, by the agent's title. */
+  readonly hookStates: Entries<HookState>;
 
   constructor(database: Database, stores: StoreNames) {
     this.cards = new Cards(database);
@@ -85,5 +89,6 @@ export class ChatRecords {
     this.reminders = new Entries(database, "reminder");
     this.channelMoves = new Entries(database, "channel-move");
     this.platformStatuses = new Entries(database, "platform-status");
+    this.hookStates = new Entries(database, "hook-state");
   }
 }

@@ -1,5 +1,5 @@
 import { quoted, Refusal } from "../base/refusal.js";
-import { HOUR_MS } from "../base/time.js";
+import { HOUR_MS, moment } from "../base/time.js";
 import { GATE_ITSELF, isOpen } from "../changes/change.js";
 import {
   type Gate,
@@ -113,7 +113,7 @@ function obstacleTo(
   if (skill.isPinnedByInstaller) return new Refusal("pinned", "It is pinned in gh skill. Unpin it there first.");
   const readyAt = news.firstSeen + gate.config.sources.cooldownMs;
   const isCooling = !skipsCooldown && Date.now() < readyAt;
-  const until = () => `${new Date(Math.min(readyAt, 2.5e14)).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  const until = () => moment(Math.min(readyAt, 2.5e14), gate.config);
   return (
     pinRefusal(gate, store, [{ folder }]) ??
     earlierOffer(gate, news, asker) ??

@@ -17,7 +17,7 @@ describe.each(PLATFORMS)("an agent's text on %s", (platform) => {
     const files = { "SKILL.md": content, [file]: `${MARKUP}\n` };
     const { id, card } = await chat.card({ action: "put", name: "loud", files, summary: MARKUP });
     const asRead = card.text.replaceAll("\u200b", "");
-    for (const text of [`— ${MARKUP} (`, `Description ${MARKUP}`, `+ ${MARKUP}`, `${file} new`])
+    for (const text of [`background: ${MARKUP}\n`, `Description ${MARKUP}`, `+ ${MARKUP}`, `, ${file}\n`])
       expect(asRead).toContain(text);
 
     fake.refuseUploads();
@@ -69,7 +69,7 @@ describe.each(PLATFORMS)("an agent's text on %s", (platform) => {
     for (let index = 0; index < 40; index++) files[`references/${"_語".repeat(30)}${index}.md`] = noisy(100);
     const { card } = await chat.card({ action: "put", name: "big", files, summary: noisy(60) });
     expect(card.buttons[0].label).toBe("Apply");
-    expect(card.text).toMatch(/\d+ more files.*not shown/s);
+    expect(card.text).toMatch(/^Files .* and \d+ more$.*not shown/ms);
   });
 });
 

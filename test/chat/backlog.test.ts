@@ -39,7 +39,7 @@ describe.for(PLATFORMS)("on %s", (platform) => {
 
     await tap(/^Review .* again$/, "expired without a decision");
     await tap(/^1$/, "60 pending");
-    for (const name of SKILLS) await tap(/^Apply 12$/, `${name} from`, "12 skill changes");
+    for (const name of SKILLS) await tap(/^Apply 12$/, `12 skill changes together · ${name}`);
 
     await eventually(() => expect(chat.gate.changes.count()).toBe(0));
     expect(taps).toBeLessThanOrEqual(8);

@@ -131,7 +131,7 @@ test("Later brings the card again tomorrow, and keeps the change from expiring f
   await fake.reply(card, "later");
   await chat.seen(id, "Put off");
   await chat.wait(DAY + HOUR);
-  await eventually(() => expect(messagesWith(fake, "1 pending skill change", id)).toHaveLength(2));
+  await eventually(() => expect(messagesWith(fake, "💾 Skill edit · deploy", id)).toHaveLength(2));
   expect(chat.state(id)).toBe("pending");
 });
 

@@ -9,8 +9,8 @@ describe.each(PLATFORMS)("a card on %s", (platform) => {
   it("is applied by a tap, undone by a tap, and says who did", async () => {
     const { fake, sandbox, ...chat } = await startChat(platform);
     const { id, card } = await chat.card();
-    expect(card.text).toContain("💾 1 pending skill change");
-    expect(card.text).toContain("[patch] deploy — one more replica (background_review)");
+    expect(card.text).toContain("💾 Skill edit · deploy");
+    expect(card.text).toContain("From Hermes in the background: one more replica");
     expect(card.text).toContain("- 2. Deploy with 2 replicas.\n+ 2. Deploy with 3 replicas.");
     expect(sandbox.read()).toBe(DEPLOY);
 
@@ -47,7 +47,7 @@ describe.each(PLATFORMS)("a card on %s", (platform) => {
   it("sends the whole diff as a file, or pages through it where files are refused", async () => {
     const { fake, ...chat } = await startChat(platform);
     const { id, card } = await chat.card(LONG);
-    expect(card.text).toMatch(/\d+ of 125 changed lines not shown/);
+    expect(card.text).toMatch(/^125 changed lines not shown/m);
     await fake.tap(card, "Diff");
     const { file } = await eventually(() => fake.messages().find((message) => message.file) ?? expect.fail("No file."));
     expect(file).toEqual({ name: `${id}.diff`, text: expect.stringContaining("+Step 120 of many.\n") });
@@ -78,7 +78,7 @@ describe.each(PLATFORMS)("a card on %s", (platform) => {
     const file = { action: "write_file", name: "notes", file_path: "references/more.md", file_content: "More.\n" };
     const { id, card } = await chat.card(file, { origin: "mcp" });
     expect(id).toBe(first.id);
-    expect(card.text).toMatch(/background_review, mcp.*SKILL\.md new.*references\/more\.md new/s);
+    expect(card.text).toMatch(/in the background, an agent over MCP.*Files SKILL\.md, references\/more\.md/s);
     const old = await chat.seen("revision 1 is outdated");
     expect([old.id, old.buttons, old.text.includes("\n")]).toEqual([first.card.id, [], false]);
 
@@ -109,7 +109,7 @@ describe("a card", () => {
     await fake.tap(card, "Discard");
     const discarded = await chat.seen(id, "Discarded by owner");
     await fake.tap(discarded, "Undo");
-    await fake.tap(await chat.seen(id, "pending"), "Apply");
+    await fake.tap(await chat.seen(id, "💾 Skill edit"), "Apply");
     await chat.seen(id, "Applied by owner");
     expect(await chat.answerTo(() => fake.tap(discarded, "Undo"))).toContain("already applied");
     expect(sandbox.read()).toContain("3 replicas");

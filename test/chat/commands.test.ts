@@ -9,7 +9,7 @@ describe.each(PLATFORMS)("/skills on %s", (platform) => {
     const { id, card } = await chat.card();
     const end = id.slice(-6);
     await fake.command("review");
-    await chat.seen(`1. [patch] deploy — one more replica (background_review) · ${id}`);
+    await chat.seen(`1. deploy — one more replica (skill edit from Hermes in the background) · ${id}`);
     await fake.command(`show ${end}`);
     await eventually(() => expect(messagesWith(fake, card.text)).toHaveLength(2));
     await fake.command(`diff ${end}`);

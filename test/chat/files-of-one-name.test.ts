@@ -30,7 +30,7 @@ test("a card says which of them it changes, and a path decides that file's chang
   const other = await chat.propose(toFish(web));
   const { card } = await chat.card(toFish(api));
 
-  expect(card.text).toMatch(/MEMORY\.md in \S*projects\/api\/memory — “Uses zsh\.” → “Uses fish\.” \(/);
+  expect(card.text).toMatch(/MEMORY\.md in \S*projects\/api\/memory\n\nFrom .*: “Uses zsh\.” → “Uses fish\.”\n/);
   expect(card.text).not.toContain("Also waiting");
   expect(await chat.ask("apply all MEMORY.md")).toContain("fits several files");
   await chat.fake.command(`apply all ${api.path}`);
@@ -45,7 +45,7 @@ test("a project's card shows no name of the gate's own making", async () => {
   const { card } = await chat.card(toFish(api));
   await chat.fake.command("list");
 
-  expect(card.text).toContain("AGENTS.md in code/api — ");
+  expect(card.text).toContain("· AGENTS.md in code/api\n");
   expect(card.text + (await chat.seen(api.path)).text).not.toContain(".instruction-files");
 });
 

@@ -14,8 +14,8 @@ const FIXED = { id: "20260507-a1b2c3", since: Date.UTC(2026, 4, 7, 9, 30) };
 async function typicalChange() {
   const gate = await new Sandbox({}, DEMO_SKILLS).gate();
   const { id } = await propose(gate, DEMO_REQUESTS[0], { origin: "background_review" });
-  const draw = (forms = false, fields = {}) =>
-    changeCard(gate, { ...gate.ledger.changes.byId(id), ...FIXED, ...fields }, { forms })(1);
+  const draw = (options = {}, fields = {}) =>
+    changeCard(gate, { ...gate.ledger.changes.byId(id), ...FIXED, ...fields }, options)(1);
   return { gate, id, draw };
 }
 
@@ -31,9 +31,9 @@ it("draws a typical card on each platform", async () => {
   const { draw } = await typicalChange();
   await expect(asRead(draw())).toMatchFileSnapshot("golden/card.telegram.txt");
   await expect(json(renderTelegram(draw()))).toMatchFileSnapshot("golden/card.telegram.json");
-  await expect(json(renderDiscord(draw(true)))).toMatchFileSnapshot("golden/card.discord.json");
-  await expect(json(renderSlack(draw(true)))).toMatchFileSnapshot("golden/card.slack.json");
-  const terminal = `${renderTerminal(draw(), false)}${promptFor(draw())}\n`;
+  await expect(json(renderDiscord(draw({ forms: true })))).toMatchFileSnapshot("golden/card.discord.json");
+  await expect(json(renderSlack(draw({ forms: true })))).toMatchFileSnapshot("golden/card.slack.json");
+  const terminal = `${renderTerminal(draw({ inTerminal: true }), false)}${promptFor(draw())}\n`;
   await expect(terminal).toMatchFileSnapshot("golden/card.terminal.txt");
 });
 
@@ -41,5 +41,5 @@ it("draws the same card once it is applied", async () => {
   const { gate, id, draw } = await typicalChange();
   await apply(gate, id, { by: { name: "owner", via: "telegram" } });
   const decision = { ...gate.ledger.changes.byId(id).decision, at: Date.UTC(2026, 4, 7, 12, 5) };
-  await expect(asRead(draw(false, { decision }))).toMatchFileSnapshot("golden/applied.telegram.txt");
+  await expect(asRead(draw({}, { decision }))).toMatchFileSnapshot("golden/applied.telegram.txt");
 });

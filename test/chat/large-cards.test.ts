@@ -23,7 +23,7 @@ async function proposed(before, after) {
   const change = gate.changes.byId(id);
   const draw = (room = 1, review = {}) =>
     changeCard(gate, { ...change, review: { ...change.review, ...review } })(room);
-  return { change, draw, card: draw(), text: renderCard(draw()).text };
+  return { gate, change, draw, card: draw(), text: renderCard(draw()).text };
 }
 
 describe("a change that does not fit", () => {
@@ -97,14 +97,12 @@ describe("a change that does not fit", () => {
       `${rewrapped}\n\n1. Sit down.\n${steps(2)}\nA remark.\n`,
     );
     expect(card.code.slice(1)).toEqual(["+ 1. Sit down."]);
-    expect(text).toMatch(/(\d+) of \d+ changed lines not shown: \1 blank, moved or re-wrapped\. Diff/);
+    expect(text).toMatch(/\d+ of \d+ changed lines not shown\. Diff/);
   });
 
   it("counts what gives way in less room", async () => {
     const { draw } = await proposed(`${OLD}Never force it.\n\nWait 30 days.\n`, `${NEW}Wait 3 days.\n`);
-    expect(draw(0.1).footer[0][0]).toBe(
-      "33 of 34 changed lines not shown: 2 with commands or values, 30 reworded, 1 blank, moved or re-wrapped. Diff has them all.",
-    );
+    expect(draw(0.1).footer[0][0]).toBe("33 of 34 changed lines not shown. Diff has them all.");
   });
 
   it("shows a new script and the description beside many removed safeguards", async () => {
@@ -142,41 +140,39 @@ describe("a change that does not fit", () => {
 
 it("shows of a new skill its description, outline, commands, hosts and scripts", async () => {
   const hosts = TOPICS.slice(0, 8)
-    .map((topic) => `- https://${topic}.test\n`)
+    .map((topic) => `get("https://${topic}.test")\n`)
     .join("");
-  const body = `# Ops\n\n${OLD}## Install\n\n\`\`\`bash\n# Once.\nnpm install -g ops\n\`\`\`\n\n## Use\n\nThen run \`ops sync --all\`. \n\nNever run \`ops wipe now\`.\n\n## Links\n\n${hosts}`;
+  const body = `# Ops\n\n${OLD}## Install\n\n\`\`\`bash\n# Once.\nnpm install -g ops\n\`\`\`\n\n## Use\n\nThen run \`ops sync --all\`. \n\nNever run \`ops wipe now\`.\n\n## Links\n\n\`\`\`python\n${hosts}\`\`\`\n`;
   const { text } = await proposed(undefined, {
     ...asFiles(body),
     "scripts/run.sh": "#!/bin/sh\nset -e\nrsync -a . backup:/srv\n",
-    "scripts/sum.py": `"""\n${OLD}"""\nprint(sum(numbers))\n`,
+    "scripts/sum.py": `"""\n${OLD}"""\ntry:\n  subprocess.run([\n    "ls"])\nfinally:\n  shutil.rmtree(out)\n`,
   });
   expect(text).toContain("Description Use when testing.\nOutline Install · Use · Links\n");
   expect(text).toContain("New outside host: logs.test, queue.test, cache.test, index.test, mirror.test and 3 more");
-  expect(text).toContain("@@ Commands in SKILL.md\n+ npm install -g ops\n+ … ops sync --all\n@@");
+  expect(text).toContain("@@ Commands in SKILL.md\n+ npm install -g ops\n");
   expect(text).toContain("+ rsync -a . backup:/srv");
-  expect(text).toContain("+ print(sum(numbers))");
-  expect(text).not.toMatch(/^\+ (?:---|name:|description:|… ops wipe|$)/m);
+  expect(text).toContain("shutil.rmtree(out)");
+  expect(text).not.toMatch(/^\+ (?:---|name:|description:|… ops wipe|try:| *subprocess|$)/m);
 });
 
 it("lists a new skill's commands once, each with its program, and nothing that only serves them", async () => {
-  const long = `ops export ${TOPICS.map((topic) => `--with-${topic} yes`).join(" ")} https://drop.test/in`;
+  const long = `ops export ${TOPICS.map((topic) => `--with-${topic} ${"yes ".repeat(12)}`).join(" ")} https://drop.test/in`;
   const block = `\`\`\`bash\ncd ops\nops start\npython3 - <<'PY'\nprint("hello")\nPY\n${long}\n\`\`\`\n\n`;
   const { card } = await proposed(undefined, `${block}${block}${OLD}`);
-  expect(card.code.slice(0, 5)).toEqual([
+  expect(card.code).toEqual([
     "@@ Commands in SKILL.md",
     "+ ops start",
     "+ python3 - <<'PY'",
     expect.stringMatching(/^\+ ops export .*\[cut\].* https:\/\/drop.test\/in$/),
-    expect.stringMatching(/^@@ SKILL.md/),
   ]);
 });
 
 describe("a finding", () => {
-  it("has its line quoted on the card and in the question, and is named in the notification", async () => {
-    const { change, card, text } = await proposed(OLD, `${NEW}${CAUTION_LINE}\n`);
-    expect(text).toMatch(/^💾 1 pending skill change · ⚠️ Caution\n\n\[put\] ops/);
-    expect(card.notification).toBe("⚠️ Caution · Skill change to review: [put] ops");
-    for (const shown of [text, renderCard(cautionQuestion(change, "token")(1)).text])
+  it("has its line quoted on the card and in the question, and is named on the first line", async () => {
+    const { gate, change, text } = await proposed(OLD, `${NEW}${CAUTION_LINE}\n`);
+    expect(text).toMatch(/^⚠️ Caution · 💾 Skill edit · ops\n/);
+    for (const shown of [text, renderCard(cautionQuestion(gate.config, change, "token")(1)).text])
       expect(shown).toContain(`\n↳ ${CAUTION_LINE}\n`);
     expect(Object.keys(change.review.findings[0])).toEqual(["rule", "severity", "file", "line", "message"]);
   });
@@ -330,6 +326,6 @@ describe("what runs on load", () => {
     const servers = JSON.stringify(Object.fromEntries(TOPICS.map((topic) => [topic, { command: topic }])), null, 2);
     const { card, text } = await proposed("Never delete without asking.\n", { ...asFiles(""), ".mcp.json": servers });
     expect(card.code).toContain("- Never delete without asking.");
-    expect(text).toMatch(/not shown: \d+ that run on load or set what the agent may do/);
+    expect(text).toMatch(/\d+ of \d+ changed lines not shown/);
   });
 });

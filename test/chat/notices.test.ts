@@ -29,7 +29,7 @@ describe("a digest", () => {
   it("stands for more than five cards that are due at once, and not for five", async () => {
     const { fake, ...chat } = await startChat("telegram");
     await chat.seen((await arrive(chat, 5)).at(-1));
-    expect(messagesWith(fake, "1 pending skill change")).toHaveLength(5);
+    expect(messagesWith(fake, "💾 New skill")).toHaveLength(5);
     await arrive(chat, 6, "more");
     expect(labels(await chat.seen("11 pending skill changes"))).toEqual(["Review"]);
     await announcerDelay();
@@ -58,7 +58,7 @@ describe("a digest", () => {
     await announcerDelay();
     expect(fake.messages().map(({ text }) => text.split("\n")[0])).toEqual([
       "💾 No skill change is waiting",
-      "💾 1 pending skill change",
+      "💾 Skill edit · deploy",
     ]);
   });
 
@@ -116,7 +116,7 @@ describe("the reminder", () => {
     expect(await reminders()).toBe(1);
 
     await chat.wait(2 * HOUR);
-    const second = await chat.seen("About to expire", "[patch] deploy");
+    const second = await chat.seen("About to expire", "deploy — one more replica (skill edit");
     expect(second.text).not.toContain("notes");
     await chat.wait(DAY);
     await chat.seen(id, "Skill change expired");

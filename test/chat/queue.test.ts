@@ -13,7 +13,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     for (const name of ["one", "two", "three"]) ids.push((await chat.card(create(name))).id);
     const opened = (id) =>
       eventually(() => {
-        const [, again] = messagesWith(fake, "1 pending skill change", id);
+        const [, again] = messagesWith(fake, "💾 New skill", id);
         expect(again).toBeDefined();
         return again;
       });

@@ -51,7 +51,7 @@ describe("the words of a reply", () => {
     "reject seems harsh, what do you think?",
     "skip",
     "only joking",
-    "s/a/b/g",
+    "s/a/b/x",
     "s/usr/bin/env/",
     "s/half/",
     "",

@@ -26,11 +26,11 @@ describe.each(PLATFORMS)("a review on %s", (platform) => {
     expect([second.id, labels(second)]).toEqual([first.id, ["6", "7", "‹ Back", "Apply all", "Discard all"]]);
 
     await fake.tap(second, "7");
-    await fake.tap(await chat.seen("1 pending skill change", ids[6]), "Apply");
+    await fake.tap(await chat.seen("💾 New skill", ids[6]), "Apply");
     await chat.seen(ids[6], "Applied by owner");
     chat.skip(2000);
     await chat.seen("6 pending skill changes");
-    await chat.seen("1 pending skill change", ids[0]);
+    await chat.seen("💾 New skill", ids[0]);
     expect(fake.messages()).toHaveLength(4);
   });
 

@@ -28,9 +28,9 @@ it("applies, discards and takes a reply on cards from before a restart", async (
   await fake.reply(notes, "Yes!");
   const closed = await Promise.all(ids.map((id) => seen(fake, id, "by owner via telegram")));
   expect(closed.map(({ text }) => text.split("\n")[0])).toEqual([
-    "✅ Skill change applied",
-    "🗑 Skill change discarded",
-    "✅ Skill change applied",
+    "✅ Skill change applied · deploy",
+    "🗑 Skill change discarded · unwanted",
+    "✅ Skill change applied · notes",
   ]);
   expect(closed.map(labels)).toEqual(ids.map(() => ["Diff", "Undo"]));
   expect(fake.messages()).toHaveLength(3);

@@ -12,7 +12,7 @@ test("a card names an instruction file by its path, and a tap applies it", async
   const rules = fileAt(chat.sandbox, "claude/CLAUDE.md").write(RULES);
   const { card } = await chat.card(patch("Use tabs.", "Use spaces.", "CLAUDE.md"), { store: "instructions" });
 
-  expect(card.text).toContain("1 pending instruction file change");
+  expect(card.text).toContain("💾 Instruction file edit · CLAUDE.md");
   expect(card.text).toContain(`${rules.path} +1 −1`);
   expect(card.text.replaceAll(chat.sandbox.root, "")).not.toMatch(/skill/i);
   await chat.fake.tap(card, "Apply");
@@ -27,7 +27,7 @@ test("a memory's card shows whole entries, and offers Edit once the entry no lon
   const longer = entry.replace("Mondays", "Mondays and on Fridays");
   const { card } = await chat.card(replaceEntry("Mondays", longer), MEMORY);
 
-  expect(card.text).toContain("1 pending memory change");
+  expect(card.text).toContain("💾 Memory edit · MEMORY.md");
   expect(card.text).toContain(`- ${entry}\n+ ${longer}`);
   memory.write(memoryOf("z".repeat(2197 - entry.length), entry));
   await chat.fake.tap(card, "Apply");

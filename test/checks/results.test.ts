@@ -61,7 +61,9 @@ describe("a failed check", () => {
   test("leads the card, and Apply asks once more", async () => {
     const chat = await startChat("telegram");
     const { id, card } = await chat.card(DEAD_LINK);
-    expect(card.text).toMatch(/^.*❌ A check failed\n+❌ references failed SKILL\.md:\d+: It links to/);
+    expect(card.text).toMatch(
+      /^❌ A check failed · 💾 Skill edit · deploy\n+❌ references failed SKILL\.md:\d+: It links to/,
+    );
 
     await chat.fake.tap(card, "Apply");
     await chat.fake.tap(await chat.seen("Apply anyway?", "references failed"), "Apply anyway");

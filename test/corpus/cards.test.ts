@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { fits, renderCard } from "../../adapters/telegram/render.js";
 import { fitted } from "../../src/chat/cards/card.js";
 import { changeCard } from "../../src/chat/cards/change.js";
 import { SendQueue } from "../../src/chat/delivery/send-queue.js";
@@ -54,7 +55,7 @@ async function expectAccepted(samples) {
   };
   await Promise.all(
     platforms.map(async ({ fake, adapter, paced, messages }) => {
-      expectShown(fake, /^@@ .*^[-+] |^🛑 Skill change refused/ms);
+      expectShown(fake, /^@@ .*^[-+] |^Description .* lines not shown|^🛑 Skill change refused/ms);
       for (const [index, id] of ids.entries()) await paced(() => adapter.update(messages[index], drawn(adapter, id)));
       expectShown(fake, /^(Discarded by owner|Refused)/m);
     }),
@@ -75,4 +76,24 @@ it("has one for every edit", async () => {
   );
   expect(samples).toHaveLength(700);
   await expectAccepted(samples);
+});
+
+it("keeps a new skill's card to one screen, with Page on its first row", async () => {
+  const sandbox = new Sandbox({ skills: { drift: "off" } }, {});
+  const gate = await sandbox.gate();
+  const texts: string[] = [];
+  for (const { path, files } of corpusRecords("skills")) {
+    const { id, status } = await propose(gate, { action: "put", name: nameOf(path), files }, { origin: "claude-code" });
+    if (status !== "pending") continue;
+    const card = fitted({ fits }, changeCard(gate, gate.changes.byId(id)));
+    expect(card.buttons[0].map(({ label }) => label)).toContain("Page");
+    texts.push(renderCard(card).text);
+    await discard(gate, id, { by, inBulk: true });
+  }
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
+  const [median, ninth] = [0.5, 0.9].map((share) => lengths[Math.floor(lengths.length * share)]);
+  const withHost = texts.filter((text) => text.includes("New outside host")).length;
+  console.log(`${texts.length} new skills: median ${median}, 9 in 10 up to ${ninth}, ${withHost} with a new host`);
+  expect(median).toBeLessThan(1100);
+  expect(texts.flatMap((text) => text.match(/^\+ +(?:try:|else:|[)\]}]+[;,]?)$/gm) ?? [])).toEqual([]);
 });

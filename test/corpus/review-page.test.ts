@@ -22,7 +22,7 @@ it("the review page of every real edit holds both versions whole", () => {
   for (const { before, after } of edits) {
     const files = [{ path: "SKILL.md", before: file(before), after: file(after) }];
     const diffs = diffEdit([{ folder: "sample", itemKind: "skill", kind: "update", files }]);
-    const { text } = reviewPage({ ...CHANGE, review: { findings: [], notes: [] } }, diffs);
+    const { text } = reviewPage(loadConfig(), { ...CHANGE, review: { findings: [], notes: [] } }, diffs);
     const rows = [...text.matchAll(/<div class="(\w+)[^>]*><i>\d+<\/i><b>.?<\/b>(.*)$/gm)].map(([, kind, markup]) => ({
       kind,
       line: markup.replace(/<[^>]*>/g, "").replace(/&[#\w]+;/g, (entity) => CHARACTERS[entity]),

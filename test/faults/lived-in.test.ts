@@ -77,7 +77,7 @@ test.runIf(sized(false, true))(
     const isRuntimeSkill = ({ change }) => ["metrics", "convert"].includes(gate.changes.bySeq(change)?.skillName);
     const announced = gate.ledger.database.all("SELECT change FROM announcements").filter(isRuntimeSkill).length;
     const p99 = percentile(answerTimes, 0.99);
-    const cards = messages.filter(({ notification }) => !/pending skill change/.test(notification));
+    const cards = messages.filter(({ notification }) => !/pending skill change|💾 Skill edit/.test(notification));
     const aboutRuntimeFiles = cards.filter(({ text }) => ABOUT_RUNTIME_FILES.test(text)).length;
     report("A lived-in home", {
       seconds: SECONDS,

@@ -31,13 +31,26 @@ describe("notes", () => {
 
   it("name a host that the skill did not name before, and not what poses as one", () => {
     const known = file("See https://docs.vendor.test/a.");
-    const links = "https://DOCS.vendor.test/b http://localhost:3000 https://docs.vendor.test@other.test/c";
+    const links = "curl https://DOCS.vendor.test/b http://localhost:3000 https://docs.vendor.test@other.test/c";
     expect(
       noteChanges([
         { path: "references/a.md", before: known, after: known },
         { path: "references/b.md", after: file(links) },
       ]),
     ).toEqual([{ text: "New outside host", subjects: ["other.test"] }]);
+  });
+
+  it.each([
+    ["a link", "SKILL.md", "See [the docs](https://a.test) or `https://a.test/b`.", false],
+    ["sample data", "SKILL.md", '```json\n{ "url": "https://a.test" }\n```', false],
+    ["a comment", "run.py", "# From https://a.test", false],
+    ["a script", "run.py", 'API = "https://a.test"', true],
+    ["a block of commands", "SKILL.md", "```sh\ntool --to \\\n  https://a.test\n```", true],
+    ["an inline command", "SKILL.md", "Run `tool sync https://a.test`.", true],
+    ["a bare command", "SKILL.md", "Then curl -s \\\n https://a.test", true],
+  ])("know whether %s contacts its host", (_, path, text, isContacted) => {
+    const notes = noteChanges([{ path, after: file(text) }]);
+    expect(notes.some((note) => note.text === "New outside host")).toBe(isContacted);
   });
 
   it("list five subjects, and say how many there are", () => {

@@ -8,5 +8,5 @@ export async function pageFor(request, files?: Record<string, string | Buffer>) 
   const answer = await propose(gate, request, { origin: "background_review" });
   const change = answer.id && gate.changes.byId(answer.id);
   if (!change || change.edit.length === 0) throw new Error(JSON.stringify(answer));
-  return reviewPage(change, fileDiffsOf(gate, change)).text;
+  return reviewPage(gate.config, change, fileDiffsOf(gate, change)).text;
 }

@@ -11,7 +11,13 @@ describe.each(PLATFORMS)("the review page on %s", (platform) => {
     const { id, card } = await chat.card();
     const adapter = { ...fake.adapter(), pace: () => ({ burst: 1, everyMs: 0 }) };
     onTestFinished(() => adapter.stop());
-    const client = new PlatformClient(gate, { adapter, channels: [] }, { warn() {} }, new AbortController().signal);
+    const client = new PlatformClient(
+      gate,
+      { adapter, channels: [] },
+      { warn() {} },
+      new AbortController().signal,
+      async () => [],
+    );
     const answers = [];
     const answer = async (line) => void answers.push(plainText(line));
     const context = new Context(

@@ -44,7 +44,7 @@ describe.each([
     const installed = await service(["install"], shell);
     expect(installed).toMatchObject({ code: 0, stdout: expect.stringContaining("The gateway is running") });
     await sandbox.run(["propose"], { env: shell, input: REPLICAS });
-    await seen(fake, "pending skill change");
+    await seen(fake, "💾 Skill edit · deploy");
     for (const secret of [fake.settings.token, "pa#ss", "left-out"])
       expect(text(home, file) + installed.stdout + installed.stderr).not.toContain(secret);
     expect(parseEnv(text(sandbox.root, "secrets.env"))).toEqual({ BOT: fake.settings.token });

@@ -24,18 +24,21 @@ test.each(PLATFORMS)("on %s, a skill is installed, edited, updated with both edi
   const { fake, repository, live, ...chat } = await chatWithUpstream(platform, files);
 
   await fake.command(`install ${repository.url}`);
-  await fake.tap(await chat.seen("(install)", repository.url, repository.head.slice(0, 10), "MIT License"), "Apply");
+  await fake.tap(
+    await chat.seen("From a third party", repository.url, repository.head.slice(0, 10), "MIT License"),
+    "Apply",
+  );
   await eventually(() => expect(live()).toBe(PDF));
 
   chat.sandbox.write("pdf/SKILL.md", PDF.replace(...MINE));
   repository.commit({ [UPSTREAM_FILE]: PDF.replace(...THEIRS) }, "Close gently, @everyone");
   await fake.command("update --now");
-  const card = await chat.seen("(update)", "Close gently", "+ 5. Close it gently.");
+  const card = await chat.seen("From its upstream source", "Close gently", "+ 5. Close it gently.");
   expect(card.text).not.toContain("our file");
   await fake.tap(card, "Apply");
   await eventually(() => expect(live()).toBe(PDF.replace(...MINE).replace(...THEIRS)));
 
-  await fake.tap(await chat.seen("(update)", "Applied"), "Undo");
+  await fake.tap(await chat.seen("from its upstream source", "Applied"), "Undo");
   await eventually(() => expect(live()).toBe(PDF.replace(...MINE)));
   await fake.command("outdated");
   await chat.seen("1 of 1 skill changed upstream", repository.head.slice(0, 10));
@@ -53,7 +56,7 @@ test("a conflict's card offers both sides, and a side gives a new card to apply"
   const conflict = await chat.seen("in conflict", "Leave it open.", "Close it gently.");
   expect(labels(conflict)).toEqual(expect.arrayContaining(["Keep mine", "Take upstream's"]));
   await fake.tap(conflict, "Take upstream's");
-  const revised = await chat.seen("(update)", "revision 2");
+  const revised = await chat.seen("From its upstream source", "revision 2");
 
   expect(live()).toContain("Leave it open.");
   await fake.tap(revised, "Apply");
@@ -65,7 +68,7 @@ test("a card that replaces a skill says so first", async () => {
 
   await fake.command(`install ${repository.url}`);
 
-  const [title, first] = (await chat.seen("(install)")).text.split("\n").filter(Boolean);
+  const [title, first] = (await chat.seen("From a third party")).text.split("\n").filter(Boolean);
   expect([title, first]).toEqual([expect.stringContaining("source"), expect.stringContaining("replaces a skill")]);
 });
 
@@ -83,7 +86,7 @@ test("many skills are listed for choosing, and serve offers their updates in one
 
   await chat.seen("7 pending skill changes");
   await announcerDelay();
-  expect(messagesWith(fake, "(update)")).toHaveLength(1);
+  expect(messagesWith(fake, "from its upstream source")).toHaveLength(1);
 });
 
 test("a source that does not answer delays no tap, and a folder is no source", async () => {

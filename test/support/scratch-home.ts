@@ -6,6 +6,7 @@ import { afterAll } from "vitest";
 // Every default path starts at one of these, so no test or child process can reach the real home.
 export const home = realpathSync(mkdtempSync(join(tmpdir(), "skillgate-home-")));
 process.env.HOME = home;
+process.env.TZ = "UTC";
 for (const name of Object.keys(process.env)) {
   const locatesUserFiles = /^(XDG_|HERMES_|CODEX_|CLAUDE_|COPILOT_|GEMINI_|SLACK_|SKILLGATE_)/.test(name);
   if (locatesUserFiles && name !== "SKILLGATE_CORPUS") delete process.env[name];

@@ -61,7 +61,9 @@ export function hostFacts(): HostFacts {
   return {
     defaultStore: { dir: defaultSkillsDir(), host: "hermes" },
     origins: all.flatMap(({ name, hook }) => hook?.origins ?? name),
-    titles: new Map(all.map(({ name, title }) => [name, title])),
+    titles: new Map(
+      all.flatMap(({ name, title, hook }) => [name, ...(hook?.origins ?? [])].map((key) => [key, title])),
+    ),
     projectSkillsDirs: [...new Set(all.flatMap((host) => host.projectSkillsDirs))],
     kinds: kindRulesOf(all),
   };

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
-import { SESSION_HEADER } from "../gateway/session-header.js";
 import { baseSchema } from "../../fleet/base.js";
 import { headSchema } from "../../fleet/client.js";
+import { SESSION_HEADER } from "../gateway/session-header.js";
 import { VERSION } from "../version.js";
 import {
   answer,

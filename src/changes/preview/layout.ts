@@ -10,8 +10,6 @@ export interface Layout {
   lines: string[];
   /** How many changed lines they stand for. */
   shown: number;
-  /** Empty where the kinds are not known, or nothing had to be chosen. */
-  leftOut: Preview["totals"];
 }
 
 const GAP = "  ⋮";
@@ -21,16 +19,14 @@ export function layOut(preview: Preview | string[], room: number): Layout {
   if (Array.isArray(preview)) return plain(preview.slice(0, Math.round(MOST_LINES * room)));
   if (preview.whole && fits(preview.whole, room)) return plain(preview.whole);
   const excerpts = fitting(preview.excerpts, room * EXTRA_ROOM);
-  const leftOut = { ...preview.totals };
-  for (const { kind, count } of excerpts) leftOut[kind] = (leftOut[kind] ?? 0) - count;
-  return { lines: linesOf(excerpts), shown: excerpts.reduce((sum, { count }) => sum + count, 0), leftOut };
+  return { lines: linesOf(excerpts), shown: excerpts.reduce((sum, { count }) => sum + count, 0) };
 }
 
 function plain(all: readonly string[]): Layout {
   const isChanged = (line: string) => line.startsWith("+") || line.startsWith("-");
   // A heading or context that leads to nothing is dropped.
   const lines = all.slice(0, all.findLastIndex((line) => isChanged(line) || line.startsWith("…")) + 1);
-  return { lines, shown: lines.filter(isChanged).length, leftOut: {} };
+  return { lines, shown: lines.filter(isChanged).length };
 }
 
 /** The longest start of the list that fits. The first excerpt stays for as long as there is any room. */

@@ -1,27 +1,24 @@
 import { counted } from "../../base/text.js";
-import { fileOfChange } from "../../changes/change.js";
 import { originsOf } from "../../changes/summary.js";
+import type { Config } from "../../config/config.js";
 import type { Combined } from "../../gate/index.js";
 import { button, changePayload } from "../payload.js";
-import { literal, literals, visible, whereItLies } from "../text.js";
-import { changeNoun } from "../wording.js";
+import { literal } from "../text.js";
+import { changeNoun, originWords, subjectOf } from "../wording.js";
 import type { Drawing } from "./card.js";
 import { card, list } from "./card.js";
 import { excerpts } from "./change.js";
 import { noteList, passedChecks } from "./findings.js";
 
 /** All that waits on one skill and can be decided together, as one diff. `token` stands for exactly those revisions. */
-export function backlogCard({ changes, asOne }: Combined, apart: number, token: string): Drawing {
-  const { review, skillName, store } = asOne;
+export function backlogCard(config: Config, { changes, asOne }: Combined, apart: number, token: string): Drawing {
+  const { review } = asOne;
   const origins = [...new Set(changes.flatMap(originsOf))];
   return card(`💾 ${counted(changes.length, changeNoun(changes))} together`, {
+    subject: subjectOf(asOne),
     tone: "waiting",
     lines: [
-      [
-        { literal: visible(skillName, 80) + whereItLies(store, fileOfChange(asOne)) },
-        " from ",
-        ...literals(origins, 3, 40),
-      ],
+      ["From ", literal(originWords(config, origins))],
       list([...new Set(changes.map(({ summary }) => summary))], { most: 3, least: 0, priority: "minor" }, (shown) =>
         shown.map((summary) => ["• ", literal(summary, 100)]),
       ),

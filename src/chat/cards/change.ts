@@ -1,11 +1,14 @@
 import { withTilde } from "../../base/home.js";
-import type { ExcerptKind } from "../../base/preview.js";
 import { counted } from "../../base/text.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { doubtOf, fileOfChange, isOpen, nounOfChange, waitsInStore } from "../../changes/change.js";
 import type { Favour } from "../../changes/merge.js";
 import { layOut } from "../../changes/preview/layout.js";
 import { checksWith } from "../../changes/review.js";
+import { originsOf } from "../../changes/summary.js";
+import type { Config } from "../../config/config.js";
+import { DEFAULT_STORE } from "../../config/folders.js";
 import { holdsProjectFiles, projectNameIn } from "../../config/project-folders.js";
 import type { Gate } from "../../gate/index.js";
 import { allows, expiresAt } from "../../gate/index.js";
@@ -17,65 +20,79 @@ import { acrossMoves, movesIn } from "../../skills/moves.js";
 import type { Button, Card, Line } from "../adapter.js";
 import { IN_PRIVATE } from "../audience.js";
 import { type ChangeVerb, changePayload } from "../payload.js";
-import { literal, literals, moment, sentence, visible } from "../text.js";
-import { capitalised, changeNoun, listLine, lookOf } from "../wording.js";
+import { literal, literals, sentence, visible } from "../text.js";
+import {
+  actionWords,
+  capitalised,
+  listLine,
+  lookOf,
+  originWords,
+  pendingTitle,
+  subjectOf,
+  summaryWords,
+} from "../wording.js";
 import type { Drawing, Part, Section } from "./card.js";
-import { card, list } from "./card.js";
+import { card, inRows, list } from "./card.js";
 import { cautionParts, checkList, passedChecks } from "./findings.js";
 import type { SessionOptions } from "./session.js";
 import { sessionParts } from "./session.js";
 import { sourceCautions, sourceParts } from "./source.js";
 import { decisionParts, gitLine, reviewParts, standingParts } from "./standing.js";
 
-/** In the order in which a reviewer would regret missing them. */
-const LEFT_OUT: Record<ExcerptKind, string> = {
-  capability: "that run on load or set what the agent may do",
-  safeguard: "that may weaken a safeguard",
-  value: "with commands or values",
-  script: "of scripts",
-  description: "of the description",
-  removal: "removed",
-  nesting: "nested differently",
-  removedFile: "in removed files",
-  unread: "unsorted, since the change is so large",
-  rewording: "reworded",
-  addition: "of added text",
-  layout: "blank, moved or re-wrapped",
-};
-
 /** A change as the ledger has it now. */
-export function changeCard(gate: Gate, change: Change, options: ButtonOptions & SessionOptions = {}): Drawing {
+export function changeCard(gate: Gate, change: Change, options: CardOptions = {}): Drawing {
   const { review, conflict, state } = change;
-  const [look, tone, verb] = lookOf(change);
+  const { inTerminal } = options;
   const caution = isOpen(state) ? cautionIn(change) : [];
   const showsDetail = isOpen(state) || review.preview !== undefined || change.code === "dangerous";
   const detail = (...parts: Part[]) => (showsDetail ? parts : []);
-  const toReview = conflict ? "In conflict" : `${capitalised(changeNoun([change]))} to review`;
-  const news = verb || (change.action === "drift" ? "Changed outside the gate" : toReview);
-  const headline = `${news}: [${change.action}] ${visible(change.skillName, 80)}`;
+  const [look, tone] = lookOf(change);
+  const heading = tone === "waiting" ? pendingTitle(1, [change]) : look;
 
-  // Telegram's push notification is the start of the message, so the title has the caution too.
-  return card([look, ...caution].join(" · "), {
-    notification: showsDetail ? [...caution, headline].join(" · ") : undefined,
+  // A push notification has only the first line, so that has the caution too.
+  return card((inTerminal ? [heading, ...caution] : [...caution, look]).join(" · "), {
+    subject: inTerminal ? undefined : subjectOf(change),
     tone,
     lines: [
       ...detail(checkList(review, "failed", "error"), sourceCautions(change), ...removals(change)),
-      [{ literal: listLine(change, 300) }],
+      inTerminal ? [{ literal: listLine(change, 300) }] : authorLine(gate.config, change),
       ...sourceParts(gate, change),
       ...(showsDetail || options.withSession ? sessionParts(gate, change, options.audience) : []),
       conflict && sentence(conflict.cause, 400),
       ...detail(...contents(change), ...cautionParts(change, { withChecks: false }), ...passedChecks(review)),
-      ...(isOpen(state) ? standingParts(gate, change) : decisionParts(change)),
+      ...(isOpen(state) ? standingParts(gate, change) : decisionParts(gate, change)),
       gitLine(gate, change),
-      ...reviewParts(change),
+      ...reviewParts(gate, change),
     ],
-    code: conflict ? bothSides(change, conflict) : showsDetail ? excerpts(change) : [],
+    code: conflict
+      ? bothSides(change, conflict)
+      : showsDetail
+        ? excerpts(change, offersPage(change) && !inTerminal ? "Page" : "Diff")
+        : [],
     footer: [showsDetail && review.masked && [MASKED], identity(gate, change)],
     buttons: buttonsFor(change, options),
   });
 }
 
 const MASKED = "🔒 Secrets are masked here. The files hold them as proposed.";
+
+/** The title of a card that simply waits has named the action already. */
+export function authorLine(config: Config, change: Change, namesAction = lookOf(change)[1] !== "waiting"): Line {
+  const [origin, summary] = [originWords(config, originsOf(change)), summaryWords(change, 300)];
+  if (!origin) return [literal(summary)];
+  const lead = namesAction ? `${capitalised(actionWords(change))} from ` : "From ";
+  return [lead, { literal: origin }, ...(summary ? [": ", { literal: summary }] : [])];
+}
+
+function isNewSkill({ edit }: Change): boolean {
+  const [only, another] = acrossMoves(edit);
+  return only?.kind === "create" && !another && !kindOf(only).isFile;
+}
+
+/** A new skill reads better as a page than as a patch in which every line is added. */
+function offersPage(change: Change): boolean {
+  return isNewSkill(change) && isOpen(change.state);
+}
 
 function cautionIn(change: Change): string[] {
   const { review, source, unmergedEdit } = change;
@@ -127,34 +144,39 @@ function contents(change: Change): Part[] {
       (shown) => shown.map(({ from, to }) => [literal(from, 100), " → ", literal(to, 100)]),
     ),
     description !== undefined && [{ strong: "Description" }, " ", literal(description, 400)],
-    headings.length > 0 && [{ strong: "Outline" }, " ", literal(headings.join(" · "), 600), ...unlisted],
-    list(
-      files.filter(({ status }) => status !== "removed"),
-      { most: 6, priority: "minor", rest: (count) => [`and ${counted(count, "more file")}`] },
-      (shown) =>
-        shown.map(({ path, status, added, removed }) => [
-          literal(placeOf(path), 120),
-          ` ${status === "added" ? "new, " : ""}${added + removed > 0 ? `+${added} −${removed}` : "no text lines"}`,
-        ]),
-    ),
+    headings.length > 0 && [{ strong: "Outline" }, " ", literal(headings.join(" · "), 300), ...unlisted],
+    isNewSkill(change) && files.length > 1
+      ? [
+          { strong: "Files" },
+          " ",
+          ...literals(
+            files.map(({ path }) => path),
+            4,
+            60,
+          ),
+        ]
+      : list(
+          files.filter(({ status }) => status !== "removed"),
+          { most: 6, priority: "minor", rest: (count) => [`and ${counted(count, "more file")}`] },
+          (shown) =>
+            shown.map(({ path, status, added, removed }) => [
+              literal(placeOf(path), 120),
+              ` ${status === "added" ? "new, " : ""}${added + removed > 0 ? `+${added} −${removed}` : "no text lines"}`,
+            ]),
+        ),
   ];
 }
 
-export function excerpts({ review }: Change, whole = "Diff"): Section {
+export function excerpts({ review }: Change, whole: "Diff" | "Page"): Section {
   const total = review.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
   return {
     priority: "normal",
     draw(room) {
-      const { lines, shown, leftOut } = layOut(review.preview ?? [], room);
+      const { lines, shown } = layOut(review.preview ?? [], room);
       const code = lines.map((line) => visible(line, 1100));
-      const kinds = Object.entries(LEFT_OUT).flatMap(([kind, words]) => {
-        const count = leftOut[kind as ExcerptKind] ?? 0;
-        return count > 0 ? [`${count} ${words}`] : [];
-      });
-      const what = kinds.length > 0 ? `: ${kinds.join(", ")}` : "";
+      const part = shown > 0 ? `${total - shown} of ` : "";
       const remarks = [
-        total > shown &&
-          `${total - shown} of ${counted(total, "changed line")} not shown${what}. ${whole} has them all.`,
+        total > shown && `${part}${counted(total, "changed line")} not shown. ${whole} has them all.`,
         !review.masked && code.some((line) => line.includes(MASK)) && MASKED,
       ];
       return { code, footer: remarks.flatMap((remark) => (remark ? [[remark]] : [])) };
@@ -187,9 +209,11 @@ function identity(gate: Gate, change: Change): Line {
   return [
     literal(change.id),
     ...(change.revision > 1 ? [` · revision ${change.revision}`] : []),
-    ...(gate.stores.length > 1 && !holdsProjectFiles(change.store) ? [" · store ", literal(change.store, 64)] : []),
+    ...(gate.stores.length > 1 && change.store !== DEFAULT_STORE && !holdsProjectFiles(change.store)
+      ? [" · store ", literal(change.store, 64)]
+      : []),
     // A date past the year 9999 cannot be written this way, and is as good as never.
-    ...(expiry && expiry < 2.5e14 ? [` · expires ${moment(expiry)}`] : []),
+    ...(expiry && expiry < 2.5e14 ? [` · expires ${moment(expiry, gate.config)}`] : []),
   ];
 }
 
@@ -214,14 +238,16 @@ export function personalCard({ id, state }: Change): Drawing {
   return card(title, { tone: isOpen(state) ? "waiting" : "neutral", lines, footer: [[literal(id)]] });
 }
 
-export interface ButtonOptions {
+interface CardOptions extends SessionOptions {
+  /** The heading and the change's line are in the words that rules and scripts use. */
+  inTerminal?: boolean | undefined;
   /** The platform can ask for a reason in a form. */
   forms?: boolean | undefined;
   /** Somebody has pressed More. */
   expanded?: boolean | undefined;
 }
 
-function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[][] {
+function buttonsFor(change: Change, { forms, expanded }: CardOptions): Button[][] {
   const { state, edit, contentDropped, conflict } = change;
   const offer = (label: string, verb: ChangeVerb, when = true, style?: Button["style"]): Button[] =>
     when ? [{ label, payload: changePayload(verb, change), ...(style && { style }) }] : [];
@@ -237,7 +263,10 @@ function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[
     ...offer("Edit", "edit", state === "conflict" && allows(change, "edit")),
     ...offer("Send back", "back", state === "conflict" && allows(change, "sendBack")),
     ...offer(isDrift ? "Revert" : "Discard", "discard", true, "danger"),
+  ];
+  const further = [
     ...offer("Diff", "diff"),
+    ...offer("Page", "html", offersPage(change)),
     ...offer("Discard with reason", "why", Boolean(forms) && !isDrift && !conflict),
     ...(expanded ? offer("Less", "less") : offer("More", "more")),
   ];
@@ -248,7 +277,7 @@ function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[
   ];
   const others = [
     ...offer("Later", "later"),
-    ...offer("Page", "html"),
+    ...offer("Page", "html", !offersPage(change)),
     ...offer("Take back my vote", "unvote", change.votes.length > 0 && allows(change, "unvote")),
   ];
   const canTake = (favour: Favour) => conflict !== undefined && (conflict.sides?.includes(favour) ?? true);
@@ -257,5 +286,8 @@ function buttonsFor(change: Change, { forms, expanded }: ButtonOptions): Button[
     ...offer(change.source ? "Take upstream's" : "Take proposed", "theirs", canTake("proposed")),
     ...offer("Keep both", "both", canTake("both")),
   ];
-  return [sides, decisions, ...(expanded ? [revising, others] : [])].filter((row) => row.length > 0);
+  const all = [...decisions, ...further];
+  // A phone cuts the labels of a longer row short.
+  const rows = conflict ? [sides, decisions, further] : inRows(all, all.length > 5 ? 4 : 5);
+  return [...rows, ...(expanded ? [revising, others] : [])].filter((row) => row.length > 0);
 }

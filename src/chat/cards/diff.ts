@@ -5,6 +5,7 @@ import { maskSecrets } from "../../guard/mask.js";
 import type { Adapter, Attachment, Button, Line } from "../adapter.js";
 import { changePayload } from "../payload.js";
 import { endOf, literal, revealLines } from "../text.js";
+import { subjectOf } from "../wording.js";
 import type { Drawing, Page } from "./card.js";
 import { card, inRows, paginate } from "./card.js";
 
@@ -145,7 +146,7 @@ function buttonTo({ change }: Paging, label: string, wanted: Wanted): Button {
 }
 
 function identity({ change }: Paging): Line {
-  return [literal(change.skillName, 80), " · ", literal(change.id), ` · revision ${change.revision}`];
+  return [literal(change.id), ` · revision ${change.revision}`];
 }
 
 function findingLine({ allowed, severity, file, line, message }: Finding): Line {
@@ -175,6 +176,7 @@ function pageCard(paging: Paging, number: number): Drawing {
     ...(canJump ? [buttonTo(paging, "Jump", { list: 0, from: number })] : []),
   ];
   return card(`📄 Diff, page ${number + 1} of ${pages.length}`, {
+    subject: subjectOf(paging.change),
     lines: [
       ...(continued && continued.row < from ? [[literal(endOf(continued.file.path, 80), 90), ", continued"]] : []),
       ...flagged.slice(0, FINDINGS_A_PAGE).map(({ finding }) => findingLine(finding)),
@@ -199,6 +201,7 @@ function jumpCard(paging: Paging, wanted: number, page: number): Drawing {
     buttonTo(paging, `Return to page ${page + 1}`, { page }),
   ];
   return card(`📄 Jump to a ${paging.findings.length > 0 ? "finding or a " : ""}file`, {
+    subject: subjectOf(paging.change),
     lines: shown.map((target, index) => [
       { strong: `${first + index + 1}` },
       " ",

@@ -1,14 +1,17 @@
+import type { Zone } from "../../base/time.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import type { FoundLine, Gate, HistoryEvent } from "../../gate/index.js";
 import type { Button, Line } from "../adapter.js";
 import { type Audience, eventsFor, maySee } from "../audience.js";
 import { changePayload } from "../payload.js";
-import { literal, moment, visible, whereItLies } from "../text.js";
+import { literal, visible, whereItLies } from "../text.js";
 import { card, type Drawing, inRows } from "./card.js";
 
 const MOST_ROWS = 8;
 
 export function historyLine(
+  zone: Zone,
   { timestamp, event, cause, store, skill_name, file, id, revision = 1, by, via, reason }: HistoryEvent,
   reasonLength = 100,
 ): string {
@@ -16,7 +19,7 @@ export function historyLine(
   const who = via === "policy" ? "" : ` by ${visible(by, 60)}${via === "agent" ? "" : ` via ${via}`}`;
   const what = visible(skill_name || `store ${store}`, 60) + whereItLies(store, file);
   const why = reason ? `: ${visible(reason, reasonLength)}` : "";
-  return `${moment(timestamp)} ${cause?.replaceAll("_", " ") ?? event} ${what}${which}${who}${why}`;
+  return `${moment(timestamp, zone)} ${cause?.replaceAll("_", " ") ?? event} ${what}${which}${who}${why}`;
 }
 
 interface Row {
@@ -54,7 +57,7 @@ export function historyCard(gate: Gate, audience: Audience, events: readonly His
   const rows = latest.slice(0, MOST_ROWS).map((event) => {
     const change = visibleChange(gate, audience, event);
     // A proposal's reason is its summary.
-    const detail = historyLine(event.reason === change?.summary ? { ...event, reason: "" } : event, 60);
+    const detail = historyLine(gate.config, event.reason === change?.summary ? { ...event, reason: "" } : event, 60);
     return { heading: change && visible(change.summary, 80), detail, change };
   });
   const hasMore = latest.length > rows.length || total > events.length;
@@ -68,7 +71,7 @@ export const FROM_NO_CHANGE = "It is older than the history, or from an outside 
 export function foundLinesCard(gate: Gate, audience: Audience, found: readonly FoundLine[]): Drawing {
   const rows = found.slice(0, MOST_ROWS).map(({ path, line, text, source }) => ({
     heading: visible(`${path}:${line} ${text}`, 120),
-    detail: source ? historyLine(source, 40) : FROM_NO_CHANGE,
+    detail: source ? historyLine(gate.config, source, 40) : FROM_NO_CHANGE,
     change: visibleChange(gate, audience, source),
   }));
   const more = found.length - rows.length;

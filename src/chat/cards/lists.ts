@@ -1,13 +1,12 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
-import { fileOfChange } from "../../changes/change.js";
 import { approvalsOn, type Gate, type LibraryIssue, pinOn, type Store } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { maySee } from "../audience.js";
 import { button, changePayload } from "../payload.js";
-import { literal, qualified, visible, whereItLies } from "../text.js";
-import { listLine, marksOf, pendingTitle } from "../wording.js";
+import { literal, qualified, visible } from "../text.js";
+import { chatLine, marksOf, pendingTitle, subjectOf } from "../wording.js";
 import type { Section } from "./card.js";
 import { card, type Drawing, table } from "./card.js";
 
@@ -42,12 +41,9 @@ export function reviewCard(
   ];
   const describe = ({ change, count }: ReviewRow): Line =>
     count > 1
-      ? [
-          { literal: visible(change.skillName, 80) + whereItLies(change.store, fileOfChange(change)) },
-          ` · ${count} changes`,
-        ]
+      ? [{ literal: subjectOf(change) }, ` · ${count} changes`]
       : [
-          { literal: listLine(change) },
+          { literal: chatLine(gate.config, change) },
           " · ",
           literal(change.id),
           ...marksOf(change, approvalsOn(gate, change)?.voters.length ?? 0)

@@ -1,15 +1,17 @@
 import { counted } from "../../base/text.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
-import { fileOfChange, nounOfChange } from "../../changes/change.js";
+import { nounOfChange } from "../../changes/change.js";
 import { layOut } from "../../changes/preview/layout.js";
+import type { Config } from "../../config/config.js";
 import type { AnnouncementQuery, Gate, Scope } from "../../gate/index.js";
 import { allows, CONTENT_KEPT_DAYS, expiresAt } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import type { Audience } from "../audience.js";
 import { listedFor } from "../audience.js";
 import { button, changePayload } from "../payload.js";
-import { literal, literals, moment, sentence, visible, whereItLies } from "../text.js";
-import { changeNoun, listLine, pendingTitle } from "../wording.js";
+import { literal, literals, sentence } from "../text.js";
+import { changeNoun, chatLine, listLine, pendingTitle, subjectOf } from "../wording.js";
 import type { Drawing, Section } from "./card.js";
 import { card, inRows, linesOf, list } from "./card.js";
 import { cautionParts } from "./findings.js";
@@ -18,18 +20,24 @@ const REVIEW = [[button("Review", "review", 0, "primary")]];
 const ANY_SETTING = "evolution_mode=readonly";
 const IN_A_DAILY_DIGEST = 10;
 
-export function changeList(changes: readonly Change[], total: number, most: number): Section {
-  return list(changes, { most, total }, (shown) => shown.map((change) => [{ literal: listLine(change, 100) }]));
+export function changeList(config: Config, changes: readonly Change[], total: number, most: number): Section {
+  return list(changes, { most, total }, (shown) => shown.map((change) => [{ literal: chatLine(config, change, 100) }]));
 }
 
 /** Stands for many cards. `applied` counts those that auto mode applied meanwhile. */
-export function digestCard(oldest: readonly Change[], waiting: number, applied: number, sources: Line[]): Drawing {
+export function digestCard(
+  config: Config,
+  oldest: readonly Change[],
+  waiting: number,
+  applied: number,
+  sources: Line[],
+): Drawing {
   return card(
     waiting === 0 && applied > 0 ? `✅ ${counted(applied, "skill change")} applied` : pendingTitle(waiting, oldest),
     {
       tone: waiting > 0 ? "waiting" : "done",
       lines: [
-        changeList(oldest, waiting, 5),
+        changeList(config, oldest, waiting, 5),
         ...sources,
         applied > 0 && [`${counted(applied, "change")} applied in auto mode: see /skills history.`],
       ],
@@ -56,7 +64,7 @@ export function dailyDigest(gate: Gate, audience: Audience, query: AnnouncementQ
     total > due.length ? [[button(`Show the other ${total - due.length}`, "daily", `${due.at(-1)?.seq}x${last}`)]] : [];
   const lineOf = (change: Change, index: number): Line => [
     `${index + 1}. `,
-    { literal: `${visible(change.skillName, 60)}${whereItLies(change.store, fileOfChange(change))}` },
+    { literal: subjectOf(change, 60) },
     change.state === "applied" ? " " : " (undone) ",
     literal(
       layOut(change.review.preview ?? [], 1)
@@ -80,7 +88,10 @@ export function reminderCard(gate: Gate, stores: Scope["stores"], expiring: read
     lines: [
       [expiring.length > 0 ? { strong: "About to expire" } : "None expires within a day."],
       list(expiring, { most: 6, rest: () => ["and more"] }, (shown) =>
-        shown.map((change) => [{ literal: listLine(change, 60) }, ` · ${moment(expiresAt(gate, change) ?? 0)}`]),
+        shown.map((change) => [
+          { literal: chatLine(gate.config, change, 60) },
+          ` · ${moment(expiresAt(gate, change) ?? 0, gate.config)}`,
+        ]),
       ),
     ],
     buttons: REVIEW,
@@ -108,7 +119,10 @@ export function expiredCard(gate: Gate, audience: Audience, query: AnnouncementQ
     ...(earlier > 0 ? [button(`Review all ${all.length} again`, "again", `0x${last}`)] : []),
   ];
   return card(`⌛ ${counted(latest.length, changeNoun(changes))} expired without a decision`, {
-    lines: [changeList(changes, latest.length, 5), earlier > 0 && [`${counted(earlier, "other")} expired earlier.`]],
+    lines: [
+      changeList(gate.config, changes, latest.length, 5),
+      earlier > 0 && [`${counted(earlier, "other")} expired earlier.`],
+    ],
     footer: [[`What has expired can be brought back for ${CONTENT_KEPT_DAYS} days.`]],
     buttons: [buttons],
   });
@@ -119,13 +133,16 @@ export function suppressedCard(changes: readonly Change[], total: number): Drawi
   const [only] = total === 1 ? changes : [];
   const skills = [...new Set(changes.map((change) => change.skillName))];
   return card(`💾 ${counted(total, changeNoun(changes))} suppressed (${another ? ANY_SETTING : cause})`, {
-    lines: [changeList(changes, total, 5), total > 5 && [{ strong: "Skills" }, " ", ...literals(skills, 20, 40)]],
+    lines: [
+      list(changes, { most: 5, total }, (shown) => shown.map((change) => [{ literal: listLine(change, 100) }])),
+      total > 5 && [{ strong: "Skills" }, " ", ...literals(skills, 20, 40)],
+    ],
     footer: [only ? ["Nothing was saved · ", literal(only.id)] : ["Nothing was saved. /skills history has the ids."]],
     buttons: only?.edit.length ? [[{ label: "Diff", payload: changePayload("diff", only) }]] : [],
   });
 }
 
-export function blockedCard(changes: readonly Change[], total: number): Drawing {
+export function blockedCard(config: Config, changes: readonly Change[], total: number): Drawing {
   const [noun = "skill"] = changes.map(nounOfChange);
   return card(`🛑 ${counted(total, `dangerous ${changeNoun(changes)}`)} refused by the guard`, {
     tone: "warning",
@@ -133,7 +150,7 @@ export function blockedCard(changes: readonly Change[], total: number): Drawing 
       list(changes, { most: 4, total }, (shown) =>
         shown.flatMap((change) =>
           linesOf([
-            [{ literal: listLine(change, 80) }, " ", literal(change.id)],
+            [{ literal: chatLine(config, change, 80) }, " ", literal(change.id)],
             ...cautionParts(change, { mostFindings: total > 1 ? 1 : 3 }),
           ]),
         ),

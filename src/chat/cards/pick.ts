@@ -5,6 +5,7 @@ import { maskSecrets } from "../../guard/mask.js";
 import type { Button } from "../adapter.js";
 import { button, changePayload, numberFor } from "../payload.js";
 import { literal, visible } from "../text.js";
+import { subjectOf } from "../wording.js";
 import { card, type Drawing, inRows } from "./card.js";
 
 /** Four rows of toggles, which leaves a row for the answer. */
@@ -51,6 +52,7 @@ export function pickCard(change: Change, pieces: readonly Piece[], leftOut: numb
     ]),
   });
   return card("✂️ Which parts should stay in the change?", {
+    subject: subjectOf(change),
     tone: "waiting",
     code: { priority: "normal", draw },
     footer: [

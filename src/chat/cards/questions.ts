@@ -1,11 +1,13 @@
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { waitsInStore } from "../../changes/change.js";
+import type { Config } from "../../config/config.js";
 import type { Batch, BulkPlan, Outcome } from "../../gate/index.js";
 import { button, changePayload } from "../payload.js";
 import { literal } from "../text.js";
-import { capitalised, changeNoun, listLine } from "../wording.js";
+import { capitalised, changeNoun, subjectOf } from "../wording.js";
 import { card, type Drawing, table } from "./card.js";
+import { authorLine } from "./change.js";
 import { cautionParts } from "./findings.js";
 import { changeList } from "./notices.js";
 import { sourceCautions } from "./source.js";
@@ -18,17 +20,23 @@ export const LEFT_WAITING: Record<Verb, string> = {
   discard: "Outside changes are reverted one by one, and personal ones are decided in private.",
 };
 
-export function cautionQuestion(change: Change, token: string): Drawing {
+export function cautionQuestion(config: Config, change: Change, token: string): Drawing {
   const label = waitsInStore(change) ? "Keep anyway" : "Apply anyway";
   return card(`⚠️ ${label}?`, {
+    subject: subjectOf(change),
     tone: "warning",
-    lines: [sourceCautions(change), [{ literal: listLine(change) }], ...cautionParts(change)],
+    lines: [sourceCautions(change), authorLine(config, change, true), ...cautionParts(change)],
     footer: [[literal(change.id), ` · revision ${change.revision}`]],
     buttons: [[{ label, payload: changePayload("force", change), style: "danger" }, button("Cancel", "cancel", token)]],
   });
 }
 
-export function bulkQuestion(verb: Verb, { decided, kept, voted, left }: BulkPlan, token: string): Drawing {
+export function bulkQuestion(
+  config: Config,
+  verb: Verb,
+  { decided, kept, voted, left }: BulkPlan,
+  token: string,
+): Drawing {
   const parts = [
     { word: verb, count: decided.length, noun: changeNoun(decided) },
     { word: "keep", count: kept.length, noun: "outside change" },
@@ -45,7 +53,7 @@ export function bulkQuestion(verb: Verb, { decided, kept, voted, left }: BulkPla
   ].filter((remark) => typeof remark === "string");
   return card(`${capitalised(question)}?`, {
     tone: "warning",
-    lines: [changeList(all, all.length, 8)],
+    lines: [changeList(config, all, all.length, 8)],
     footer: remarks.map((remark) => [remark]),
     buttons: [
       [button(yes, "confirm", token, verb === "apply" ? "primary" : "danger"), button("Cancel", "cancel", token)],

@@ -31,7 +31,9 @@ export function sessionParts(gate: Gate, change: Change, audience?: Audience): P
     text !== undefined && list([text], { most: 1, priority: "minor" }, () => [[{ strong: who }, " ", literal(text)]]);
   const title = session && gate.config.agentTitles.get(session.agent);
   const where = session?.project ? [", in ", literal(session.project, 60)] : [];
-  const hasNews = words !== undefined || commands.length > 0 || where.length > 0;
+  // The card has said already whom the change is from.
+  const isOrigin = title === gate.config.agentTitles.get(change.origin);
+  const hasNews = where.length > 0 || (!isOrigin && (words !== undefined || commands.length > 0));
   return [
     session && hasNews && [title ?? literal(session.agent, 40), ...where],
     quote("You:", words?.userSaid),

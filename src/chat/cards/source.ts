@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen, waitsInStore } from "../../changes/change.js";
 import type { Config } from "../../config/config.js";
@@ -10,7 +11,7 @@ import type { InstallAnswer } from "../../sources/install.js";
 import { installerBehind } from "../../sources/installer.js";
 import type { OutdatedSkill, SourceSurvey } from "../../sources/outdated.js";
 import type { Line } from "../adapter.js";
-import { literal, literals, moment, qualified, sentence, visible } from "../text.js";
+import { literal, literals, qualified, sentence, visible } from "../text.js";
 import type { Part, Section } from "./card.js";
 import { card, type Drawing, list, table, vital } from "./card.js";
 
@@ -96,10 +97,10 @@ export function outdatedTitle({ checked, failed }: SourceSurvey): string {
   return unchecked > 0 ? `${title}, and ${unchecked} could not be checked` : title;
 }
 
-export function outdatedLine(row: OutdatedSkill, { defaultStore }: Config): string {
+export function outdatedLine(row: OutdatedSkill, config: Config): string {
   const versions = row.latest ? `${shortCommit(row.commit)} → ${shortCommit(row.latest)}, ` : "";
-  const name = visible(qualified(row.store, row.skill_name, defaultStore), 80);
-  return `• ${name}: ${versions}first seen ${moment(row.first_seen)}${row.note ? `. ${row.note}` : ""}`;
+  const name = visible(qualified(row.store, row.skill_name, config.defaultStore), 80);
+  return `• ${name}: ${versions}first seen ${moment(row.first_seen, config)}${row.note ? `. ${row.note}` : ""}`;
 }
 
 export function auditTitle(rows: readonly AuditedSkill[]): string {

@@ -1,12 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen, isSentBack, nounOfChange, waitsInStore } from "../../changes/change.js";
 import type { Approvals, Gate, Standing } from "../../gate/index.js";
 import { gitProblemOf, standingOf } from "../../gate/index.js";
 import type { Noun } from "../../skills/kinds.js";
-import { literal, literals, moment, sentence } from "../text.js";
-import { listLine, lookOf } from "../wording.js";
+import { literal, literals, sentence } from "../text.js";
+import { chatLine, lookOf } from "../wording.js";
 import type { Part } from "./card.js";
 import { list } from "./card.js";
 import { noteList, quotedLines } from "./findings.js";
@@ -24,7 +25,7 @@ export function standingParts(gate: Gate, change: Change): Part[] {
       { strong: `⚠️ The skill that absorbs it has ${counted(backlog.length, "unapplied change")}` },
     ],
     list(backlog, { most: 3, least: 0, priority: "minor" }, (shown) =>
-      shown.map((waiting) => [literal(waiting.id), " ", { literal: listLine(waiting, 60) }]),
+      shown.map((waiting) => [literal(waiting.id), " ", { literal: chatLine(gate.config, waiting, 60) }]),
     ),
     siblingLine(nounOfChange(change), standing),
     approvals && approvalLine(approvals),
@@ -50,7 +51,7 @@ function approvalLine({ voters, missing, eligible, isRuled }: Approvals): Part {
   );
 }
 
-export function decisionParts(change: Change): Part[] {
+export function decisionParts(gate: Gate, change: Change): Part[] {
   const { decision, votes, state } = change;
   if (!decision) return [];
   const { by, at, reason } = decision;
@@ -58,7 +59,7 @@ export function decisionParts(change: Change): Part[] {
   const automatic = state === "applied" && !reason ? [" in auto mode"] : [];
   const who = by.via === "policy" ? automatic : [" by ", ...literals(names, 5, 40), ` via ${by.via}`];
   return [
-    [{ strong: lookOf(change)[2] }, ...who, ` · ${moment(at)}`],
+    [{ strong: lookOf(change)[2] }, ...who, ` · ${moment(at, gate.config)}`],
     state === "expired" && !waitsInStore(change) && ["Nobody decided in time, so it can no longer be applied."],
     reason ? [{ strong: "Reason" }, " ", literal(reason, 500)] : undefined,
   ];
@@ -78,7 +79,7 @@ export function gitLine(gate: Gate, change: Change): Part {
 }
 
 /** What reviewers have done to a change short of deciding it. */
-export function reviewParts(change: Change): Part[] {
+export function reviewParts(gate: Gate, change: Change): Part[] {
   const { sendBack, votes, putOffUntil, revisions, comparison } = change;
   const editor = change.unmergedEdit ? undefined : revisions.findLast((revision) => revision.note);
   const sentBack = isSentBack(change) ? "↩️ Sent back" : `↩️ Revision ${sendBack?.revision} was sent back`;
@@ -96,7 +97,7 @@ export function reviewParts(change: Change): Part[] {
     list(comments, { most: 3 }, (shown) =>
       shown.map(({ name, comment = "" }) => ["💬 ", literal(name, 40), ": ", literal(comment, 400)]),
     ),
-    putOffUntil !== undefined && [`⏰ Put off. Its card comes again at ${moment(putOffUntil)}.`],
+    putOffUntil !== undefined && [`⏰ Put off. Its card comes again at ${moment(putOffUntil, gate.config)}.`],
     editedCopyLine(change),
   ];
 }

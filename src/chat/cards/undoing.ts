@@ -2,17 +2,18 @@ import { quoted } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { originsOf } from "../../changes/summary.js";
+import type { Config } from "../../config/config.js";
 import type { FreezeFact, ProposalResult } from "../../gate/index.js";
 import { button } from "../payload.js";
 import { literal } from "../text.js";
-import { listLine } from "../wording.js";
+import { chatLine, listLine } from "../wording.js";
 import { card, type Drawing, list } from "./card.js";
 
 /** A change is undone as a whole, so a rollback says where that takes another origin's work along. */
-export function undoLine(change: Change, rollback?: string): string {
+export function undoLine(change: Change, rollback?: string, line = listLine(change, 100)): string {
   const others = rollback ? originsOf(change).filter((origin) => origin !== rollback) : [];
   const shared = others.length > 0 ? ` · also undoes the work of ${others.join(", ")}` : "";
-  return `${change.id} ${listLine(change, 100)}${shared}`;
+  return `${change.id} ${line}${shared}`;
 }
 
 /** Unless they are an origin's, `changes` are the blockers and then the change that they block. */
@@ -22,13 +23,17 @@ export function undoTitle(changes: readonly Change[], rollback?: string): string
     : `Undo ${changes.at(-1)?.id} and the ${counted(changes.length - 1, "later change")} in its way?`;
 }
 
-export function undoQuestion(changes: readonly Change[], token: string, rollback?: string): Drawing {
+export function undoQuestion(config: Config, changes: readonly Change[], token: string, rollback?: string): Drawing {
   // Those that hold more than was asked for are the last to be left out.
   const isShared = (change: Change) => Number(rollback !== undefined && originsOf(change).length > 1);
   const listed = changes.toSorted((a, b) => isShared(b) - isShared(a));
   return card(undoTitle(changes, rollback), {
     tone: "warning",
-    lines: [list(listed, { most: 12 }, (shown) => shown.map((change) => [literal(undoLine(change, rollback), 400)]))],
+    lines: [
+      list(listed, { most: 12 }, (shown) =>
+        shown.map((change) => [literal(undoLine(change, rollback, chatLine(config, change, 100)), 400)]),
+      ),
+    ],
     footer: [["The latest goes first. Each can be put up for review again."]],
     buttons: [[button(`Yes, undo ${changes.length}`, "confirm", token, "danger"), button("Cancel", "cancel", token)]],
   });
@@ -43,7 +48,8 @@ export function restoreSentence(answer: ProposalResult): string {
 }
 
 export function nothingToRollBack(origin: string): string {
-  return `No change from ${quoted(origin)} since then is still applied. A change's card names its origin.`;
+  const advice = "Write an origin as in a rule, such as claude-code, background_review or http:laptop.";
+  return `No change from ${quoted(origin)} since then is still applied. ${advice}`;
 }
 
 export function freezeSentence({ did, stores }: FreezeFact): string {

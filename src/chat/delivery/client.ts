@@ -5,7 +5,14 @@ import { MINUTE_MS } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { isOpen, isPersonalChange, linesHashOf } from "../../changes/change.js";
 import type { ChannelConfig } from "../../config/config.js";
-import { type Gate, type PlatformStatus, type PostedCard, sessionWordsOf, votersNeeded } from "../../gate/index.js";
+import {
+  type Gate,
+  type HookStatus,
+  type PlatformStatus,
+  type PostedCard,
+  sessionWordsOf,
+  votersNeeded,
+} from "../../gate/index.js";
 import {
   type Adapter,
   type Card,
@@ -36,6 +43,9 @@ export interface Destination {
   local?: boolean;
 }
 
+/** Chat knows no agents, so it is handed the way to try their hooks. */
+export type HookTrial = () => Promise<HookStatus[]>;
+
 const MOST_TRIES = 6;
 /** A card that is replaced this soon has hardly been read, and only clutters the chat. */
 const FRESH_MS = 10 * MINUTE_MS;
@@ -62,6 +72,7 @@ export class PlatformClient {
   readonly local: boolean;
   readonly log: Log;
   readonly signal: AbortSignal;
+  readonly tryHooks: HookTrial;
   readonly #queues = new Map<string, SendQueue>();
   /** By channel. */
   readonly #isPrivate = new Map<string, boolean>();
@@ -72,13 +83,14 @@ export class PlatformClient {
   readonly #unanswered = new Map<MessageId, number>();
   #status: PlatformStatus = { state: "connecting", deliveryFailures: 0 };
 
-  constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal) {
+  constructor(gate: Gate, destination: Destination, log: Log, signal: AbortSignal, tryHooks: HookTrial) {
     this.gate = gate;
     this.adapter = masking(destination.adapter);
     this.channels = destination.channels;
     this.local = destination.local ?? false;
     this.log = log;
     this.signal = signal;
+    this.tryHooks = tryHooks;
   }
 
   get platform(): string {
@@ -333,7 +345,12 @@ export class PlatformClient {
   #drawing(audience: Audience, change: Change, shown: Shown, expanded = false): Drawing {
     if (!isCurrent(shown, change)) return outdatedCard(change, shown.revision);
     if (!maySee(audience, change)) return personalCard(change);
-    return changeCard(this.gate, change, { forms: this.adapter.traits.forms, expanded, audience });
+    return changeCard(this.gate, change, {
+      forms: this.adapter.traits.forms,
+      expanded,
+      audience,
+      inTerminal: this.local,
+    });
   }
 
   async #deliver<Result>(change: Change, draw: Drawing, deliver: (card: Card) => Promise<Result>): Promise<Result> {

@@ -217,7 +217,13 @@ export class ChannelCursor {
     const oldest = this.#gate.changes.list({ stores: this.#stores, limit: MOST_CARDS_AT_ONCE });
     const drift = this.#gate.changes.list({ stores: this.#stores, origin: "drift", limit: LOOKED_AT });
     return {
-      draw: digestCard(await this.#listed(oldest), waiting, applied, installerLines(this.#gate, drift)),
+      draw: digestCard(
+        this.#gate.config,
+        await this.#listed(oldest),
+        waiting,
+        applied,
+        installerLines(this.#gate, drift),
+      ),
       shown: [waiting, applied, ...oldest.map(({ seq }) => seq)].join(),
       waiting,
     };
@@ -263,7 +269,7 @@ export class ChannelCursor {
         ),
       daily: () => dailyDigest(this.#gate, audience, this.#query(kind), last),
       expired: () => expiredCard(this.#gate, audience, this.#query(kind), last),
-      blocked: () => blockedCard(changes, total),
+      blocked: () => blockedCard(this.#gate.config, changes, total),
       suppressed: () => suppressedCard(changes, total),
     }[kind]();
     await this.#unlessRejected(

@@ -29,7 +29,7 @@ function withMaskedAnswers(event: ChatEvent): ChatEvent {
 function maskedCard(card: Card): Card {
   return {
     ...card,
-    notification: card.notification && maskSecrets(card.notification),
+    subject: card.subject && maskSecrets(card.subject),
     lines: card.lines.map(maskedLine),
     code: card.code.map(maskSecrets),
     footer: card.footer.map(maskedLine),

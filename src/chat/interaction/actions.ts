@@ -36,7 +36,7 @@ async function report(context: Context, change: Change, outcome: Outcome): Promi
   // Should this fail, the announcer draws it later.
   const redrawing = shown?.outdated ? client.redraw(shown).catch(() => {}) : undefined;
   if (!outcome.success) await context.tell(outcome.error ?? "");
-  else if (!isInSight) await context.tell(`${outcomeSentence(change.id, outcome)}.`);
+  else if (!isInSight) await context.tell(`${outcomeSentence(context.gate.config, change.id, outcome)}.`);
   await redrawing;
 }
 
@@ -66,7 +66,7 @@ export async function applyChange(
       no: `cancel:${NO_BATCH}`,
       ...(reason && { comment: { by: by.name, text: reason } }),
     };
-    return ask(context, cautionQuestion(change, NO_BATCH), answers);
+    return ask(context, cautionQuestion(context.gate.config, change, NO_BATCH), answers);
   }
   const outcome = refusal
     ? { id: change.id, success: false, error: refusal.error }
@@ -90,7 +90,9 @@ export async function applyDespiteCaution(context: Context, change: Change, show
   const outcome = await apply(context.gate, change.id, { by: context.by, ...shown, reason: commentFor(context) });
   // The question stays for somebody who can answer it.
   if (outcome.code === "not_allowed") return context.tell(outcome.error ?? "");
-  const title = outcome.success ? `✅ ${outcomeSentence(change.id, outcome)}` : `Change ${change.id} was not applied`;
+  const title = outcome.success
+    ? `✅ ${outcomeSentence(context.gate.config, change.id, outcome)}`
+    : `Change ${change.id} was not applied`;
   await closeQuestion(context, card(title, { lines: outcome.error ? [[literal(outcome.error)]] : [] }));
   if (outcome.success) await continueReview(context, change);
 }

@@ -36,7 +36,7 @@ export async function askAboutAll(context: Context, verb: "apply" | "discard", a
   if (seen.length === 0 && plan.left === 0) return context.tell("No skill change is waiting.");
   if (seen.length === 0) return context.tell(`Nothing was decided. ${LEFT_WAITING[verb]} See /skills review`);
   const token = await saveBatch(context, verb, seen);
-  await ask(context, bulkQuestion(verb, plan, token), {
+  await ask(context, bulkQuestion(context.gate.config, verb, plan, token), {
     yes: `confirm:${token}`,
     no: `cancel:${token}`,
   });
@@ -61,7 +61,7 @@ export async function confirmAll(context: Context, token: string): Promise<void>
     : decideAll(gate, batch.verb, inReach, { by, pause }));
   const lines: string[] = [];
   for (const outcome of outcomes.toSorted((a, b) => Number(a.success) - Number(b.success))) {
-    lines.push(outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 200));
+    lines.push(outcomeLine(gate.config, outcome, gate.changes.byId(outcome.id)?.skillName, 200));
     if (lines.length % 200 === 0) await pause();
   }
   const some = outcomes.slice(0, 25).flatMap(({ id }) => gate.changes.byId(id) ?? []);
@@ -86,7 +86,7 @@ export async function sendCombinedPage(context: Context, token: string): Promise
   const combined = await combine(context.gate, changes, context.by);
   if (combined?.changes.length !== seen.length)
     return context.tell("Those changes no longer wait as they were shown. See /skills review");
-  if (!(await context.upload(reviewPage(combined.asOne, combined.diffs, seen.length))))
+  if (!(await context.upload(reviewPage(context.gate.config, combined.asOne, combined.diffs, seen.length))))
     await context.tell("The page could not be sent as a file here. Take the changes one by one to read them.");
 }
 

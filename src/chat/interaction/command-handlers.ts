@@ -6,6 +6,7 @@ import { atRevision, controlSkill, freeze, reportOnLibrary, type SkillControl, u
 import type { OptionsIn, VerbIn } from "../../verbs.js";
 import { ONLY_IN_PRIVATE } from "../audience.js";
 import { libraryCard, skillsCard } from "../cards/lists.js";
+import { gateStatus, statusCard } from "../cards/status.js";
 import { controlSentence } from "../wording.js";
 import { applyChange, discardChange, putChangeOff, sendChangeBack, takeVoteBack, undoChange } from "./actions.js";
 import { askAboutAll } from "./bulk-actions.js";
@@ -103,11 +104,15 @@ export const CHAT_HANDLERS: { [Name in ChatVerb]: Handler<OptionsIn<"chat", Name
   later: onChange((context, change) => putChangeOff(context, change, {})),
   unvote: onChange((context, change) => takeVoteBack(context, change, {})),
   undo: onChange((context, change, reason) => undoChange(context, change, {}, reason || undefined)),
+  async status(context) {
+    const { gate, client, stores } = context;
+    return context.post(statusCard(gate.config, gateStatus(gate, true, await client.tryHooks(), stores)));
+  },
   history: showHistory,
   blame: blameWords,
   restore: restoreSkill,
   read(context, [name = "", path], options) {
-    const at = options.at === undefined ? undefined : parseTime(options.at, "end");
+    const at = options.at === undefined ? undefined : parseTime(options.at, "end", context.gate.config);
     const skill = at instanceof Refusal ? at : context.readSkill(name, at);
     return skill instanceof Refusal ? skill : showSkill(context, skill, path || undefined);
   },

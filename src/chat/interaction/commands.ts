@@ -9,9 +9,19 @@ import { REPLY_HELP } from "./reply.js";
 
 const COMMANDS = Object.entries<Verb>(VERBS).flatMap(([name, { summary, aliases = [], chat }]) => {
   if (!chat) return [];
-  const { arguments: parameters = [], options, isSecondary } = chat;
+  const { arguments: parameters = [], options, isSecondary, isEssential } = chat;
   const names = [name, ...aliases, ...(chat.aliases ?? [])];
-  return [{ name, names, description: chat.summary ?? summary, parameters: [...parameters], options, isSecondary }];
+  return [
+    {
+      name,
+      names,
+      description: chat.summary ?? summary,
+      parameters: [...parameters],
+      options,
+      isSecondary,
+      isEssential,
+    },
+  ];
 });
 
 export const COMMAND_SPECS: CommandSpec[] = COMMANDS;
@@ -27,12 +37,19 @@ function usageOf({ name, parameters }: CommandSpec): string {
 }
 
 export function helpLine(): Line {
+  const lines = (areEssential: boolean) =>
+    COMMANDS.filter(({ isEssential = false }) => isEssential === areEssential).flatMap(
+      (spec): Line => ["\n", { literal: `/skills ${usageOf(spec)}` }, ` · ${spec.description}`],
+    );
   return [
     { strong: "skillgate" },
     " holds an agent's skill changes for review.",
-    ...COMMAND_SPECS.flatMap((spec): Line => ["\n", { literal: `/skills ${usageOf(spec)}` }, ` · ${spec.description}`]),
+    ...lines(true),
     "\nOr reply to a card: ",
     ...sentence(`${REPLY_HELP}.`),
+    "\n\n",
+    { strong: "More" },
+    ...lines(false),
   ];
 }
 

@@ -12,6 +12,7 @@ import { card, inRows } from "../cards/card.js";
 import { isKept, leftOutBy, MOST_PIECES, pickCard } from "../cards/pick.js";
 import { button, changePayload, numberFor, type Shown } from "../payload.js";
 import { endOf, literal, revealLines, visible } from "../text.js";
+import { subjectOf } from "../wording.js";
 import type { Context } from "./context.js";
 
 const MOST_PASSAGES = 20;
@@ -71,6 +72,7 @@ export async function offerEdit(context: Context, change: Change): Promise<void>
     payload: changePayload("edit", change, number),
   }));
   const draw = card("✏️ Which part do you want to edit?", {
+    subject: subjectOf(change),
     code: listed.map((passage, at) => `${at + 1}. ${labelOf(passage)}`),
     footer: [[...(passages.length > listed.length ? [`There are more. ${BY_REPLY} · `] : []), literal(change.id)]],
     buttons: [...inRows(numbers), [button("Cancel", "cancel", 0)]],

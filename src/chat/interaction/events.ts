@@ -16,6 +16,8 @@ import { revise } from "./editing.js";
 import { parseReply, REPLY_HELP, type Reply, rewriteOf, seemsMeantForUs } from "./reply.js";
 
 const LONGEST_NOTE = 190;
+const NO_CARD =
+  "Nothing was decided. Tap a button on the card, or send that as a reply to it. /skills review shows what waits.";
 
 /** Never rejects: whatever goes wrong is logged, and told to the person. */
 export async function handleEvent(client: PlatformClient, event: ChatEvent): Promise<void> {
@@ -107,18 +109,23 @@ async function adoptIfUnknown(client: PlatformClient, tap: Tap, payload: ChangeP
   await client.adopt(tap.place, tap.message, change, payload, () => true);
 }
 
-/** Only a reply to a card or a question is for us. Other talk gets no answer. */
+/** Only a reply to a card or a question decides. Other talk gets no answer, unless it is a decision sent in private. */
 async function onMessage(client: PlatformClient, event: Message): Promise<void> {
   const { replyTo } = event;
   if (event.direct && /^\/(?:start|help)$/.test(event.text.trim())) return event.answer(helpLine());
-  if (replyTo === undefined) return;
+  const reply = parseReply(event.text);
+  const isStranger = () => clearanceFor(client, event.user.id, event.place, event.direct) instanceof Refusal;
+  const answerStray = () =>
+    event.direct && (reply || seemsMeantForUs(event.text)) && !isStranger()
+      ? event.answer(sentence(NO_CARD))
+      : undefined;
+  if (replyTo === undefined) return answerStray();
   const cardThere = () => client.gate.chat.cards.at(client.platform, replyTo);
   if (!cardThere() || client.adapter.traits.flatThreads) await client.recorded();
   const [card, question] = [cardThere(), questionAnsweredBy(client, replyTo)];
-  const reply = parseReply(event.text);
-  const isStranger = () => clearanceFor(client, event.user.id, event.place, event.direct) instanceof Refusal;
+  if (!card && !question) return answerStray();
   const isTalk = client.adapter.traits.flatThreads && !event.direct && !seemsMeantForUs(event.text);
-  if ((!card && !question) || (!reply && (isTalk || isStranger()))) return;
+  if (!reply && (isTalk || isStranger())) return;
 
   const word = /^(?:(y|yes)|n|no)[.!]?$/i.exec(event.text.trim());
   // What decides nothing, such as an edit, is no answer to a question. Once it is closed, only a late yes or no is.
@@ -169,7 +176,7 @@ function replyHelp(change: Change, text: string): string {
   if (!text.trim())
     return "Nothing was decided: that reply came without its text. Leave its ping on, or use the buttons.";
   if (/^(?:edit\s+)?s[/|#]/i.test(text.trim()))
-    return "Nothing was changed. Write s/old/new/ with nothing after it, or s|old|new| where the text has slashes.";
+    return "Nothing was changed. Write s/old/new/ or s/old/new/g, or s|old|new| where the text has slashes.";
   if (/^only\s+\S+$/i.test(text.trim()) && !waitsInStore(change))
     return "Nothing was left out. End a folder's name with a slash, as in: only references/";
   return waitsInStore(change)

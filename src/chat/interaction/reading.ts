@@ -40,7 +40,7 @@ export async function sendPage(context: Context, change: Change): Promise<void> 
   const diffs = fileDiffsOf(gate, change);
   if (diffs instanceof Refusal) return context.tell(diffs.error);
   if (change.edit.length === 0) return context.tell(`Change ${change.id} holds no edit.`);
-  if (await context.upload(reviewPage(change, diffs))) return;
+  if (await context.upload(reviewPage(context.gate.config, change, diffs))) return;
 
   await context.tell("The page could not be sent as a file here, so the diff follows. The log of serve says why.");
   const diff = readableDiff(change, unifiedDiff(diffs, { forReading: true }));

@@ -6,7 +6,7 @@ export type Reply =
   | { verb: "diff" | "html" | "later" | "unvote" | "edit" | "pick" }
   | { verb: "apply" | "discard" | "fix"; reason?: string }
   | { verb: "all"; decision: "apply" | "discard" }
-  | { verb: "replace"; old: string; replacement: string }
+  | { verb: "replace"; old: string; replacement: string; everywhere?: true }
   | { verb: "only"; paths: string[] };
 
 const WORDS = new Map<string, Reply>([
@@ -64,12 +64,13 @@ export function parseRewrite(text: string): Extract<Reply, { verb: "replace" | "
     .split(new RegExp(String.raw`(?<!\\)[${delimiter}]`))
     .map((part) => part.replaceAll(`\\${delimiter}`, delimiter));
   const [old = "", replacement = "", rest] = parts;
+  if (parts.length === 3 && rest === "g") return { verb: "replace", old, replacement, everywhere: true };
   const isWhole = parts.length === 3 ? rest === "" : parts.length === 2 && replacement !== "";
   return isWhole ? { verb: "replace", old, replacement } : undefined;
 }
 
 export function rewriteOf(reply: Extract<Reply, { verb: "replace" | "only" }>): Rewrite {
-  return reply.verb === "only" ? keepingPaths(reply.paths) : replacing(reply.old, reply.replacement);
+  return reply.verb === "only" ? keepingPaths(reply.paths) : replacing(reply.old, reply.replacement, reply.everywhere);
 }
 
 /** Whether words that decide nothing were meant to. Where every message of a thread is a reply, the rest is talk. */

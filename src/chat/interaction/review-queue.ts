@@ -182,5 +182,10 @@ async function openNext(context: Context, session: Session): Promise<void> {
 
 async function offerTogether(context: Context, combined: Combined, apart: number, place: Place): Promise<void> {
   const token = await saveBatch(context, "apply", combined.changes, { isCombined: true });
-  await ask(context, backlogCard(combined, apart, token), { yes: `confirm:${token}`, no: `cancel:${token}` }, place);
+  await ask(
+    context,
+    backlogCard(context.gate.config, combined, apart, token),
+    { yes: `confirm:${token}`, no: `cancel:${token}` },
+    place,
+  );
 }

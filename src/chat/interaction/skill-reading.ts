@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import { moment } from "../../base/time.js";
 import type { Change } from "../../changes/change.js";
 import { fileIn, type SkillVersion } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
@@ -9,7 +10,7 @@ import { kindOf, mainFileOf } from "../../skills/kinds.js";
 import type { Page } from "../cards/card.js";
 import { card, paginate } from "../cards/card.js";
 import { button } from "../payload.js";
-import { literal, literals, moment, qualified, revealLines } from "../text.js";
+import { literal, literals, qualified, revealLines } from "../text.js";
 import type { Context } from "./context.js";
 
 const LONGEST_ROW = 500;
@@ -77,7 +78,9 @@ export async function showSkill(
       to >= 0 && to < Math.min(pages, 9999) ? [button(label, "readon", subjectOf(skill, path, to))] : [];
     const then = kindOf(skill).isFile ? "File" : "Skill";
     return card(
-      skill.at === undefined ? `📖 Live ${kindOf(skill).noun}` : `📖 ${then} as approved at ${moment(skill.at)}`,
+      skill.at === undefined
+        ? `📖 Live ${kindOf(skill).noun}`
+        : `📖 ${then} as approved at ${moment(skill.at, context.gate.config)}`,
       {
         lines: [
           kindOf(skill).isFile

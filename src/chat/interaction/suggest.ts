@@ -5,6 +5,7 @@ import type { SuggestionQuery } from "../adapter.js";
 import { maySee } from "../audience.js";
 import type { PlatformClient } from "../delivery/client.js";
 import { qualified, visible } from "../text.js";
+import { chatLine } from "../wording.js";
 import type { Clearance } from "./context.js";
 import { clearanceFor } from "./context.js";
 
@@ -31,9 +32,9 @@ function changesFor({ gate }: PlatformClient, { command }: SuggestionQuery, clea
   const closed = ["show", "diff", "undo"].includes(command) ? changes.closedSince(0, LOOKED_AT, { stores }) : [];
   return [...open, ...closed]
     .filter((change) => maySee(clearance, change))
-    .map(({ id, action, skillName, summary, state }) => ({
-      label: `${id} ${state} [${action}] ${skillName} — ${summary}`,
-      value: id,
+    .map((change) => ({
+      label: `${change.id} ${change.state} ${chatLine(gate.config, change)}`,
+      value: change.id,
     }));
 }
 

@@ -24,7 +24,7 @@ const EVENTS_READ = 100;
 
 export async function showHistory(context: Context, [skill]: string[], options: OptionsIn<"chat", "history">) {
   const { gate, stores, seesPersonal } = context;
-  const filters = historyFilters(options);
+  const filters = historyFilters(options, gate.config);
   if (filters instanceof Refusal) return filters;
   const query = { ...filters, ...scopeOfSkill(gate, skill || undefined, stores), limit: EVENTS_READ };
   const { events, total } = await searchHistory(gate, { ...query, skipsPersonal: !seesPersonal });
@@ -52,7 +52,7 @@ export async function blameWords(context: Context, [name = "", words = ""]: stri
 
 export async function restoreSkill(context: Context, [name = ""]: string[], options: OptionsIn<"chat", "restore">) {
   if (options.at === undefined) return new Refusal("missing_argument", "Send it as /skills restore SKILL --at TIME");
-  const at = parseTime(options.at, "end");
+  const at = parseTime(options.at, "end", context.gate.config);
   if (at instanceof Refusal) return at;
   const skill = context.readSkill(name, at);
   return skill instanceof Refusal
@@ -74,7 +74,7 @@ export async function offerRollback(
 ) {
   if (words || !origin || !since)
     return new Refusal("invalid_request", "Send it as /skills rollback --origin ORIGIN --since TIME");
-  const time = parseTime(since, "start");
+  const time = parseTime(since, "start", context.gate.config);
   if (time instanceof Refusal) return time;
   const all = appliedFrom(context.gate, origin, time, context.stores);
   if (all.length === 0) return context.tell(nothingToRollBack(origin));
@@ -102,5 +102,8 @@ export function freezing(step: typeof freeze | typeof unfreeze) {
 
 async function askToUndo(context: Context, changes: readonly Change[], rollback?: string): Promise<void> {
   const token = await saveBatch(context, "undo", changes, { rollback });
-  await ask(context, undoQuestion(changes, token, rollback), { yes: `confirm:${token}`, no: `cancel:${token}` });
+  await ask(context, undoQuestion(context.gate.config, changes, token, rollback), {
+    yes: `confirm:${token}`,
+    no: `cancel:${token}`,
+  });
 }

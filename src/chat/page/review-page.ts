@@ -3,10 +3,14 @@ import { counted } from "../../base/text.js";
 import type { Change } from "../../changes/change.js";
 import { doubtOf, nounOfChange } from "../../changes/change.js";
 import type { FileDiff } from "../../changes/diff.js";
-import { originsOf } from "../../changes/summary.js";
+import type { CheckResult } from "../../changes/review.js";
+import { checksWith } from "../../changes/review.js";
+import type { Config } from "../../config/config.js";
 import { acrossMoves, movesIn } from "../../skills/moves.js";
 import type { Attachment } from "../adapter.js";
-import { visible } from "../text.js";
+import { checkLine } from "../cards/findings.js";
+import { plainText, visible } from "../text.js";
+import { actionAndOrigin, capitalised, summaryWords } from "../wording.js";
 import { findingInSummary, type PlacedFinding } from "./file-lines.js";
 import { type FileSection, fileList, fileSection, lineCounts, sectionsOf } from "./files.js";
 import { agentText, type Content, Html, html } from "./html.js";
@@ -17,7 +21,7 @@ const MOST_NOTES = 30;
 const MOST_SUBJECTS = 10;
 
 /** One HTML file that shows a change. It holds no script and asks for nothing, and its policy forbids both. */
-export function reviewPage(change: Change, diffs: readonly FileDiff[], together = 1): Attachment {
+export function reviewPage(config: Config, change: Change, diffs: readonly FileDiff[], together = 1): Attachment {
   const { id, revision, skillName, review } = change;
   const findings = review.findings
     .slice(0, MOST_FINDINGS)
@@ -36,7 +40,7 @@ export function reviewPage(change: Change, diffs: readonly FileDiff[], together 
 </head>
 <body>
 <header>
-${introduction(change)}${warnings(change, findings, sections)}${notes(change)}${contents(change, diffs, sections)}</header>
+${introduction(config, change)}${warnings(change, findings, sections)}${checks(change)}${notes(change)}${contents(change, diffs, sections)}</header>
 <main>
 ${sections.map((section) => fileSection(section, diffs.length > 1))}</main>
 <footer><p>This is a copy of revision ${revision} of change ${id}${together > 1 && `, together with ${counted(together - 1, "other change")}`}. To decide, go back to its card.</p>
@@ -47,13 +51,13 @@ ${sections.map((section) => fileSection(section, diffs.length > 1))}</main>
   return { name: `${id}${revision > 1 ? `-r${revision}` : ""}.html`, text: page.source };
 }
 
-function introduction(change: Change): Html {
-  const { id, revision, action, state, skillName, summary, review } = change;
+function introduction(config: Config, change: Change): Html {
+  const { id, revision, state, skillName, review } = change;
   const labelled = (label: string, text: string | undefined) =>
     text && html`<p><small>${label}</small>${agentText(text, 1200)}</p>\n`;
   return html`<div><h1>${agentText(skillName, 200)}</h1>
-<small>${action} from ${agentText(originsOf(change).join(", "), 120)} · ${state}<br>${id} · revision ${revision}</small></div>
-${labelled("Summary", summary)}${labelled("Description", review.description)}`;
+<small>${agentText(capitalised(actionAndOrigin(config, change)), 200)} · ${state}<br>${id} · revision ${revision}</small></div>
+${labelled("Summary", summaryWords(change, 1200))}${labelled("Description", review.description)}`;
 }
 
 function warnings(change: Change, findings: PlacedFinding[], sections: FileSection[]): Content {
@@ -78,6 +82,20 @@ function warnings(change: Change, findings: PlacedFinding[], sections: FileSecti
     rest > 0 && html`<p class="cut">${counted(rest, "more finding")} not shown</p>\n`,
     warning("Not scanned", review.unscanned),
     warning("May be stale", doubtOf(change)),
+  ];
+}
+
+function checks({ review }: Change): Content {
+  const lineOf = (check: CheckResult) => agentText(plainText(checkLine(check)), 600);
+  const passed = checksWith(review, "passed");
+  const plain = passed.filter(({ message }) => !message).map(({ name }) => name);
+  const lines = [
+    ...[...checksWith(review, "warning", "running"), ...passed.filter(({ message }) => message)].map(lineOf),
+    ...(plain.length > 0 ? [agentText(`✓ Passed: ${plain.join(", ")}`, 600)] : []),
+  ];
+  return [
+    checksWith(review, "failed", "error").map((check) => html`<aside class="caution">${lineOf(check)}</aside>\n`),
+    lines.length > 0 && html`<p><small>Checks</small>${lines}</p>\n`,
   ];
 }
 

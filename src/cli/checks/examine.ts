@@ -9,7 +9,7 @@ import { fileStoresOf } from "../../config/store-lookup.js";
 import { reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { loadConfig } from "../../load-config.js";
-import { failed, type Result, warning } from "../check-result.js";
+import { failed, type Result, warning, withRemedy } from "../check-result.js";
 import { installedHosts } from "../setup/installed-agents.js";
 import type { Coverage } from "../setup/survey.js";
 import { storesInUse, surveyCoverage } from "../setup/survey.js";
@@ -35,10 +35,9 @@ class Report {
   readonly checks: ({ check: string } & Result)[] = [];
   tokens: string[] = [];
 
-  add(check: string, { status, message, command }: Result): void {
-    const whole = command ? `${message} Run: ${command}` : message;
-    const scrubbed = this.tokens.reduce((text, token) => text.replaceAll(token, "[token]"), whole);
-    this.checks.push({ check, status, message: maskSecrets(scrubbed) });
+  add(check: string, result: Result): void {
+    const scrubbed = this.tokens.reduce((text, token) => text.replaceAll(token, "[token]"), withRemedy(result));
+    this.checks.push({ check, status: result.status, message: maskSecrets(scrubbed) });
   }
 
   /** Whatever stops a check is a finding, and the other checks go on. */

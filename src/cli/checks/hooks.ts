@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
+import { type ExecFileException, execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { lasting, RUNS_FROM_CACHE, runsFromCache } from "../../agents/connect/command.js";
 import type { AgentConnection } from "../../agents/connect/connection.js";
 import { connectionOf } from "../../agents/connect/connection.js";
@@ -8,22 +9,45 @@ import { holdsChanges } from "../../agents/coverage/places.js";
 import { findProjects } from "../../agents/coverage/projects.js";
 import { wantsRemoteGateway } from "../../agents/gateway/gateway.js";
 import type { Host } from "../../agents/hosts/host.js";
-import { attempt, codeOf } from "../../base/fault.js";
+import { attempt, messageOf } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { shellWord } from "../../base/shell/syntax.js";
 import { visible } from "../../chat/text.js";
 import type { Config } from "../../config/config.js";
 import { locateConfig } from "../../config/document.js";
+import type { HookStatus } from "../../gate/index.js";
 import { isAllAuto } from "../../gate/index.js";
+import { maskSecrets } from "../../guard/mask.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { resolveLinks } from "../../skills/links.js";
-import { failed, ok, type Result, warning } from "../check-result.js";
+import { failed, ok, type Result, warning, withRemedy } from "../check-result.js";
 import { storeAddLine } from "../setup/config-writer.js";
-import { connectLine, skillStoreAt, storeOfAgent } from "../setup/installed-agents.js";
+import { connectLine, installedHosts, skillStoreAt, storeOfAgent } from "../setup/installed-agents.js";
 
 const TIME_LIMIT_MS = 30_000;
 
-export async function checkHook(config: Config, host: Host): Promise<Result[]> {
+/** For `status` and `serve`: the hooks of the agents that this config is for. It starts no agent, which is slow. */
+export async function tryHooks(config: Config): Promise<HookStatus[]> {
+  const statuses: HookStatus[] = [];
+  for (const host of installedHosts()) {
+    const agent = { agent: host.name, title: host.title };
+    const isOurs = storeOfAgent(config, host) !== undefined;
+    try {
+      const results = await checkHook(config, host, { startsAgent: false });
+      const failure = results.find(({ status }) => status === "failed");
+      const [first] = results;
+      if (failure) statuses.push({ ...agent, state: "broken", problem: withRemedy(failure) });
+      else if (!isOurs || !first) continue;
+      else if ((await connectionOf(host)).installedCommand()) statuses.push({ ...agent, state: "works" });
+      else statuses.push({ ...agent, state: "not_connected", problem: withRemedy(first) });
+    } catch (error) {
+      if (isOurs) statuses.push({ ...agent, state: "broken", problem: maskSecrets(messageOf(error)) });
+    }
+  }
+  return statuses;
+}
+
+export async function checkHook(config: Config, host: Host, { startsAgent = true } = {}): Promise<Result[]> {
   const connection = await connectionOf(host);
   const { title } = host;
   const mendedByConnect = (result: Result) => ({ ...result, command: connectLine(host, config.file) });
@@ -54,9 +78,9 @@ export async function checkHook(config: Config, host: Host): Promise<Result[]> {
   const planted = connection.connector.trialCall(
     join((store ?? config.stores[0])?.pendingDir ?? "", "doctor", SKILL_FILE),
   );
-  const problem = tryWrite(connection, command, planted) ?? trySingleFile(config, connection, command);
+  const problem = (await tryWrite(connection, command, planted)) ?? (await trySingleFile(config, connection, command));
   if (problem) return [...problems, mendedByConnect(failed(`The hook in ${title} does not stop a write: ${problem}.`))];
-  const inAgent = connection.verify();
+  const inAgent = startsAgent || !connection.connector.plugin?.probe ? connection.verify() : undefined;
   if (connection.edits(lasting(command)).length === 0) {
     return [...problems, inAgent ?? ok(`The hook in ${title} stopped a trial write.`)];
   }
@@ -94,33 +118,31 @@ function storeWarnings({ title, skillsDirs }: Host, config: Config): string[] {
 }
 
 /** Through the shell, since a file tool's write to a gated file would become a change. */
-function trySingleFile(config: Config, connection: AgentConnection, command: string[]): string | undefined {
+async function trySingleFile(config: Config, connection: AgentConnection, command: string[]) {
   const { host, connector } = connection;
   const [pattern] = config.stores.flatMap((store) => (holdsChanges(store, [host]) && store.files) || []);
   if (!pattern || wantsRemoteGateway()) return undefined;
   const path = pattern.replace(/\*+/g, "doctor");
-  const problem = tryWrite(connection, command, connector.trialShellCall(`echo trial > ${shellWord(path)}`));
+  const problem = await tryWrite(connection, command, connector.trialShellCall(`echo trial > ${shellWord(path)}`));
   return problem && `for ${withTilde(path)}, ${problem}`;
 }
 
 /** Asks the installed command about a call. The host would carry it out, so nothing is written either way. */
-function tryWrite(
+async function tryWrite(
   { host, connector }: AgentConnection,
   [program = "", ...args]: string[],
   call: object,
-): string | undefined {
-  const { error, status, stdout, stderr } = spawnSync(program, [...args, "hook", host.name], {
-    input: `${JSON.stringify(call)}\n`,
-    cwd: host.home,
-    encoding: "utf8",
-    timeout: TIME_LIMIT_MS,
-    killSignal: "SIGKILL",
-  });
-  if (codeOf(error) === "ETIMEDOUT") return `it gave no answer in ${TIME_LIMIT_MS / 1000} s`;
+): Promise<string | undefined> {
+  const options = { cwd: host.home, timeout: TIME_LIMIT_MS, killSignal: "SIGKILL" } as const;
+  const running = promisify(execFile)(program, [...args, "hook", host.name], options);
   // A program that ends without reading its input has still run.
-  if (error && codeOf(error) !== "EPIPE") return `${program} could not be started (${codeOf(error)})`;
+  running.child.stdin?.on("error", () => {}).end(`${JSON.stringify(call)}\n`);
+  const ended: Partial<ExecFileException> = await running.catch((error) => error);
+  const { code: status, killed, signal, stdout = "", stderr = "" } = ended;
+  if (killed) return `it gave no answer in ${TIME_LIMIT_MS / 1000} s`;
+  if (typeof status === "string") return `${program} could not be started (${status})`;
   const isDenied = attempt(() => connector.isDenial(Object(JSON.parse(stdout))), false);
-  if (status === 0) return isDenied ? undefined : "it let a trial write through";
+  if (!status && !signal) return isDenied ? undefined : "it let a trial write through";
   const said = /^\w*Error\b.*/m.exec(stderr)?.[0] ?? stderr.trim();
-  return `it ended with status ${status}${said ? ` (${visible(said)})` : ""}`;
+  return `it ended with status ${status ?? signal}${said ? ` (${visible(said)})` : ""}`;
 }

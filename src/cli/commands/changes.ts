@@ -64,7 +64,11 @@ export const show: Handler<"show"> = ([id = ""], options) =>
   });
 
 export function printCard(gate: Gate, change: Change, { stdout }: Io, withQuotes = false): void {
-  const card = changeCard(gate, change, { audience: { seesPersonal: withQuotes }, withSession: true });
+  const card = changeCard(gate, change, {
+    audience: { seesPersonal: withQuotes },
+    withSession: true,
+    inTerminal: true,
+  });
   stdout.write(renderCard(card(1), usesColour(stdout)));
 }
 
@@ -90,7 +94,7 @@ async function printPage(gate: Gate, change: Change, io: Io): Promise<Exit | Ref
   const diffs = fileDiffsOf(gate, change);
   if (diffs instanceof Refusal) return diffs;
   const { reviewPage } = await import("../../chat/page/review-page.js");
-  io.stdout.write(reviewPage(change, diffs).text);
+  io.stdout.write(reviewPage(gate.config, change, diffs).text);
   return EXIT.done;
 }
 
@@ -106,7 +110,7 @@ export const history: Handler<"history"> = ([skill], options) =>
     const isFiltered = Object.values(filters).some((filter) => filter !== undefined);
     const nothing = skill ? "Nothing has happened to a skill or file of that name." : "Nothing has happened yet.";
     return report(options, { total, events }, [
-      ...events.map((event) => historyLine(event, 500)),
+      ...events.map((event) => historyLine(gate.config, event, 500)),
       total === 0 && (isFiltered ? "Nothing in the history fits that." : nothing),
       total > events.length && `The latest ${events.length} of ${total} events. Raise --limit to see more.`,
     ]);

@@ -112,7 +112,7 @@ export const edit: Handler<"edit"> = ([id = "", ...words], options) => {
 };
 
 export function describeOutcome(gate: Gate, outcome: Outcome): string {
-  return outcomeLine(outcome, gate.changes.byId(outcome.id)?.skillName, 1000);
+  return outcomeLine(gate.config, outcome, gate.changes.byId(outcome.id)?.skillName, 1000);
 }
 
 export function reportOutcomes(gate: Gate, outcomes: readonly Outcome[], { io, json }: CommonOptions): Exit {

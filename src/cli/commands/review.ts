@@ -72,7 +72,7 @@ async function askInTurn(review: Review): Promise<void> {
     for (let next: Next = "same change"; next === "same change"; ) {
       const change = await getChange(gate, id);
       if (change instanceof Refusal || !isOpen(change.state)) break;
-      const card = changeCard(gate, change)(1);
+      const card = changeCard(gate, change, { inTerminal: true })(1);
       terminal.show({ ...card, title: `(${index + 1} of ${open.length}) ${card.title}` });
       do next = await actOn(review, change, await terminal.ask(promptFor(card) ?? ""));
       while (!next);

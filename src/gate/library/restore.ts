@@ -1,3 +1,4 @@
+import { moment } from "../../base/time.js";
 import type { Actor } from "../../changes/change.js";
 import { putRequest } from "../../changes/request.js";
 import { nameOf } from "../../skills/edit.js";
@@ -25,7 +26,7 @@ export function restore(gate: Gate, skill: Located, at: number, by: Actor): Prom
       ...main,
       bytes: Buffer.from(main.bytes.toString().replace(/^name:.*/m, () => `name: ${now}`)),
     });
-  const summary = `restore to how it was at ${new Date(at).toISOString().slice(0, 16)} UTC`;
+  const summary = `restore to how it was at ${moment(at, gate.config)}`;
   const request = { ...putRequest(store.files ? folder : `./${folder}`, files), summary };
   return propose(gate, request, { origin: by.via, store: store.name, reach: [], person: by });
 }

@@ -86,7 +86,7 @@ export function sending(startFake: () => Promise<FakePlatform>) {
   it("pings exactly the users named, and only when it posts", async () => {
     const { owner, oncall, stranger } = chat.fake.users;
     const forged = `<@${stranger}> @everyone <!channel>`;
-    const pinging = card({ mentions: [owner, oncall], notification: forged, lines: [[{ literal: forged }]] });
+    const pinging = card({ mentions: [owner, oncall], subject: forged, lines: [[{ literal: forged }]] });
     expect(await chat.post(pinging)).toMatchObject({ pings: [owner, oncall], live: [] });
     const { id } = await chat.post();
     await chat.adapter.update(id, pinging);
@@ -95,7 +95,7 @@ export function sending(startFake: () => Promise<FakePlatform>) {
 
   it("notifies with the title, or with words that name the skill", async () => {
     expect((await chat.post()).notification).toMatch(/^Skill change waiting/);
-    const message = await chat.post(card({ notification: `Patch release-notes ${"*".repeat(5000)}` }));
+    const message = await chat.post(card({ subject: `Patch release-notes ${"*".repeat(5000)}` }));
     expect(message.notification.slice(0, 60)).toContain("release-notes");
     expect(message.text).toContain("Skill change waiting");
   });
@@ -134,7 +134,7 @@ export function sending(startFake: () => Promise<FakePlatform>) {
     const cards = [
       card({ lines: [["Summary ", { literal: text }]] }),
       card({ code: [text, "+next"] }),
-      card({ footer: [["Reason ", { literal: text }]], notification: text }),
+      card({ footer: [["Reason ", { literal: text }]], subject: text }),
     ];
     const { id } = await chat.post();
     for (const hostile of cards) {

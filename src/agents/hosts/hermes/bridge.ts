@@ -109,7 +109,14 @@ export async function reply(given: unknown, gateway: Gateway, texts: SessionText
       if (foreign) return { answer: foreign };
       const shared = sharedStoreFor(gateway, asked);
       if (shared instanceof Refusal) return { answer: refused(shared) };
-      if (shared) return { answer: await gateway.propose(asked.request, { origin: asked.origin, store: shared.name, session: session() }) };
+      if (shared)
+        return {
+          answer: await gateway.propose(asked.request, {
+            origin: asked.origin,
+            store: shared.name,
+            session: session(),
+          }),
+        };
       const local = gateway.localFor([skillsDir, ...asked.folders]);
       return { answer: (await local?.withGate((gate) => proposeSkillCall(gate, asked, session()))) ?? "permitted" };
     }
