@@ -153,14 +153,16 @@ test(
     // A change may carry lines that a restore has lost, but its own has the highest number.
     const found = [];
     for (const state of STATES) {
-      for (const { id, origin } of (await sandbox.json(["list", "--state", state, "--limit", "5000"])).changes) {
-        const { stdout } = await sandbox.run(["diff", id, "--revision", "1"]);
-        const number = Math.max(...[...stdout.matchAll(/^\+Line (\d+)/gm)].map(([, digits]) => Number(digits)));
-        if (origin !== "cli") found.push(number);
-        const copies = Object.values(sandbox.files()).filter((text) => text.includes(lineOf(number)));
-        expect(copies.length > 0, `line ${number} of ${id} from ${origin}, which is ${state}`).toBe(
-          state === "applied",
-        );
+      for (const { id, origin, revisions } of (await sandbox.json(["list", "--state", state, "--limit", "5000"]))
+        .changes) {
+        // A further hand edit revises the change of one that waits.
+        for (const { revision } of revisions.filter(({ via }) => via === "agent")) {
+          const { stdout } = await sandbox.run(["diff", id, "--revision", String(revision)]);
+          const number = Math.max(...[...stdout.matchAll(/^\+Line (\d+)/gm)].map(([, digits]) => Number(digits)));
+          if (origin !== "cli") found.push(number);
+          const isLive = Object.values(sandbox.files()).some((text) => text.includes(lineOf(number)));
+          expect(isLive, `line ${number} from ${origin}, which is ${state}`).toBe(state === "applied");
+        }
       }
     }
     expect(found.sort((a, b) => a - b)).toEqual(proposed);
