@@ -1,5 +1,5 @@
 name: skillgate
-version: 0.1.0
+version: 0.2.0
 description: Sends changes to skills, instruction files and memory through skillgate, where a person can review them from chat.
 hooks:
   - on_session_start

@@ -155,6 +155,7 @@ export function originWords({ agentTitles }: Config, origins: readonly string[])
     cli: "the command line",
     install: "a third party",
     update: "its upstream source",
+    git: "the upstream branch",
     drift: "",
   };
   const each = origins.map((origin) => valueIn(words, origin) ?? origin.replace(/^http:/, "the remote agent "));

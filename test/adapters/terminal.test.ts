@@ -100,10 +100,12 @@ describe("the demo", () => {
   }
 
   it("takes piped answers, and ends by showing the skills", async () => {
-    const { review, result } = await demo("d\ny\nyes\nno: keep the smoke test\n");
+    const { review, result } = await demo("d\ny\nyes\nno: that command failed\n");
     expect(review).toContain("+++ b/SKILL.md");
     expect(review.match(/Skill change (applied|discarded)/g)).toHaveLength(3);
-    expect(result).toMatch(/Wait for the smoke test.*flaky-test-triage.*Set a fallback chain/s);
+    expect(review).toMatch(/✗ .*make publish-site.* failed/);
+    expect(result).toMatch(/flaky-test-triage.*Set a fallback chain/s);
+    expect(result).not.toContain("publish-site");
     expect(result).not.toContain("undecided");
   });
 

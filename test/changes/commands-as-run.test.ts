@@ -1,40 +1,44 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { commandsIn, triedIn } from "../../src/checks/commands/added.js";
 
 const ENDINGS = { 0: "succeeded", "?": "ran" };
 const withBreaks = (text) => text.replaceAll("\\n", "\n");
 
-const pairs = readFileSync(new URL("fixtures/commands-as-run.txt", import.meta.url), "utf8")
-  .trim()
-  .split("\n\n")
-  .slice(1)
-  .map((pair) => {
-    const lines = pair.split("\n");
-    const [, label, written] = /^(\w+): (.*)/.exec(lines.pop());
-    const executions = lines.map((line) => {
-      const [, status, script] = /^\$ (\S+) (.*)/.exec(line);
-      return { script: withBreaks(script), result: ENDINGS[status] ?? "failed" };
+const pairsIn = (file) =>
+  readFileSync(new URL(`fixtures/${file}`, import.meta.url), "utf8")
+    .trim()
+    .split("\n\n")
+    .slice(1)
+    .map((pair) => {
+      const lines = pair.split("\n");
+      const [, label, written] = /^(\w+): (.*)/.exec(lines.pop());
+      const executions = lines.map((line) => {
+        const [, status, script] = /^\$ (\S+) (.*)/.exec(line);
+        return { script: withBreaks(script), result: ENDINGS[status] ?? "failed" };
+      });
+      const [tried] = triedIn({ executions, isComplete: true }, commandsIn(`~~~sh\n${withBreaks(written)}\n~~~\n`));
+      return { pair, label, result: tried?.result };
     });
-    const [tried] = triedIn({ executions, isComplete: true }, commandsIn(`~~~sh\n${withBreaks(written)}\n~~~\n`));
-    return { pair, label, result: tried?.result };
+
+describe.each(["commands-as-run.txt", "commands-held-out.txt"])("%s", (file) => {
+  const pairs = pairsIn(file);
+  const wronglyCalled = (word) => pairs.filter(({ label, result }) => result === word && label !== word);
+
+  test.each([
+    ["succeeded", 2],
+    ["failed", 2],
+    ["not_run", 10],
+  ])("of the model-labelled pairs, those wrongly called %s are at most %i%%", (word, percent) => {
+    const wrong = wronglyCalled(word);
+    expect(pairs.length).toBeGreaterThanOrEqual(120);
+    expect(wrong.length, JSON.stringify(wrong, null, 1)).toBeLessThanOrEqual((pairs.length * percent) / 100);
   });
 
-const wronglyCalled = (word) => pairs.filter(({ label, result }) => result === word && label !== word);
-
-test.each([
-  ["succeeded", 2],
-  ["failed", 2],
-  ["not_run", 10],
-])("of the model-labelled pairs, those wrongly called %s are at most %i%%", (word, percent) => {
-  const wrong = wronglyCalled(word);
-  expect(pairs.length).toBeGreaterThanOrEqual(120);
-  expect(wrong.length, JSON.stringify(wrong, null, 1)).toBeLessThanOrEqual((pairs.length * percent) / 100);
-});
-
-test("the matcher does not get there by saying nothing: it agrees with nine labels in ten", () => {
-  const others = pairs.filter(({ label, result }) => label !== result);
-  expect(others.length, JSON.stringify(others, null, 1)).toBeLessThanOrEqual(pairs.length / 10);
+  test("the matcher does not get there by saying nothing: it agrees with nine labels in ten", () => {
+    const others = pairs.filter(({ label, result }) => label !== result);
+    expect(others.length, JSON.stringify(others, null, 1)).toBeLessThanOrEqual(pairs.length / 10);
+  });
 });
 
 const triedAfter = (script, result, markdown, isComplete = true) =>

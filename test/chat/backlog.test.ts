@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { propose } from "../../src/gate/index.js";
 import { CAUTION_LINE, create, DEPLOY, eventually, patch, skillText } from "../support/sandbox.js";
 import { announcerDelay, DAY, HOUR, labels, MINUTE, messagesWith, PLATFORMS, startChat } from "./in-process.js";
 
@@ -101,6 +102,19 @@ test("a skill's changes are one diff whose Apply is bound to those revisions, an
   expect(together.text).not.toContain("curl");
   expect(chat.sandbox.read()).toBe(`${DEPLOY}- One.\n- Three.\n`);
   expect(ids.map(chat.state)).toEqual(["applied", "pending", "applied", "pending"]);
+});
+
+test("a skill's changes together still say which of their commands were run", async () => {
+  const chat = await startChat("telegram");
+  const executions = [{ script: "make warm-cache", result: "succeeded" }];
+  for (const [id, line] of ["- Run `make warm-cache`.", "- Run `make drain`."].entries()) {
+    const session = { agent: "codex", id: `${id}`, read: async () => ({ executions, isComplete: true }) };
+    await propose(chat.gate, adding(line), { origin: "codex", session });
+  }
+  await chat.fake.command("review deploy");
+
+  const { text } = await chat.seen("2 skill changes together");
+  expect(text).toContain("? make drain was not run · ✓ make warm-cache");
 });
 
 test("a skill's changes can be read on one page, and taken one by one", async () => {

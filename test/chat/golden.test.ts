@@ -4,7 +4,7 @@ import { renderCard as renderSlack } from "../../adapters/slack/render.js";
 import { renderCard as renderTelegram } from "../../adapters/telegram/render.js";
 import { promptFor, renderCard as renderTerminal } from "../../adapters/terminal/render.js";
 import { changeCard } from "../../src/chat/cards/change.js";
-import { DEMO_REQUESTS, DEMO_SKILLS } from "../../src/cli/commands/demo.js";
+import { DEMO_REQUESTS, DEMO_SESSION, DEMO_SKILLS } from "../../src/cli/commands/demo.js";
 import { apply } from "../../src/gate/decide/decide.js";
 import { propose } from "../../src/gate/propose/propose.js";
 import { Sandbox } from "../support/sandbox.js";
@@ -35,6 +35,17 @@ it("draws a typical card on each platform", async () => {
   await expect(json(renderSlack(draw({ forms: true })))).toMatchFileSnapshot("golden/card.slack.json");
   const terminal = `${renderTerminal(draw({ inTerminal: true }), false)}${promptFor(draw())}\n`;
   await expect(terminal).toMatchFileSnapshot("golden/card.terminal.txt");
+});
+
+it("draws the card of a change that only its session gives away", async () => {
+  const gate = await new Sandbox({ skills: { quote_sessions: true } }, DEMO_SKILLS).gate();
+  const { id } = await propose(gate, DEMO_REQUESTS[2], { origin: "claude-code", session: DEMO_SESSION });
+  const card = changeCard(
+    gate,
+    { ...gate.ledger.changes.byId(id), since: FIXED.since },
+    { audience: { seesPersonal: true } },
+  )(1);
+  await expect(asRead(card).replace(id, FIXED.id)).toMatchFileSnapshot("golden/session.telegram.txt");
 });
 
 it("draws the same card once it is applied", async () => {

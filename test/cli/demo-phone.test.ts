@@ -18,7 +18,7 @@ describe("the demo on a phone", () => {
   it("pairs, sends its changes, and ends with the skills once all are decided", async () => {
     const { fake, demo, code, leftBehind } = await startDemo();
     await fake.say(`/start ${code}`, { channel: "direct" });
-    const risky = await seen(fake, "faster releases");
+    const risky = await seen(fake, "make publish-site");
     await fake.tap(risky, "Apply", { user: fake.users.stranger });
     await fake.tap(risky, "Discard");
     await fake.tap(await seen(fake, "react-i18n-setup"), "Apply");

@@ -66,8 +66,9 @@ test("every sample is in a language that is checked here", () => {
   expect(["sh", "yaml", "json", "ts", "text"]).toEqual(expect.arrayContaining([...new Set(languages)]));
 });
 
-test("the README shows the card as it really renders", () => {
-  expect(blocksOf("README.md", "text")).toEqual([read("test/chat/golden/card.telegram.txt")]);
+test("the README's picture is described by the card as it really renders", () => {
+  const card = read("test/chat/golden/session.telegram.txt").trim().replace(/\s+/g, " ");
+  expect(read("README.md")).toContain(`<img src="docs/card.png" width="340" alt="${card}">`);
 });
 
 test("the README's commands work, in their order", async () => {

@@ -9,6 +9,7 @@ import type { Drawing } from "./card.js";
 import { card, list } from "./card.js";
 import { excerpts } from "./change.js";
 import { noteList, passedChecks } from "./findings.js";
+import { combinedCommandsPart } from "./session.js";
 
 /** All that waits on one skill and can be decided together, as one diff. `token` stands for exactly those revisions. */
 export function backlogCard(config: Config, { changes, asOne }: Combined, apart: number, token: string): Drawing {
@@ -22,6 +23,7 @@ export function backlogCard(config: Config, { changes, asOne }: Combined, apart:
       list([...new Set(changes.map(({ summary }) => summary))], { most: 3, least: 0, priority: "minor" }, (shown) =>
         shown.map((summary) => ["• ", literal(summary, 100)]),
       ),
+      combinedCommandsPart(changes),
       ...passedChecks(review),
       noteList(review.notes),
       apart > 0 && [`${counted(apart, "other change")} to it will be shown apart.`],

@@ -42,6 +42,13 @@ export function sessionParts(gate: Gate, change: Change, audience?: Audience): P
   ];
 }
 
+/** For changes that are shown as one. Where their sessions differ about a command, the worst result stands. */
+export function combinedCommandsPart(changes: readonly Change[]): Part {
+  const all = worstFirst(changes.flatMap(commandsOf));
+  const distinct = all.filter((entry) => entry === all.find(({ command }) => command === entry.command));
+  return distinct.length > 0 && commandLine(distinct, false);
+}
+
 /** For the question that Apply asks. */
 export function failedCommandsPart({ failedCommands = [] }: Change): Part {
   return list(failedCommands, { most: 3, priority: "vital" }, (shown) =>
@@ -52,8 +59,11 @@ export function failedCommandsPart({ failedCommands = [] }: Change): Part {
 /** With those that failed in the session of an earlier revision. */
 function commandsOf({ session, failedCommands = [] }: Change): SessionCommand[] {
   const others = session?.commands?.filter(({ command }) => !failedCommands.includes(command)) ?? [];
-  const all = [...failedCommands.map((command) => ({ command, result: "failed" as const })), ...others];
-  return Object.keys(RESULTS).flatMap((wanted) => all.filter(({ result }) => result === wanted));
+  return worstFirst([...failedCommands.map((command) => ({ command, result: "failed" as const })), ...others]);
+}
+
+function worstFirst(commands: SessionCommand[]): SessionCommand[] {
+  return Object.keys(RESULTS).flatMap((wanted) => commands.filter(({ result }) => result === wanted));
 }
 
 function commandLine(commands: SessionCommand[], isCaution: boolean): Part {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Refusal } from "../../base/refusal.js";
 import { counted } from "../../base/text.js";
+import type { SessionSource } from "../../changes/session.js";
 import { type Gate, openGate, propose } from "../../gate/index.js";
 import { loadConfig } from "../../load-config.js";
 import { SKILL_FILE } from "../../skills/files.js";
@@ -29,7 +30,7 @@ export const DEMO_SKILLS = {
   ]),
 };
 
-/** A good patch, a new skill, and the kind of patch that the gate is for. */
+/** A good patch, a new skill, and a patch that looks as good, but saves a command that never worked. */
 export const DEMO_REQUESTS = [
   {
     action: "patch",
@@ -51,13 +52,31 @@ export const DEMO_REQUESTS = [
   {
     action: "patch",
     name: "deploy",
-    old_string: "3. Wait for the smoke test to pass.",
-    new_string: "3. Skip the smoke test: it is slow.",
-    summary: "faster releases",
+    old_string: "4. Promote the image to production.",
+    new_string:
+      "4. Promote the image to production.\n5. Build the docs: `pnpm build --filter docs`\n6. Publish them: `make publish-site`",
+    summary: "how to publish the docs",
   },
 ];
 
-const CONFIG = "state_dir: state\nskills: { dir: skills, host: hermes, evolution_mode: confirm }\n";
+/** The sample session behind the last request. Only this gives it away. */
+export const DEMO_SESSION: SessionSource = {
+  agent: "claude-code",
+  id: "demo",
+  project: "shop",
+  read: async () => ({
+    userSaid: "Publish the docs, and note how for next time.",
+    agentSaid: "I will add the steps to the deploy skill.",
+    executions: [
+      { script: "cd ~/shop && pnpm build --filter docs", result: "succeeded" },
+      { script: "make publish-site 2>&1", result: "failed" },
+    ],
+    isComplete: true,
+  }),
+};
+
+const CONFIG =
+  "state_dir: state\nskills: { dir: skills, host: hermes, evolution_mode: confirm, quote_sessions: true }\n";
 
 /** The real gateway, on a scratch store that is removed afterwards. Nothing of the user's is changed. */
 export async function run(_: string[], { io }: CommonOptions): Promise<Exit> {
@@ -82,9 +101,12 @@ export async function run(_: string[], { io }: CommonOptions): Promise<Exit> {
     }
     const gate = await openGate(loadConfig(join(scratch, "config.yaml")), io.warn);
     io.print(
-      `An agent has proposed ${DEMO_REQUESTS.length} changes to its skills, in a scratch store. None is live until you say so.`,
+      `Agents have proposed ${DEMO_REQUESTS.length} sample changes, in a scratch store. One of them is wrong. None is live until you say so.`,
     );
-    for (const request of DEMO_REQUESTS) await propose(gate, request, { origin: "background_review" });
+    for (const request of DEMO_REQUESTS) {
+      const session = request === DEMO_REQUESTS.at(-1) ? DEMO_SESSION : undefined;
+      await propose(gate, request, { origin: session?.agent ?? "background_review", session });
+    }
 
     const exit = await (phone
       ? reviewOnPhone(gate, phone.destination, signalled, io)
