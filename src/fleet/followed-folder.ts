@@ -2,13 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Fault, isSystemError, messageOf } from "../base/fault.js";
 import type { FollowedSkill, Gate, Version } from "../gate/index.js";
-import { hashOf, type SkillFiles } from "../skills/files.js";
+import { editBetween } from "../skills/edit.js";
+import { hashOf, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { FolderStore } from "../skills/folder-store.js";
+import { skillAt } from "../skills/kinds.js";
+import { movesIn, withMoves } from "../skills/moves.js";
 import { byClass, confidentialUnder } from "../skills/own-files.js";
 import { parentsOf } from "../skills/paths.js";
 import { entryAt, listFolder, stampOf } from "../skills/read.js";
 import { skillsInTree } from "../skills/tree.js";
-import { makeFolders } from "../skills/write.js";
+import { makeFolders, moveRemains } from "../skills/write.js";
 import { sharedFilesOf } from "./base.js";
 import type { Repository } from "./repository.js";
 import { entryOf, sameVersion, versionOf } from "./versions.js";
@@ -78,6 +81,7 @@ export class FollowedFolder {
 
   /** Writes each version that waits, except over a hand edit. */
   async write(): Promise<void> {
+    await this.#noteMoves();
     const ready = this.unsettled().filter(([folder, skill]) =>
       this.#guarded(folder, () => skill.next && !isEdited(skill, versionOf(this.filesOf(folder)))),
     );
@@ -108,6 +112,29 @@ export class FollowedFolder {
     }
   }
 
+  /** Git knows no moves, and a skill's own files have to follow it. It is noted first, so that a kill does not lose it. */
+  async #noteMoves(): Promise<void> {
+    const unsettled = this.unsettled();
+    const gone = unsettled.filter(([, { next, edit }]) => next?.version.length === 0 && !edit);
+    const added = unsettled.filter(([, { held, next }]) => held.length === 0 && next && !next.movedFrom);
+    if (gone.length === 0 || added.length === 0) return;
+    const contents = await this.#repository.read(added.map(([, { next }]) => next?.version ?? []));
+    const edit = [
+      ...gone.flatMap(
+        ([folder]) => this.#guarded(folder, () => editBetween(skillAt(folder), this.filesOf(folder), new Map())) ?? [],
+      ),
+      ...added.flatMap(([folder], index) => editBetween(skillAt(folder), new Map(), contents[index] ?? new Map())),
+    ];
+    // A folder that becomes a category keeps what is in it.
+    const moves = movesIn(withMoves(edit, [], (folder) => this.#gate.fleet.skills.keys(`${folder}/`).length === 0));
+    await this.#gate.transaction(() => {
+      for (const { from, to } of moves) {
+        const { next, ...skill } = this.skill(to);
+        this.save(to, { ...skill, next: next && { ...next, movedFrom: from } });
+      }
+    });
+  }
+
   #replace(folder: string, skill: FollowedSkill, fetched: SkillFiles): Version | undefined {
     const live = this.filesOf(folder);
     if (isEdited(skill, versionOf(live))) return undefined;
@@ -122,6 +149,10 @@ export class FollowedFolder {
     if (blocked) throw new Fault(`${blocked.path} is a link or lies behind one. Remove the link.`);
     makeFolders(this.store.root);
     this.store.write(TAG, writes);
+    const { movedFrom } = skill.next ?? {};
+    // One that was edited by hand has stayed, and still needs them.
+    if (movedFrom && !existsSync(join(this.store.root, movedFrom, SKILL_FILE)))
+      moveRemains(this.store.root, movedFrom, folder);
     if (writes.length > 0) this.written.add(folder);
     return versionOf(files);
   }

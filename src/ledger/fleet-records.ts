@@ -25,7 +25,7 @@ export interface FollowedSkill {
   /** What may be replaced in the folder: the version that was written there, or a hand edit that has been decided. */
   held: Version;
   /** The approved version, while it is still to be written. `base` is the commit that `held` goes back to. */
-  next?: { version: Version; base: string } | undefined;
+  next?: { version: Version; base: string; movedFrom?: string } | undefined;
   /** Of its files, when they were last seen to be as `held`. */
   stamp?: string | undefined;
   /** A hand edit. `key` is its request's in the outbox, and `revisions` counts those of its change that it made. */

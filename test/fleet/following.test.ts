@@ -105,6 +105,7 @@ describe("a sync", () => {
 
   test("has Claude Code list its skills again if it changed them", async () => {
     const { fleet, laptop } = await joined();
+    laptop.write("devops/deploy/.env", "KEY=1\n");
     await fleet.approve({ action: "move", name: "deploy", to: "ops/deploy" });
     const { stdout } = await laptop.run(
       ["hook", "claude-code"],
@@ -112,7 +113,7 @@ describe("a sync", () => {
       { hook_event_name: "SessionStart", cwd: laptop.home },
     );
     expect(JSON.parse(stdout).hookSpecificOutput.reloadSkills).toBe(true);
-    expect(laptop.files()).toEqual({ "ops/deploy/SKILL.md": DEPLOY });
+    expect(laptop.files()).toEqual({ "ops/deploy/SKILL.md": DEPLOY, "ops/deploy/.env": "KEY=1\n" });
   });
 
   test("does not keep a session waiting for a gateway that is silent", async () => {
