@@ -2,7 +2,7 @@ import { diskFault, Fault, isSystemError } from "../base/fault.js";
 import { quoted, Refusal } from "../base/refusal.js";
 import type { State } from "../changes/change.js";
 import type { ChangeSummary } from "../changes/summary.js";
-import { summaryOf } from "../changes/summary.js";
+import { originsOf, summaryOf } from "../changes/summary.js";
 import { ConfigError } from "../config/error.js";
 import { isAmong } from "../config/store-lookup.js";
 import { splitBase } from "../fleet/base.js";
@@ -43,21 +43,39 @@ export function scopeOf(gate: Gate, { origin, store: name, reach, seesOnlyItsOwn
   return { stores, origin: seesOnlyItsOwn ? origin : undefined };
 }
 
-/** `retry` is the caller's idempotency key, with the request as it was sent. */
+/** `retry` is the caller's idempotency key, with the request as it was sent. `resends` is as in RESENDS_HEADER. */
 export async function proposeAs(
   gate: Gate,
   caller: Caller,
   input: unknown,
   {
     retry,
+    resends,
     ...options
-  }: Pick<ProposeOptions, "keepFiles" | "session"> & { retry: { key: string; sent: Buffer | string } | undefined },
+  }: Pick<ProposeOptions, "keepFiles" | "session"> & {
+    retry: { key: string; sent: Buffer | string } | undefined;
+    resends?: string | undefined;
+  },
 ): Promise<ProposalResult> {
   const { origin, store, reach } = caller;
   const receipt = retry && receiptFor(gate, `${origin} ${store} ${hashOf(retry.key)} `, retry.sent);
   if (receipt instanceof Refusal) return refused(receipt);
+  const known = resends && gate.changes.byId(resends);
+  // Its receipt is under the name or the store that the token had then.
+  if (known && !(originsOf(known).includes(origin) && isAmong(scopeOf(gate, caller).stores, known.store)))
+    return refused(new Refusal("not_allowed", `This is change ${known.id} already, so nothing more was saved.`));
+  const doubt =
+    resends && "Its machine sent it again after the ledger had lost it. It may have been discarded or undone before.";
   const { request, base } = await splitBase(gate, store, input);
-  const answer = await propose(gate, request, { ...options, origin, store, reach, base, receipt });
+  const answer = await propose(gate, request, {
+    ...options,
+    origin,
+    store,
+    reach,
+    base,
+    receipt,
+    doubt: doubt || undefined,
+  });
   if (answer.status === "pending") await noteShared(gate, caller, answer.id);
   return answer;
 }

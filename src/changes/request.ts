@@ -305,3 +305,11 @@ export function encodedFiles(files: Iterable<[string, SkillFile]>) {
     ]),
   );
 }
+
+/** The request that leaves these files in each of these folders. Without a SKILL.md, the skill is deleted. */
+export function wholeSkillsRequest(skills: readonly { folder: string; after: SkillFiles }[]): object {
+  const operations = skills.map(({ folder, after }) =>
+    after.has(SKILL_FILE) ? putRequest(`./${folder}`, after) : { action: "delete", name: `./${folder}` },
+  );
+  return operations.length === 1 ? { ...operations[0] } : { operations };
+}

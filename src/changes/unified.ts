@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
-import { isExecutable, type SkillFile } from "../skills/files.js";
+import { gitModeOf, objectId } from "../git/formats.js";
+import type { SkillFile } from "../skills/files.js";
 import type { FileDiff, Hunk } from "./diff.js";
 
 const CONTEXT = 3;
@@ -13,7 +13,7 @@ export function unifiedDiff(diffs: readonly FileDiff[], { forReading = false } =
 }
 
 function header({ path, before, after }: FileDiff): string {
-  const [was, is] = [before, after].map((file) => file && (isExecutable(file.mode) ? "100755" : "100644"));
+  const [was, is] = [before, after].map((file) => file && gitModeOf(file.mode));
   const title = `diff --git ${label("a", path)} ${label("b", path)}\n`;
   if (!was) return `${title}new file mode ${is}\n`;
   if (!is) return `${title}deleted file mode ${was}\n`;
@@ -72,8 +72,7 @@ function section({ oldLines, newLines }: FileDiff, hunks: Hunk[]): string {
 }
 
 function blobId(file: SkillFile | undefined): string {
-  if (!file) return "0".repeat(40);
-  return createHash("sha1").update(`blob ${file.bytes.length}\0`).update(file.bytes).digest("hex");
+  return file ? objectId("blob", file.bytes) : "0".repeat(40);
 }
 
 /** Git's form for binary content: deflated, then base85 in lines that open with their length as a letter. */

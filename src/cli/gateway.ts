@@ -83,7 +83,7 @@ export async function startGateway(
 
 /** Returns what logs the decisions since it last ran. The history has those of other processes too. */
 function decisionLogger(gate: Gate, log: Log): () => void {
-  let after = gate.history.read({ limit: 0 }).total;
+  let after = gate.history.mark();
   return () => {
     const { events } = gate.history.read({ after, limit: -1 });
     after += events.length;

@@ -57,7 +57,7 @@ export function* crossCheck(config: Config, settings: Settings, hostOrigins: str
   yield* folderProblems(config, keyOf);
   yield* fileProblems(config);
   yield* gatewayProblems(config);
-  const origins = [...hostOrigins, "mcp", "cli", "install", "update"];
+  const origins = [...hostOrigins, "mcp", "cli", "install", "update", "git"];
   for (const store of config.stores) yield* settingProblems(store, keyOf(store), origins);
   yield* projectProblems(config);
   if (config.projects) yield* settingProblems(config.projects.settings, ["projects"], origins);

@@ -119,7 +119,14 @@ function configOf(
   const projects = settings.projects ? projectsOf(settings.projects, stateDir, context) : undefined;
   const entryOf = (given: string) => storeEntryOf(given, projects, path);
   // A machine that only follows a gateway has no gate of its own.
-  const onlyFollows = settings.gateway && Object.keys(settings).every((key) => ["gateway", "state_dir"].includes(key));
+  const ownSections = [
+    settings.skills,
+    settings.stores,
+    settings.projects,
+    settings.http,
+    ...sections.map(([, section]) => section),
+  ];
+  const onlyFollows = settings.gateway && ownSections.every((section) => section === undefined);
   return {
     file,
     stateDir,

@@ -27,8 +27,8 @@ export function sharedFilesOf(store: SkillStore, folder: string): SkillFiles {
   return new Map([...parts].filter(([path, file]) => isPlainPath(folder, path) && sizeOf(file) <= MAX_FILE_BYTES));
 }
 
-function namesIn(input: unknown): string[] {
-  const request = parseRequest(input);
+export function namesIn(input: unknown): string[] {
+  const request = parseRequest(isFields(input) ? { ...input, base: undefined } : input);
   return (request instanceof Refusal ? [] : request.operations).flatMap((operation) =>
     operation.action === "delete" && operation.absorbedInto ? [operation.name, operation.absorbedInto] : operation.name,
   );

@@ -7,6 +7,9 @@ import { COMMIT_ID } from "./repository.js";
 /** Below the time after which proxies give up on a request. */
 export const HEAD_WAIT_MS = 10_000;
 
+/** Names the change that a request became, when it is sent again to a gateway that may have lost it. */
+export const RESENDS_HEADER = "Skillgate-Resends";
+
 export const headSchema = z.object({
   commit: z.string().regex(COMMIT_ID).describe("The latest commit of /v1/store.git."),
   run: z.string().describe("Differs whenever the gateway has been started anew."),

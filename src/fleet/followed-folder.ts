@@ -157,6 +157,13 @@ export class FollowedFolder {
     return versionOf(files);
   }
 
+  /** For a skill that is settled: what was written there. */
+  async filesHeld(folder: string): Promise<SkillFiles> {
+    const { held } = this.skill(folder);
+    const [files = new Map()] = await this.#repository.read([held]);
+    return files;
+  }
+
   /** Without its SKILL.md a folder may be a category, whose files are those of other skills. */
   filesOf(folder: string): SkillFiles {
     if (this.store.isBehindLink(`${folder}/SKILL.md`)) throw new Fault("Its folder is a link. Remove the link.");

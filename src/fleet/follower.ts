@@ -90,7 +90,7 @@ export class Follower {
         written: [...new Set(written)],
         unsettled: unsettled.keys(),
         notices,
-        refusals: this.#outbox.lateRefusals(),
+        refusals: await this.#outbox.lateRefusals(),
         unsent: this.#gate.fleet.unsent(),
       };
     } catch (error) {

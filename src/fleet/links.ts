@@ -11,14 +11,16 @@ import { makeFolders } from "../skills/write.js";
 /** Gives an agent's folder one link to each of these skills of `dir`. It touches nothing but links into `dir`. */
 export function linkSkills(dir: string, folders: string[], into: string, warn: (message: string) => void): void {
   makeFolders(into);
-  for (const { name } of listFolder(into).filter((entry) => entry.isSymbolicLink())) {
-    const link = join(into, name);
-    if (holds(dir, readlinkSync(link)) && !existsSync(join(link, SKILL_FILE))) unlinkSync(link);
-  }
+  for (const link of linksInto(dir, into)) if (!existsSync(join(link, SKILL_FILE))) unlinkSync(link);
   for (const folder of folders) {
     const [link, target] = [join(into, nameOf(folder)), join(dir, folder)];
     if (!entryAt(link)) symlinkSync(target, link, "junction");
     else if (realPathOr(link) !== realPathOr(target))
       warn(`The shared skill ${folder} is not linked, because ${withTilde(link)} exists. Rename that to get both.`);
   }
+}
+
+export function linksInto(dir: string, among: string): string[] {
+  const links = listFolder(among).flatMap((entry) => (entry.isSymbolicLink() ? join(among, entry.name) : []));
+  return links.filter((link) => holds(dir, readlinkSync(link)));
 }

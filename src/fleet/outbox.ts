@@ -1,7 +1,9 @@
 import { messageOf } from "../base/fault.js";
 import { DAY_MS } from "../base/time.js";
 import { type Gate, MAY_PASS_LATER, type Outgoing, type ProposalResult } from "../gate/index.js";
-import { type Client, Unreachable } from "./client.js";
+import { nameOf } from "../skills/edit.js";
+import { namesIn } from "./base.js";
+import { type Client, RESENDS_HEADER, Unreachable } from "./client.js";
 
 const KEPT_MS = 7 * DAY_MS;
 
@@ -53,11 +55,17 @@ export class Outbox {
     return due.length > 0;
   }
 
-  /** Why the gateway refused those whose agent had been told that they wait. */
-  lateRefusals(): string[] {
-    return [...this.#gate.fleet.outbox.all().values()].flatMap(({ wasQueued, reply }) =>
-      wasQueued && reply && !reply.answer.success
-        ? `A change that had waited here was refused: ${reply.answer.error}`
+  /** Why the gateway refused those whose agent had been told that they wait. Each is told once. */
+  async lateRefusals(): Promise<string[]> {
+    const { outbox } = this.#gate.fleet;
+    const answered = [...outbox.all()].filter(([, { wasQueued, reply }]) => wasQueued && reply);
+    if (answered.length === 0) return [];
+    await this.#gate.transaction(() =>
+      answered.map(([key, each]) => outbox.set(key, { ...each, wasQueued: undefined })),
+    );
+    return answered.flatMap(([, { request, reply }]) =>
+      reply && !reply.answer.success
+        ? `A change to ${namesIn(request).map(nameOf).join(", ") || "a skill"} that had waited here was refused: ${reply.answer.error}`
         : [],
     );
   }
@@ -81,10 +89,11 @@ export class Outbox {
     }
   }
 
-  async #send(key: string, { request, headers }: Outgoing): Promise<ProposalResult> {
+  async #send(key: string, { request, headers, reply: earlier }: Outgoing): Promise<ProposalResult> {
     const { outbox, following } = this.#gate.fleet;
     const run = following.get("")?.run ?? "";
-    const answer = await this.#client.send(request, { receipt: key, headers });
+    const resends = earlier && "id" in earlier.answer && { [RESENDS_HEADER]: earlier.answer.id };
+    const answer = await this.#client.send(request, { receipt: key, headers: { ...headers, ...resends } });
     if (!answer.success && MAY_PASS_LATER.includes(answer.code)) return answer;
     await this.#gate.transaction(() => {
       const saved = outbox.get(key);

@@ -1,8 +1,9 @@
 import { EventEmitter, once } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Fault, isSystemError, messageOf } from "../base/fault.js";
-import { Refusal } from "../base/refusal.js";
+import { quoted, Refusal } from "../base/refusal.js";
 import { MINUTE_MS } from "../base/time.js";
 import { approvedSkill, type Gate, requireMounted, type Store, watchedSkills, writtenBetween } from "../gate/index.js";
 import { hashOf, type SkillFile } from "../skills/files.js";
@@ -158,6 +159,11 @@ export class Publisher {
   async #publish(): Promise<Published> {
     const [gate, store, repository] = [this.#gate, this.store, this.repository];
     requireMounted(gate, store);
+    // A mistyped folder would be published as the removal of every skill.
+    if (!existsSync(store.dir))
+      throw new Fault(
+        `The gateway's store ${quoted(store.name)} has no folder, so nothing is shared. Mend its dir, or make the folder.`,
+      );
     const [mark, parent] = [gate.history.mark(), repository.head()];
     const last = this.#published?.commit === parent ? this.#published : undefined;
     const tree = last?.tree ?? (parent ? await repository.tree(parent) : new Map());

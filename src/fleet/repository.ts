@@ -7,8 +7,9 @@ import { rootCertificates } from "node:tls";
 import { attempt, Fault } from "../base/fault.js";
 import { MINUTE_MS } from "../base/time.js";
 import type { Version } from "../gate/index.js";
+import { batchReader, gitModeOf, isOrdinaryMode, treeEntriesIn } from "../git/formats.js";
 import { GitError } from "../git/spawn.js";
-import { EXECUTABLE_MODE, MAX_FILE_BYTES, PLAIN_MODE, type SkillFile, type SkillFiles } from "../skills/files.js";
+import { MAX_FILE_BYTES, type SkillFile, type SkillFiles } from "../skills/files.js";
 import { listFolder, unlessAbsent } from "../skills/read.js";
 import { untrustedGit } from "../sources/git.js";
 import { entryOf, type Tree } from "./versions.js";
@@ -42,12 +43,10 @@ export class Repository {
   /** The ordinary files that a change could carry, in these folders or in all. */
   async tree(commit: string, folders: string[] = []): Promise<Tree> {
     const listing = await this.#git(["ls-tree", "-rlz", commit, "--", ...folders]);
-    const tree: Tree = new Map();
-    for (const line of listing.toString().split("\0")) {
-      const [, mode, id, size, path] = /^(100644|100755) blob (\w+) +(\d+)\t(.*)$/s.exec(line) ?? [];
-      if (path && Number(size) <= MAX_FILE_BYTES) tree.set(path, `${mode} ${id}`);
-    }
-    return tree;
+    const files = treeEntriesIn(listing.toString()).filter(
+      ({ mode, size }) => isOrdinaryMode(mode) && size <= MAX_FILE_BYTES,
+    );
+    return new Map(files.map(({ path, mode, id }) => [path, `${mode} ${id}`]));
   }
 
   async changedPaths(from: string, to: string): Promise<string[]> {
@@ -61,14 +60,10 @@ export class Repository {
     const output = new PassThrough();
     const reading = this.#git(["cat-file", "--batch"], { input: input.join(""), output });
     const [bytes] = await Promise.all([buffer(output), reading]);
-    let at = 0;
+    const next = batchReader(bytes);
     const nextFile = (entry: string): SkillFile => {
-      const start = bytes.indexOf("\n", at) + 1;
-      const size = Number(bytes.toString("latin1", at, start).split(" ")[2]);
-      const mode = entry.startsWith("100755") ? EXECUTABLE_MODE : PLAIN_MODE;
-      const file = { bytes: bytes.subarray(start, start + size), mode };
+      const file = next(entry);
       if (entryOf(file) !== entry) throw new GitError("an object is missing or damaged");
-      at = start + size + 1;
       return file;
     };
     return versions.map((version) => new Map(version.map(([path, entry]) => [path, nextFile(entry)])));
@@ -86,7 +81,7 @@ export class Repository {
       parent ? `from ${parent}\n` : "",
       ...[...files].flatMap(([path, file]) => (file ? [] : `D ${named(path)}\n`)),
       ...[...files].flatMap(([path, file]) =>
-        file ? [`M ${entryOf(file).split(" ")[0]} inline ${named(path)}\n`, ...data(file.bytes)] : [],
+        file ? [`M ${gitModeOf(file.mode)} inline ${named(path)}\n`, ...data(file.bytes)] : [],
       ),
       "done\n",
     ];

@@ -1,14 +1,13 @@
-import { createHash } from "node:crypto";
 import type { Version } from "../gate/index.js";
-import { isExecutable, type SkillFile, type SkillFiles } from "../skills/files.js";
+import { gitModeOf, objectId } from "../git/formats.js";
+import type { SkillFile, SkillFiles } from "../skills/files.js";
 
 /** A repository's files by path. An entry is a mode, a space and an id. */
 export type Tree = Map<string, string>;
 
 /** The entry that git would give this file. */
 export function entryOf({ bytes, mode }: SkillFile): string {
-  const id = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-  return `${isExecutable(mode) ? "100755" : "100644"} ${id}`;
+  return `${gitModeOf(mode)} ${objectId("blob", bytes)}`;
 }
 
 export function versionOf(files: SkillFiles): Version {

@@ -43,6 +43,10 @@ export function pending(change: Change, how: "new" | "folded" | "repeat"): Propo
     const message = `Not saved: this is ${subject}, which ${sendBack.by.name} sent back, saying: ${JSON.stringify(sendBack.reason)}. Propose it again with that mended.`;
     return { ...answer, message };
   }
+  if (change.conflict) {
+    const message = `Not saved: ${subject} overlaps a later edit, and waits for a person as a conflict. To settle it yourself, read the ${nounOfChange(change)} again and propose it anew.`;
+    return { ...answer, message };
+  }
   const waits = change.appliesWhenChecked ? `${subject} goes live once its checks have passed.` : news[how];
   return { ...answer, ...withChecks(change, `Not saved yet: ${waits} ${unchangedLive(change)}`, CARRY_ON) };
 }

@@ -5,6 +5,7 @@ import { baselineOf, isWatched, isWatchedElsewhere } from "./baseline.js";
 import type { Gate, Store } from "./gate.js";
 import { exclusive } from "./write/journal.js";
 import { rememberMounted, requireMounted } from "./write/mounted.js";
+import { movesSince, placeAfter } from "./write/moves.js";
 
 /**
  * What is approved of a skill now, without its confidential files. Empty when it is no approved skill of this store.
@@ -33,5 +34,9 @@ export function writtenBetween(gate: Gate, store: Store, from: number, to: numbe
   const changes = gate.ledger.history
     .written(store.id, from, to)
     .flatMap((seq) => gate.ledger.changes.bySeq(seq) ?? []);
-  return { ids: changes.map(({ id }) => id), folders: changes.flatMap(({ edit }) => edit.map(({ folder }) => folder)) };
+  // An undo writes where the skill lies now.
+  const folders = changes.flatMap(({ edit, createdAt }) =>
+    edit.flatMap(({ folder }) => [folder, placeAfter(movesSince(gate, store.id, createdAt), folder)]),
+  );
+  return { ids: changes.map(({ id }) => id), folders };
 }

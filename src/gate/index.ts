@@ -57,7 +57,7 @@ export { isUngated } from "./policy/authorize.js";
 export { freezesOn } from "./policy/freezes.js";
 export { idleSkillGlobs, ruleHiding, unknownOrigins } from "./policy/idle-rules.js";
 export { pinOn, pinRefusal } from "./policy/pins.js";
-export { isAllAuto, modesOf } from "./policy/rules.js";
+export { fitsGlobs, isAllAuto, modesOf } from "./policy/rules.js";
 export { hasVoted, localActor } from "./policy/votes.js";
 export type { Base } from "./propose/base.js";
 export { waitingBases } from "./propose/follow-up.js";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { SkillFile } from "../skills/files.js";
-import { EXECUTABLE_MODE, isExecutable, PLAIN_MODE } from "../skills/files.js";
+import { fileModeOf, gitModeOf, isOrdinaryMode, treeEntriesIn } from "./formats.js";
 import { git, gitBytes, identity, setting } from "./run.js";
 
 // Commits that are built beside the user's index and work tree. An entry is a mode, a space and an object's id.
@@ -38,28 +38,24 @@ export async function stage(top: string, files: Staged[], env: Record<string, st
   if (added.length > 0) await git(top, ["update-index", "-z", "--index-info"], { env, input: added.join("") });
 }
 
-export function isOrdinaryEntry(entry: string): boolean {
-  return entry.startsWith("100");
-}
-
 /** As it would be checked out, with the user's line ends and filters. */
 export async function fileAt(top: string, path: string, entry: string): Promise<SkillFile> {
-  const [mode, id = ""] = entry.split(" ");
+  const [, id = ""] = entry.split(" ");
   const bytes = await gitBytes(top, ["cat-file", "--filters", `--path=${path}`, id]);
-  return { bytes, mode: mode === "100755" ? EXECUTABLE_MODE : PLAIN_MODE };
+  return { bytes, mode: fileModeOf(entry) };
 }
 
 /** Returns its entry. */
 export async function storeFile(top: string, path: string, { bytes, mode }: SkillFile): Promise<string> {
   const id = await git(top, ["hash-object", "-w", "--stdin", "--path", path], { input: bytes });
-  return `${isExecutable(mode) ? "100755" : "100644"} ${id}`;
+  return `${gitModeOf(mode)} ${id}`;
 }
 
 /** The ordinary files of a commit, by their paths from `prefix`. */
 export async function treeAt(top: string, commit: string, prefix: string): Promise<Map<string, string>> {
-  const listing = await git(top, ["ls-tree", "-rz", commit, "--", prefix || "."]);
-  const rows = [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].filter(([row]) => isOrdinaryEntry(row));
-  return new Map(rows.map(([, mode, id, path = ""]) => [path.slice(prefix.length), `${mode} ${id}`]));
+  const entries = treeEntriesIn(await git(top, ["ls-tree", "-rlz", commit, "--", prefix || "."]));
+  const files = entries.filter(({ mode }) => isOrdinaryMode(mode));
+  return new Map(files.map(({ mode, id, path }) => [path.slice(prefix.length), `${mode} ${id}`]));
 }
 
 export async function commitTree(top: string, tree: string, parent: string | undefined, message: string) {

@@ -1,9 +1,10 @@
 import { messageOf } from "../base/fault.js";
 import { counted } from "../base/text.js";
 import { Conflict, mergeFile } from "../changes/rebase.js";
+import { isOrdinaryMode } from "./formats.js";
 import { workTreeAt } from "./head.js";
 import type { Staged } from "./objects.js";
-import { commitTree, fileAt, isOrdinaryEntry, moveBranch, stage, storeFile, withScratchIndex } from "./objects.js";
+import { commitTree, fileAt, moveBranch, stage, storeFile, withScratchIndex } from "./objects.js";
 import { countOthers, RemoteError } from "./push.js";
 import { commitAt, git, requireOnBranch } from "./run.js";
 
@@ -91,7 +92,7 @@ async function rebased(top: string, tip: string, upstream: string): Promise<stri
     if (conflicts.size === 0) return parent;
     const files = [...conflicts].slice(0, 3).join(", ");
     throw new Error(
-      `upstream and a change that is not pushed yet alter the same lines of ${files}; undo that change, or run "git pull --rebase" and settle it`,
+      `upstream and a change that is not pushed yet alter the same lines of ${files}; undo that change, and put it up for review again once the pull is through`,
     );
   });
 }
@@ -99,7 +100,7 @@ async function rebased(top: string, tip: string, upstream: string): Promise<stri
 async function mergeEntries(top: string, { path, before, after }: Difference, ours: string | undefined) {
   if (ours === before || ours === after) return after;
   const read = async (entry: string | undefined) => (entry ? fileAt(top, path, entry) : undefined);
-  if ([before, after].some((entry) => entry && !isOrdinaryEntry(entry))) return new Conflict("It is no ordinary file.");
+  if ([before, after].some((entry) => entry && !isOrdinaryMode(entry))) return new Conflict("It is no ordinary file.");
   const merged = mergeFile({ path, before: await read(before), after: await read(after) }, await read(ours));
   return !merged || merged instanceof Conflict ? merged : storeFile(top, path, merged);
 }

@@ -24,8 +24,7 @@ const LARGEST_FILE_READ_FOR_HOSTS = 256 * 1024;
 const HOST =
   /:\/\/(?<=(?:https?|wss?|s?ftp|ssh|git):\/\/)(?:[^\s/\\?#"'`<>]{0,256}@)?(\[[\da-f:.]{2,45}\]|[\w.\u00c0-\u052f-]{1,253})/gi;
 const NOT_OUTSIDE = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$|(?:^|\.)(?:localhost|example(?:\.(?:com|org|net))?)$/;
-/** A fence that names a language, unless that is one for data or text. */
-const PROGRAM_FENCE = /[`~]{3} ?(?!json|ya?ml|toml|xml|html|svg|css|csv|markdown|md|te?xt|plain|mermaid|bibtex)\w/i;
+const DATA_FENCE = /[`~]{3} ?(?:json|ya?ml|toml|xml|html|svg|css|csv|markdown|md|te?xt|plain|mermaid|bibtex)/i;
 const NOT_RUN = /^\s{0,80}(?:#|\/\/|\/?\*)|xmlns/;
 /** Anywhere else, a command is known by a program that fetches, or as inline code with arguments. */
 const COMMAND_IN_TEXT =
@@ -62,7 +61,7 @@ function commandLinesOf({ path, after }: FileVersions): string[] {
   return textsOf(after).flatMap((whole) => {
     const joined = whole.replace(/\\\r?\n/g, " ");
     const inPrograms = readingOf(path, joined).lines.filter(
-      ({ fence = "", text }) => (isProgram || PROGRAM_FENCE.test(fence)) && !NOT_RUN.test(text),
+      ({ fence, text }) => (isProgram || (fence !== undefined && !DATA_FENCE.test(fence))) && !NOT_RUN.test(text),
     );
     return [...inPrograms.map(({ text }) => text), ...(joined.match(COMMAND_IN_TEXT) ?? [])];
   });

@@ -51,7 +51,7 @@ export interface HistoryEvent {
 export interface HistoryQuery {
   skill?: string | undefined;
   /** What that skill was called before it was moved. */
-  formerNames?: readonly string[] | undefined;
+  formerNames?: readonly FormerName[] | undefined;
   stores?: readonly string[] | undefined;
   /** Times, both included. */
   since?: number | undefined;
@@ -63,6 +63,13 @@ export interface HistoryQuery {
   after?: number | undefined;
   kinds?: readonly EventKind[] | undefined;
   limit: number;
+}
+
+/** It counts for the changes to that store which were proposed until that time. */
+export interface FormerName {
+  storeId: string;
+  name: string;
+  until: number;
 }
 
 /** Append-only. */
@@ -119,14 +126,19 @@ export class History {
   read(query: HistoryQuery) {
     const clauses = [
       query.skill &&
-        `seq IN (SELECT seq FROM events WHERE change IN (SELECT change FROM change_skills WHERE name IN (SELECT value FROM json_each(:names)))
+        `seq IN (SELECT seq FROM events WHERE change IN (SELECT change FROM change_skills WHERE name = :skill
+            UNION SELECT change FROM json_each(:former) CROSS JOIN change_skills ON name = value ->> 'name'
+              JOIN changes ON seq = change
+              WHERE changes.store = value ->> 'storeId' AND body ->> 'createdAt' <= value ->> 'until')
           UNION SELECT seq FROM events WHERE change IS NULL AND skill = :name
             AND (:skill = :name OR :skill IN ('file:' || (body ->> 'file'), 'file:/' || (body ->> 'file'))))`,
       query.stores && "store IN (SELECT value FROM json_each(:stores))",
       query.since !== undefined && "body ->> 'timestamp' >= :since",
       query.until !== undefined && "body ->> 'timestamp' <= :until",
       query.by && "body ->> 'by' = :by COLLATE NOCASE",
-      query.origin && "change IN (SELECT seq FROM changes WHERE origin = :origin)",
+      query.origin &&
+        `change IN (SELECT seq FROM changes WHERE origin = :origin
+          OR :origin IN (SELECT value ->> 'origin' FROM json_each(changes.body, '$.effects')))`,
       query.after !== undefined && "seq > :after",
       query.kinds && "body ->> 'event' IN (SELECT value FROM json_each(:kinds))",
     ].filter(Boolean);
@@ -134,11 +146,11 @@ export class History {
     const { skill = null, by = null, origin = null, limit } = query;
     const [since = null, until = null] = [query.since, query.until].map((time) => new Date(time ?? 0).toISOString());
     const name = skill && nameOf(skill);
-    const names = JSON.stringify([skill, ...(query.formerNames ?? [])]);
+
     const parameters = {
       skill,
       name,
-      names,
+      former: JSON.stringify(query.formerNames ?? []),
       stores: this.#stores.idList(query.stores),
       since,
       until,

@@ -11,7 +11,7 @@ import {
 } from "./edit.js";
 import type { SkillFiles } from "./files.js";
 import { SKILL_FILE, type SkillFile } from "./files.js";
-import { kindOf } from "./kinds.js";
+import { kindOf, skillAt } from "./kinds.js";
 
 /*
  * A move is a delete and a create that name each other. Policy, the journal and a piped patch see both halves, with all
@@ -122,4 +122,22 @@ export function filesAround(edit: Edit, read: (folder: string) => SkillFiles): (
     known.set(folder, files);
     return files;
   };
+}
+
+/** A skill's files before and after. Either may be empty. */
+export interface SkillVersions {
+  folder: string;
+  before: SkillFiles;
+  after: SkillFiles;
+}
+
+/** The halves of a move share a request, so that the skill's own files follow it. Removals come first, to make room. */
+export function groupedByMove<Skill extends SkillVersions>(skills: Skill[]): Skill[][] {
+  const edit = skills.flatMap(({ folder, before, after }) => editBetween(skillAt(folder), before, after));
+  const paired = withMoves(edit, [], () => true);
+  const targets = new Set(movesIn(paired).map(({ to }) => to));
+  return paired
+    .filter(({ folder }) => !targets.has(folder))
+    .sort((a, b) => Number(b.kind === "delete") - Number(a.kind === "delete"))
+    .map(({ folder, movePartner }) => skills.filter((skill) => [folder, movePartner].includes(skill.folder)));
 }

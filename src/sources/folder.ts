@@ -1,8 +1,9 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
+import { gitModeOf } from "../git/formats.js";
 import { GitError } from "../git/spawn.js";
-import { isExecutable, SKILL_FILE, type SkillFiles } from "../skills/files.js";
+import { SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { SkillIndex } from "../skills/find.js";
 import { realPathOr } from "../skills/links.js";
 import { listSkill } from "../skills/listing.js";
@@ -79,7 +80,7 @@ function entriesOf(tree: WorkTree, folder: string) {
   // Such a skill is refused when it is asked for, and stops no other.
   if (!linked || [...sizeFlaws(files)].length > 0) return [link(SKILL_FILE, TOO_LARGE)];
   return [
-    ...[...files].map(([path, { mode, bytes }]) => ({ mode: isExecutable(mode) ? "100755" : "100644", path, bytes })),
+    ...[...files].map(([path, { mode, bytes }]) => ({ mode: gitModeOf(mode), path, bytes })),
     ...leftOut.filter((path) => !isInEnvironment(path)).map((path) => link(path, NOWHERE)),
   ];
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -6,8 +5,9 @@ import * as z from "zod";
 import { isSystemError } from "../base/fault.js";
 import { Refusal } from "../base/refusal.js";
 import type { Store } from "../gate/index.js";
+import { gitModeOf, objectId } from "../git/formats.js";
 import { nameOf } from "../skills/edit.js";
-import { hashOf, isExecutable, SKILL_FILE, type SkillFiles } from "../skills/files.js";
+import { hashOf, SKILL_FILE, type SkillFiles } from "../skills/files.js";
 import { readFrontmatter } from "../skills/frontmatter.js";
 import { realPathOr } from "../skills/links.js";
 import { pathWithin } from "../skills/paths.js";
@@ -194,13 +194,9 @@ export function gitTreeId(files: SkillFiles): string {
       const file = files.get(name);
       const below = [...files].filter(([path]) => path.startsWith(name));
       const [mode, id] = file
-        ? [isExecutable(file.mode) ? "100755" : "100644", objectId("blob", file.bytes)]
+        ? [gitModeOf(file.mode), objectId("blob", file.bytes)]
         : ["40000", gitTreeId(new Map(below.map(([path, inner]) => [path.slice(name.length), inner])))];
       return [Buffer.from(`${mode} ${name.replace("/", "")}\0`), Buffer.from(id, "hex")];
     });
   return objectId("tree", Buffer.concat(entries));
-}
-
-function objectId(type: string, bytes: Buffer): string {
-  return createHash("sha1").update(`${type} ${bytes.length}\0`).update(bytes).digest("hex");
 }

@@ -1,20 +1,15 @@
 import { basename, posix } from "node:path";
 import { quoted, Refusal } from "../base/refusal.js";
 import { shortened } from "../base/text.js";
+import type { TreeEntry } from "../git/formats.js";
+import { batchReader, treeEntriesIn } from "../git/formats.js";
 import { GitError } from "../git/spawn.js";
-import { EXECUTABLE_MODE, hashOf, PLAIN_MODE, type SkillFiles } from "../skills/files.js";
+import { hashOf, type SkillFiles } from "../skills/files.js";
 import { checkFilePath, isScratchFile, TOOL_FOLDERS } from "../skills/paths.js";
 import { structureFlaws } from "../skills/validate.js";
 import { untrustedGit } from "./git.js";
 import type { SourceTree } from "./links.js";
 import { followLinksIn, NOWHERE } from "./links.js";
-
-export interface TreeEntry {
-  mode: string;
-  id: string;
-  size: number;
-  path: string;
-}
 
 interface CommitTree extends SourceTree {
   byPath: Map<string, TreeEntry>;
@@ -62,23 +57,14 @@ export class Repository {
   /** Every file below a tree or a commit, or with `deep` off the entries of its top folder. */
   async entries(tree: string, { deep = true } = {}): Promise<TreeEntry[]> {
     const listing = await this.#text(["ls-tree", "-z", "-l", ...(deep ? ["-r"] : []), tree]);
-    return [...listing.matchAll(/(\d+) \w+ ([\da-f]+) +(\S+)\t([^\0]*)\0/g)].map(
-      ([, mode = "", id = "", size, path = ""]) => ({ mode, id, size: Number(size) || 0, path }),
-    );
+    return treeEntriesIn(listing);
   }
 
   async read(entries: readonly TreeEntry[]): Promise<SkillFiles> {
     if (entries.length === 0) return new Map();
     const input = entries.map(({ id }) => `${id}\n`).join("");
-    const output = await untrustedGit(this.#cache, ["cat-file", "--batch"], { input });
-    let end = -1;
-    return new Map(
-      entries.map(({ path, mode, size }) => {
-        const start = output.indexOf("\n", end + 1) + 1;
-        end = start + size;
-        return [path, { bytes: output.subarray(start, end), mode: mode === "100755" ? EXECUTABLE_MODE : PLAIN_MODE }];
-      }),
-    );
+    const next = batchReader(await untrustedGit(this.#cache, ["cat-file", "--batch"], { input }));
+    return new Map(entries.map(({ path, mode }) => [path, next(mode)]));
   }
 
   /** Every file of a commit by its path, with what its links say. */

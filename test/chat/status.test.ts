@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { recordMachines } from "../../src/fleet/machines.js";
@@ -78,4 +78,11 @@ it("names a machine that is behind", async () => {
   const gate = await sandbox.gate();
   await recordMachines(gate, gate.store(), "new", new Map([["laptop", "old"]]));
   expect((await sandbox.run(["status"])).stdout).toContain("laptop is behind, since ");
+});
+
+it("fails in the shell once a store's folder has vanished", async () => {
+  const sandbox = new Sandbox();
+  await sandbox.propose(REPLICAS);
+  renameSync(sandbox.store, `${sandbox.store}-away`);
+  expect(await sandbox.run(["status"])).toMatchObject({ code: 1, stdout: expect.stringContaining("is missing") });
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { apply, discard, undo } from "../../src/gate/index.js";
 import { callsAt, denialOf } from "../agents/hook-calls.js";
 import { driftChecks, driftWatcher } from "../support/drift.js";
-import { DANGEROUS_LINE, DEPLOY, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
+import { create, DANGEROUS_LINE, DEPLOY, patch, REPLICAS, Sandbox, skillText } from "../support/sandbox.js";
 
 const by = { name: "owner", via: "cli" };
 const MOVE = { action: "move", name: "deploy", to: "ops/ship" };
@@ -226,4 +226,58 @@ test("twenty moves that one session makes one by one are one change", async () =
 
   expect(await applyAll()).toMatchObject([{ summary: "move of 20 skills" }]);
   expect(Object.keys(sandbox.files()).sort()).toEqual(TWENTY.map((name) => `ops/${name}/SKILL.md`).sort());
+});
+
+test("the undo of a change from before a move takes the people of the skill's new place", async () => {
+  const sandbox = new Sandbox({}, FILES);
+  const id = await applied(sandbox, REPLICAS);
+  await applied(sandbox, MOVE);
+  sandbox.configure({
+    approvers: { lead: { telegram: "1" } },
+    skills: { rules: [{ skill: "ops/**", approvers: ["lead"] }] },
+  });
+
+  expect(await undo(await sandbox.gate(), id, { by })).toMatchObject({ code: "not_allowed" });
+});
+
+test("a change that was undone after a move can be applied again in the new place", async () => {
+  const sandbox = new Sandbox({}, FILES);
+  const id = await applied(sandbox, REPLICAS);
+  await applied(sandbox, MOVE);
+  const gate = await sandbox.gate();
+  await undo(gate, id, { by });
+  await undo(gate, id, { by });
+  await apply(gate, id, { by, revision: gate.changes.byId(id).revision });
+
+  expect(sandbox.read("ops/ship/SKILL.md")).toContain("3 replicas");
+});
+
+test("the history of a renamed skill leaves out a later skill of its old name", async () => {
+  const sandbox = new Sandbox({}, FILES);
+  const [before, move] = [await applied(sandbox, REPLICAS), await applied(sandbox, MOVE)];
+  await applied(sandbox, create("deploy"));
+
+  const { events } = await sandbox.json(["history", "ship"]);
+  expect([...new Set(events.map(({ id }) => id))]).toEqual([before, move]);
+});
+
+test("restoring a renamed skill to just before its move proposes nothing", async () => {
+  const sandbox = new Sandbox({}, FILES);
+  await applied(sandbox, REPLICAS);
+  const at = new Date().toISOString();
+  await applied(sandbox, MOVE);
+
+  expect(await sandbox.json(["restore", "ship", "--at", at])).toMatchObject({ status: "unchanged" });
+});
+
+test("an addition that waits through a rename still lands beside those that were applied before it", async () => {
+  const sandbox = new Sandbox({}, FILES);
+  const below = (line, added) => patch(line, `${line}\n${added}`);
+  const first = await applied(sandbox, below("- A cold cache is slow.", "- First."));
+  const { id } = await sandbox.propose(below("- First.", "- Waiting."));
+  await sandbox.json(["undo", first]);
+  await applied(sandbox, below("- A cold cache is slow.", "- Other."));
+  await applied(sandbox, MOVE);
+
+  expect(await sandbox.json(["show", id])).toMatchObject({ state: "pending" });
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { apply, catchUp, controlSkill, freeze, localActor, undo, unfreeze } from "../../src/gate/index.js";
@@ -188,4 +188,25 @@ test("a remote that is away is told of in chat only when that lasts, and then on
 
   for (let tries = 0; tries < 10; tries++) await repo.later();
   expect(repo.alerts()).toEqual([repo.problem()]);
+});
+
+test("what an agent might load, but no change can carry, is not checked out", async () => {
+  const repo = await shared();
+  symlinkSync("../notes", join(repo.sandbox.root, "colleague/skills/linked"));
+  repo.merge({
+    "skills/lower/skill.md": skillText("lower"),
+    "skills/lower/run.sh": "true",
+    "skills/README.md": "Ours",
+  });
+  await repo.later();
+
+  expect(readdirSync(repo.sandbox.store).sort()).toEqual(["README.md", "devops"]);
+  expect(repo.alerts().map((text) => text.split(" ")[0])).toEqual(["skills/linked", "skills/lower"]);
+});
+
+test("a rule can name the origin of pulled commits", async () => {
+  const repo = await shared({ skills: { rules: [{ origin: "git", approvals: 1 }] } });
+  repo.merge({ [SKILL]: TESTED });
+  await repo.later();
+  expect(repo.waiting()).toMatchObject([{ origin: "git" }]);
 });

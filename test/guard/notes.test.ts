@@ -44,6 +44,7 @@ describe("notes", () => {
     ["a link", "SKILL.md", "See [the docs](https://a.test) or `https://a.test/b`.", false],
     ["sample data", "SKILL.md", '```json\n{ "url": "https://a.test" }\n```', false],
     ["a comment", "run.py", "# From https://a.test", false],
+    ["a block with no language", "SKILL.md", "```\npip install -i https://a.test x\n```", true],
     ["a script", "run.py", 'API = "https://a.test"', true],
     ["a block of commands", "SKILL.md", "```sh\ntool --to \\\n  https://a.test\n```", true],
     ["an inline command", "SKILL.md", "Run `tool sync https://a.test`.", true],

@@ -31,7 +31,7 @@ export class FollowedGateway extends RemoteGateway {
 
   override async propose(request: unknown, options: SendOptions = {}) {
     if (!isFields(request) || request instanceof Refusal) return this.send(request, options);
-    const headers = await sessionHeaders(options.session, request);
+    const headers = await sessionHeaders(options.session, request, skillStoreOf(this.#gateway.store));
     return this.#withFollower(this, (follower) => follower.propose({ request, headers }, options.receipt));
   }
 

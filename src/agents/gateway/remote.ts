@@ -92,8 +92,9 @@ export class RemoteGateway implements Client {
 
   /** A `store` that is a folder's path is where the request was made from. */
   async propose(request: unknown, { store: dir, session, ...options }: SendOptions = {}) {
-    const base = dir && isAbsolute(dir) ? filesAsBase(draftOf({ name: dir, dir }).store, request) : undefined;
-    const headers = await sessionHeaders(session, request);
+    const store = dir && isAbsolute(dir) ? draftOf({ name: dir, dir }).store : undefined;
+    const base = store && filesAsBase(store, request);
+    const headers = await sessionHeaders(session, request, store);
     return this.send(base ? { base, ...Object(request) } : request, { ...options, headers });
   }
 

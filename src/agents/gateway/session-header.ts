@@ -4,6 +4,9 @@ import { Refusal } from "../../base/refusal.js";
 import { type Operation, parseRequest } from "../../changes/request.js";
 import { COMMAND_RESULTS, MOST_COMMANDS, type SessionSource } from "../../changes/session.js";
 import { commandsIn, triedIn, withinBound } from "../../checks/commands/added.js";
+import { foldersNamedIn } from "../../fleet/base.js";
+import { isMarkdown } from "../../skills/markdown.js";
+import type { SkillStore } from "../../skills/store.js";
 
 // All that a remote gateway learns of a session. Every command in it is a part of the request, and no words are.
 
@@ -24,11 +27,23 @@ const headerSchema = z.object({
     .default([]),
 });
 
-export async function sessionHeaders(session: SessionSource | undefined, input: unknown) {
+/** `store` is this machine's copy of the skills, which tells the commands that they had already. */
+export async function sessionHeaders(
+  session: SessionSource | undefined,
+  input: unknown,
+  store: SkillStore | undefined,
+) {
   if (!session) return {};
   const [request, transcript] = [parseRequest(input), await session.read?.()];
   const written = request instanceof Refusal || !transcript ? [] : request.operations.flatMap(commandsWrittenBy);
-  let commands = transcript ? triedIn(transcript, written) : [];
+  const had = store && written.length > 0 ? foldersNamedIn(store, input).map((folder) => store.read(folder).files) : [];
+  const old = new Set(had.flatMap(commandsInSkill).map(({ text }) => text));
+  let commands = transcript
+    ? triedIn(
+        transcript,
+        written.filter(({ text }) => !old.has(text)),
+      )
+    : [];
   const encoded = () =>
     Buffer.from(JSON.stringify({ agent: session.agent, id: session.id, commands })).toString("base64");
   while (encoded().length > LONGEST_HEADER && commands.length > 0)
@@ -47,9 +62,14 @@ export function sessionInHeader(header: string | undefined): SessionSource | Ref
 /** Only the gateway has the file that a patch lands in, so it is read as prose and as code. The gateway keeps what is added. */
 function commandsWrittenBy(operation: Operation) {
   if ("content" in operation) return commandsIn(operation.content);
+  if (operation.action === "put") return commandsInSkill(operation.files);
   if ("entry" in operation) return commandsIn(operation.entry);
   if (operation.action !== "patch") return [];
   const inText = (text: string) => [...commandsIn(text), ...commandsIn(`~~~sh\n${text}\n~~~`)];
   const old = new Set(inText(operation.oldText).map(({ text }) => text));
   return inText(operation.newText).filter(({ text }) => !old.has(text));
+}
+
+function commandsInSkill(files: ReadonlyMap<string, { bytes: Buffer }>) {
+  return [...files].flatMap(([path, file]) => (isMarkdown(path) ? commandsIn(file.bytes.toString()) : []));
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { requestSchema } from "../../changes/request.js";
 import { baseSchema } from "../../fleet/base.js";
-import { headSchema } from "../../fleet/client.js";
+import { headSchema, RESENDS_HEADER } from "../../fleet/client.js";
 import { SESSION_HEADER } from "../gateway/session-header.js";
 import { VERSION } from "../version.js";
 import {
@@ -67,6 +67,13 @@ const propose = {
       in: "header",
       description:
         'The session behind the request, as JSON in base64: {"agent", "id", "commands": [{"command", "result", "onlyFailed"}]}, with at most 20 commands. Those that the change does not add are dropped.',
+      schema: { type: "string" },
+    },
+    {
+      name: RESENDS_HEADER,
+      in: "header",
+      description:
+        "The id that this request got before. If the gateway has lost it since, it waits for a person in every mode.",
       schema: { type: "string" },
     },
   ],

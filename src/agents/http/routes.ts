@@ -14,6 +14,7 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { quoted, Refusal } from "../../base/refusal.js";
 import { MAX_REQUEST_BYTES, readRequestJson } from "../../changes/json.js";
 import { summaryOf } from "../../changes/summary.js";
+import { RESENDS_HEADER } from "../../fleet/client.js";
 import type { Publishers } from "../../fleet/publisher.js";
 import { type Gate, listChanges, type ProposalResult, refused } from "../../gate/index.js";
 import type { OwnChangeResult } from "../caller.js";
@@ -64,7 +65,8 @@ export function createApp(gate: Gate, publishers: Publishers, logError: (message
     const key = context.req.header("Idempotency-Key");
     const session = sessionInHeader(context.req.header(SESSION_HEADER));
     if (session instanceof Refusal) return respond(context, refused(session));
-    const options = { keepFiles: false, session, retry: key ? { key, sent } : undefined };
+    const resends = context.req.header(RESENDS_HEADER);
+    const options = { keepFiles: false, session, resends, retry: key ? { key, sent } : undefined };
     return respond(context, await proposeAs(gate, context.var.caller, readRequestJson(sent), options));
   });
   app.get("/v1/changes", admit, async (context) => {

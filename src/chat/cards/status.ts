@@ -2,7 +2,7 @@ import { counted } from "../../base/text.js";
 import { moment, type Zone } from "../../base/time.js";
 import { isAmong } from "../../config/store-lookup.js";
 import { machinesBehind } from "../../fleet/machines.js";
-import { freezesOn, type Gate, type HookStatus, type Scope } from "../../gate/index.js";
+import { freezesOn, type Gate, type HookStatus, type Scope, vanishedStores } from "../../gate/index.js";
 import type { Line } from "../adapter.js";
 import { literal, sentence } from "../text.js";
 import { capitalised } from "../wording.js";
@@ -18,10 +18,14 @@ export function gateStatus(gate: Gate, isServing: boolean, hooks: HookStatus[], 
     const known = isServing ? gate.chat.platformStatuses.get(name) : undefined;
     return { name, state: known?.state ?? ("stopped" as const), problem: known?.problem };
   });
+  const vanished = vanishedStores(gate).flatMap(({ name }) => (isAmong(stores, name) ? name : []));
+  const isRejected = gate.config.rejection !== undefined;
   const needsServe = platforms.length > 0 || gate.config.http !== undefined;
   return {
     success:
       (isServing || !needsServe) &&
+      vanished.length === 0 &&
+      !isRejected &&
       platforms.every(({ state }) => state === "connected") &&
       hooks.every(({ state }) => state !== "broken"),
     waiting: gate.changes.count({ stores }),
@@ -29,6 +33,8 @@ export function gateStatus(gate: Gate, isServing: boolean, hooks: HookStatus[], 
     serve: isServing ? ("running" as const) : needsServe ? ("stopped" as const) : ("not_needed" as const),
     platforms,
     hooks,
+    vanished_stores: vanished,
+    config_rejected: isRejected,
     machines_behind: machinesBehind(gate)
       .filter(({ store }) => isAmong(stores, store))
       .map(({ name, store, behindSince }) => ({ name, store, since: new Date(behindSince).toISOString() })),
@@ -65,6 +71,12 @@ export function statusCard(zone: Zone, status: Status): Drawing {
         ],
       ),
       [SERVE[serve]],
+      ...status.vanished_stores.map(
+        (name): Line => ["❌ The folder of the store ", literal(name, 64), " is missing. Mount it or put it back."],
+      ),
+      status.config_rejected && [
+        '❌ The config\'s latest edit has an error, and is not in force. "skillgate doctor" names it.',
+      ],
       ...(serve === "running" ? platforms : []).map(
         ({ name, state, problem }): Line => [
           `${state === "connected" ? "✓" : "❌"} ${capitalised(name)} ${PLATFORM[state]}`,

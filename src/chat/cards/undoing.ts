@@ -4,6 +4,7 @@ import type { Change } from "../../changes/change.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Config } from "../../config/config.js";
 import type { FreezeFact, ProposalResult } from "../../gate/index.js";
+import { fitsGlobs } from "../../gate/index.js";
 import { button } from "../payload.js";
 import { literal } from "../text.js";
 import { chatLine, listLine } from "../wording.js";
@@ -11,7 +12,7 @@ import { card, type Drawing, list } from "./card.js";
 
 /** A change is undone as a whole, so a rollback says where that takes another origin's work along. */
 export function undoLine(change: Change, rollback?: string, line = listLine(change, 100)): string {
-  const others = rollback ? originsOf(change).filter((origin) => origin !== rollback) : [];
+  const others = rollback ? originsOf(change).filter((origin) => !fitsGlobs([rollback], origin)) : [];
   const shared = others.length > 0 ? ` · also undoes the work of ${others.join(", ")}` : "";
   return `${change.id} ${line}${shared}`;
 }
@@ -47,9 +48,11 @@ export function restoreSentence(answer: ProposalResult): string {
   return answer.message;
 }
 
-export function nothingToRollBack(origin: string): string {
-  const advice = "Write an origin as in a rule, such as claude-code, background_review or http:laptop.";
-  return `No change from ${quoted(origin)} since then is still applied. ${advice}`;
+/** `others` are the changes that any origin has applied since then. */
+export function nothingToRollBack(origin: string, others: readonly Change[]): string {
+  const origins = [...new Set(others.flatMap(originsOf))].slice(0, 20).map((each) => quoted(each));
+  const advice = origins.length > 0 ? ` Those that are come from ${origins.join(", ")}.` : "";
+  return `No change from ${quoted(origin)} since then is still applied.${advice}`;
 }
 
 export function freezeSentence({ did, stores }: FreezeFact): string {

@@ -77,7 +77,8 @@ export async function offerRollback(
   const time = parseTime(since, "start", context.gate.config);
   if (time instanceof Refusal) return time;
   const all = appliedFrom(context.gate, origin, time, context.stores);
-  if (all.length === 0) return context.tell(nothingToRollBack(origin));
+  if (all.length === 0)
+    return context.tell(nothingToRollBack(origin, appliedFrom(context.gate, "**", time, context.stores)));
   const changes = all.filter((change) => maySee(context, change));
   if (changes.length < all.length)
     await context.tell(

@@ -80,6 +80,7 @@ function warnings(change: Change, findings: PlacedFinding[], sections: FileSecti
     warning("In conflict", conflict?.cause),
     findings.map((finding) => findingInSummary(finding, inPlace.has(finding))),
     rest > 0 && html`<p class="cut">${counted(rest, "more finding")} not shown</p>\n`,
+    warning("Only ever failed", change.failedCommands?.join(", ")),
     warning("Not scanned", review.unscanned),
     warning("May be stale", doubtOf(change)),
   ];

@@ -6,7 +6,7 @@ import { type Config, tokensOf } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { DEFAULT_STORE } from "../../config/folders.js";
 import { fileStoresOf } from "../../config/store-lookup.js";
-import { reportOnLibrary } from "../../gate/index.js";
+import { freezesOn, reportOnLibrary } from "../../gate/index.js";
 import { maskSecrets } from "../../guard/mask.js";
 import { loadConfig } from "../../load-config.js";
 import { failed, type Result, warning, withRemedy } from "../check-result.js";
@@ -90,6 +90,11 @@ export async function examine(configFile: string | undefined) {
     const coverage = await examineAgents(report, { ...config, stores: [...shared, ...config.stores] });
     const projects = coverage?.places.flatMap(({ place, gap }) => (place.kind === "project" && !gap ? place.path : []));
     await report.run("store", () => checkSkillFileNames([...stores.map(({ dir }) => dir), ...(projects ?? [])]));
+    for (const { store, by } of gate ? freezesOn(gate) : [])
+      report.add(
+        "store",
+        warning(`${by.name} has frozen ${store ? `"${store}"` : "every store"}, so nothing new goes live.`),
+      );
     if (gate) await report.run("serve", () => checkServe(gate));
     const library = await report.attempt("store", () => reportOnLibrary(stores));
     return { checks, coverage, library, defaultStore: config.defaultStore };

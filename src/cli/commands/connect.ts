@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { PLATFORMS } from "../../../adapters/platforms.js";
 import { commandFor } from "../../agents/connect/command.js";
 import { connectionOf } from "../../agents/connect/connection.js";
 import { remoteGatewayOf, wantsRemoteGateway } from "../../agents/gateway/gateway.js";
@@ -12,7 +11,7 @@ import { skillStoresOf } from "../../config/store-lookup.js";
 import { loadConfig } from "../../load-config.js";
 import { problemsOf } from "../checks/hooks.js";
 import { type CommonOptions, EXIT, type Exit } from "../io.js";
-import { sharedTokenProblem } from "../setup/bot.js";
+import { requireOwnBots } from "../setup/bot.js";
 import { gatewayEdits } from "../setup/config-writer.js";
 import { editIfAgreed } from "../setup/dialogue.js";
 import { saveTokens } from "../setup/files.js";
@@ -40,10 +39,7 @@ export async function run([agent]: string[], options: Options): Promise<Exit> {
   }
 
   const config = loadConfig(options.config);
-  for (const { name, title } of PLATFORMS) {
-    const shared = sharedTokenProblem(title, Object.values(config.platforms[name]?.tokens ?? {}), [host]);
-    if (shared) throw new ConfigError(`${host.title} was not connected. ${shared}`);
-  }
+  requireOwnBots(config, host);
   // An agent that is started without the variables must still reach the gateway. On the gateway itself, it does anyway.
   const remote =
     wantsRemoteGateway() && !config.gateway && !config.http ? await remoteGatewayOf(config, io.warn) : undefined;

@@ -1,3 +1,4 @@
+import { existsSync, unlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { commandFor } from "../../agents/connect/command.js";
 import { connectionOf } from "../../agents/connect/connection.js";
@@ -8,9 +9,13 @@ import { counted } from "../../base/text.js";
 import { defaultConfigFile } from "../../config/document.js";
 import { ConfigError } from "../../config/error.js";
 import { isUnused } from "../../fleet/followed-folder.js";
+import { linksInto } from "../../fleet/links.js";
 import { loadConfig } from "../../load-config.js";
+import { SKILL_FILE } from "../../skills/files.js";
 import { some } from "../check-result.js";
+import { problemsOf } from "../checks/hooks.js";
 import { type CommonOptions, EXIT, type Exit, type Handler, type Io, report } from "../io.js";
+import { requireOwnBots } from "../setup/bot.js";
 import { createFolder, gatewayEdits, pathProblem } from "../setup/config-writer.js";
 import { Cancelled, editIfAgreed, terminalDialogue } from "../setup/dialogue.js";
 import { saveTokens } from "../setup/files.js";
@@ -34,14 +39,24 @@ export const join: Handler<"join"> = async ([address = ""], options) => {
   const link = links.length > 0 ? links : (config.gateway?.links ?? []);
   const edits = gatewayEdits(config, { url: remote.url, dir, ...(link.length > 0 && { link: link.map(withTilde) }) });
   const connections = await Promise.all(installedHosts().map(connectionOf));
+  for (const { host } of connections) requireOwnBots(config, host);
   edits.push(...connections.flatMap((connection) => connection.edits(commandFor(file))));
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
   saveTokens(file, { SKILLGATE_TOKEN: token });
   createFolder(dir, () => {});
+  const former = config.gateway;
+  if (former && !former.isMounted && !isRejoin) {
+    for (const into of former.links) for (const stale of linksInto(former.store.dir, into)) unlinkSync(stale);
+    io.warn(
+      `${withTilde(former.store.dir)} is no longer synced or gated, and the links to it are gone. Move out what you need, such as .env files, and delete it.`,
+    );
+  }
 
   const exit = await sync([], { ...options, config: file });
-  for (const { host, connector } of connections) {
+  for (const connection of connections) {
+    const { host, connector } = connection;
     io.print(`${host.title} is connected. ${connector.nextStep}`);
+    for (const { message } of problemsOf(connection, config)) io.warn(message);
     if (!host.skillsDirs.some((each) => [dir, ...link].includes(each)))
       io.print(
         `For ${host.title} to load the shared skills, join again with --link ${withTilde(host.skillsDirs[0] ?? "")}.`,
@@ -71,7 +86,8 @@ export async function sync(_: string[], options: CommonOptions): Promise<Exit> {
   const { commit, written, unsettled, notices, unsent, refusals } = await remote.sync();
   const dir = withTilde(gateway.store.dir);
   return report(options, { success: true, commit }, [
-    written.length > 0 && `Synced ${some(written)}.`,
+    written.length > 0 &&
+      `Synced ${some(written.map((folder) => (existsSync(resolve(gateway.store.dir, folder, SKILL_FILE)) ? folder : `${folder} (removed)`)))}.`,
     ...notices,
     ...refusals,
     unsent > 0 && `${counted(unsent, "change")} could not be sent yet.`,

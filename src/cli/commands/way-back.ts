@@ -1,6 +1,6 @@
 import { quoted, Refusal } from "../../base/refusal.js";
 import { splitLines } from "../../base/text.js";
-import { parseTime } from "../../base/time.js";
+import { moment, parseTime } from "../../base/time.js";
 import { freezeSentence, nothingToRollBack, restoreSentence, undoLine, undoTitle } from "../../chat/cards/undoing.js";
 import { ConfigError } from "../../config/error.js";
 import { appliedFrom, blame, fileIn, freeze, localActor, restore, undoAll, unfreeze } from "../../gate/index.js";
@@ -26,7 +26,9 @@ export const blameFile: Handler<"blame"> = ([name = "", given], options) =>
       const { id, by, timestamp } = sources[at] ?? {};
       return { line: at + 1, text: text.replace(/\r?\n$/, ""), id, by, timestamp };
     });
-    const marks = lines.map(({ id, by, timestamp }) => (id ? `${id} ${timestamp?.slice(0, 10)} ${by}` : "-"));
+    const marks = lines.map(({ id, by, timestamp }) =>
+      id ? `${id} ${moment(timestamp ?? 0, gate.config).slice(0, 10)} ${by}` : "-",
+    );
     const width = marks.reduce((most, { length }) => Math.max(most, length), 0);
     const digits = String(lines.length).length;
     const rows = lines.map(
@@ -55,7 +57,10 @@ export const rollBack: Handler<"rollback"> = (_, options) => {
     const changes = appliedFrom(gate, origin, time);
     // With --json, standard output is for the outcomes alone.
     const lines = changes.map((change) => undoLine(change, origin));
-    io.print(lines.join("\n") || nothingToRollBack(origin), json ? io.stderr : io.stdout);
+    io.print(
+      lines.join("\n") || nothingToRollBack(origin, appliedFrom(gate, "**", time)),
+      json ? io.stderr : io.stdout,
+    );
     if (changes.length > 0 && !(await agrees(undoTitle(changes, origin), options, false))) return EXIT.refused;
     const by = localActor(gate.config, "cli");
     return reportOutcomes(gate, await undoAll(gate, changes, { by, reason, rollback: origin }), options);

@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import type { PlatformDescriptor } from "../../../adapters/descriptor.js";
+import { PLATFORMS } from "../../../adapters/platforms.js";
 import { readSettingsIfSound } from "../../agents/connect/settings-files.js";
+import type { Host } from "../../agents/hosts/host.js";
 import { messageOf } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
 import { decodeText } from "../../base/text.js";
 import { type Adapter, DeliveryError, type Inspection, type Place } from "../../chat/adapter.js";
 import { visible } from "../../chat/text.js";
+import type { Config } from "../../config/config.js";
 import { ConfigError } from "../../config/error.js";
 import { API_URL, PROXY } from "../../config/platform.js";
 import { installedHosts } from "./installed-agents.js";
@@ -113,5 +116,13 @@ function wordsIn(file: string): string[] {
   } catch {
     // Most are absent, and an agent that runs as another user keeps its own private.
     return [];
+  }
+}
+
+/** An agent that listens with the gate's bot would take its taps. */
+export function requireOwnBots(config: Config, host: Host): void {
+  for (const { name, title } of PLATFORMS) {
+    const shared = sharedTokenProblem(title, Object.values(config.platforms[name]?.tokens ?? {}), [host]);
+    if (shared) throw new ConfigError(`${host.title} was not connected. ${shared}`);
   }
 }

@@ -5,6 +5,7 @@ import { originsOf } from "../../changes/summary.js";
 import type { Gate } from "../gate.js";
 import type { Pause } from "../pause.js";
 import { authorize } from "../policy/authorize.js";
+import { fitsGlobs } from "../policy/rules.js";
 import { tellEveryone } from "../write/notices.js";
 import { UndoTrial } from "./blockers.js";
 import type { Seen } from "./bulk.js";
@@ -38,7 +39,7 @@ export async function chainAfter(
 export function appliedFrom(gate: Gate, origin: string, since: number, stores?: readonly string[]): Change[] {
   // What a person disabled or undid is not the origin's doing.
   const isItsWork = (change: Change) =>
-    change.kind !== "control" && !change.isFound && originsOf(change).includes(origin);
+    change.kind !== "control" && !change.isFound && originsOf(change).some((each) => fitsGlobs([origin], each));
   return gate.changes
     .closedSince(since, -1, { stores })
     .filter((change) => change.state === "applied" && change.edit.length > 0 && isItsWork(change));

@@ -7,6 +7,7 @@ import { isAmong } from "../../config/store-lookup.js";
 import { nameOf } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
+import { formerNamesOf } from "../write/moves.js";
 
 export interface Located {
   store: Store;
@@ -34,13 +35,6 @@ export function scopeOfSkill(gate: Gate, given: string | undefined, inReach?: re
     skill: given && nameOf(given),
     formerNames: given ? formerNamesOf(gate, nameOf(given)) : [],
   };
-}
-
-export function formerNamesOf(gate: Gate, name: string): string[] {
-  const names = new Set([name]);
-  for (const moves of gate.ledger.moves.all().values())
-    for (const { from, to } of moves.toReversed()) if (names.has(nameOf(to))) names.add(nameOf(from));
-  return [...names].slice(1);
 }
 
 export function shownNameOf(gate: Gate, change: Change): string {

@@ -9,8 +9,8 @@ import { isStandIn } from "../../skills/stand-in.js";
 import type { ProposalResult } from "../answers.js";
 import type { Gate } from "../gate.js";
 import { propose } from "../propose/propose.js";
+import { formerNamesOf } from "../write/moves.js";
 import type { Located } from "./locate.js";
-import { formerNamesOf } from "./locate.js";
 import { filesAt } from "./read-skill.js";
 
 /** Proposes, for a person, the skill as it was approved at that time. Its place and its own files stay as they are. */
@@ -19,9 +19,12 @@ export function restore(gate: Gate, skill: Located, at: number, by: Actor): Prom
   const { parts } = byClass(store.skills.isOwn, filesAt(gate, skill, at));
   const files = new Map([...parts].filter(([, file]) => !isStandIn(file)));
   const main = store.files ? undefined : files.get(SKILL_FILE);
-  const [then, now] = [main && headingIn(main.bytes).name, nameOf(folder)];
+  const [then, now] = [
+    main && headingIn(main.bytes).name,
+    store.skills.index.holds(folder) ? store.skills.headingOf(folder).name : nameOf(folder),
+  ];
   // Agents know a skill by the name in its frontmatter, so one that has been renamed since keeps its new name.
-  if (main && then && formerNamesOf(gate, now).includes(then))
+  if (main && now && formerNamesOf(gate, nameOf(folder)).some(({ name }) => name === then))
     files.set(SKILL_FILE, {
       ...main,
       bytes: Buffer.from(main.bytes.toString().replace(/^name:.*/m, () => `name: ${now}`)),

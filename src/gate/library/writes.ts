@@ -3,7 +3,8 @@ import type { HistoryEvent } from "../../ledger/history.js";
 import { type FileEdit, type FileRef, reversedFiles, storeFiles } from "../../skills/edit.js";
 import { indexKeyOf } from "../../skills/kinds.js";
 import type { Gate } from "../gate.js";
-import { formerNamesOf, type Located } from "./locate.js";
+import { formerNamesOf } from "../write/moves.js";
+import type { Located } from "./locate.js";
 
 /** What one apply or undo wrote to one skill. */
 export interface SkillWrite {

@@ -1,8 +1,10 @@
 import { Refusal } from "../../base/refusal.js";
-import type { Actor, Vote } from "../../changes/change.js";
+import type { Actor, Change, Vote } from "../../changes/change.js";
+import { isOpen } from "../../changes/change.js";
 import { ACTIONS } from "../../changes/request.js";
 import { kindOf, skillAt } from "../../skills/kinds.js";
 import type { Gate, Store } from "../gate.js";
+import { withLaterMoves } from "../write/moves.js";
 import { freezeRefusal } from "./freezes.js";
 import { pinRefusal } from "./pins.js";
 import { policyFor, type Subject } from "./rules.js";
@@ -43,10 +45,12 @@ export type Act = keyof typeof DEMANDS;
 export function authorize(
   gate: Gate,
   store: Store,
-  subject: Subject & { votes?: readonly Vote[] },
+  given: Change | (Subject & { votes?: readonly Vote[] }),
   act: Act,
   by: Actor,
 ): Refusal | { missing: number } {
+  // An undo writes where the skill lies now.
+  const subject = "state" in given && !isOpen(given.state) ? withLaterMoves(gate, given) : given;
   const { takes, obeysPins, obeysFreezes }: Demand = DEMANDS[act];
   const stopped =
     (obeysFreezes && freezeRefusal(gate, store)) || (obeysPins && pinRefusal(gate, store, subject.effects));

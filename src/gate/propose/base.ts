@@ -9,6 +9,7 @@ import { byClass } from "../../skills/own-files.js";
 import type { SkillFolder } from "../../skills/read.js";
 import type { SkillStore } from "../../skills/store.js";
 import type { Gate, Store } from "../gate.js";
+import { movesSince, placeAfter } from "../write/moves.js";
 import { carriedOntoLive, type Merge } from "./upstream.js";
 
 /** The skills that a request names, by folder, as its sender had them. "unknown" is a version that is not held here. */
@@ -50,7 +51,14 @@ export function resolveAlone(
   const onBase =
     base && base !== "unknown" && !store.files && resolve(new BaseDraft(store.skills, base), operations, options);
   if (!onBase || onBase instanceof Refusal) return resolve(new Draft(store.skills), operations, options);
-  return { ...onBase, ...carriedOntoLive(gate, store, onBase.edit) };
+  const { index } = store.skills;
+  // The sender may not have heard of a move yet.
+  const followed = <Placed extends { folder: string }>(each: Placed): Placed => {
+    const isUpdate = onBase.edit.some(({ folder, kind }) => folder === each.folder && kind === "update");
+    const place = isUpdate && !index.holds(each.folder) && placeAfter(movesSince(gate, store.id, 0), each.folder);
+    return place && index.holds(place) ? { ...each, folder: place } : each;
+  };
+  return { ...onBase, steps: onBase.steps.map(followed), ...carriedOntoLive(gate, store, onBase.edit.map(followed)) };
 }
 
 /** What could not be merged from its base may write over work that its sender never saw. A patch must find its text. */

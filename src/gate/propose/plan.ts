@@ -43,6 +43,8 @@ export interface ProposeOptions {
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
   base?: Base | undefined;
+  /** A reason for a person to look at it, whatever the mode. */
+  doubt?: string | undefined;
   /** It was reviewed elsewhere. What would refuse an agent's change, a pin or readonly, only makes it wait. */
   wasReviewed?: boolean | undefined;
   session?: SessionSource | undefined;
@@ -158,7 +160,8 @@ async function planIn(
     filesOf: (folder) => draft.live(folder).files,
   });
   const doubt =
-    queued?.stagedAt === undefined ? doubtAboutBase(options.base, placed) : doubtAbout(store, edit, queued.stagedAt);
+    options.doubt ??
+    (queued?.stagedAt === undefined ? doubtAboutBase(options.base, placed) : doubtAbout(store, edit, queued.stagedAt));
   const planned = { ...known, placed, assessment, doubt };
   if (mode === "readonly") return { ...planned, course: "suppress" };
 

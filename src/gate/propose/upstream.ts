@@ -10,7 +10,7 @@ import type { SkillFile } from "../../skills/files.js";
 import { sameFile } from "../../skills/files.js";
 import { byClass } from "../../skills/own-files.js";
 import type { Gate, Store } from "../gate.js";
-import { rebaseEdit } from "../rebase/onto-live.js";
+import { additionsBeside, rebaseEdit } from "../rebase/onto-live.js";
 import { rebaseStampOf } from "../rebase/rebase.js";
 import type { Placed } from "./follow-up.js";
 
@@ -61,7 +61,8 @@ export function placeUpstream(gate: Gate, store: Store, put: Operation[], upstre
 /** For an edit that was made from another version than the live one. In a conflict, it stays as it was made. */
 export function carriedOntoLive(gate: Gate, store: Store, proposed: Edit): { edit: Edit; merge: Merge } {
   const stamp = rebaseStampOf(gate, store, { edit: mapEdit(proposed, refOf) });
-  const merged = rebaseEdit(store, proposed, { judged: true });
+  const additions = additionsBeside(gate, { store: store.name, edit: proposed, seq: Number.POSITIVE_INFINITY });
+  const merged = rebaseEdit(store, proposed, { judged: true, additions });
   return merged instanceof Conflict
     ? { edit: proposed, merge: { proposed, stamp, conflict: merged } }
     : { ...merged, merge: { proposed, stamp } };

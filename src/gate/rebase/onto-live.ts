@@ -24,6 +24,7 @@ import { entryAt, listReadable, type SkillFolder } from "../../skills/read.js";
 import { isDescription } from "../../skills/stand-in.js";
 import { structureFlaws, validateSkill } from "../../skills/validate.js";
 import type { Gate, Store } from "../gate.js";
+import { formerNamesOf } from "../write/moves.js";
 
 export interface RebasedEdit {
   /** Empty when the store holds it already. */
@@ -203,11 +204,16 @@ function withoutWhatIsLeft(store: Store, skill: SkillEdit, live: SkillFolder) {
 const MOST_NEIGHBOURS = 100;
 
 /** What the latest applied changes have added to this change's skills. The ledger is read once, and only if a merge asks. */
-export function additionsBeside(gate: Gate, change: Change): () => Addition[] {
+export function additionsBeside(
+  gate: Gate,
+  change: { store: string; edit: Edit<unknown>; seq: number },
+): () => Addition[] {
   let additions: Addition[] | undefined;
   return () => {
     additions ??= change.edit
-      .flatMap((item) => gate.changes.ofSkill(change.store, indexKeyOf(item), { open: false, limit: MOST_NEIGHBOURS }))
+      .map(indexKeyOf)
+      .flatMap((key) => [key, ...formerNamesOf(gate, key).map(({ name }) => name)])
+      .flatMap((key) => gate.changes.ofSkill(change.store, key, { open: false, limit: MOST_NEIGHBOURS }))
       .filter(({ seq, state }) => state === "applied" && seq !== change.seq)
       .flatMap((other) => additionsOf(gate, other, other.seq > change.seq));
     return additions;

@@ -1,6 +1,7 @@
 import { quoted } from "../../base/refusal.js";
 import type { Change } from "../../changes/change.js";
 import { GATE_ITSELF, waitsInStore } from "../../changes/change.js";
+import type { FormerName } from "../../ledger/history.js";
 import type { Edit, FileRef } from "../../skills/edit.js";
 import { nameOf } from "../../skills/edit.js";
 import type { Move } from "../../skills/moves.js";
@@ -30,7 +31,9 @@ export function followMove(gate: Gate, store: Store, move: Move, cause: Change):
 
 /** A closed change, with its skills where they have been moved since. */
 export function withLaterMoves(gate: Gate, change: Change): Change {
-  const later = movesSince(gate, change.storeId, change.since).filter((move) => move.change !== change.seq);
+  // An undo leaves the edit as it was applied.
+  const since = change.state === "undone" ? change.createdAt : change.since;
+  const later = movesSince(gate, change.storeId, since).filter((move) => move.change !== change.seq);
   return later.length > 0 ? { ...change, ...relocated(change, (folder) => placeAfter(later, folder)) } : change;
 }
 
@@ -60,4 +63,15 @@ function relocated({ edit, proposed, effects, state, skillName }: Change, placeO
     effects: effects.map((effect) => ({ ...effect, folder: moved(effect.folder) })),
     skillName: edit[0] ? nameOf(moved(edit[0].folder)) : skillName,
   };
+}
+
+/** What the skills of this name were called before. A name that was given up may since have gone to another skill. */
+export function formerNamesOf(gate: Gate, name: string): FormerName[] {
+  return [...gate.ledger.moves.all()].flatMap(([storeId, moves]) => {
+    const former: FormerName[] = [];
+    for (const { from, to, at } of moves.toReversed())
+      if (nameOf(from) !== name && [name, ...former.map((each) => each.name)].includes(nameOf(to)))
+        former.push({ storeId, name: nameOf(from), until: at });
+    return former;
+  });
 }
