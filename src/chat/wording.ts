@@ -8,6 +8,7 @@ import { checksWith } from "../changes/review.js";
 import { cautionAbout, originsOf } from "../changes/summary.js";
 import type { Config } from "../config/config.js";
 import type { ControlFact, Fact, Outcome } from "../gate/index.js";
+import { movesIn } from "../skills/moves.js";
 import type { Card } from "./adapter.js";
 import { isRedacted } from "./audience.js";
 
@@ -147,7 +148,7 @@ export function actionWords(change: Change): string {
 }
 
 /** Empty for an outside change, whose author nobody knows. An origin that its sender made up stays as it is. */
-export function originWords({ agentTitles }: Config, origins: readonly string[]): string {
+export function originWords({ agentTitles, platforms }: Config, origins: readonly string[]): string {
   const words: Record<string, string> = {
     ...Object.fromEntries(agentTitles),
     background_review: `${agentTitles.get("background_review")} in the background`,
@@ -156,6 +157,7 @@ export function originWords({ agentTitles }: Config, origins: readonly string[])
     install: "a third party",
     update: "its upstream source",
     git: "the upstream branch",
+    ...Object.fromEntries(Object.keys(platforms).map((name) => [name, `an approver on ${capitalised(name)}`])),
     drift: "",
   };
   const each = origins.map((origin) => valueIn(words, origin) ?? origin.replace(/^http:/, "the remote agent "));
@@ -174,12 +176,16 @@ export function actionAndOrigin(config: Config, change: Change): string {
 
 /** Its skill's name, and where that lies if the name alone does not tell. */
 export function subjectOf(change: Change, nameLength = 80): string {
-  return visible(change.skillName, nameLength) + whereItLies(change.store, fileOfChange(change));
+  const others = movesIn(change.edit).length - 1;
+  const more = others > 0 ? ` and ${others} more` : "";
+  return visible(change.skillName, nameLength) + more + whereItLies(change.store, fileOfChange(change));
 }
 
 /** Empty where it only repeats the action, as the one that is derived for a new skill does. */
 export function summaryWords(change: Change, length: number): string {
-  return change.summary === actionWords(change) ? "" : visible(change.summary, length);
+  return [actionWords(change), `removal of the ${nounOfChange(change)}`].includes(change.summary)
+    ? ""
+    : visible(change.summary, length);
 }
 
 /** A change in a list in chat. Each part is cut by itself, so the origin always shows. */

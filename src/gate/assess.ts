@@ -148,7 +148,11 @@ function versionsOf(before: SkillFiles, after: SkillFiles) {
 
 function headingOf(edit: Edit): Heading {
   const file = edit.find(({ kind }) => kind === "create")?.files.find(({ path }) => path === SKILL_FILE)?.after;
-  const { name, description } = file ? headingIn(file.bytes) : {};
+  const removed = edit.find(({ kind }) => kind === "delete")?.files.find(({ path }) => path === SKILL_FILE)?.before;
+  // Of a skill that goes, a reviewer needs to know what it was for.
+  const { name, description }: Heading = file
+    ? headingIn(file.bytes)
+    : { description: removed && edit.length === 1 ? headingIn(removed.bytes).description : undefined };
   return { name: name?.slice(0, 200), description: description?.slice(0, 1100) };
 }
 

@@ -259,3 +259,9 @@ test("OpenCode has the agent's words and the commands that its plugin has seen e
   const expected = { agent: "opencode", id: "s1", commands: THOSE_THAT_RAN, agent_said: SESSION.agentSaid };
   expect(await sessionIn(sandbox)).toEqual(expected);
 });
+
+test("a transcript of Claude Code's that has lost its start calls nothing not run", async () => {
+  const { file, read } = agentAt("claude-code");
+  writeFileSync(file, `{"type":"system","uuid":"b","parentUuid":"a"}\n${readFileSync(file, "utf8")}`);
+  expect((await read()).commands).toEqual(THOSE_THAT_RAN);
+});

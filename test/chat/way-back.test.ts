@@ -126,3 +126,26 @@ test.each(PLATFORMS)("on %s, a rollback undoes just what its question listed", a
   expect((await chat.seen("is rolling back 2 changes")).text).not.toContain("undid");
   expect(sandbox.read()).toBe(DEPLOY.replace("cold cache", "cold disk"));
 });
+
+test("an undo that an outside edit blocks names that report", async () => {
+  const { sandbox, gate, applied, ...chat } = await start();
+  const id = await applied(REPLICAS);
+  sandbox.write("devops/deploy/SKILL.md", DEPLOY.replace("2 replicas", "9 replicas"));
+  await chat.seen("changed outside the gate");
+  expect(await chat.ask(`undo ${id}`)).toContain(
+    `First revert the outside edit ${gate.changes.list({ limit: 1 })[0].id}`,
+  );
+});
+
+test("a deleted skill's card says what it was for, and restoring it brings its own files back", async () => {
+  const { sandbox, ...chat } = await start();
+  sandbox.write("devops/deploy/.env", "KEY=1\n");
+  const [before, at] = [sandbox.files(), new Date().toISOString()];
+  const { id: removal, card } = await chat.card({ action: "delete", name: "deploy" });
+  expect(card.text).toContain("Description Use when testing.");
+  await sandbox.json(["apply", removal]);
+
+  const { id } = await sandbox.json(["restore", "deploy", "--at", at]);
+  await sandbox.json(["apply", id]);
+  expect(sandbox.files()).toEqual(before);
+});

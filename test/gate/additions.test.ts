@@ -259,3 +259,20 @@ test("a session's additions at one place are all kept, and another session's are
   expect([second, third, other === first]).toEqual([first, first, false]);
   expect(store.live()).toBe(`${store.text}- Lesson one.\n- Lesson two.\n- Warm the pool first.\n`);
 });
+
+test.for([
+  [
+    "a like line drops nothing",
+    ["- Production needs the VPN."],
+    ["- Staging needs the VPN.", "- Warm the pool first.", "- Production needs the VPN."],
+  ],
+  ["one of the waiting lines drops the other", ["- Warm the pool first."], ["- Warm the pool first."]],
+])("a session's whole file with %s", async ([, written, kept]) => {
+  const store = await gateOn(LIST);
+  const withLines = (lines) => `${store.text}${lines.join("\n")}\n`;
+  const id = await store.write(withLines(["- Staging needs the VPN.", "- Warm the pool first."]), SESSION);
+  await store.write(withLines(written), SESSION);
+  await store.apply(id);
+
+  expect(store.live()).toBe(withLines(kept));
+});

@@ -152,3 +152,25 @@ test("switching quote_sessions off takes the words out of the ledger and off the
   );
   await eventually(() => expect(chat.gate.ledger.sessionWords.keys()).toEqual([]));
 });
+
+test("a session takes its change back by writing the live text, and another session does not", async () => {
+  const { gate, change } = await held({}, patch("2 replicas", "9 replicas"));
+  const live = { action: "edit", name: "deploy", content: DEPLOY };
+  await propose(gate, live, from("s2"));
+  expect(change().state).toBe("pending");
+  await propose(gate, live, from());
+  expect(change()).toMatchObject({ state: "discarded", cause: "withdrawn" });
+});
+
+test("a lesson that warns of the command that failed is no caution", async () => {
+  const { change } = await held({}, patch("is slow.", "is slow.\n- Never run `make publish-site`. Use `make build`."));
+  expect([change().session.commands, cautionAbout(change())]).toEqual([[RESULTS[0]], undefined]);
+});
+
+test("an applied change that is opened from chat says what its session said and ran", async () => {
+  const chat = await startChat("telegram", inPersonalChannel(QUOTING));
+  const { id } = await propose(chat.gate, CREATE, from());
+  await apply(chat.gate, id, { by, acceptCaution: true });
+  await chat.fake.command(`show ${id}`);
+  expect((await chat.seen("Applied by owner", "stop using npm")).text).toContain("make publish-site failed");
+});

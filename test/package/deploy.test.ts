@@ -31,7 +31,7 @@ describe("the compose example", () => {
     const { host, port, agents } = gatewayConfig().http;
     expect(agent.volumes).toMatchObject([{ source: "skills", read_only: true }]);
     expect(agent.environment).toEqual({ SKILLGATE_URL: `http://gateway:${port}`, SKILLGATE_TOKEN: "${AGENT_TOKEN:?}" });
-    expect([host, agents]).toMatchObject(["0.0.0.0", [{ token: "value-of-AGENT_TOKEN" }]]);
+    expect([host, agents]).toMatchObject(["0.0.0.0", [{ tokens: ["value-of-AGENT_TOKEN"] }]]);
   });
 });
 

@@ -64,11 +64,12 @@ export function changeCard(gate: Gate, change: Change, options: CardOptions = {}
       gitLine(gate, change),
       ...reviewParts(gate, change),
     ],
-    code: conflict
-      ? bothSides(change, conflict)
-      : showsDetail
-        ? excerpts(change, offersPage(change) && !inTerminal ? "Page" : "Diff")
-        : [],
+    code:
+      conflict && hasSides(conflict)
+        ? bothSides(change, conflict)
+        : showsDetail
+          ? excerpts(change, offersPage(change) && !inTerminal ? "Page" : "Diff")
+          : [],
     footer: [showsDetail && review.masked && [MASKED], identity(gate, change)],
     buttons: buttonsFor(change, options),
   });
@@ -184,6 +185,11 @@ export function excerpts({ review }: Change, whole: "Diff" | "Page"): Section {
   };
 }
 
+/** Where the skill has gone or moved, there are no lines to choose between. */
+function hasSides({ live, proposed, sides }: NonNullable<Change["conflict"]>): boolean {
+  return live.length + proposed.length > 0 || sides?.length !== 0;
+}
+
 function bothSides(change: Change, { live, proposed }: NonNullable<Change["conflict"]>): Section {
   return {
     priority: "normal",
@@ -282,7 +288,7 @@ function buttonsFor(change: Change, { forms, expanded }: CardOptions): Button[][
   ];
   const canTake = (favour: Favour) => conflict !== undefined && (conflict.sides?.includes(favour) ?? true);
   const sides = [
-    ...offer("Keep mine", "mine", conflict !== undefined),
+    ...offer("Keep mine", "mine", conflict !== undefined && hasSides(conflict)),
     ...offer(change.source ? "Take upstream's" : "Take proposed", "theirs", canTake("proposed")),
     ...offer("Keep both", "both", canTake("both")),
   ];

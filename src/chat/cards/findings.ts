@@ -99,7 +99,7 @@ export function checkLine({ name, status, message, file, line }: CheckResult): L
     failed: " failed",
     error: " gave no result",
     running: " has no result yet",
-    warning: "",
+    warning: " check",
     passed: " passed",
   };
   const head = `${CHECK_MARKS[status]} ${name}${verdict[status]}`;

@@ -27,7 +27,7 @@ export function gateStatus(gate: Gate, isServing: boolean, hooks: HookStatus[], 
       vanished.length === 0 &&
       !isRejected &&
       platforms.every(({ state }) => state === "connected") &&
-      hooks.every(({ state }) => state !== "broken"),
+      hooks.every(({ state }) => state === "works"),
     waiting: gate.changes.count({ stores }),
     waiting_since: oldest && new Date(oldest.createdAt).toISOString(),
     serve: isServing ? ("running" as const) : needsServe ? ("stopped" as const) : ("not_needed" as const),

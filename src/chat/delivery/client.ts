@@ -224,15 +224,16 @@ export class PlatformClient {
       const shown = { revision: change.revision, lines: linesHashOf(change) };
       const once = { replyTo, isSilent, key: key && `${key}:${change.id}:${change.revision}:${shown.lines}` };
       const post = async () => {
-        const draw = this.#drawing(audience, change, shown);
+        // A closed change is posted only for somebody who asks why it was made.
+        const drawing = () => this.#drawing(audience, change, shown, { withSession: true });
+        const draw = drawing();
         const earlier = this.#unrecorded.get(once.key);
         const pinging = pings ? withMentions(draw, gate, this.platform, [change]) : draw;
         const message =
           earlier ?? (await this.#deliver(change, pinging, (card) => this.adapter.post(place, card, once)));
         if (once.key) this.#unrecorded.set(once.key, message);
         // A pin or a new rule alters a card but not its change, and cannot mark a card that is still on its way.
-        const isOutdated = () =>
-          !gate.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), this.#drawing(audience, change, shown)(1));
+        const isOutdated = () => !gate.changes.isCurrent(change) || !isDeepStrictEqual(draw(1), drawing()(1));
         await this.adopt(to, message, change, shown, earlier ? () => true : isOutdated);
         this.#unrecorded.delete(once.key);
         this.#unanswered.set(message, Date.now());
@@ -326,7 +327,7 @@ export class PlatformClient {
     await this.send(place, () => {
       const change = this.gate.changes.bySeq(seq);
       const update = (card: Card) => this.adapter.update(message, card);
-      return change && (() => this.#deliver(change, this.#drawing(audience, change, shown, expanded), update));
+      return change && (() => this.#deliver(change, this.#drawing(audience, change, shown, { expanded }), update));
     });
   }
 
@@ -342,12 +343,17 @@ export class PlatformClient {
     );
   }
 
-  #drawing(audience: Audience, change: Change, shown: Shown, expanded = false): Drawing {
+  #drawing(
+    audience: Audience,
+    change: Change,
+    shown: Shown,
+    options: { expanded?: boolean; withSession?: boolean } = {},
+  ): Drawing {
     if (!isCurrent(shown, change)) return outdatedCard(change, shown.revision);
     if (!maySee(audience, change)) return personalCard(change);
     return changeCard(this.gate, change, {
+      ...options,
       forms: this.adapter.traits.forms,
-      expanded,
       audience,
       inTerminal: this.local,
     });

@@ -48,7 +48,9 @@ export function changeToSkill(context: Context, typed: string): Change | Refusal
   const scope = scopeOfSkill(gate, typed, stores);
   const changes = gate.changes
     .list({ ...scope, limit: 50 })
-    .filter(({ skillName }) => skillName === nameOf(scope.skill ?? ""));
+    .filter(({ skillName, edit }) =>
+      [skillName, ...edit.map(({ folder }) => nameOf(folder))].includes(nameOf(scope.skill ?? "")),
+    );
   if (changes.some((change) => !maySee(context, change))) return ONLY_IN_PRIVATE;
   const files = new Set(changes.filter(fileOfChange).map((change) => shownNameOf(gate, change)));
   if (files.size > 1) {

@@ -23,6 +23,8 @@ const SHELL_LANGUAGE = /^(?:(?:ba|z)?sh|shell|console|terminal|shell-?session)$/
 const PROMPT = /^\s*\$ /;
 const PROGRAM = /^(?!-)[\w./~$-]*[a-z][\w.+-]*$/;
 const OPENS_BLOCK = /^(?:if|elif|while|until) /;
+/** A lesson that warns of a command is right exactly when that failed. */
+const WARNED_OF = /\b(?:(?:never|not|don[’']t|avoid)(?: (?:run|use|try|call)\w*)?|instead of|rather than)[\s:*]*$/i;
 const TOLD_TO_RUN = /\b(?:run|runs|running|execute)\b[\s:*]*$/i;
 
 export function commandsAddedBy(diffs: readonly FileDiff[]): WrittenCommand[] {
@@ -95,8 +97,9 @@ function commandsInBlock(block: TextLine[]): WrittenCommand[] {
 function inlineCommands(line: string): WrittenCommand[] {
   return [...(line.includes("`") ? line.matchAll(INLINE_CODE) : [])].flatMap(({ 0: span, 1: ticks = "", index }) => {
     const text = span.slice(ticks.length, -ticks.length).replace(PROMPT, "").trim();
+    const before = line.slice(Math.max(0, index - 24), index);
     // One word is more often a name than a command.
-    return /\s|^\.\//.test(text) ? candidate(text, TOLD_TO_RUN.test(line.slice(Math.max(0, index - 20), index))) : [];
+    return /\s|^\.\//.test(text) && !WARNED_OF.test(before) ? candidate(text, TOLD_TO_RUN.test(before)) : [];
   });
 }
 

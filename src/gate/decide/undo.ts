@@ -7,6 +7,7 @@ import { type Edit, mapEdit, refOf, reversed, reversedFiles, storeFiles } from "
 import { touchesOwn } from "../../skills/own-files.js";
 import { entryAt } from "../../skills/read.js";
 import { type Assessment, assess, dangerIn } from "../assess.js";
+import { openReportOn } from "../baseline.js";
 import type { Gate, Store } from "../gate.js";
 import { addChange, allows, reread, transition } from "../lifecycle.js";
 import { type Act, authorize } from "../policy/authorize.js";
@@ -61,7 +62,16 @@ async function withRemedy(gate: Gate, change: Change, outcome: Outcome): Promise
   const store = gate.storeOf(change);
   if (store instanceof Refusal || otherBranchOf(store, change)) return outcome;
   const ids = (change.state === "applied" ? await blockersOf(gate, store, change) : []).map(({ id }) => id);
-  if (ids.length === 0) return { ...outcome, error: `${outcome.error} Edit the ${nounOfChange(change)} by hand.` };
+  if (ids.length === 0) {
+    const report = withLaterMoves(gate, change)
+      .edit.map(({ folder }) => openReportOn(gate, store, folder))
+      .find(Boolean);
+    const remedy =
+      report && report.id !== change.id
+        ? `First revert the outside edit ${report.id}.`
+        : `Edit the ${nounOfChange(change)} by hand.`;
+    return { ...outcome, error: `${outcome.error} ${remedy}` };
+  }
   const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
   const remedy = `First undo ${ids.slice(0, MOST_NAMED).join(", ")}${more}.`;
   return { ...outcome, error: `${outcome.error} ${remedy}`, blocked_by: ids };

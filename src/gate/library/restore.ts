@@ -1,7 +1,7 @@
 import { moment } from "../../base/time.js";
 import type { Actor } from "../../changes/change.js";
 import { putRequest } from "../../changes/request.js";
-import { nameOf } from "../../skills/edit.js";
+import { nameOf, reversedFiles } from "../../skills/edit.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { headingIn } from "../../skills/frontmatter.js";
 import { byClass } from "../../skills/own-files.js";
@@ -12,6 +12,7 @@ import { propose } from "../propose/propose.js";
 import { formerNamesOf } from "../write/moves.js";
 import type { Located } from "./locate.js";
 import { filesAt } from "./read-skill.js";
+import { writesTo } from "./writes.js";
 
 /** Proposes, for a person, the skill as it was approved at that time. Its place and its own files stay as they are. */
 export function restore(gate: Gate, skill: Located, at: number, by: Actor): Promise<ProposalResult> {
@@ -31,5 +32,13 @@ export function restore(gate: Gate, skill: Located, at: number, by: Actor): Prom
     });
   const summary = `restore to how it was at ${moment(at, gate.config)}`;
   const request = { ...putRequest(store.files ? folder : `./${folder}`, files), summary };
-  return propose(gate, request, { origin: by.via, store: store.name, reach: [], person: by });
+  const [removal] = store.skills.index.holds(folder) ? [] : writesTo(gate, skill);
+  const ownFiles = removal?.event.event === "applied" ? removal.change.ownFiles : undefined;
+  return propose(gate, request, {
+    origin: by.via,
+    store: store.name,
+    reach: [],
+    person: by,
+    ownFiles: ownFiles && reversedFiles(ownFiles),
+  });
 }

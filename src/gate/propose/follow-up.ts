@@ -1,23 +1,21 @@
 import { quoted, Refusal } from "../../base/refusal.js";
-import { likeness } from "../../base/text.js";
-import { ALIKE } from "../../changes/carry-over.js";
 import type { Change } from "../../changes/change.js";
 import { isEditedByReviewer, isSentBack } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { Draft } from "../../changes/draft.js";
 import type { ResolveOptions } from "../../changes/operations.js";
-import { wordedLines } from "../../changes/prose-merge.js";
 import { Conflict, rebaseSkill } from "../../changes/rebase.js";
 import type { Operation, Request } from "../../changes/request.js";
 import { type Resolved, resolve } from "../../changes/resolve.js";
 import { checksWith } from "../../changes/review.js";
 import type { Piece } from "../../changes/rewrite.js";
-import { keepingPieces, withTexts } from "../../changes/rewrite.js";
+import { keepingPieces } from "../../changes/rewrite.js";
 import type { Session } from "../../changes/session.js";
 import { isSameSession, sessionKey } from "../../changes/session.js";
 import { originsOf } from "../../changes/summary.js";
 import type { Edit } from "../../skills/edit.js";
 import { mapEdit, nameOf, shownFiles, storeFiles, withEdit } from "../../skills/edit.js";
+import { SKILL_FILE } from "../../skills/files.js";
 import { indexKeyOf, kindOf } from "../../skills/kinds.js";
 import { movesIn } from "../../skills/moves.js";
 import type { Gate, Store } from "../gate.js";
@@ -73,7 +71,7 @@ export async function place(
   const sentBack = await sentBackFor(gate, store, alone.edit, origin);
   if (sentBack) return { ...alone, draft, base: sentBack, replacesBase: true };
   if (alone.merge?.conflict) return { ...alone, draft };
-  return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone, options)) };
+  return { ...alone, draft, ...(await joinedToWaiting(gate, store, alone, operations, options)) };
 }
 
 /**
@@ -85,28 +83,33 @@ async function joinedToWaiting(
   gate: Gate,
   store: Store,
   { edit, steps }: Resolved,
+  operations: Operation[],
   { origin, session }: Pick<ProposeOptions, "origin" | "session">,
 ) {
   const isMove = (each: Edit<unknown>) => each.length > 0 && each.every(({ movePartner }) => movePartner);
   // Twenty moves, made one by one, are one reorganisation.
   const moves = session && isMove(edit) ? gate.ledger.changes.recall(sessionKey(session)) : [];
+  const wholeFiles = new Set(
+    operations.flatMap((operation, at) =>
+      "content" in operation ? `${steps[at]?.folder}/${"path" in operation ? operation.path : SKILL_FILE}` : [],
+    ),
+  );
+  const items =
+    edit.length > 0 || wholeFiles.size === 0 ? edit : steps.map(({ folder }) => store.skills.itemAt(folder));
   const candidates = [
-    ...waitingOn(gate, store, edit.map(indexKeyOf), origin),
+    ...waitingOn(gate, store, items.map(indexKeyOf), origin),
     ...moves.filter((change) => change.storeId === store.id && isMove(change.edit)),
   ];
   for (const candidate of candidates) {
-    const isMend = mends(gate, candidate, edit, origin);
+    const isMend = edit.length > 0 && mends(gate, candidate, edit, origin);
     const isSecondTry = isMend || (isEditedByReviewer(candidate) && repeatsLinesOf(gate, candidate, edit));
     if (!isSecondTry && !continuesSession(candidate, edit, origin, session)) continue;
     const base = await rebase(gate, candidate);
     if (base.state !== "pending" || base.otherBranch) continue;
     const waiting = mapEdit(base.edit, gate.ledger.blobs.get);
-    const isRewrite = steps.some(({ effect }) => effect !== "patch");
-    const kept = isMend
-      ? withoutFailingHunks(base, waiting, edit)
-      : isRewrite
-        ? withoutReworded(waiting, edit)
-        : waiting;
+    const kept = isMend ? withoutFailingHunks(base, waiting, edit) : withoutRewritten(waiting, edit, wholeFiles);
+    if (edit.length === 0 && (isEditedByReviewer(base) || storeFiles(kept).length === storeFiles(waiting).length))
+      continue;
     const draft = new Draft(store.skills, kept);
     const onTop = edit.map((skill) =>
       rebaseSkill(skill, { files: draft.files(skill.folder), untouchable: [] }, { favour: "proposed", isSecondTry }),
@@ -134,25 +137,23 @@ function continuesSession(change: Change, edit: Edit, origin: string, session: S
   );
 }
 
-/** A whole file says what its writer now means. An added line that it has in other words, at the same place, gives way. */
-function withoutReworded(waiting: Edit, rewrite: Edit): Edit {
+/**
+ * An agent that has read the live text again does not see what waits, so a whole file drops nothing by leaving it out.
+ * It replaces the waiting file only where its writer shows that it knows: it repeats a waiting line, rewrites the same
+ * live line, or is the live text.
+ */
+function withoutRewritten(waiting: Edit, rewrite: Edit, wholeFiles: Set<string>): Edit {
+  // A heading or a few words may be written twice by chance.
+  const isTelling = (line: string) => /^\S+ [+-](?!#)(?:\S+\s+){2}\S/.test(line);
+  const lines = new Set(changedLinesIn(rewrite).filter(isTelling));
+  const changed = new Set(storeFiles(rewrite).map(({ path }) => path));
   return waiting.flatMap((skill) => {
-    const later = diffEdit(rewrite.filter(({ folder }) => folder === skill.folder));
-    const texts = diffEdit([skill]).flatMap((file): [string, string][] => {
-      const other = later.find(({ path }) => path === file.path);
-      const lines = [...file.newLines];
-      for (const { from, to, newFrom, newTo } of other && file.status === "modified" ? file.hunks.toReversed() : []) {
-        const rivals = other?.hunks
-          .filter((hunk) => to === from && hunk.from === from && hunk.to === to)
-          .flatMap((hunk) => wordedLines(other.newLines.slice(hunk.newFrom, hunk.newTo)));
-        const rest = lines
-          .slice(newFrom, newTo)
-          .filter((line) => !rivals?.some((rival) => likeness(line.trimEnd(), rival) >= ALIKE));
-        if (rivals?.length) lines.splice(newFrom, newTo - newFrom, ...(wordedLines(rest).length > 0 ? rest : []));
-      }
-      return lines.length < file.newLines.length ? [[file.path, lines.join("")]] : [];
+    const files = skill.files.filter((file) => {
+      const path = `${skill.folder}/${file.path}`;
+      if (skill.kind !== "update" || !wholeFiles.has(path)) return true;
+      return changed.has(path) && !changedLinesIn([{ ...skill, files: [file] }]).some((line) => lines.has(line));
     });
-    return texts.length > 0 ? withTexts([skill], new Map(texts)) : skill;
+    return files.length > 0 || skill.files.length === 0 ? { ...skill, files } : [];
   });
 }
 

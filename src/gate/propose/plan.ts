@@ -1,6 +1,6 @@
 import { Fault } from "../../base/fault.js";
 import { Refusal } from "../../base/refusal.js";
-import type { Actor, Effect, Title } from "../../changes/change.js";
+import type { Actor, Change, Effect, Title } from "../../changes/change.js";
 import { isEditedByReviewer, itemOf } from "../../changes/change.js";
 import { diffEdit } from "../../changes/diff.js";
 import { parseRequest, type Request } from "../../changes/request.js";
@@ -43,6 +43,8 @@ export interface ProposeOptions {
   receipt?: string | undefined;
   upstream?: Upstream | undefined;
   base?: Base | undefined;
+  /** Those that went with a deleted skill, and come back with it. */
+  ownFiles?: Change["ownFiles"];
   /** A reason for a person to look at it, whatever the mode. */
   doubt?: string | undefined;
   /** It was reviewed elsewhere. What would refuse an agent's change, a pin or readonly, only makes it wait. */

@@ -239,6 +239,7 @@ class Proposal {
       : {
           details: {
             doubt,
+            ownFiles: this.#options.ownFiles,
             branch: this.#branch(),
             request: this.#plan.requestKey,
             appliesWhenChecked: this.#plan.appliesWhenChecked,

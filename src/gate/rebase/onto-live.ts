@@ -58,7 +58,7 @@ export function rebaseEdit(
       skill.kind === "create" || isLoadable(skill, live.files) ? [] : store.skills.index.named(nameOf(folder));
     if (moved)
       return new Conflict(
-        `The skill ${quoted(folder)} is gone from its place, and there is one of its name at ${quoted(moved)}.`,
+        `The skill ${quoted(folder)} is gone from its place, and there is one of its name at ${quoted(moved)}. If you keep that move, this change follows it.`,
       );
 
     if (skill.kind === "delete" && mayBeAway(store, folder)) {

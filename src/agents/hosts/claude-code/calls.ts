@@ -59,7 +59,7 @@ export const CLAUDE_CODE_HOOK: HookProtocol = {
   notify: (message) => ({ systemMessage: message }),
   // Claude Code checks an Edit against the disk before any hook hears of it.
   followUpAdvice:
-    "Whatever else you write to this skill in this session joins the same change. Read and Edit see only what is on disk, so to revise what waits, Write the file again whole.",
+    "Whatever else you write to this skill in this session joins the same change. Read and Edit see only what is on disk. To take back or correct what waits, first Write the file exactly as it is on disk, and then write all that you mean.",
   singleFileAdvice:
     "Read and Edit see only what is on disk, so to revise what waits, Write the file again whole. A second write to a memory is a change of its own: if it corrects this one, tell the user to discard this one.",
 };

@@ -33,6 +33,8 @@ async function read(file: string, payload: Fields, mostBytes: number) {
   const session = new TranscriptBuilder();
   session.isComplete = isWhole;
   const found = { session, hasCall: false, hasPrompt: false, delegations: 0 };
+  // A file that has lost its start begins with a record that follows on another.
+  if (records.find(({ uuid }) => uuid)?.parentUuid) session.isComplete = false;
   for (const record of records) {
     if (record.isCompactSummary || record.subtype === "compact_boundary") session.isComplete = false;
     else if (record.type === "user") noteUser(session, record);
