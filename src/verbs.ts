@@ -136,7 +136,10 @@ export const VERBS = {
     shell: {
       arguments: [ANY_SKILL],
       options: {
-        applyAll: { description: "Apply every waiting change, except conflicts and cautions", conflicts: "discardAll" },
+        applyAll: {
+          description: "Apply every waiting change, except conflicts, cautions and failed checks",
+          conflicts: "discardAll",
+        },
         discardAll: { description: "Discard every waiting change" },
         json,
       },
@@ -506,7 +509,7 @@ export const VERBS = {
   "service remove": { group: "Set-up", summary: "Stop the service and remove it", shell: { options: { print } } },
   uninstall: {
     group: "Set-up",
-    summary: "Disconnect every agent, and remove the service, the views and the cache",
+    summary: "Disconnect every agent, and remove the service, the copies of waiting changes and the cache",
     details: "It shows what it would do and what still waits, and then asks. The skills stay as they are.",
     shell: {
       options: {

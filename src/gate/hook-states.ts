@@ -16,7 +16,7 @@ export async function alertOfDeadHooks(gate: Gate, hooks: readonly HookStatus[])
     const was = hookStates.get(title);
     if (state === was) continue;
     // An agent that was never connected has no hook to lose.
-    const hasDied = state === "broken" || (state === "not_connected" && was === "works");
+    const hasDied = state === "broken" || (state === "not_connected" && was !== undefined && was !== "broken");
     const alert = `Changes by ${title} may go live without review. ${problem}`;
     if (hasDied) gate.warn(alert);
     await gate.transaction(() => {

@@ -59,7 +59,7 @@ export interface PlatformStatus {
   deliveryFailures: number;
 }
 
-export type HookState = "works" | "broken" | "not_connected";
+export type HookState = "works" | "doubtful" | "broken" | "not_connected";
 
 /** What chat keeps in the ledger. Each kind's name and shape are part of the stored format. */
 export class ChatRecords {

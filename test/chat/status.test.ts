@@ -86,3 +86,16 @@ it("fails in the shell once a store's folder has vanished", async () => {
   renameSync(sandbox.store, `${sandbox.store}-away`);
   expect(await sandbox.run(["status"])).toMatchObject({ code: 1, stdout: expect.stringContaining("is missing") });
 });
+
+it.each([
+  ["was taken out", (file) => writeFileSync(file, "{}"), "not_connected"],
+  [
+    "was edited",
+    (file) => writeFileSync(file, readFileSync(file, "utf8").replace(/"timeout": \d+/, '"timeout": 1')),
+    "doubtful",
+  ],
+])("fails in the shell for a hook that %s", async (_, spoil, state) => {
+  const { sandbox, env } = await connected();
+  spoil(join(env.HOME, ".claude/settings.json"));
+  expect(await sandbox.json(["status"], { env })).toMatchObject({ success: false, hooks: [{ state }] });
+});

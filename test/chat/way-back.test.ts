@@ -149,3 +149,13 @@ test("a deleted skill's card says what it was for, and restoring it brings its o
   await sandbox.json(["apply", id]);
   expect(sandbox.files()).toEqual(before);
 });
+
+test("a store's name before a skill's narrows a list and a history to that store", async () => {
+  const sandbox = new Sandbox({ stores: { other: { dir: "other", evolution_mode: "confirm" } } });
+  sandbox.write("../other/deploy/SKILL.md", DEPLOY);
+  await sandbox.propose(REPLICAS);
+  const { id } = await sandbox.propose(REPLICAS, "--store", "other");
+
+  expect((await sandbox.json(["list", "other:deploy"])).changes).toMatchObject([{ id }]);
+  expect((await sandbox.json(["history", "other:deploy"])).events).toMatchObject([{ id }]);
+});

@@ -150,13 +150,15 @@ test.each([
   expect(all()).toMatchObject({ ...AGENTS_FILES, [file]: text });
 });
 
-test("beside a serve that was started by hand, the agents are disconnected and the ledger stays", async () => {
+test("beside a serve that was started by hand, nothing is changed", async () => {
   const { sandbox, env, run, all } = machine();
   await run("connect claude-code --yes");
   const serving = sandbox.start(["serve"], { env });
   await eventually(() => expect(serving.stderr).toContain("confirm"));
+  const settings = all()[".claude/settings.json"];
   expect(await run("uninstall --purge --yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("Stop it") });
-  expect(all()).toMatchObject({ ...AGENTS_FILES, [LEDGER]: expect.any(String) });
+  expect(settings).toContain("hook claude-code");
+  expect(all()).toMatchObject({ ".claude/settings.json": settings, [LEDGER]: expect.any(String) });
 });
 
 test("it stops and removes the service", async () => {

@@ -73,3 +73,14 @@ test("joining again with another folder takes the agents' links along", async ()
   expect(readlinkSync(join(laptop.home, ".claude/skills/deploy"))).toBe(join(other, "devops/deploy"));
   expect(stderr).toContain("~/team-skills is no longer synced or gated");
 });
+
+test("joining again for another agent keeps the first one's links, and asks for nothing that is saved", async () => {
+  const fleet = await startFleet();
+  const laptop = await fleet.join("laptop", "--link", "~/.claude/skills");
+  expect(await laptop.run(["join", fleet.url, "--link", "~/.agents/skills", "--yes"])).toMatchObject({ code: 0 });
+  await fleet.approve(create("notes"));
+  await laptop.sync();
+
+  for (const folder of [".claude", ".agents"])
+    expect(readlinkSync(join(laptop.home, folder, "skills/notes"))).toBe(join(laptop.dir, "notes"));
+});

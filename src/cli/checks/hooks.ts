@@ -9,6 +9,7 @@ import { holdsChanges } from "../../agents/coverage/places.js";
 import { findProjects } from "../../agents/coverage/projects.js";
 import { wantsRemoteGateway } from "../../agents/gateway/gateway.js";
 import type { Host } from "../../agents/hosts/host.js";
+import { VERSION } from "../../agents/version.js";
 import { attempt, messageOf } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { shellWord } from "../../base/shell/syntax.js";
@@ -36,10 +37,17 @@ export async function tryHooks(config: Config): Promise<HookStatus[]> {
       const results = await checkHook(config, host, { startsAgent: false });
       const failure = results.find(({ status }) => status === "failed");
       const [first] = results;
+      // What the policy leaves open is no fault of the hook's.
+      const ofPolicy = storeWarnings(host, config);
+      const doubt = results.find(({ status, message }) => status === "warning" && !ofPolicy.includes(message));
       if (failure) statuses.push({ ...agent, state: "broken", problem: withRemedy(failure) });
       else if (!isOurs || !first) continue;
-      else if ((await connectionOf(host)).installedCommand()) statuses.push({ ...agent, state: "works" });
-      else statuses.push({ ...agent, state: "not_connected", problem: withRemedy(first) });
+      else if (!(await connectionOf(host)).installedCommand())
+        statuses.push({ ...agent, state: "not_connected", problem: withRemedy(first) });
+      else
+        statuses.push(
+          doubt ? { ...agent, state: "doubtful", problem: withRemedy(doubt) } : { ...agent, state: "works" },
+        );
     } catch (error) {
       if (isOurs) statuses.push({ ...agent, state: "broken", problem: maskSecrets(messageOf(error)) });
     }
@@ -80,6 +88,13 @@ export async function checkHook(config: Config, host: Host, { startsAgent = true
   );
   const problem = (await tryWrite(connection, command, planted)) ?? (await trySingleFile(config, connection, command));
   if (problem) return [...problems, mendedByConnect(failed(`The hook in ${title} does not stop a write: ${problem}.`))];
+  const version = await versionRunBy(command);
+  // It would stop the trial write, and then find a ledger that it cannot open.
+  if (version && version !== VERSION)
+    return [
+      ...problems,
+      mendedByConnect(failed(`The hook in ${title} runs skillgate ${version}, and this is ${VERSION}.`)),
+    ];
   const inAgent = startsAgent || !connection.connector.plugin?.probe ? connection.verify() : undefined;
   if (connection.edits(lasting(command)).length === 0) {
     return [...problems, inAgent ?? ok(`The hook in ${title} stopped a trial write.`)];
@@ -90,6 +105,12 @@ export async function checkHook(config: Config, host: Host, { startsAgent = true
       ? failed(`${inAgent.message} The hook is out of date or was edited.`)
       : warning(`The hook in ${title} is out of date or was edited, and may miss some writes.`);
   return [...problems, mendedByConnect(outdated)];
+}
+
+async function versionRunBy([program = "", ...args]: string[]): Promise<string | undefined> {
+  const asking = promisify(execFile)(program, [...args, "--version"], { timeout: TIME_LIMIT_MS });
+  asking.child.stdin?.on("error", () => {}).end();
+  return /^\d+\.\d+\.\d+$/m.exec((await asking.catch(() => ({ stdout: "" }))).stdout)?.[0];
 }
 
 /** What would keep a connected agent's changes from being reviewed as the user expects, each with its remedy. */

@@ -13,7 +13,6 @@ import { linksInto } from "../../fleet/links.js";
 import { loadConfig } from "../../load-config.js";
 import { SKILL_FILE } from "../../skills/files.js";
 import { some } from "../check-result.js";
-import { problemsOf } from "../checks/hooks.js";
 import { type CommonOptions, EXIT, type Exit, type Handler, type Io, report } from "../io.js";
 import { requireOwnBots } from "../setup/bot.js";
 import { createFolder, gatewayEdits, pathProblem } from "../setup/config-writer.js";
@@ -23,20 +22,24 @@ import { installedHosts } from "../setup/installed-agents.js";
 
 export const join: Handler<"join"> = async ([address = ""], options) => {
   const { io } = options;
-  if (!options.dir) throw new ConfigError("Give --dir a new folder for the shared skills, such as ~/team-skills.");
-  const [dir = "", ...links] = [options.dir, ...(options.link ?? [])].map((path) => resolve(expandHome(path)));
-  const config = loadConfig(options.config);
-  const isRejoin = config.gateway?.store.dir === dir && !config.gateway.isMounted;
+  const config = loadConfig(options.config, { secrets: true });
+  const former = config.gateway?.isMounted ? undefined : config.gateway;
+  const given = options.dir ?? former?.store.dir;
+  if (!given) throw new ConfigError("Give --dir a new folder for the shared skills, such as ~/team-skills.");
+  const [dir = "", ...links] = [given, ...(options.link ?? [])].map((path) => resolve(expandHome(path)));
+  const isRejoin = former?.store.dir === dir;
   const taken = `${dir} is not empty, and is to hold only the shared skills. Give --dir a new folder, and --link the agent's own.`;
   const problem = [dir, ...links].map(pathProblem).find(Boolean) ?? (isRejoin || isUnused(dir) ? undefined : taken);
   if (problem) throw new ConfigError(problem);
 
-  const token = process.env.SKILLGATE_TOKEN?.trim() || (await askForToken(io));
+  // The saved token goes only to the gateway that it is for, and only to add links. Otherwise a new one may be meant.
+  const saved = links.length > 0 && former?.url === address.replace(/\/+$/, "") && former.token;
+  const token = process.env.SKILLGATE_TOKEN?.trim() || saved || (await askForToken(io));
   const remote = new RemoteGateway({ address, token });
   await remote.head({});
 
   const file = config.file ?? defaultConfigFile();
-  const link = links.length > 0 ? links : (config.gateway?.links ?? []);
+  const link = [...new Set([...(former?.links ?? []), ...links])];
   const edits = gatewayEdits(config, { url: remote.url, dir, ...(link.length > 0 && { link: link.map(withTilde) }) });
   const connections = await Promise.all(installedHosts().map(connectionOf));
   for (const { host } of connections) requireOwnBots(config, host);
@@ -44,8 +47,7 @@ export const join: Handler<"join"> = async ([address = ""], options) => {
   if (!(await editIfAgreed(edits, options))) return EXIT.refused;
   saveTokens(file, { SKILLGATE_TOKEN: token });
   createFolder(dir, () => {});
-  const former = config.gateway;
-  if (former && !former.isMounted && !isRejoin) {
+  if (former && !isRejoin) {
     for (const into of former.links) for (const stale of linksInto(former.store.dir, into)) unlinkSync(stale);
     io.warn(
       `${withTilde(former.store.dir)} is no longer synced or gated, and the links to it are gone. Move out what you need, such as .env files, and delete it.`,
@@ -56,10 +58,10 @@ export const join: Handler<"join"> = async ([address = ""], options) => {
   for (const connection of connections) {
     const { host, connector } = connection;
     io.print(`${host.title} is connected. ${connector.nextStep}`);
-    for (const { message } of problemsOf(connection, config)) io.warn(message);
+    for (const { message } of connection.problems([process.cwd()])) io.warn(message);
     if (!host.skillsDirs.some((each) => [dir, ...link].includes(each)))
       io.print(
-        `For ${host.title} to load the shared skills, join again with --link ${withTilde(host.skillsDirs[0] ?? "")}.`,
+        `For ${host.title} to load the shared skills, run: skillgate join ${remote.url} --link ${withTilde(host.skillsDirs[0] ?? "")}`,
       );
   }
   return exit;

@@ -29,6 +29,9 @@ export const run: Handler<"uninstall"> = async (_, options) => {
   const service = installedService();
   const { config, contents } = await survey(options);
 
+  const stillServing = new Refusal("serving", 'A "skillgate serve" still runs. Stop it, and run this again.');
+  if (config && !service && isServing(config.stateDir)) return stillServing;
+
   const plan = [
     ...agents.map(({ title, edits }) => [`Disconnect ${title}:`, ...edits.map(describeEdit)].join("\n")),
     service && `Stop the service, and remove ${service.file}`,
@@ -47,13 +50,7 @@ export const run: Handler<"uninstall"> = async (_, options) => {
   }
   const refusal = service && (await removeService(service));
   if (refusal) return refusal;
-  if (config && isServing(config.stateDir, service ? STOP_PATIENCE_MS : undefined)) {
-    return new Refusal(
-      "serving",
-      'No agent is connected now, but a "skillgate serve" still runs. Stop it, and run this again.',
-    );
-  }
-
+  if (config && isServing(config.stateDir, STOP_PATIENCE_MS)) return stillServing;
   if (config && contents) await usingGate(config, io.warn, async (gate) => saveAllEditedCopies(gate));
   removeDerivedFiles(config);
   if (config && purge) makeEdits(purgeEdits(config));
@@ -128,11 +125,13 @@ function describeContents({ waiting, unsent, disabled, ownFiles }: LedgerContent
 }
 
 function describeKept(config: Config, purge: boolean): string[] {
-  const { stateDir, file } = config;
+  const { stateDir, file, gateway } = config;
   const edited = join(stateDir, "edited-copies");
   return [
     hasLedger(config) && `The history is kept in ${withTilde(stateDir)}.`,
     file && !purge && `The config is kept as ${withTilde(file)}, and any tokens beside it.`,
+    gateway?.isMounted === false &&
+      `The shared skills stay in ${withTilde(gateway.store.dir)}, with any links to them, and are no longer synced.`,
     entryAt(edited) && `Your edits that were not applied are kept in ${withTilde(edited)}.`,
     ...(file && purge ? copiesBeside(file) : []).map((copy) => `${withTilde(copy)} is kept, and may hold a token.`),
   ].flatMap((line) => line || []);

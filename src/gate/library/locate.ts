@@ -30,10 +30,12 @@ export function whereToLook(gate: Gate, given: string, inReach: readonly string[
 export function scopeOfSkill(gate: Gate, given: string | undefined, inReach?: readonly string[] | undefined) {
   const file = given ? singleFileAt(gate, given, inReach) : undefined;
   if (file) return { stores: [file.store.name], skill: indexKeyOf(file.store.skills.itemAt(file.folder)) };
+  if (!given) return { stores: inReach, skill: given };
+  const { name, stores } = whereToLook(gate, given, inReach);
   return {
-    stores: inReach,
-    skill: given && nameOf(given),
-    formerNames: given ? formerNamesOf(gate, nameOf(given)) : [],
+    stores: name === given ? inReach : stores.map((store) => store.name),
+    skill: nameOf(name),
+    formerNames: formerNamesOf(gate, nameOf(name)),
   };
 }
 
