@@ -158,7 +158,9 @@ function words(line: Line): string {
   return texts.join("").toWellFormed();
 }
 
-/** Slack finds addresses, emoji and @here in bare text and has no escape for them, so a zero-width space breaks them up. */
+/**
+ * Slack finds addresses, emoji and @here in bare text and has no escape for them, so a zero-width space breaks them up.
+ */
 function notificationText(text: string): string {
   return text
     .toWellFormed()

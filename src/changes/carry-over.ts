@@ -19,7 +19,10 @@ export interface CarriedOver {
   unmerged?: Hunk[];
 }
 
-/** `edit` leads from the agent's earlier version of a file to the reviewer's. `next` is from that earlier one to its latest. */
+/**
+ * `edit` leads from the agent's earlier version of a file to the reviewer's. `next` is from that earlier one to its
+ * latest.
+ */
 export function carryOver(edit: FileDiff, next: FileDiff): CarriedOver {
   if (sameFile(next.after, edit.before)) return { file: edit.after };
   if (sameFile(next.after, edit.after)) return { file: next.after };

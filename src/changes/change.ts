@@ -50,7 +50,9 @@ export interface Actor {
   name: string;
   /** A platform, "cli", "library", or "policy" for the gate itself. */
   via: string;
-  /** A person's platform, or "local", a colon and their id there. Unlike a name, it never comes to mean somebody else. */
+  /**
+   * A person's platform, or "local", a colon and their id there. Unlike a name, it never comes to mean somebody else.
+   */
   account?: string | undefined;
 }
 
@@ -132,7 +134,9 @@ export interface StoredChange {
   branch?: string | undefined;
   /** Says that another branch is checked out, for as long as one is. */
   otherBranch?: string | undefined;
-  /** `seen` stands for the live and the approved files that it was found in. `sides` can be chosen, besides the store's. */
+  /**
+   * `seen` stands for the live and the approved files that it was found in. `sides` can be chosen, besides the store's.
+   */
   conflict?: { cause: string; live: string[]; proposed: string[]; seen: string; sides?: Favour[] } | undefined;
   votes: Vote[];
   /** The latest request for another revision. It is answered once an agent has made one. */
@@ -162,7 +166,9 @@ export interface StoredChange {
   folderModes?: Record<string, number> | undefined;
   /** The own files that its apply took away with a skill, or is to put back with one, by their paths in the store. */
   ownFiles?: FileEdit<FileRef>[] | undefined;
-  /** Files in which its apply wrote over an outside edit, each with its approved version before and after that apply. */
+  /**
+   * Files in which its apply wrote over an outside edit, each with its approved version before and after that apply.
+   */
   overDrift?: FileEdit<FileRef>[] | undefined;
   /** What its last undo wrote, by paths in the store. That can be a merge, and so more than its edit reversed. */
   undoFiles?: FileEdit<FileRef>[] | undefined;

@@ -179,8 +179,8 @@ function slideRuns(lines: readonly string[], changed: Uint8Array, opposite: Uint
 }
 
 /**
- * Whether a merge has left the lines that an edit adds and removes as they were. Among blank lines a diff may then start
- * elsewhere, and the last line of a file without a line end is another.
+ * Whether a merge has left the lines that an edit adds and removes as they were. Among blank lines a diff may then
+ * start elsewhere, and the last line of a file without a line end is another.
  */
 export function haveSameLines(earlier: Edit, merged: Edit): boolean {
   const describe = (edit: Edit) =>

@@ -111,7 +111,9 @@ export class Draft {
   }
 }
 
-/** A name that starts with "./" is a path from the store's root. Neither it nor its files' paths are read another way. */
+/**
+ * A name that starts with "./" is a path from the store's root. Neither it nor its files' paths are read another way.
+ */
 export function isExact(name: string): boolean {
   return name.startsWith("./");
 }

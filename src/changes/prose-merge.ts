@@ -3,9 +3,9 @@ import { isProseBefore, readingOf } from "../skills/markdown.js";
 import { hunksBetween } from "./diff.js";
 
 /*
- * Agents mostly add a line at the end of a list, so their changes meet at one place, where git would give up. In Markdown
- * prose whole lines stand alone: additions that meet are all made, and each can be taken out again. What this must not do
- * is put a line into a block of code, or under another heading than the one it was written for.
+ * Agents mostly add a line at the end of a list, so their changes meet at one place, where git would give up. In
+ * Markdown prose whole lines stand alone: additions that meet are all made, and each can be taken out again. What this
+ * must not do is put a line into a block of code, or under another heading than the one it was written for.
  */
 
 /** Lines that an applied change added in one piece, without the blank ones and the line ends. */
@@ -19,8 +19,8 @@ export interface Addition {
 export type Stretch = Record<"base" | "live" | "proposed", string[]>;
 
 /**
- * Cuts Markdown into lines of prose, whole blocks of code and the whole frontmatter. Each takes the blank lines on one of
- * its sides along, or a diff could match those with any others.
+ * Cuts Markdown into lines of prose, whole blocks of code and the whole frontmatter. Each takes the blank lines on one
+ * of its sides along, or a diff could match those with any others.
  */
 export function blocksOf(text: string, blanks: "above" | "below"): string[] {
   const [lines, reading] = [splitLines(text), readingOf(".md", text)];

@@ -31,7 +31,9 @@ export class Conflict {
   }
 }
 
-/** Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already. */
+/**
+ * Carries an edit over to what the skill holds now, keeping all that was done since. Empty: it holds the edit already.
+ */
 export function rebaseSkill(skill: SkillEdit, live: SkillFolder, options: MergeOptions = {}): Edit | Conflict {
   const { kind } = skill;
   const { favour } = options;

@@ -100,7 +100,10 @@ export function inOperation(index: number, { code, error }: Refusal): Refusal {
 
 const namesSupportFile = (path: Call["file_path"]) => Boolean(path) && path?.split("/").at(-1) !== SKILL_FILE;
 
-/** Models mix up the two fields for a whole text, and the actions that change one file. Returns `call` itself if it is in order. */
+/**
+ * Models mix up the two fields for a whole text, and the actions that change one file. Returns `call` itself if it is
+ * in order.
+ */
 function withFieldsInPlace(call: Call): Call {
   const { action, content, file_content: fileContent, file_path: path } = call;
   if (action === "write_file") return content && !fileContent ? { ...call, file_content: content } : call;

@@ -10,7 +10,10 @@ import type { Step } from "./operations.js";
 import { applyPatch } from "./patch.js";
 import type { EntryOperation, Operation } from "./request.js";
 
-/** The operations of one request work on one list. Reading it from the bytes again would drop repeats and change line ends. */
+/**
+ * The operations of one request work on one list. Reading it from the bytes again would drop repeats and change line
+ * ends.
+ */
 const draftedEntries = new WeakMap<Buffer, string[]>();
 
 /** Carries one operation out on a draft of a store of single files. Its `name` is the file's. */

@@ -81,7 +81,10 @@ interface Incoming {
    * calls this or `ask` once for each tap and command, before any work. Never rejects.
    */
   acknowledge(note?: string): Promise<void>;
-  /** A short answer for the sender, as privately as the platform allows. Our own words may hold line breaks. Never rejects. */
+  /**
+   * A short answer for the sender, as privately as the platform allows. Our own words may hold line breaks. Never
+   * rejects.
+   */
   answer(line: Line): Promise<void>;
 }
 
@@ -149,7 +152,10 @@ export interface Listener {
 export interface PostOptions {
   /** Posts as a reply to this message, or in its thread. */
   replyTo?: MessageId | undefined;
-  /** The person is looking at `replyTo` itself. Where a thread would hide the post from them, it goes beside that message. */
+  /**
+   * The person is looking at `replyTo` itself. Where a thread would hide the post from them, it goes beside that
+   * message.
+   */
   beside?: boolean | undefined;
   /** The same for every try at one post, for platforms that can drop a repeat. */
   key?: string | undefined;
@@ -182,7 +188,9 @@ export interface Adapter {
   fits(card: Card): boolean;
   /** Other ids under which a config may name this user, who has been heard from. */
   aliasesOf?(userId: string): string[];
-  /** Whether only one person and the bot are in this channel. Where it has to ask, it may reject with a DeliveryError. */
+  /**
+   * Whether only one person and the bot are in this channel. Where it has to ask, it may reject with a DeliveryError.
+   */
   isPrivate(channel: string): Promise<boolean>;
 
   /** Resolves once events flow. After a DeliveryError other than `fatal`, the core calls it again. */

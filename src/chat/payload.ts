@@ -50,8 +50,8 @@ export function parsePayload(payload: string): Payload | undefined {
 }
 
 /**
- * The lines that a button stands for. One without a hash was posted under schema 1, so it can only mean a first revision
- * or one that schema 1 made: any other of that number came after a restore from backup, and has other lines.
+ * The lines that a button stands for. One without a hash was posted under schema 1, so it can only mean a first
+ * revision or one that schema 1 made: any other of that number came after a restore from backup, and has other lines.
  */
 export function shownBy({ revision, lines }: Shown, change: Change): { revision: number; lines: string } {
   const isKnown = revision === 1 || change.revisions[revision - 1]?.isFromSchema1;

@@ -65,7 +65,9 @@ const checksSchema = oneOrMany(
   }),
 ).refine((checks) => new Set(checks.map((each) => each.name)).size === checks.length, "has two checks of one name.");
 
-/** A check starts in an empty folder, so a word that starts with "./", "../" or "~/" is taken as a path of the config's. */
+/**
+ * A check starts in an empty folder, so a word that starts with "./", "../" or "~/" is taken as a path of the config's.
+ */
 export function checksOf(settings: Settings["checks"], path: (value: string) => string | undefined): OwnCheck[] {
   return (settings ?? []).map(({ name, command, skill = [], timeout_seconds: seconds = 600 }) => ({
     name,

@@ -112,7 +112,9 @@ export class FollowedFolder {
     }
   }
 
-  /** Git knows no moves, and a skill's own files have to follow it. It is noted first, so that a kill does not lose it. */
+  /**
+   * Git knows no moves, and a skill's own files have to follow it. It is noted first, so that a kill does not lose it.
+   */
   async #noteMoves(): Promise<void> {
     const unsettled = this.unsettled();
     const gone = unsettled.filter(([, { next, edit }]) => next?.version.length === 0 && !edit);

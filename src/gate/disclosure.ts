@@ -29,7 +29,10 @@ export function disclosureOf(gate: Gate, change: Change): Disclosure {
   return { isOwn, isFound: change.isFound ?? change.origin === "drift", own: change.review.own };
 }
 
-/** Of a move, only what differs across it. Of an own file, only the lines that are proposed for it remain, with their credentials masked. */
+/**
+ * Of a move, only what differs across it. Of an own file, only the lines that are proposed for it remain, with their
+ * credentials masked.
+ */
 export function disclosedDiffs(
   { isOwn, isFound, own }: Disclosure,
   edit: Edit,

@@ -1,4 +1,5 @@
-// The types that the library publishes. Through the gate's face, a user's compiler would also reach our dependencies' types.
+// The types that the library publishes. Through the gate's face, a user's compiler would also reach our dependencies'
+// types.
 
 import type { State } from "../changes/change.js";
 

@@ -19,7 +19,10 @@ const RECEIPT_KEPT_MS = 30 * DAY_MS;
 const FIND_PROJECTS_EVERY_MS = 10_000;
 const GRACE_MS = 1500;
 
-/** What a long-running gate does by itself. Each chore has its own loop, so a slow push holds up nothing. Returns its stop. */
+/**
+ * What a long-running gate does by itself. Each chore has its own loop, so a slow push holds up nothing. Returns its
+ * stop.
+ */
 export function startUpkeep(gate: Gate, more: readonly Chore[], clock: Clock = Date.now): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;

@@ -3,7 +3,9 @@ import { counted } from "../base/text.js";
 import { commitAt, git, requireOnBranch, setting } from "./run.js";
 import { GitError } from "./spawn.js";
 
-/** The remote could not be reached, or turned the push down itself. Unlike git's own rules, that may pass in a moment. */
+/**
+ * The remote could not be reached, or turned the push down itself. Unlike git's own rules, that may pass in a moment.
+ */
 export class RemoteError extends Error {}
 
 /** A line of every message that the gate writes. Unlike a commit's hash, it outlasts "git pull --rebase". */

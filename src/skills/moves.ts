@@ -59,7 +59,9 @@ export function acrossMoves<File extends SkillFile | FileRef>(edit: Edit<File>):
   });
 }
 
-/** Pairs the deletes and creates of one skill: those `named`, those of the same files, and then those of the same name. */
+/**
+ * Pairs the deletes and creates of one skill: those `named`, those of the same files, and then those of the same name.
+ */
 export function withMoves(edit: Edit, named: readonly Move[], canMove: (folder: string) => boolean): Edit {
   const halves = (kind: SkillEdit["kind"]) => edit.filter((skill) => skill.kind === kind && !kindOf(skill).isFile);
   const [sources, targets] = [halves("delete").filter(({ folder }) => canMove(folder)), halves("create")];
@@ -113,7 +115,9 @@ export function describeMoves(moves: readonly Move[]): string {
   return only && !another ? `move from ${only.from} to ${only.to}` : `move of ${moves.length} skills`;
 }
 
-/** Gives each skill's files on one side of the edit or the other, reading each once. A move holds all of them itself. */
+/**
+ * Gives each skill's files on one side of the edit or the other, reading each once. A move holds all of them itself.
+ */
 export function filesAround(edit: Edit, read: (folder: string) => SkillFiles): (folder: string) => SkillFiles {
   const moved = edit.filter((skill) => partnerOf(edit, skill));
   const known = new Map(moved.map(({ folder, files }): [string, SkillFiles] => [folder, withEdit(new Map(), files)]));

@@ -53,7 +53,9 @@ export function writeFiles(root: string, tag: string, writes: readonly FileWrite
   for (const folder of touched) unlessAbsent(() => syncFolder(folder));
 }
 
-/** Moves all that is still in a skill's old folder to its new one. What has a namesake there stays. It can be run twice. */
+/**
+ * Moves all that is still in a skill's old folder to its new one. What has a namesake there stays. It can be run twice.
+ */
 export function moveRemains(root: string, from: string, to: string): void {
   for (const entry of listFolder(join(root, from))) {
     const [source, target] = [`${from}/${entry.name}`, `${to}/${entry.name}`];
@@ -65,7 +67,9 @@ export function moveRemains(root: string, from: string, to: string): void {
   pruneFolders(root, `${from}/${SKILL_FILE}`);
 }
 
-/** One file outside any store, such as a host's settings. It is written whole or not at all, since it may be being read. */
+/**
+ * One file outside any store, such as a host's settings. It is written whole or not at all, since it may be being read.
+ */
 export function saveFile(path: string, file: SkillFile): void {
   const [folder, name] = [dirname(path), basename(path)];
   try {
@@ -142,7 +146,9 @@ function replacedOnOneDevice(temporary: string, write: FileWrite): boolean {
   }
 }
 
-/** As `rmSync` with `recursive` and `force`, which finds its way by trying and failing, and takes several times as long. */
+/**
+ * As `rmSync` with `recursive` and `force`, which finds its way by trying and failing, and takes several times as long.
+ */
 export function removeTree(root: string): void {
   const remove = (path: string, entry: Stats | Dirent) => {
     if (!entry.isDirectory()) return unlinkSync(path);
@@ -228,7 +234,10 @@ function syncFolder(folder: string): void {
 
 type Owner = Pick<Stats, "uid" | "gid">;
 
-/** What root writes would otherwise be root's, and the store's user could no longer edit it. Nobody else can give a file away. */
+/**
+ * What root writes would otherwise be root's, and the store's user could no longer edit it. Nobody else can give a file
+ * away.
+ */
 function giveTo(path: string, ownerOf: () => Owner): void {
   if (process.geteuid?.() !== 0) return;
   try {

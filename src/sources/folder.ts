@@ -23,8 +23,8 @@ export function isRepository(folder: string): boolean {
 }
 
 /**
- * The skills in a plain folder as one commit on `target`, for `git fast-import`, so that they are read as any source is.
- * The same files give the same commit.
+ * The skills in a plain folder as one commit on `target`, for `git fast-import`, so that they are read as any source
+ * is. The same files give the same commit.
  */
 export async function snapshotOf(
   folder: string,

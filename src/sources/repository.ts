@@ -47,7 +47,10 @@ export class Repository {
     return (await untrustedGit(this.#cache, args, { input })).toString();
   }
 
-  /** For each name, such as `COMMIT:path`, the id of the commit or the tree that it stands for, or with `files` of a file too. */
+  /**
+   * For each name, such as `COMMIT:path`, the id of the commit or the tree that it stands for, or with `files` of a
+   * file too.
+   */
   async resolve(names: readonly string[], { files = false } = {}): Promise<(string | undefined)[]> {
     const lines = (await this.#text(["cat-file", "--batch-check"], `${names.join("\n")}\n`)).split("\n");
     const found = files ? /^([\da-f]{40,}) \w+ \d+$/ : /^([\da-f]{40,}) (?:commit|tree) \d+$/;

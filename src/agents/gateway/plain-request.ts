@@ -10,7 +10,10 @@ import { exactName, skillPathsIn } from "./skill-paths.js";
 
 type Call = Record<string, unknown>;
 
-/** The calls that do what a plain `mv`, `rm` or `chmod` would. Undefined where no request can, or its paths are not there. */
+/**
+ * The calls that do what a plain `mv`, `rm` or `chmod` would. Undefined where no request can, or its paths are not
+ * there.
+ */
 export function plainCalls(draft: Draft, actions: readonly FileAction[]): Call[] | undefined {
   const { store } = draft;
   const skillPathOf = skillPathsIn(draft, []);

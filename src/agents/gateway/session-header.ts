@@ -59,7 +59,10 @@ export function sessionInHeader(header: string | undefined): SessionSource | Ref
   return new Refusal("invalid_request", error);
 }
 
-/** Only the gateway has the file that a patch lands in, so it is read as prose and as code. The gateway keeps what is added. */
+/**
+ * Only the gateway has the file that a patch lands in, so it is read as prose and as code. The gateway keeps what is
+ * added.
+ */
 function commandsWrittenBy(operation: Operation) {
   if ("content" in operation) return commandsIn(operation.content);
   if (operation.action === "put") return commandsInSkill(operation.files);

@@ -196,7 +196,9 @@ async function readBody(incoming: IncomingMessage, admission: Admission): Promis
   return Buffer.concat(chunks);
 }
 
-/** Many clients read nothing until they have sent everything, and would see a broken pipe in place of an early answer. */
+/**
+ * Many clients read nothing until they have sent everything, and would see a broken pipe in place of an early answer.
+ */
 async function skipUnreadBody(incoming: IncomingMessage): Promise<void> {
   if (incoming.complete || incoming.method === "GET") return;
   await finished(incoming.resume(), { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});

@@ -9,7 +9,9 @@ import type { ToolCall } from "./tool-call.js";
 /** A read takes some milliseconds. This is for a disk that hangs. */
 const TIME_LIMIT_MS = 1000;
 
-/** The session behind a call that the gate has to see. `wasRead` says whether its transcript was asked for and found. */
+/**
+ * The session behind a call that the gate has to see. `wasRead` says whether its transcript was asked for and found.
+ */
 export function sessionOf(
   { session, cwd, payload }: Pick<ToolCall, "session" | "cwd" | "payload">,
   { hook }: Pick<Agent, "hook">,

@@ -112,7 +112,9 @@ interface Paging extends DiffRows {
 /** What a reader can jump to. */
 type Target = DiffRows["findings" | "files"][number];
 
-/** One page of the patch, or the list of what to jump to, in a message of its own so that the card stays where it is. */
+/**
+ * One page of the patch, or the list of what to jump to, in a message of its own so that the card stays where it is.
+ */
 export function diffPage(
   adapter: Pick<Adapter, "fits">,
   change: Change,

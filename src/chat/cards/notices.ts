@@ -46,7 +46,9 @@ export function digestCard(
   );
 }
 
-/** What policy has applied in the stores with `notify_applied: daily`: the announcements after `after`, up to `last`. */
+/**
+ * What policy has applied in the stores with `notify_applied: daily`: the announcements after `after`, up to `last`.
+ */
 export function dailyDigest(gate: Gate, audience: Audience, query: AnnouncementQuery, last: number): Drawing {
   const { announcements } = gate.chat;
   const due = announcements.due(query, IN_A_DAILY_DIGEST).filter(({ seq }) => seq <= last);
@@ -98,7 +100,9 @@ export function reminderCard(gate: Gate, stores: Scope["stores"], expiring: read
   });
 }
 
-/** The changes that expired after the announcement `after`, up to `last`. Earlier ones can be brought back with them. */
+/**
+ * The changes that expired after the announcement `after`, up to `last`. Earlier ones can be brought back with them.
+ */
 export function expiredCard(gate: Gate, audience: Audience, query: AnnouncementQuery, last: number): Drawing {
   const { announcements } = gate.chat;
   const [latest = [], all = []] = [query, { ...query, after: 0, notBefore: 0 }].map((each) =>

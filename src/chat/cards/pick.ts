@@ -12,7 +12,9 @@ import { card, type Drawing, inRows } from "./card.js";
 export const MOST_PIECES = 20;
 const CHECKS = 900;
 
-/** A button carries the choice so far: one bit for each piece that is left out, under a check on how the change was cut. */
+/**
+ * A button carries the choice so far: one bit for each piece that is left out, under a check on how the change was cut.
+ */
 function choiceOf(pieces: readonly Piece[], leftOut: number): number {
   const cuts = pieces.map(({ file, hunks }) => [
     file.path,

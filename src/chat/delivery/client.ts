@@ -39,7 +39,9 @@ export interface Log {
 export interface Destination {
   adapter: Adapter;
   channels: ChannelConfig[];
-  /** Whoever types here is the user who runs the process. They take cards one by one, and no message outlives the run. */
+  /**
+   * Whoever types here is the user who runs the process. They take cards one by one, and no message outlives the run.
+   */
   local?: boolean;
 }
 
@@ -209,7 +211,9 @@ export class PlatformClient {
     await this.send(at, () => () => this.adapter.update(message, fitted(this.adapter, draw)));
   }
 
-  /** Posts the change as it is when its turn comes, unless `isWanted` then says no, and keeps that message up to date. */
+  /**
+   * Posts the change as it is when its turn comes, unless `isWanted` then says no, and keeps that message up to date.
+   */
   async postCard(
     to: Place,
     seq: number,
@@ -268,7 +272,10 @@ export class PlatformClient {
     }
   }
 
-  /** A message can be answered before the ledger knows it. `work` posts one and records it, and `recorded` waits for that. */
+  /**
+   * A message can be answered before the ledger knows it. `work` posts one and records it, and `recorded` waits for
+   * that.
+   */
   recording<Result>(work: Promise<Result>): Promise<Result> {
     this.#recordings.add(work);
     return work.finally(() => this.#recordings.delete(work));

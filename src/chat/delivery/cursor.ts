@@ -35,7 +35,9 @@ const BURST_GAP_MS = 3000;
 const SETTLING_MS = 200;
 const DIGEST_REDRAW_MS = 2000;
 const LOOKED_AT = 50;
-/** Where every post makes a sound, an agent's next revision gets its card once the agent has been quiet for this long. */
+/**
+ * Where every post makes a sound, an agent's next revision gets its card once the agent has been quiet for this long.
+ */
 const REVISION_PAUSE_MS = 20_000;
 /** How long after one notice the next of its kind waits. What a person did comes at a person's pace. */
 const NOTICE_GAPS_MS = {
@@ -166,7 +168,10 @@ export class ChannelCursor {
     return this.#save();
   }
 
-  /** An earlier revision's card has told of it. A new outside edit is news, and so is the answer that a reviewer waits for. */
+  /**
+   * An earlier revision's card has told of it. A new outside edit is news, and so is the answer that a reviewer waits
+   * for.
+   */
   #isKnownHere(change: Change): boolean {
     const { sendBack, seq, revision } = change;
     const cards = this.#client.cardsAt(this.place, seq).filter(({ buried }) => !buried);

@@ -48,7 +48,9 @@ const sendBack: Handler = {
   act: (context, change, { shown, text }) => actions.sendChangeBack(context, change, shown, text),
 };
 
-/** A card that says Undo after a discard must never undo a later apply, so each button knows the state it was drawn for. */
+/**
+ * A card that says Undo after a discard must never undo a later apply, so each button knows the state it was drawn for.
+ */
 function undoing(expectedOf: (state: State) => State): Handler {
   return {
     isOnCard: true,

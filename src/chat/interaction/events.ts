@@ -103,7 +103,10 @@ async function onTap(client: PlatformClient, tap: Tap): Promise<void> {
   if (!refusal) await actOnChange(context, payload, change, tap.text);
 }
 
-/** A crash between posting a card and recording it leaves a copy that the ledger does not know. From its first tap it does. */
+/**
+ * A crash between posting a card and recording it leaves a copy that the ledger does not know. From its first tap it
+ * does.
+ */
 async function adoptIfUnknown(client: PlatformClient, tap: Tap, payload: ChangePayload, change: Change): Promise<void> {
   if (!isOnCard(payload) || client.gate.chat.cards.at(client.platform, tap.message)) return;
   await client.adopt(tap.place, tap.message, change, payload, () => true);

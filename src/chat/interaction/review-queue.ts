@@ -115,7 +115,10 @@ export async function openChange(context: Context, change: Change, place?: Place
   await context.postCard(change.seq, place);
 }
 
-/** From the list: one change or, as a `backlog`, all of its skill's. Deciding opens the next, and those before it come last. */
+/**
+ * From the list: one change or, as a `backlog`, all of its skill's. Deciding opens the next, and those before it come
+ * last.
+ */
 export async function startReview(
   context: Context,
   change: Change,

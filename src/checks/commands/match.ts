@@ -79,7 +79,10 @@ function pipelinesIn(steps: Step[]): Step[][] {
   return pipelines;
 }
 
-/** A command that is `near` ran with other variables, rights or another launcher, so how it ended says nothing of the skill's. */
+/**
+ * A command that is `near` ran with other variables, rights or another launcher, so how it ended says nothing of the
+ * skill's.
+ */
 function samenessOf(wanted: Step[], ran: Step[]): "exact" | "near" | undefined {
   let isExact = true;
   for (const [index, step] of wanted.entries()) {

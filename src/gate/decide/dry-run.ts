@@ -9,7 +9,9 @@ import type { Gate, Store } from "../gate.js";
 import { additionsBeside, additionsOf } from "../rebase/onto-live.js";
 import { keepsItsLines } from "../rebase/rebase.js";
 
-/** Applies changes in memory. One that an earlier one would turn into a conflict, or into other lines, does not apply. */
+/**
+ * Applies changes in memory. One that an earlier one would turn into a conflict, or into other lines, does not apply.
+ */
 export class DryRun {
   readonly #gate: Gate;
   /** By store and folder. A skill is read only once a second change comes to it. */

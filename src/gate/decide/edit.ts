@@ -110,8 +110,8 @@ const REASONS: Record<Favour, string> = {
 };
 
 /**
- * Makes the reviewer's revision of a change in conflict. What does not overlap is merged as ever, and nothing is applied.
- * An agent's change of which nothing is left is discarded.
+ * Makes the reviewer's revision of a change in conflict. What does not overlap is merged as ever, and nothing is
+ * applied. An agent's change of which nothing is left is discarded.
  */
 export function resolveConflict(gate: Gate, id: string, favour: Favour, decision: Decision): Promise<Outcome> {
   const move = { by: decision.by, reason: REASONS[favour] };

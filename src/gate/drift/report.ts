@@ -144,7 +144,9 @@ async function checkOnce(check: Check): Promise<Checked | undefined> {
   return commit(() => announce(gate, store, as === "digest" ? as : "card", assessment, details, report));
 }
 
-/** For a skill that has appeared or gone, or that is in the report of moves. Undefined when it is to be checked again. */
+/**
+ * For a skill that has appeared or gone, or that is in the report of moves. Undefined when it is to be checked again.
+ */
 async function checkMoves(
   { gate, store, folder, as, pause }: Check,
   skill: SkillEdit | undefined,

@@ -28,7 +28,10 @@ export interface Subject {
   review?: Omit<Shape, "edit"> | undefined;
 }
 
-/** The strictest of what each effect would get. It is judged anew at every decision, so a changed rule covers what waits. */
+/**
+ * The strictest of what each effect would get. It is judged anew at every decision, so a changed rule covers what
+ * waits.
+ */
 export function policyFor(store: StoreConfig, subject: Subject): Policy {
   return versionsOf(store)
     .map((version) => policyOf(version, subject))
@@ -73,7 +76,10 @@ function modeOf({ mode }: StoreConfig, rule: PolicyRule | undefined): Mode {
   return rule?.mode ?? (mode === "auto" && (rule?.approvals || rule?.approvers) ? "confirm" : mode);
 }
 
-/** Readonly is there to stop agents. Auto trusts them, and not a third party's new version of a skill, unless a rule says so. */
+/**
+ * Readonly is there to stop agents. Auto trusts them, and not a third party's new version of a skill, unless a rule
+ * says so.
+ */
 function modeFor(store: StoreConfig, rule: PolicyRule | undefined, effect: Effect): Mode {
   const mode = modeOf(store, rule);
   if (effect.wasReviewed) return mode === "readonly" || rule?.approvals || rule?.approvers ? "confirm" : "auto";
@@ -111,8 +117,9 @@ function rulesFor(store: StoreConfig, effect: Effect, shape: Shape | undefined):
 
 /**
  * The first rule that matches the verb, or undefined for the store's own mode. Ahead of that one, a rule that restricts
- * also matches what the bytes show, and a change of which any file fits its `files`, so that neither a verb nor a second
- * file gets round it. Such a match only adds to the first, or it could loosen that. A rule that allows goes by the verb alone.
+ * also matches what the bytes show, and a change of which any file fits its `files`, so that neither a verb nor a
+ * second file gets round it. Such a match only adds to the first, or it could loosen that. A rule that allows goes by
+ * the verb alone.
  */
 function matching(
   store: StoreConfig,

@@ -202,7 +202,10 @@ function changedLinesIn(edit: Edit): string[] {
   );
 }
 
-/** Without a host's rules two categories may each hold a skill of one name, so there a named category makes it another skill. */
+/**
+ * Without a host's rules two categories may each hold a skill of one name, so there a named category makes it another
+ * skill.
+ */
 function isSecondTry(store: Store, operations: Operation[], waiting: string, created: string[]): boolean {
   // A memory's first entries are each a change of their own.
   if (operations.every((operation) => "entry" in operation)) return false;
@@ -218,7 +221,9 @@ function namesIn(operation: Operation): string[] {
     : [operation.name];
 }
 
-/** The pending changes to these skills that a request may build on, each with the store as that change would leave it. */
+/**
+ * The pending changes to these skills that a request may build on, each with the store as that change would leave it.
+ */
 export async function* waitingBases(gate: Gate, store: Store, names: string[], origin: string) {
   for (const candidate of waitingOn(gate, store, names, origin)) {
     const base = await rebase(gate, candidate);
@@ -227,7 +232,10 @@ export async function* waitingBases(gate: Gate, store: Store, names: string[], o
   }
 }
 
-/** Newest first. An HTTP agent is a stranger to the others, so it builds only on its own changes. Nobody builds on a third party's. */
+/**
+ * Newest first. An HTTP agent is a stranger to the others, so it builds only on its own changes. Nobody builds on a
+ * third party's.
+ */
 function waitingOn(gate: Gate, store: Store, names: string[], origin: string): Change[] {
   const changes = [...new Set(names.map(nameOf))].flatMap((name) =>
     gate.ledger.changes.ofSkill(store.name, name, { open: true, limit: MOST_TRIED }),

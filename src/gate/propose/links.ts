@@ -36,7 +36,10 @@ export function followLinks(
   return { store: holder, request: { ...request, operations: targets.map(({ operation }) => operation) } };
 }
 
-/** The names of a store and of those that its skills and categories link into. Its agents' changes may be in any of them. */
+/**
+ * The names of a store and of those that its skills and categories link into. Its agents' changes may be in any of
+ * them.
+ */
 export function storesBehind(gate: Gate, store: Store): string[] {
   const links = store.skills.index.categories().flatMap((category) =>
     listFolder(join(store.dir, category))

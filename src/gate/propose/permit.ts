@@ -48,7 +48,9 @@ export async function permitOrPropose(
   return isPermitted ? "permitted" : propose(gate, input, options);
 }
 
-/** The host's tool would read it another way, as when it takes `replace_all: "false"` for true. So the gate writes it. */
+/**
+ * The host's tool would read it another way, as when it takes `replace_all: "false"` for true. So the gate writes it.
+ */
 function isReinterpreted(input: unknown, { placed }: Plan): boolean {
   const request = parseRequest(input);
   // Only the gate takes a skill's own files along.

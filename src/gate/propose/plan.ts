@@ -59,7 +59,9 @@ export interface ProposeOptions {
     /** Kept with the change, if it cannot be turned into an edit. */
     original?: Buffer;
     stagedAt: number | undefined;
-    /** From before the gate's time: it waits whatever the mode, and unless `inDigest` is false is announced in a digest. */
+    /**
+     * From before the gate's time: it waits whatever the mode, and unless `inDigest` is false is announced in a digest.
+     */
     backlog: boolean;
   };
 }

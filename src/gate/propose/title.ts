@@ -65,7 +65,10 @@ function headlineTitle(edit: Edit, diffs: readonly FileDiff[]): Title | undefine
   return text === undefined ? undefined : { text, about: "lines" };
 }
 
-/** For a new revision. What was said of the earlier lines is said anew, since those may be gone. An agent's own words stay. */
+/**
+ * For a new revision. What was said of the earlier lines is said anew, since those may be gone. An agent's own words
+ * stay.
+ */
 export function retitled(
   gate: Gate,
   change: Change,

@@ -95,7 +95,10 @@ export function upstreamDetails(gate: Gate, upstream: Upstream | undefined, merg
   };
 }
 
-/** Whether a version that changes no file is to be recorded all the same. Only a person moves a skill to another source so. */
+/**
+ * Whether a version that changes no file is to be recorded all the same. Only a person moves a skill to another source
+ * so.
+ */
 export function isSourceNews(upstream: Upstream | undefined): boolean {
   if (!upstream) return false;
   const { from, source, byPerson } = upstream;

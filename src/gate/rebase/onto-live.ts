@@ -32,7 +32,9 @@ export interface RebasedEdit {
   warnings: string[];
 }
 
-/** An edit as it applies to the live store now. `judged` also holds the merged skills to what any proposal must meet. */
+/**
+ * An edit as it applies to the live store now. `judged` also holds the merged skills to what any proposal must meet.
+ */
 export function rebaseEdit(
   store: Store,
   given: Edit,
@@ -173,7 +175,9 @@ function liveFiles(
   return files.map(({ path }) => [path, store.skills.readFile(`${folder}/${path}`)]);
 }
 
-/** Under a host's rules a skill is known by its name alone, so a new one must not repeat a name from another category. */
+/**
+ * Under a host's rules a skill is known by its name alone, so a new one must not repeat a name from another category.
+ */
 function namesakeOf<File>(store: Store, skill: SkillEdit<File>, edit: Edit<File>): string | undefined {
   if (skill.kind !== "create" || !skill.underHostRules) return undefined;
   return store.skills.index.named(nameOf(skill.folder)).find((other) => !edit.some(({ folder }) => folder === other));
@@ -184,8 +188,9 @@ function signature(path: string, file: FileRef | "blocked" | undefined): string 
 }
 
 /**
- * Takes out of an edit, and out of the skill that it is rebased onto, the files that are left in place instead of causing
- * a conflict: those whose content is not held, and own files that would be removed but have changed or appeared since.
+ * Takes out of an edit, and out of the skill that it is rebased onto, the files that are left in place instead of
+ * causing a conflict: those whose content is not held, and own files that would be removed but have changed or appeared
+ * since.
  */
 function withoutWhatIsLeft(store: Store, skill: SkillEdit, live: SkillFolder) {
   const edits = new Map(skill.files.map((file) => [file.path, file]));
@@ -203,7 +208,10 @@ function withoutWhatIsLeft(store: Store, skill: SkillEdit, live: SkillFolder) {
 
 const MOST_NEIGHBOURS = 100;
 
-/** What the latest applied changes have added to this change's skills. The ledger is read once, and only if a merge asks. */
+/**
+ * What the latest applied changes have added to this change's skills. The ledger is read once, and only if a merge
+ * asks.
+ */
 export function additionsBeside(
   gate: Gate,
   change: { store: string; edit: Edit<unknown>; seq: number },

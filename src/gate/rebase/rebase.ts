@@ -32,7 +32,9 @@ export interface Rebased {
   stamp: string;
 }
 
-/** Brings a waiting change up to date with the clock and the store. When nothing has moved, this only reads its files. */
+/**
+ * Brings a waiting change up to date with the clock and the store. When nothing has moved, this only reads its files.
+ */
 export async function rebase(gate: Gate, known: Change): Promise<Change> {
   let change = await expireIfDue(gate, known);
   for (let tries = 0; tries < MOST_TRIES; tries++, change = reread(gate, change)) {

@@ -18,8 +18,8 @@ export interface Write extends Omit<Intent, "store"> {
 }
 
 /**
- * The one way into a store, within `exclusive`: the write is authorised, the skills that would result are validated, and
- * the intent is recorded. `carryOut` follows, but for `keep`, whose files are there already.
+ * The one way into a store, within `exclusive`: the write is authorised, the skills that would result are validated,
+ * and the intent is recorded. `carryOut` follows, but for `keep`, whose files are there already.
  */
 export function admitWrite(gate: Gate, store: Store, change: Change, write: Write): Refusal | undefined {
   const { act, ...intent } = write;
@@ -35,7 +35,9 @@ export function admitWrite(gate: Gate, store: Store, change: Change, write: Writ
   return undefined;
 }
 
-/** Files that `wasLive` may come back with the flaws that they had, but not with new ones from what lies beside them. */
+/**
+ * Files that `wasLive` may come back with the flaws that they had, but not with new ones from what lies beside them.
+ */
 function validateResult(gate: Gate, store: Store, edit: Edit<FileRef>, { wasLive }: { wasLive: boolean }) {
   for (const skill of edit) {
     const { folder, kind, files: refs } = skill;

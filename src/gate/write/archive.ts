@@ -10,7 +10,10 @@ import { parentsOf } from "../../skills/paths.js";
 import { entryAt } from "../../skills/read.js";
 import type { Gate, Store } from "../gate.js";
 
-/** The files that applying a change writes. What the host itself would archive in place of deleting is archived here too. */
+/**
+ * The files that applying a change writes. What the host itself would archive in place of deleting is archived here
+ * too.
+ */
 export function filesToWrite(
   gate: Gate,
   store: Store,

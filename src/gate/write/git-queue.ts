@@ -25,7 +25,10 @@ export function queueCommit(gate: Gate, store: Store, change: Change, files: Fil
   }
 }
 
-/** Why the store's last commit, pull or push failed, for as long as it keeps failing. With `change`, only if that one is held up. */
+/**
+ * Why the store's last commit, pull or push failed, for as long as it keeps failing. With `change`, only if that one is
+ * held up.
+ */
 export function gitProblemOf(gate: Gate, store: Store, change?: Change): GitProblem | undefined {
   if (!store.git.commit) return undefined;
   const problems = gate.ledger.git.states.get(store.id)?.problems;

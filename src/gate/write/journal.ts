@@ -141,7 +141,10 @@ function finish(gate: Gate, id: string, intent: Intent, { interrupted }: { inter
   return fault && new Fault(`${fault.message} Nothing was changed, and change ${id} is still open.`, { cause: fault });
 }
 
-/** A skill's own files, links and environments are renamed as they are by now, and never copied. The move stands without them. */
+/**
+ * A skill's own files, links and environments are renamed as they are by now, and never copied. The move stands without
+ * them.
+ */
 function takeRemainsAlong(gate: Gate, store: Store, { from, to }: Move): void {
   try {
     if (!store.skills.index.holds(from)) moveRemains(store.dir, from, to);
@@ -198,7 +201,10 @@ function write(
   if (writes.length > 0) store.skills.write(id, writes);
 }
 
-/** A host writes its memory at any moment. What it has done since the decision is kept, if the same entries still change. */
+/**
+ * A host writes its memory at any moment. What it has done since the decision is kept, if the same entries still
+ * change.
+ */
 function withHostsEntries(gate: Gate, store: Store, file: FileEdit<FileRef>): FileWrite | undefined {
   const folder = dirname(file.path);
   const item = store.skills.itemAt(folder);

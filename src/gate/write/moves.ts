@@ -46,7 +46,8 @@ export function placeAfter(moves: readonly Move[], folder: string): string {
 }
 
 function relocated({ edit, proposed, effects, state, skillName }: Change, placeOf: (folder: string) => string) {
-  // The skills that are not in the store now have not moved: what an applied change deleted, and what another would create.
+  // The skills that are not in the store now have not moved: what an applied change deleted, and what another would
+  // create.
   const absent = edit
     .filter(({ kind }) => kind === (state === "applied" ? "delete" : "create"))
     .map(({ folder }) => folder);

@@ -126,7 +126,9 @@ export function hasView(store: Store, change: Change): boolean {
   return existsSync(join(store.pendingDir, change.id, "manifest.json"));
 }
 
-/** Most file systems count a folder's subfolders in its links, which spares listing thousands of them at every start. */
+/**
+ * Most file systems count a folder's subfolders in its links, which spares listing thousands of them at every start.
+ */
 export function viewsSeemWhole(gate: Gate, store: Store): boolean {
   try {
     return entryAt(store.pendingDir)?.nlink === gate.ledger.changes.count({ stores: [store.name] }) + 2;
@@ -174,7 +176,8 @@ export function removeViews(pendingDir: string): boolean {
 
 /**
  * Nothing under `.pending` is ever applied, but people do edit what they find there. Before a change's folder is drawn
- * anew or removed, this saves each copy of a changed file that is no longer as the gate wrote it, and gives their places.
+ * anew or removed, this saves each copy of a changed file that is no longer as the gate wrote it, and gives their
+ * places.
  */
 export function saveEditedCopies(gate: Gate, change: Change): string[] {
   const store = gate.storeOf(change);

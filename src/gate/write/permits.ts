@@ -65,7 +65,9 @@ function writtenUnder(gate: Gate, store: Store, { skills }: Permit) {
   });
 }
 
-/** Before a skill is checked for drift: records permitted writes whose host never reported back. True means "not yet". */
+/**
+ * Before a skill is checked for drift: records permitted writes whose host never reported back. True means "not yet".
+ */
 export async function recordUnreportedWrites(gate: Gate, store: Store, folder: string): Promise<boolean> {
   for (const [key, permit] of gate.ledger.permits.all()) {
     const keyOf = (each: string) => indexKeyOf(store.skills.itemAt(each));

@@ -1,6 +1,6 @@
 /*
- * skillgate's plugin for OpenClaw. "skillgate connect openclaw" copies this file, once built, into OpenClaw's extensions
- * folder, so it imports nothing from skillgate.
+ * skillgate's plugin for OpenClaw. "skillgate connect openclaw" copies this file, once built, into OpenClaw's
+ * extensions folder, so it imports nothing from skillgate.
  */
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
