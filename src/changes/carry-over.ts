@@ -11,7 +11,7 @@ import { hunksBetween, textOfLines } from "./diff.js";
  */
 
 /** From here on, two lines are taken for versions of one. */
-export const ALIKE = 0.6;
+const ALIKE = 0.6;
 
 export interface CarriedOver {
   file: SkillFile | undefined;
