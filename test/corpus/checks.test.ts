@@ -31,7 +31,7 @@ test.for([
   ["tuning", [...DAMAGE, ...MORE_DAMAGE]],
   ["held-out", HELD_OUT_DAMAGE],
 ])(
-  "at least 95%% of the %s damage that is planted in real skills is caught",
+  "of the %s damage that is planted in real skills, at least 95 in 100 are caught",
   { timeout: 300_000 },
   async ([, forms]) => {
     const skills = corpusRecords("skills");

@@ -3,7 +3,9 @@ import { diffEdit } from "../../src/changes/diff.js";
 import { reviewPage } from "../../src/chat/page/review-page.js";
 import { revealLines } from "../../src/chat/text.js";
 import { maskSecrets } from "../../src/guard/mask.js";
+import { loadConfig } from "../../src/load-config.js";
 import { corpusRecords } from "../support/corpus.js";
+import { Sandbox } from "../support/sandbox.js";
 
 const CHANGE = { id: "20260507-a1b2c3", revision: 1, skillName: "sample", origin: "cli", effects: [], edit: [] };
 const CHARACTERS = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"' };
@@ -19,10 +21,11 @@ it("the review page of every real edit holds both versions whole", () => {
     revisions.slice(1).map((after, index) => ({ before: revisions[index], after })),
   );
   expect(edits.length).toBeGreaterThan(100);
+  const config = loadConfig(new Sandbox().config);
   for (const { before, after } of edits) {
     const files = [{ path: "SKILL.md", before: file(before), after: file(after) }];
     const diffs = diffEdit([{ folder: "sample", itemKind: "skill", kind: "update", files }]);
-    const { text } = reviewPage(loadConfig(), { ...CHANGE, review: { findings: [], notes: [] } }, diffs);
+    const { text } = reviewPage(config, { ...CHANGE, review: { findings: [], notes: [] } }, diffs);
     const rows = [...text.matchAll(/<div class="(\w+)[^>]*><i>\d+<\/i><b>.?<\/b>(.*)$/gm)].map(([, kind, markup]) => ({
       kind,
       line: markup.replace(/<[^>]*>/g, "").replace(/&[#\w]+;/g, (entity) => CHARACTERS[entity]),
