@@ -7,7 +7,16 @@ import { loadConfig } from "../../src/load-config.js";
 import { corpusRecords } from "../support/corpus.js";
 import { Sandbox } from "../support/sandbox.js";
 
-const CHANGE = { id: "20260507-a1b2c3", revision: 1, skillName: "sample", origin: "cli", effects: [], edit: [] };
+const CHANGE = {
+  id: "20260507-a1b2c3",
+  revision: 1,
+  action: "edit",
+  skillName: "sample",
+  summary: "a real edit",
+  origin: "cli",
+  effects: [],
+  edit: [],
+};
 const CHARACTERS = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"' };
 
 const file = (text) => ({ bytes: Buffer.from(text), mode: 0o644 });
