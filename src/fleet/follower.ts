@@ -37,6 +37,8 @@ interface SyncOptions {
   /** Which hand edits to look for. Looking costs one `stat` a file. */
   edits?: "all" | "at rest" | "none";
   signal?: AbortSignal | undefined;
+  /** Nobody reads the result, so a refusal is kept for the next sync that somebody does. */
+  isUnattended?: boolean;
 }
 
 /** Keeps one folder equal to what a gateway has approved. Trouble with one skill goes to the gate's warnings. */
@@ -64,7 +66,7 @@ export class Follower {
     return this.#outbox.propose(key, { request: { base, ...request }, headers });
   }
 
-  async sync({ edits = "all", signal }: SyncOptions = {}): Promise<Synced> {
+  async sync({ edits = "all", signal, isUnattended }: SyncOptions = {}): Promise<Synced> {
     const unlock = await this.#lock(signal);
     try {
       await this.#startAfreshIfEmpty();
@@ -90,7 +92,7 @@ export class Follower {
         written: [...new Set(written)],
         unsettled: unsettled.keys(),
         notices,
-        refusals: await this.#outbox.lateRefusals(),
+        refusals: isUnattended ? [] : await this.#outbox.lateRefusals(),
         unsent: this.#gate.fleet.unsent(),
       };
     } catch (error) {
@@ -110,7 +112,11 @@ export class Follower {
         // A new version does not wait for a look at every file, unless there has been none for a while.
         const isLookDue: boolean = !hasNews || performance.now() - lookedAt > MINUTE_MS;
         if (isLookDue) lookedAt = performance.now();
-        const { commit, written, notices } = await this.sync({ edits: isLookDue ? "at rest" : "none", signal });
+        const { commit, written, notices } = await this.sync({
+          edits: isLookDue ? "at rest" : "none",
+          signal,
+          isUnattended: true,
+        });
         if (written.length > 0) log(`Synced ${counted(written.length, "skill")}, up to ${commit}.`);
         for (const notice of notices) log(notice);
         hasNews = (await this.#client.head({ have: this.#have(), after: commit })).commit !== commit;

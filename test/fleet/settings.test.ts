@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync, readlinkSync, rmSync, writeFileSy
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startFleet, tokenOf } from "../support/fleet.js";
-import { create, DEPLOY, REPLICAS } from "../support/sandbox.js";
+import { create, DEPLOY, eventually, patch, REPLICAS } from "../support/sandbox.js";
 
 const AUTO = { skills: { evolution_mode: "auto" } };
 const ROLLBACK = ["rollback", "--origin", "http:*", "--since", "1h", "--yes"];
@@ -83,4 +83,19 @@ test("joining again for another agent keeps the first one's links, and asks for 
 
   for (const folder of [".claude", ".agents"])
     expect(readlinkSync(join(laptop.home, folder, "skills/notes"))).toBe(join(laptop.dir, "notes"));
+});
+
+test("the refusal of a change that serve sent late is told at the next sync, and once", async () => {
+  const fleet = await startFleet();
+  const laptop = await fleet.join();
+  await fleet.stop();
+  await laptop.run(["propose"], {}, patch("no such text", "other text"));
+  await fleet.start();
+  const serve = laptop.start(["serve"]);
+  await fleet.approve(REPLICAS);
+  await eventually(() => expect(serve.stderr).toContain("Synced"));
+  await serve.stop();
+
+  expect(await laptop.sync()).toContain("A change to deploy that had waited here was refused");
+  expect(await laptop.sync()).not.toContain("had waited here");
 });
