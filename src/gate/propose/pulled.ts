@@ -32,6 +32,7 @@ export async function pullStore(gate: Gate, store: Store): Promise<void> {
   if (!pull) return;
   const pulled = new Map<Store, SkillVersions[]>();
   const gated = new Set<string>();
+  const isGated = (path: string) => [path, ...parentsOf(path)].some((within) => gated.has(within));
   const stray: [Store, string][] = [];
   for (const each of gate.stores.filter(({ files, dir }) => !files && workTreeAt(dir) === workTreeAt(store.dir))) {
     const prefix = (await workTreeOf(each.dir))?.prefix ?? "";
@@ -39,13 +40,11 @@ export async function pullStore(gate: Gate, store: Store): Promise<void> {
     for (const { folder } of skills) gated.add(prefix + folder);
     pulled.set(each, skills);
     for (const path of strayIn(pull, each, prefix)) {
-      if (![path, ...parentsOf(path)].some((within) => gated.has(within))) stray.push([each, path]);
+      if (!isGated(path)) stray.push([each, path]);
       gated.add(path);
     }
   }
-  const checkOut = await prepareCheckout(pull, (path) =>
-    [path, ...parentsOf(path)].some((within) => gated.has(within)),
-  );
+  const checkOut = await prepareCheckout(pull, isGated);
   for (const [each, skills] of pulled)
     for (const group of groupedByMove(skills))
       await proposePulled(gate, each, pull, group, skills.length > MOST_CARDS_AT_ONCE);
