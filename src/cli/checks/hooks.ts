@@ -1,5 +1,6 @@
 import { type ExecFileException, execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { lasting, RUNS_FROM_CACHE, runsFromCache } from "../../agents/connect/command.js";
@@ -14,6 +15,7 @@ import { attempt, messageOf } from "../../base/fault.js";
 import { withTilde } from "../../base/home.js";
 import { shellWord } from "../../base/shell/syntax.js";
 import { visible } from "../../chat/text.js";
+import { runOutside } from "../../checks/outside-command.js";
 import type { Config } from "../../config/config.js";
 import { locateConfig } from "../../config/document.js";
 import type { HookStatus } from "../../gate/index.js";
@@ -107,10 +109,10 @@ export async function checkHook(config: Config, host: Host, { startsAgent = true
   return [...problems, mendedByConnect(outdated)];
 }
 
-async function versionRunBy([program = "", ...args]: string[]): Promise<string | undefined> {
-  const asking = promisify(execFile)(program, [...args, "--version"], { timeout: TIME_LIMIT_MS });
-  asking.child.stdin?.on("error", () => {}).end();
-  return /^\d+\.\d+\.\d+$/m.exec((await asking.catch(() => ({ stdout: "" }))).stdout)?.[0];
+async function versionRunBy(command: string[]): Promise<string | undefined> {
+  const options = { cwd: tmpdir(), env: process.env, timeLimitMs: TIME_LIMIT_MS };
+  const result = await runOutside([...command, "--version"], options);
+  return "problem" in result || result.status !== 0 ? undefined : /^\d+\.\d+\.\d+$/m.exec(result.output)?.[0];
 }
 
 /** What would keep a connected agent's changes from being reviewed as the user expects, each with its remedy. */
